@@ -1,0 +1,31 @@
+"""Prints every ratio. Name groups to run only those; the exit status is 1 if a target is missed."""
+
+import importlib
+import platform
+import sys
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.data import REFERENCE
+
+GROUPS = ["measures"]
+
+
+def main() -> int:
+    groups = sys.argv[1:] or GROUPS
+    if not set(groups) <= set(GROUPS):
+        sys.exit(f"The groups are {', '.join(GROUPS)}.")
+    source = "reference" if REFERENCE else "generated"
+    print(f"Python {platform.python_version()}, {platform.machine()}, {source} data")
+    missed = False
+    with threadpool_limits(1):
+        for group in groups:
+            print(f"\n{group}")
+            for row in importlib.import_module(f"benchmarks.{group}").run():
+                print(f"  {row}", flush=True)
+                missed |= row.missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

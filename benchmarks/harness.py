@@ -1,0 +1,62 @@
+"""Timing, and the rows of the printed table."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    what: str
+    value: float
+    unit: str
+    low: float | None = None
+    high: float | None = None
+    detail: str = ""
+
+    @property
+    def missed(self) -> bool:
+        return not (self.low or 0) <= self.value <= (self.high or float("inf"))
+
+    def __str__(self) -> str:
+        target = f">= {self.low:g}" if self.low else f"<= {self.high:g}" if self.high else ""
+        verdict = "MISSED" if self.missed else "met" if target else ""
+        return (
+            f"{self.what:<64}{self.value:>9.3g} {self.unit:<3}{target:<9}{verdict:<7}{self.detail}"
+        )
+
+
+def seconds(*jobs: Callable[[], Any], repeat: int = 7, warm: bool = True) -> list[float]:
+    """Each job's best time. The jobs take turns, so that noise falls on all alike."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(repeat + warm):
+        for own, job in zip(times, jobs):
+            start = time.perf_counter()
+            job()
+            own.append(time.perf_counter() - start)
+    return [min(own[warm:]) for own in times]
+
+
+def times_peer(what: str, ours: float, peer: float, high: float | None = None) -> Row:
+    return Row(what, ours / peer, "x", high=high, detail=f"{ours:.3g} s against {peer:.3g} s")
+
+
+def speed_up(what: str, ours: float, peer: float, low: float | None = None) -> Row:
+    return Row(what, peer / ours, "x", low=low, detail=f"{ours:.3g} s against {peer:.3g} s")
+
+
+def in_new_process(code: str, **environment: str) -> tuple[Any, float]:
+    """Run code that sets `result`; return that, and the process's peak memory in GB."""
+    report = (
+        "\nimport json, pathlib\n"
+        "status = pathlib.Path('/proc/self/status').read_text()\n"
+        "print(json.dumps([result, int(status.split('VmHWM:')[1].split()[0]) / 1e6]))"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-c", code + report], env=os.environ | environment
+    )
+    result, peak = json.loads(output.splitlines()[-1])
+    return result, peak

@@ -1,0 +1,56 @@
+"""Hard-label measures, against scikit-learn's flat F and HiClass."""
+
+import tempfile
+from collections.abc import Iterator
+
+import hiclass.metrics
+import numpy as np
+from sklearn.metrics import f1_score
+
+import sklearn_hier as sh
+from benchmarks.data import mesh
+from benchmarks.harness import Row, in_new_process, seconds, speed_up, times_peer
+
+FIRST_CALL = """
+import time, sklearn_hier as sh
+function, hierarchy = sh.{name}, sh.Hierarchy([(1, 2), (1, 3)])
+start = time.perf_counter()
+function([2], [3], hierarchy=hierarchy)
+result = time.perf_counter() - start
+"""
+
+
+def run() -> Iterator[Row]:
+    data = mesh()
+    sides, options = (data.true, data.pred), {"hierarchy": data.hierarchy, "classes": data.classes}
+    flat, hierarchical, lca, two_threads = seconds(
+        lambda: f1_score(*sides, average="samples"),
+        lambda: sh.hierarchical_f1_score(*sides, **options),
+        lambda: sh.lca_f1_score(*sides, **options),
+        lambda: sh.lca_f1_score(*sides, **options, n_jobs=2),
+        repeat=15,
+    )
+    yield times_peer("Hierarchical F, time over scikit-learn's flat F", hierarchical, flat, 2.5)
+    yield times_peer("Exact LCA-F, time over scikit-learn's flat F", lca, flat, 4)
+    yield speed_up("Exact LCA-F, two threads over one", two_threads, lca, 1.6)
+
+    rng = np.random.default_rng(0)
+    steps = rng.integers(10, size=(100_000, 4))
+    guesses = np.where(rng.random(steps.shape) < 0.2, rng.integers(10, size=steps.shape), steps)
+    true, pred = (
+        np.array([[f"n{''.join(row[: i + 1])}" for i in range(4)] for row in side.astype(str)])
+        for side in (steps, guesses)
+    )
+    ours, peer = seconds(
+        lambda: sh.hierarchical_f1_score(true, pred, hierarchy="paths"),
+        lambda: hiclass.metrics.f1(true, pred),
+        repeat=2,
+    )
+    yield speed_up("Hierarchical F on 100,000 paths, speed over HiClass", ours, peer, 10)
+
+    (build,) = seconds(lambda: sh.Hierarchy(data.edges)._graph.closure)
+    yield Row("Building the hierarchy and its ancestor table", build, "s", high=0.5)
+    with tempfile.TemporaryDirectory() as cache:
+        for what, high in (("compiling", 15), ("from the cache", None)):
+            first, _ = in_new_process(FIRST_CALL.format(name="lca_f1_score"), NUMBA_CACHE_DIR=cache)
+            yield Row(f"First LCA call, {what}", first, "s", high=high)

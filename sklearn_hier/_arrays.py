@@ -1,0 +1,90 @@
+"""Operations on ragged rows, held as CSR offsets and values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier import _limits
+
+
+def offsets(lengths: Any) -> np.ndarray:
+    """Row lengths to CSR offsets."""
+    result = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=result[1:])
+    return result
+
+
+def row_numbers(indptr: np.ndarray) -> np.ndarray:
+    """The row of each stored value."""
+    return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+
+
+def gather(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the values in `rows`, one row after another, and each row's length."""
+    starts = indptr[rows]
+    lengths = indptr[rows + 1] - starts
+    bounds = offsets(lengths)
+    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths), lengths
+
+
+def first_of_runs(values: np.ndarray) -> np.ndarray:
+    """A mask of the values that differ from the one before."""
+    mask = np.ones(len(values), dtype=bool)
+    mask[1:] = values[1:] != values[:-1]
+    return mask
+
+
+def row_blocks(costs: Any) -> Iterator[slice]:
+    """Cut rows into runs whose costs add up to about one block of working memory."""
+    bounds = offsets(costs)
+    start = 0
+    while start < len(costs):
+        stop = int(np.searchsorted(bounds, bounds[start] + _limits.BLOCK_ENTRIES, "right")) - 1
+        stop = max(stop, start + 1)
+        yield slice(start, stop)
+        start = stop
+
+
+def product_blocks(right: sparse.csr_array, *lefts: sparse.csr_array) -> Iterator[slice]:
+    """Runs of rows for which the products ``left[rows] @ right`` fit one block of memory."""
+    sizes = row_lengths(right)
+    for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts)):
+        for inner in row_blocks(1 + sum(left[outer] @ sizes for left in lefts)):
+            yield slice(outer.start + inner.start, outer.start + inner.stop)
+
+
+def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> sparse.csr_array:
+    """A boolean matrix with the given entries; it may share memory with its arguments."""
+    dtype = np.int32 if max(len(indices), width) < 2**31 else np.int64
+    arrays = (
+        np.ones(len(indices), dtype=bool),
+        indices.astype(dtype, copy=False),
+        indptr.astype(dtype, copy=False),
+    )
+    return sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
+
+
+def keep_entries(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
+    """The stored entries where `keep` is true, as a new boolean matrix."""
+    return pattern(offsets(keep)[matrix.indptr], matrix.indices[keep], matrix.shape[1])
+
+
+def row_lengths(matrix: sparse.csr_array) -> np.ndarray:
+    """The number of stored entries in each row."""
+    return np.diff(matrix.indptr).astype(np.int64)
+
+
+def row_lists(matrix: sparse.csr_array, names: Sequence[Any]) -> list[list[Any]]:
+    """Each row as a list of column names."""
+    flat = [names[column] for column in matrix.indices.tolist()]
+    bounds = matrix.indptr.tolist()
+    return [flat[bounds[row] : bounds[row + 1]] for row in range(matrix.shape[0])]
+
+
+def object_array(items: Sequence[Any]) -> np.ndarray:
+    """A 1-D array of the items, even when they are tuples or lists of one length."""
+    return np.fromiter(items, dtype=object, count=len(items))

@@ -1,0 +1,24 @@
+"""Size limits. docs/limits.md lists them for users."""
+
+from sklearn_hier.exceptions import LimitError
+
+NODES = 5_000_000
+EDGES = 10_000_000
+DEPTH = 10_000
+ANCESTOR_PAIRS = 100_000_000
+LCA_LABELS = 50_000
+LCA_ANCESTOR_PAIRS = 4_000_000
+SOLVER_VARIABLES = 200_000
+SOLVER_SECONDS = 10
+HEMKIT_WALKS = 100_000
+HEMKIT_LINKS = 200_000
+LINE_LENGTH = 50_000_000
+
+#: Stored entries in one block of rows. Not a limit on input: it bounds working memory.
+BLOCK_ENTRIES = 1_000_000
+
+
+def check(count: float, limit: int, what: str, mend: str) -> None:
+    """Refuse a count that is past its limit."""
+    if count > limit:
+        raise LimitError(f"Too many {what}: the limit is {limit:,}. {mend}")

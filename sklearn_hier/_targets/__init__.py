@@ -1,0 +1,28 @@
+"""Every accepted form of ``y`` becomes a sparse matrix over node numbers, here and nowhere else."""
+
+from sklearn_hier._targets._encode import (
+    Encoded,
+    check_hierarchy,
+    check_weights,
+    encode,
+    encode_flat,
+    find_nodes,
+    resolve,
+    to_matrix,
+)
+from sklearn_hier._targets._forms import Target, read_pair, read_target, wants_paths
+
+__all__ = [
+    "Encoded",
+    "Target",
+    "check_hierarchy",
+    "check_weights",
+    "encode",
+    "encode_flat",
+    "find_nodes",
+    "read_pair",
+    "read_target",
+    "resolve",
+    "to_matrix",
+    "wants_paths",
+]

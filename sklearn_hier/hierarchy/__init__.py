@@ -1,0 +1,5 @@
+"""The class hierarchy."""
+
+from sklearn_hier.hierarchy._hierarchy import Hierarchy
+
+__all__ = ["Hierarchy"]

@@ -1,0 +1,198 @@
+"""A rooted DAG as integer arrays, without names."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier import _limits
+from sklearn_hier._arrays import (
+    first_of_runs,
+    gather,
+    keep_entries,
+    offsets,
+    pattern,
+    product_blocks,
+    row_blocks,
+)
+
+_STEP_BITS = _limits.DEPTH.bit_length()
+
+
+class Graph:
+    """Node 0 is the root. Nodes come in generations, each with all its parents in earlier ones.
+
+    `parents` has a row for each node; generation g is ``range(bounds[g], bounds[g + 1])``.
+    All that is derived from them is computed on first use, and left out of pickles.
+    """
+
+    def __init__(self, indptr: np.ndarray, indices: np.ndarray, bounds: np.ndarray) -> None:
+        self.size = len(indptr) - 1
+        self.parents = pattern(indptr, indices, self.size)
+        self.bounds = bounds
+        self._base: Graph | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
+        return Graph, (self.parents.indptr, self.parents.indices, self.bounds)
+
+    def with_top_leaves(self, count: int) -> Graph:
+        """This graph with `count` more children of the root, numbered last."""
+        graph = Graph(
+            np.append(self.parents.indptr, self.parents.nnz + np.arange(1, count + 1)),
+            np.append(self.parents.indices, np.zeros(count, dtype=np.int32)),
+            np.append(self.bounds, self.size + count),
+        )
+        graph._base = self
+        return graph
+
+    def generations(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """For each generation below the root: its nodes, their parents, and CSR offsets."""
+        for start, stop in itertools.pairwise(self.bounds[1:].tolist()):
+            indptr = self.parents.indptr[start : stop + 1]
+            parents = self.parents.indices[indptr[0] : indptr[-1]]
+            yield slice(start, stop), parents, indptr - indptr[0]
+
+    @cached_property
+    def children(self) -> sparse.csr_array:
+        return self.parents.T.tocsr()
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """The fewest edges from the root to each node."""
+        depth = np.zeros(self.size, dtype=np.int64)
+        for nodes, parents, indptr in self.generations():
+            depth[nodes] = np.minimum.reduceat(depth[parents], indptr[:-1]) + 1
+        return depth
+
+    @cached_property
+    def height(self) -> np.ndarray:
+        """The longest path from each node down to a leaf."""
+        height = np.zeros(self.size, dtype=np.int64)
+        for nodes, parents, indptr in reversed(list(self.generations())):
+            np.maximum.at(height, parents, np.repeat(height[nodes] + 1, np.diff(indptr)))
+        return height
+
+    @cached_property
+    def ancestry(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """Each node's ancestors and itself, in rising order, and the fewest edges up to each."""
+        return _Ancestry(self).build(self._base)
+
+    @cached_property
+    def closure(self) -> sparse.csr_array:
+        """Each node's ancestors and itself, without the root."""
+        matrix = self.ancestry[0]
+        keep = matrix.indices != 0
+        return pattern(matrix.indptr - np.arange(self.size + 1), matrix.indices[keep], self.size)
+
+    def ancestors(self, include_root: bool = False) -> sparse.csr_array:
+        """The matrix that closes label rows: ``rows @ ancestors()`` adds all their ancestors."""
+        return self.ancestry[0] if include_root else self.closure
+
+    def most_specific(self, rows: sparse.csr_array) -> sparse.csr_array:
+        """Drop from each row the nodes that are above another of its nodes."""
+        ancestors = self.ancestors(include_root=True)
+        parts = []
+        for block in product_blocks(ancestors, rows):
+            part = rows[block]
+            parts.append(part > part @ self.parents @ ancestors)
+        result = sparse.vstack(parts, format="csr")
+        result.sort_indices()
+        return keep_entries(result, result.data)
+
+    def climb(self, sources: list[int]) -> dict[int, int]:
+        """The fewest edges from any source to each node at or above one."""
+        steps = dict.fromkeys(sources, 0)
+        queue = list(steps)
+        for node in queue:
+            for parent in self.parents_of(node):
+                if parent not in steps:
+                    steps[parent] = steps[node] + 1
+                    queue.append(parent)
+        return steps
+
+    def parents_of(self, node: int) -> list[int]:
+        return _row(self.parents, node)
+
+    def children_of(self, node: int) -> list[int]:
+        return _row(self.children, node)
+
+
+def _row(matrix: sparse.csr_array, row: int) -> list[int]:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist()
+
+
+class _Ancestry:
+    """Builds ancestor rows generation by generation, each from its parents' rows."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.indptr = np.zeros(graph.size + 1, dtype=np.int64)
+        self.nodes = np.empty(0, dtype=np.int32)
+        self.steps = np.empty(0, dtype=np.int16)
+
+    def build(self, base: Graph | None) -> tuple[sparse.csr_array, np.ndarray]:
+        """Start from `base`, a graph whose nodes are this one's first, or from the root."""
+        graph = self.graph
+        self._check(graph.depth.sum())
+        if base is None:
+            self._append(0, np.ones(1, dtype=int), np.zeros(1), np.zeros(1))
+        else:
+            matrix, steps = base.ancestry
+            self._append(0, np.diff(matrix.indptr), matrix.indices, steps)
+        merged = 0
+        for nodes, parents, indptr in graph.generations():
+            if base is not None and nodes.start < base.size:
+                continue
+            inherited = np.add.reduceat(
+                self.indptr[parents + 1] - self.indptr[parents], indptr[:-1]
+            )
+            # Nodes with very many parents cost time even where few pairs result.
+            merged += inherited.sum()
+            self._check(merged / 5)
+            for block in row_blocks(inherited):
+                own_parents = parents[indptr[block.start] : indptr[block.stop]]
+                self._inherit(nodes.start + block.start, own_parents, inherited[block])
+        total = self.indptr[-1]
+        return pattern(self.indptr, self.nodes[:total], graph.size), self.steps[:total]
+
+    def _inherit(self, first: int, parents: np.ndarray, lengths: np.ndarray) -> None:
+        positions, _ = gather(self.indptr, parents)
+        nodes, steps = self.nodes[positions], self.steps[positions] + 1
+        count, size = len(lengths), self.graph.size
+        if len(parents) > count:  # Ancestors may repeat: keep each at its least distance.
+            pairs = np.repeat(np.arange(count, dtype=np.int64) * size, lengths) + nodes
+            keys = np.sort(pairs << _STEP_BITS | steps)
+            keys = keys[first_of_runs(keys >> _STEP_BITS)]
+            rows, nodes = np.divmod(keys >> _STEP_BITS, size)
+            steps, lengths = keys & (2**_STEP_BITS - 1), np.bincount(rows)
+        ends = np.cumsum(lengths)
+        own = np.arange(first, first + count)
+        self._append(first, lengths + 1, np.insert(nodes, ends, own), np.insert(steps, ends, 0))
+
+    def _append(
+        self, first: int, lengths: np.ndarray, nodes: np.ndarray, steps: np.ndarray
+    ) -> None:
+        start = self.indptr[first]
+        stop = start + len(nodes)
+        self._check(stop)
+        if stop > len(self.nodes):
+            for name in ("nodes", "steps"):
+                old = getattr(self, name)
+                grown = np.empty(min(2 * stop, _limits.ANCESTOR_PAIRS), dtype=old.dtype)
+                grown[:start] = old[:start]
+                setattr(self, name, grown)
+        self.indptr[first : first + len(lengths) + 1] = start + offsets(lengths)
+        self.nodes[start:stop], self.steps[start:stop] = nodes, steps
+
+    @staticmethod
+    def _check(pairs: float) -> None:
+        _limits.check(
+            pairs,
+            _limits.ANCESTOR_PAIRS,
+            "(node, ancestor) pairs in the hierarchy",
+            "Build it from the labels in use and their ancestors alone.",
+        )

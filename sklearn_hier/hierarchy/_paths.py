@@ -1,0 +1,131 @@
+"""Paths from the top of a tree, as rows of steps or as delimited text."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._arrays import offsets
+from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, plain, sorted_order
+from sklearn_hier.exceptions import HierarchyError
+from sklearn_hier.hierarchy._build import Layout, check_depth, check_nodes
+from sklearn_hier.hierarchy._graph import Graph
+
+Path = tuple[str, ...]
+
+
+def as_path(steps: Any) -> Path | None:
+    """A row of steps as a node: a tuple of strings without padding. None if it is empty."""
+    if isinstance(steps, set | frozenset):
+        raise ValueError(f"The path {steps!r:.80} is a set, which has no order; use a list.")
+    path = [plain(step) for step in (steps if isinstance(steps, ROW_TYPES) else [steps])]
+    while path and path[-1] is None:
+        path.pop()
+    if None in path:
+        raise ValueError(
+            f"The path {list(steps)!r:.120} has a gap. Padding may only end a path: fill the "
+            "missing level or close the gap."
+        )
+    if any(isinstance(step, ROW_TYPES) for step in path):
+        raise ValueError(f"{steps!r:.80} is not a path; each step must be a string or an integer.")
+    return tuple(map(str, path)) or None
+
+
+def read_paths(y: Any) -> tuple[LabelRows, bool]:
+    """Read 1-D, 2-D, ragged or 3-D paths; also say whether a sample holds a list of paths."""
+    if hasattr(y, "to_numpy"):
+        y = y.to_numpy()
+    if isinstance(y, np.ndarray) and y.ndim in (2, 3) and y.dtype.kind in "Uiu" and y.size:
+        per_sample = y.shape[1] if y.ndim == 3 else 1
+        distinct, codes = _distinct_rows(y.reshape(-1, y.shape[-1]))
+        indptr = np.arange(len(y) + 1) * per_sample
+        return LabelRows(_as_paths(distinct), indptr, codes), y.ndim == 3
+
+    table = isinstance(y, np.ndarray) and y.ndim == 2 and y.size > 0
+    rows = y if table else y.tolist() if isinstance(y, np.ndarray) else list(y)
+    if table or set(map(type, rows)) <= {list, tuple}:
+        try:
+            distinct, codes = factorize(zip(*y.T.tolist()) if table else map(tuple, rows))
+        except TypeError:  # the steps are lists, so each row holds several paths
+            pass
+        else:
+            if not any(row and isinstance(row[0], tuple) for row in distinct):
+                return LabelRows(_as_paths(distinct), np.arange(len(rows) + 1), codes), False
+    several = [_holds_paths(row) for row in rows]
+    samples = [row if many else [row] for row, many in zip(rows, several)]
+    distinct, codes = factorize(map(as_path, itertools.chain.from_iterable(samples)))
+    return LabelRows(distinct, offsets([len(sample) for sample in samples]), codes), any(several)
+
+
+def _holds_paths(row: Any) -> bool:
+    if isinstance(row, set | frozenset) and not row:
+        return True
+    return isinstance(row, ROW_TYPES) and any(isinstance(item, ROW_TYPES) for item in row)
+
+
+def _distinct_rows(table: np.ndarray) -> tuple[list[tuple[Any, ...]], np.ndarray]:
+    # Hashing a row's bytes is several times quicker than making a string of each step.
+    raw = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}").ravel()
+    distinct, codes = factorize(raw.tolist())
+    rows = np.frombuffer(b"".join(distinct), dtype=table.dtype).reshape(len(distinct), -1)
+    return list(zip(*rows.T.astype(str, copy=False).tolist())), codes
+
+
+def _as_paths(rows: list[tuple[Any, ...]]) -> list[Path | None]:
+    if set(map(type, itertools.chain.from_iterable(rows))) == {str}:
+        return [row if row and "" not in row else as_path(row) for row in rows]
+    return [as_path(row) for row in rows]
+
+
+def path_layout(paths: Iterable[Path | None]) -> Layout:
+    """The tree of all prefixes of the paths, under an added root."""
+    rows = list(filter(None, paths))
+    if not rows:
+        raise HierarchyError("The hierarchy is empty; give at least one path.")
+    steps, codes = factorize(itertools.chain.from_iterable(rows))
+    ranks = np.argsort(sorted_order(steps))[codes]
+    bounds = offsets(list(map(len, rows)))
+    lengths = np.diff(bounds)
+    check_depth(lengths.max())
+    names: list[Label] = [None]
+    parents, sizes = [], [1]
+    going, node = np.arange(len(rows)), np.zeros(len(rows), dtype=np.int64)
+    for depth in range(1, lengths.max() + 1):
+        going = going[lengths[going] >= depth]
+        keys = node[going] * len(steps) + ranks[bounds[going] + depth - 1]
+        distinct, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        node[going] = len(names) + which
+        names += [rows[row][:depth] for row in going[first].tolist()]
+        check_nodes(len(names))
+        parents.append(distinct // len(steps))
+        sizes.append(len(distinct))
+    indptr = np.append(0, np.arange(len(names)))
+    return Layout(names, Graph(indptr, np.concatenate(parents), offsets(sizes)), {})
+
+
+def split_delimited(labels: Iterable[Any], sep: str) -> tuple[set[Path], dict[Label, Label]]:
+    """The paths in delimited labels, and the spellings that differ from a path's plain one."""
+    if isinstance(labels, str) or not sep:
+        raise HierarchyError("Give a list of labels and a separator: (['A/a', 'A/b'], sep='/').")
+    rows = (row if isinstance(row, ROW_TYPES) else [row] for row in labels)
+    paths, spellings = set(), {}
+    for label in map(plain, dict.fromkeys(itertools.chain.from_iterable(rows))):
+        if label is None:
+            continue
+        if not isinstance(label, str):
+            raise HierarchyError(f"The delimited label {label!r} is not text; pass strings.")
+        parts = label.split(sep)
+        path: Path = ()
+        for count, step in enumerate(map(str.strip, parts), 1):
+            if step:
+                path = (*path, step)
+            elif 1 < count < len(parts):
+                raise HierarchyError(f"The label {label!r} has an empty step; fill or remove it.")
+            if path:
+                typed = sep.join(parts[:count])
+                spellings[typed] = spellings[typed.strip()] = sep.join(path)
+        paths.add(path)
+    return paths, {typed: name for typed, name in spellings.items() if typed != name}

@@ -1,0 +1,39 @@
+"""Random hierarchies and samples."""
+
+import random
+
+from hypothesis import strategies as st
+
+
+def random_edges(rng, size, most_parents=3):
+    """A tree, forest or DAG on 2..size+1, with many ties between paths."""
+    edges = [(2, 3)]
+    for node in range(4, size + 2):
+        pool = range(max(2, node - 7), node)
+        count = min(len(pool), rng.choice([0, 1, 1, 1, 2, 2, 2, most_parents]), most_parents)
+        edges += [(parent, node) for parent in rng.sample(pool, count)]
+    return edges
+
+
+def random_problem(rng, size=14, samples=6, fewest=0, most=4, most_parents=3):
+    edges = random_edges(rng, size, most_parents)
+    nodes = sorted({node for edge in edges for node in edge})
+
+    def side():
+        return [
+            set(rng.sample(nodes, min(len(nodes), rng.randint(fewest, most))))
+            for _ in range(samples)
+        ]
+
+    return edges, side(), side()
+
+
+def problems(**options):
+    """(edges, true sets, predicted sets)."""
+    return st.integers(0, 2**32).map(lambda seed: random_problem(random.Random(seed), **options))
+
+
+def ladder(rungs):
+    """Edges with 2**rungs shortest paths from "bottom" to "top"."""
+    levels = [["top"], *([f"a{i}", f"b{i}"] for i in range(rungs)), ["bottom"]]
+    return [(p, c) for i in range(rungs + 1) for p in levels[i] for c in levels[i + 1]]

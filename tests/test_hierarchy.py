@@ -1,0 +1,135 @@
+import pickle
+import random
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from sklearn.base import clone
+
+from sklearn_hier import Hierarchy, HierarchyError, UnknownLabelError, hierarchical_f1_score
+from tests import naive
+from tests.strategies import problems
+
+
+@given(problems())
+def test_structure_agrees_with_networkx(problem):
+    edges = problem[0]
+    hierarchy, given_graph = Hierarchy(edges), nx.DiGraph(edges)
+    graph, root = naive.rooted(edges)
+    assert hierarchy.root == (None if root == naive.ADDED else root)
+    assert nx.utils.graphs_equal(hierarchy.to_networkx(), given_graph)
+    for place, label in enumerate(hierarchy.labels):
+        assert set(hierarchy.parents(label)) == set(given_graph.predecessors(label))
+        assert set(hierarchy.children(label)) == set(given_graph.successors(label))
+        assert set(hierarchy.ancestors(label)) == nx.ancestors(given_graph, label)
+        assert set(hierarchy.ancestors(label)) <= set(hierarchy.labels[:place])
+        assert hierarchy.depth(label) == nx.shortest_path_length(graph, root, label)
+
+
+@given(problems())
+def test_order_repeats_and_self_loops_do_not_matter(problem):
+    edges = problem[0]
+    noisy = edges * 2 + [(2, 2)]
+    random.Random(0).shuffle(noisy)
+    assert Hierarchy(noisy).labels == Hierarchy(edges).labels
+    assert Hierarchy(noisy) == Hierarchy(edges) != Hierarchy([*edges, (2, 999)])
+
+
+def test_constructors_agree(taxa):
+    edges = list(taxa.to_networkx().edges)
+    parents = {"cat": "animal", "dog": ["animal"], "oak": {"plant"}, "rose": "plant", "plant": None}
+    assert Hierarchy.from_networkx(nx.DiGraph(edges)) == taxa
+    assert Hierarchy.from_parents(parents) == taxa
+    assert Hierarchy(np.array(edges)) == Hierarchy(pd.DataFrame(edges)) == taxa
+
+
+def test_roots():
+    edges = [("all", "a"), ("all", "b")]
+    assert Hierarchy(edges).root == "all"
+    assert Hierarchy(edges, root=None).children(None) == ("all",)
+    assert Hierarchy(edges, nodes=["x"]).root is None
+    assert Hierarchy(edges, nodes=["x"], root="all").parents("x") == ("all",)
+    assert Hierarchy([], nodes=["only"]).depth("only") == 1
+    assert Hierarchy.from_paths([["A", "a"], ["A", "b"]]).depth(["A", "a"]) == 2
+    assert Hierarchy.from_delimited(["A/a", "A/b"]).depth("A") == 1
+
+
+def test_delimited_labels_as_typed():
+    hierarchy = Hierarchy.from_delimited([{"Home > Garden", "Home"}, ">Toys>Kites>"], sep=">")
+    assert hierarchy.labels == ("Home", "Toys", "Home>Garden", "Toys>Kites")
+    assert hierarchy.parents("Home > Garden") == ("Home",)
+    assert hierarchy.parents(">Toys>Kites>") == ("Toys",)
+
+
+def test_cycles():
+    edges = [("r", "a"), ("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")]
+    with pytest.raises(HierarchyError, match='a -> b -> c -> a.*cycles="merge"'):
+        Hierarchy(edges)
+    merged = Hierarchy(edges, cycles="merge")
+    assert merged.labels == ("r", "a", "d")
+    assert hierarchical_f1_score(["b"], ["c"], hierarchy=merged) == 1
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: Hierarchy([]), "empty"),
+        (lambda: Hierarchy(["ab"]), "not an edge"),
+        (lambda: Hierarchy({"ab": "c"}), "from_parents"),
+        (lambda: Hierarchy([(None, "a")]), "empty label"),
+        (lambda: Hierarchy([(1, 2), ("2", "3")]), "integers and as strings"),
+        (lambda: Hierarchy([("a", "b")], root="b"), "has a parent"),
+        (lambda: Hierarchy([("top", "b")], root="Top"), "did you mean 'top'"),
+        (lambda: Hierarchy([("a", "b")], cycles="merged"), "did you mean 'merge'"),
+        (lambda: Hierarchy.from_networkx(nx.Graph([(1, 2)])), "undirected"),
+        (
+            lambda: Hierarchy.from_networkx(nx.MultiDiGraph([(2, 1, "is_a"), (3, 1, "is_a")])),
+            "reverse",
+        ),
+        (lambda: Hierarchy.from_paths([["a", "", "c"]]), "gap"),
+        (lambda: Hierarchy.from_delimited(["a//c"]), "empty step"),
+    ],
+)
+def test_bad_input(build, message):
+    with pytest.raises(ValueError, match=message):
+        build()
+
+
+def test_unknown_label(taxa):
+    with pytest.raises(UnknownLabelError, match="did you mean 'cat'"):
+        taxa.parents("Cat")
+
+
+def test_clone_and_pickle(taxa):
+    fresh = Hierarchy(taxa.to_networkx().edges)
+    size = len(pickle.dumps(fresh))
+    hierarchical_f1_score(["cat"], ["dog"], hierarchy=fresh)
+    assert len(pickle.dumps(fresh)) == size
+    assert pickle.loads(pickle.dumps(fresh)) == taxa
+    assert clone(fresh) is fresh
+    assert len(repr(fresh)) < 60
+
+
+def test_icd10_who():
+    icd = Hierarchy.icd10()
+    assert len(icd.children(None)) == 22
+    assert icd.ancestors("C341") == icd.ancestors("C34.1")
+    assert hierarchical_f1_score(["E11.9"], ["E119"], hierarchy=icd) == 1
+
+
+def test_icd10_cm_keeps_a_block_apart_from_its_only_category():
+    import simple_icd_10_cm
+
+    icd = Hierarchy.icd10("cm")
+    assert icd.ancestors("C50911") == ("C50.91", "C50.9", "C50", "C50-C50", "2")
+    assert len(icd) == len(simple_icd_10_cm.get_all_codes())
+
+
+def test_mesh_2013_cycles(reference):
+    text = (reference / "mesh/hierarchy_2013_cyclic.txt").read_text()
+    edges = [line.split() for line in text.splitlines()]
+    with pytest.raises(HierarchyError, match="22 cyclic groups"):
+        Hierarchy(edges)
+    assert len(Hierarchy(edges, cycles="merge")) == len(nx.condensation(nx.DiGraph(edges)))

@@ -1,0 +1,143 @@
+"""Scorers inside scikit-learn's real machinery, against a plain loop over the folds."""
+
+import pickle
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import sklearn
+from hiclass import LocalClassifierPerParentNode
+from sklearn.base import clone
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, KFold, cross_validate
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sklearn_hier as sh
+
+CV = KFold(3, shuffle=True, random_state=0)
+FUNCTIONS = {
+    "flat_f1": sh.flat_f1_score,
+    "hierarchical_f1": sh.hierarchical_f1_score,
+    "lca_f1": sh.lca_f1_score,
+}
+
+
+@pytest.fixture(params=["plain", "multilabel", "hiclass"])
+def task(request, taxa, blobs):
+    X, y = blobs
+    model, key, params = LogisticRegression(), "C", {"hierarchy": taxa}
+    if request.param == "multilabel":
+        binarizer = sh.HierarchicalLabelBinarizer(taxa)
+        y, model, key = binarizer.fit_transform(y), OneVsRestClassifier(model), "estimator__C"
+        params["classes"] = binarizer.classes_
+    elif request.param == "hiclass":
+        y = np.array([[*taxa.parents(label), label] for label in y])
+        model, key = LocalClassifierPerParentNode(model), "local_classifier__C"
+        params["hierarchy"] = "paths"
+    model = Pipeline([("scale", StandardScaler()), ("model", model)])
+    return SimpleNamespace(X=X, y=y, model=model, grid={f"model__{key}": [1e-4, 1]}, params=params)
+
+
+def by_hand(task, name, weights=None):
+    scores = []
+    for train, test in CV.split(task.X):
+        pred = clone(task.model).fit(task.X[train], task.y[train]).predict(task.X[test])
+        own = None if weights is None else weights[test]
+        scores.append(FUNCTIONS[name](task.y[test], pred, sample_weight=own, **task.params))
+    return pytest.approx(scores)
+
+
+def test_grid_search_in_parallel(task):
+    scoring = sh.get_scorers(FUNCTIONS, **task.params)
+    search = GridSearchCV(
+        task.model, task.grid, scoring=scoring, refit="lca_f1", cv=CV, n_jobs=2, error_score="raise"
+    )
+    search = pickle.loads(pickle.dumps(clone(search).fit(task.X, task.y)))
+    assert search.best_index_ == 1
+    for name in FUNCTIONS:
+        assert [search.cv_results_[f"split{i}_test_{name}"][1] for i in range(3)] == by_hand(
+            task, name
+        )
+    assert search.score(task.X, task.y) == sh.lca_f1_score(
+        task.y, search.predict(task.X), **task.params
+    )
+
+
+def test_cross_validate_with_ones_own_make_scorer(task):
+    scoring = make_scorer(sh.lca_f1_score, **task.params)
+    result = cross_validate(task.model, task.X, task.y, scoring=scoring, cv=CV, error_score="raise")
+    assert list(result["test_score"]) == by_hand(task, "lca_f1")
+
+
+def test_halving(task):
+    scoring = sh.get_scorer("hierarchical_f1", **task.params)
+    search = HalvingGridSearchCV(
+        task.model,
+        task.grid,
+        scoring=scoring,
+        cv=CV,
+        factor=2,
+        min_resources=80,
+        random_state=0,
+        error_score="raise",
+    )
+    assert list(search.fit(task.X, task.y).best_params_.values()) == [1]
+
+
+def test_permutation_importance(task):
+    X = np.column_stack([task.X, np.zeros(len(task.X))])
+    scoring = sh.get_scorer("lca_f1", **task.params)
+    result = permutation_importance(
+        task.model.fit(X, task.y), X, task.y, scoring=scoring, random_state=0
+    )
+    assert result.importances_mean[0] > result.importances_mean[1] > result.importances_mean[2] == 0
+
+
+def test_routed_sample_weight(task):
+    weights = np.arange(len(task.X)) % 5 + 0.5
+    with sklearn.config_context(enable_metadata_routing=True):
+        scoring = {
+            name: scorer.set_score_request(sample_weight="for_scoring")
+            for name, scorer in sh.get_scorers(FUNCTIONS, **task.params).items()
+        }
+        result = cross_validate(
+            task.model, task.X, task.y, scoring=scoring, cv=CV, params={"for_scoring": weights}
+        )
+    for name in FUNCTIONS:
+        assert list(result[f"test_{name}"]) == by_hand(task, name, weights)
+
+
+def test_losses_are_negated(taxa, blobs):
+    model = LogisticRegression().fit(*blobs)
+    distance = sh.tree_distance(blobs[1], model.predict(blobs[0]), hierarchy=taxa)
+    assert sh.get_scorer("neg_tree_distance", hierarchy=taxa)(model, *blobs) == -distance < 0
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "message"),
+    [
+        ("lca_f", {}, "did you mean 'lca_f1'"),
+        ("lca_f1", {"hierarchy": None}, "needs hierarchy"),
+        ("lca_f1", {"hierarchy": "path"}, "must be a Hierarchy"),
+        ("lca_f1", {"avarage": "micro"}, "did you mean 'average'"),
+        ("lca_f1", {"average": "macro"}, "choose from 'micro', 'samples'"),
+        ("lca_f1", {"include_root": True}, "not a parameter of lca_f1"),
+        ("lca_f1", {"n_jobs": 0}, "n_jobs"),
+        ("lca_fbeta", {}, "needs beta"),
+        ("hierarchical_f1", {"average": None}, "not valid"),
+        ("hierarchical_f1", {"classes": ["cat", "dgo"]}, "classes has labels"),
+        ("hierarchical_f1", {"zero_division": "0"}, "zero_division"),
+        ("hierarchical_f1", {"sample_weight": [1]}, "fold to fold"),
+    ],
+)
+def test_mistakes_surface_when_the_scorer_is_built(taxa, name, params, message):
+    params = {"hierarchy": taxa, **params}
+    with pytest.raises(ValueError, match=message):
+        sh.get_scorer(name, **params)
+    with pytest.raises(ValueError, match=message):
+        sh.get_scorers([name], **params)
