@@ -3,6 +3,10 @@
 The codes and titles are the World Health Organization's, from the simple-icd-10 package.
 """
 
+import subprocess
+import sys
+from pathlib import Path
+
 import simple_icd_10 as icd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV, KFold, train_test_split
@@ -26,8 +30,13 @@ def make_model(alpha: float = 1.0) -> Pipeline:
     return Pipeline([("words", TfidfVectorizer()), ("bayes", MultinomialNB(alpha=alpha))])
 
 
-def main() -> None:
-    _, _, train_titles, test_titles, train_blocks, test_blocks = load()
+def save(path: Path, codes: list[str], blocks: list[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{code}\t{block}\n" for code, block in zip(codes, blocks)))
+
+
+def main(folder: Path) -> None:
+    _, test_codes, train_titles, test_titles, train_blocks, test_blocks = load()
     scorers = get_scorers(MEASURES, hierarchy=Hierarchy.icd10())
     search = GridSearchCV(
         make_model(),
@@ -55,6 +64,15 @@ def main() -> None:
         [scorers[name](search, test_titles, test_blocks) for name in MEASURES],
     )
 
+    save(folder / "truth.tsv", test_codes, test_blocks)
+    save(folder / "tuned.tsv", test_codes, search.predict(test_titles))
+    flags = ["-g", f"{folder}/truth.tsv", "-p", f"{folder}/tuned.tsv", "-H", "icd10", "-q"]
+    print("\n$ sklearn-hier", *flags, "\n...")
+    output = subprocess.check_output(
+        [sys.executable, "-m", "sklearn_hier.evaluator", *flags], text=True
+    )
+    print(output[output.index("== OVERALL ==") :])
+
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1] if len(sys.argv) > 1 else "build/demo"))

@@ -12,7 +12,8 @@ SOLVER_VARIABLES = 200_000
 SOLVER_SECONDS = 10
 HEMKIT_WALKS = 100_000
 HEMKIT_LINKS = 200_000
-LINE_LENGTH = 50_000_000
+FILE_BYTES = 2_000_000_000
+ARFF_VALUES = 500_000_000
 
 #: Stored entries in one block of rows. Not a limit on input: it bounds working memory.
 BLOCK_ENTRIES = 1_000_000

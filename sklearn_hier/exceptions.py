@@ -7,7 +7,15 @@ from collections.abc import Hashable, Sequence
 
 
 class HierarchyError(ValueError):
-    """The edges do not describe a usable hierarchy."""
+    """The edges do not describe a usable hierarchy.
+
+    Attributes
+    ----------
+    cycle : sequence
+        If a cycle is the cause, its labels from parent to child.
+    """
+
+    cycle: Sequence[Hashable] = ()
 
 
 class UnknownLabelError(ValueError):

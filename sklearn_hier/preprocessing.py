@@ -11,8 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._arrays import object_array, pattern, row_lists
 from sklearn_hier._labels import Label, as_text, listed
-from sklearn_hier._targets import read_target, resolve, to_matrix
-from sklearn_hier._targets._forms import class_names
+from sklearn_hier._targets import class_names, read_target, resolve, to_matrix
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 

@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sklearn_hier import Hierarchy
+from sklearn_hier.evaluator import main
 
 settings.register_profile(
     "quick",
@@ -54,3 +56,40 @@ def blobs():
     centres = {"cat": (0, 0), "dog": (0, 1.5), "oak": (3, 0), "rose": (3, 1.5)}
     y = rng.choice(list(centres), size=160)
     return np.array([centres[label] for label in y]) + rng.normal(size=(160, 2)), y
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes a file in a fresh working folder, and returns its name."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs the command in this process."""
+
+    def run(*flags):
+        try:
+            code = main(list(map(str, flags)))
+        except SystemExit as stop:
+            code = stop.code
+        output = capsys.readouterr()
+        return SimpleNamespace(code=code, out=output.out, err=output.err)
+
+    def as_json(*flags):
+        result = run(*flags, "--format", "json")
+        assert result.code == 0, result.err
+        return json.loads(result.out)
+
+    def refusal(*flags):
+        result = run(*flags)
+        assert (result.code, result.out) == (2, "")
+        return result.err
+
+    return SimpleNamespace(run=run, json=as_json, refusal=refusal)

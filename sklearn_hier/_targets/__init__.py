@@ -10,16 +10,25 @@ from sklearn_hier._targets._encode import (
     resolve,
     to_matrix,
 )
-from sklearn_hier._targets._forms import Target, read_pair, read_target, wants_paths
+from sklearn_hier._targets._forms import (
+    Target,
+    class_names,
+    label_rows,
+    read_pair,
+    read_target,
+    wants_paths,
+)
 
 __all__ = [
     "Encoded",
     "Target",
     "check_hierarchy",
     "check_weights",
+    "class_names",
     "encode",
     "encode_flat",
     "find_nodes",
+    "label_rows",
     "read_pair",
     "read_target",
     "resolve",

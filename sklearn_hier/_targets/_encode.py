@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from sklearn_hier._arrays import keep_entries, pattern
-from sklearn_hier._labels import Label, LabelRows, check_choice, listed, sorted_order, suggestion
+from sklearn_hier._labels import Label, LabelRows, check_choice, listed, sorted_order
 from sklearn_hier._targets._forms import class_names, read_pair, wants_paths
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
@@ -183,7 +183,7 @@ def _check_unknown(unknown: list[Label], what: str, hierarchy: Hierarchy, policy
         )
     else:
         return
-    shown = ", ".join(f"{x!r:.80}{suggestion(x, hierarchy.labels)}" for x in unknown[:5])
+    shown = ", ".join(f"{x!r:.80}{hierarchy._hint(x)}" for x in unknown[:5])
     more = f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
     raise UnknownLabelError(
         f"{what} has labels that are not in the hierarchy: {shown}{more}. {mend}", unknown

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sklearn_hier._arrays import keep_entries, offsets
+from sklearn_hier._arrays import gather, keep_entries, offsets
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, listed, plain, plain_list
 from sklearn_hier.hierarchy._paths import as_path, read_paths
 
@@ -72,6 +72,14 @@ def read_target(y: Any, classes: Any, paths: bool, what: str = "y") -> Target:
     return _name_columns(_read(y, what, names, paths), what, names)
 
 
+def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
+    """Number tuples of labels. It is quick when the same tuples recur."""
+    distinct, which = factorize(sets)
+    names, codes = factorize(itertools.chain.from_iterable(distinct))
+    positions, lengths = gather(offsets(list(map(len, distinct))), which)
+    return LabelRows(names, offsets(lengths), codes[positions])
+
+
 def class_names(classes: Any, paths: bool, what: str = "classes") -> list[Label]:
     """A list of distinct labels from a parameter."""
     names = plain_list(classes, what)
@@ -79,7 +87,9 @@ def class_names(classes: Any, paths: bool, what: str = "classes") -> list[Label]
 
 
 def _read(y: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
-    if sparse.issparse(y):
+    if isinstance(y, LabelRows):  # already read, for callers that score one y many times
+        target = Target(y, "sets")
+    elif sparse.issparse(y):
         target = _read_sparse(y, what)
     else:
         if hasattr(y, "__array__") and not hasattr(y, "columns"):

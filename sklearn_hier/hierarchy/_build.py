@@ -152,10 +152,12 @@ def _cycle_leaders(
         steps = [str(names[node]) for node, _ in [*edges, edges[0]]]
         shown = steps if len(steps) <= 30 else [*steps[:15], "...", *steps[-15:]]
         more = f" ({len(groups)} cyclic groups in all)" if len(groups) > 1 else ""
-        raise HierarchyError(
+        error = HierarchyError(
             f"The hierarchy has a cycle: {' -> '.join(shown)}{more}. Remove one of its edges, or "
             'fuse each cycle into one class with cycles="merge".'
         )
+        error.cycle = [names[node] for node, _ in edges]
+        raise error
     leader = np.arange(len(names))
     for group in groups:
         leader[list(group)] = min(group)

@@ -58,6 +58,7 @@ class Hierarchy:
     def _adopt(self, layout: Layout, is_paths: bool = False) -> None:
         self._names, self._graph, self._fused = layout
         self._spellings: dict[Label, Label] = {}  # another way to write a label -> that label
+        self._retired: dict[Label, str] = {}  # a label that is no longer a class -> why
         self._is_paths = is_paths
 
     @classmethod
@@ -206,9 +207,15 @@ class Hierarchy:
             return 0
         node = self._index.get(as_path(label) if self._is_paths else label)
         if node is None:
-            hint = suggestion(label, self.labels)
-            raise UnknownLabelError(f"{label!r} is not in the hierarchy{hint}.", [label])
+            message = f"{label!r} is not in the hierarchy{self._hint(label)}."
+            raise UnknownLabelError(message, [label])
         return node
+
+    def _hint(self, unknown: Label) -> str:
+        """A remark in brackets to follow an unknown label in a message, or nothing."""
+        if unknown in self._retired:
+            return f" ({self._retired[unknown]})"
+        return suggestion(unknown, self.labels)
 
     def _named(self, nodes: Iterable[int]) -> tuple[Label, ...]:
         return tuple(self._names[node] for node in nodes if self._names[node] is not None)
@@ -240,7 +247,7 @@ class Hierarchy:
         return f"Hierarchy({len(self):,} labels, root={self.root!r:.30}, {self.fingerprint})"
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("_names", "_graph", "_fused", "_spellings", "_is_paths")
+        kept = ("_names", "_graph", "_fused", "_spellings", "_retired", "_is_paths")
         return {name: self.__dict__[name] for name in kept}
 
     def __sklearn_clone__(self) -> Hierarchy:

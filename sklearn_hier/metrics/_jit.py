@@ -17,7 +17,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It must be in its kernel's own file, since the
     cache does not notice edits elsewhere."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(**options)(function)
 
 

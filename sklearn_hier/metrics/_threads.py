@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_hier._progress import progress
+
 _ROWS_A_TURN = 256
 
 
@@ -34,7 +36,7 @@ def run_rows(
     starts = iter(range(0, len(out), _ROWS_A_TURN))
     cancelled = threading.Event()
 
-    def work() -> None:
+    def work(advance: Callable[[int], Any]) -> None:
         scratch = make_scratch()
         for start in starts:
             row, stop = start, min(start + _ROWS_A_TURN, len(out))
@@ -42,16 +44,17 @@ def run_rows(
                 if cancelled.is_set():
                     return
                 row = kernel(problem, scratch, row, stop, out)
+            advance(stop - start)
 
     if n_jobs is not None and n_jobs < 0:
         from joblib import cpu_count
 
         n_jobs = cpu_count() + 1 + n_jobs
     helpers = min((n_jobs or 1) - 1, (len(out) - 1) // _ROWS_A_TURN)
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+    with ThreadPoolExecutor(max(helpers, 1)) as pool, progress(len(out), "scoring") as advance:
         try:
-            futures = [pool.submit(work) for _ in range(helpers)]
-            work()
+            futures = [pool.submit(work, advance) for _ in range(helpers)]
+            work(advance)
             for future in futures:
                 future.result()
         finally:

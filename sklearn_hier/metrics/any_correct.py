@@ -13,11 +13,14 @@ from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._reduce import Tally, mean_tally
 
 
-def credited(true: sparse.csr_array, pred: sparse.csr_array) -> sparse.csr_array:
-    """The predictions as any-correct counts them: a hit cancels the row's other candidates."""
+def credited(
+    true: sparse.csr_array, pred: sparse.csr_array
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Both sides as any-correct counts them: a hit cancels the other labels of its row."""
     hits = true.multiply(pred)
-    missed = np.repeat(row_lengths(hits) == 0, row_lengths(pred))
-    return hits + keep_entries(pred, missed)
+    missed = row_lengths(hits) == 0
+    true, pred = (keep_entries(side, np.repeat(missed, row_lengths(side))) for side in (true, pred))
+    return hits + true, hits + pred
 
 
 def any_correct_tallies(

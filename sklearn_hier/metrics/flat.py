@@ -7,7 +7,8 @@ from typing import Any
 
 from sklearn_hier._targets import check_weights, encode_flat
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import PARTS, Reducer, Tally
+from sklearn_hier.metrics._reduce import PARTS, Reducer, Tally, node_counts, scores_of
+from sklearn_hier.metrics.any_correct import credited
 
 
 def flat_tallies(
@@ -24,6 +25,18 @@ def flat_tallies(
     reducer = Reducer(average, 1.0, zero_division)
     true, pred, _ = encode_flat(y_true, y_pred, hierarchy, classes, labels)
     return reducer.set_tallies("flat", [(true, pred)], every_node=labels is not None)
+
+
+def class_matrices(
+    y_true: Any, y_pred: Any, *, hierarchy: Hierarchy | None = None, match_any: bool = False
+) -> dict[Any, dict[str, Any]]:
+    """For each class, in sorted order: tp, fp, fn, tn, precision, recall and f1."""
+    true, pred, names = encode_flat(y_true, y_pred, hierarchy)
+    counts = node_counts([credited(true, pred) if match_any else (true, pred)])
+    tp, fp, fn = counts.overlap, counts.n_pred - counts.overlap, counts.n_true - counts.overlap
+    columns = {"tp": tp, "fp": fp, "fn": fn, "tn": true.shape[0] - tp - fp - fn} | scores_of(counts)
+    rows = zip(*(values.tolist() for values in columns.values()))
+    return {name: dict(zip(columns, row)) for name, row in zip(names, rows)}
 
 
 def _scores(

@@ -10,9 +10,8 @@ from functools import partial
 from typing import Any
 
 from sklearn_hier._labels import check_choice, suggestion
-from sklearn_hier._targets import check_hierarchy, resolve, wants_paths
+from sklearn_hier._targets import check_hierarchy, class_names, resolve, wants_paths
 from sklearn_hier._targets._encode import UNKNOWN_POLICIES
-from sklearn_hier._targets._forms import class_names
 from sklearn_hier.metrics._reduce import check_beta, zero_fill
 from sklearn_hier.metrics._threads import check_n_jobs
 from sklearn_hier.scorers._table import MEASURES, find_measure, keywords, taken_by

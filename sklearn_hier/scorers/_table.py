@@ -34,6 +34,16 @@ class Measure:
     is_loss: bool = False
     needs_scores: bool = False
 
+    @property
+    def needs_hierarchy(self) -> bool:
+        parameter = keywords(self.function).get("hierarchy")
+        return parameter is not None and parameter.default is parameter.empty
+
+    @property
+    def default_average(self) -> str:
+        parameter = keywords(self.function).get("average")
+        return "samples" if parameter is None else parameter.default
+
 
 MEASURES: dict[str, Measure] = {
     "flat_precision": Measure(flat.flat_precision_score, flat.flat_tallies),

@@ -1,0 +1,92 @@
+"""A titled table of results, which shows as text, as HTML or as a DataFrame."""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Text with control characters spelt out, so that it stays in its cell."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def cell_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return f"{value + 0.0:.4f}" if isinstance(value, float) else printable(str(value))
+
+
+def _width(text: str) -> int:
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Cells are text, numbers or None. `indents` nests the first column, for trees."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    indents: Sequence[int] | None = None
+
+    @classmethod
+    def of_records(cls, title: str, records: Sequence[dict[str, Any]]) -> Table:
+        columns = list(dict.fromkeys(key for record in records for key in record))
+        return cls(title, columns, [[record.get(key) for key in columns] for record in records])
+
+    def numeric(self) -> list[bool]:
+        """Which columns hold no text, and so align right."""
+        return [
+            not any(isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))
+        ]
+
+    def nested_rows(self) -> list[tuple[int, Sequence[Any]]]:
+        return list(zip(self.indents or [0] * len(self.rows), self.rows))
+
+    def to_frame(self) -> Any:
+        """The table as a pandas DataFrame."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self.rows), columns=list(self.columns))
+
+    def __repr__(self) -> str:
+        if not self.rows:
+            return f"{self.title}: none"
+        lines = [list(map(printable, self.columns))]
+        for indent, row in self.nested_rows():
+            lines.append(["  " * indent + cell_text(row[0]), *map(cell_text, row[1:])])
+        widths = [max(map(_width, column)) for column in zip(*lines)]
+        numeric = self.numeric()
+
+        def padded(text: str, width: int, right: bool) -> str:
+            gap = " " * (width - _width(text))
+            return gap + text if right else text + gap
+
+        body = ("  ".join(map(padded, line, widths, numeric)).rstrip() for line in lines)
+        return "\n".join([f"{self.title}:", *body])
+
+    def _repr_html_(self) -> str:
+        sides = ["right" if numeric else "left" for numeric in self.numeric()]
+
+        def line(tag: str, cells: Sequence[Any], indent: int = 0) -> str:
+            texts = [html.escape(cell_text(cell)) for cell in cells]
+            texts[0] = "&emsp;" * indent + texts[0]
+            parts = (f'<{tag} style="text-align:{s}">{t}</{tag}>' for s, t in zip(sides, texts))
+            return f"<tr>{''.join(parts)}</tr>"
+
+        if not self.rows:
+            return f"<p>{html.escape(repr(self))}</p>"
+        body = "\n".join(line("td", row, indent) for indent, row in self.nested_rows())
+        # The classes keep notebooks from typesetting a label such as $a_b$.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(self.title)}'
+            f"</caption><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>"
+        )

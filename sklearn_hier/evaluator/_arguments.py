@@ -1,0 +1,197 @@
+"""The command's flags. docs/command.md explains them at more length."""
+
+from __future__ import annotations
+
+import os
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+from sklearn_hier._version import __version__
+
+_FILES = ("ground_truth_file", "binary_prediction_file", "hierarchy", "weka_header", "numbering")
+
+
+class _Once(Action):
+    """Refuses a second file, where argparse would silently keep only the last."""
+
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, value: Any, flag: Any = None
+    ) -> None:
+        if getattr(args, self.dest) is not None:
+            parser.error(f"{flag} is given twice; to set systems side by side, use 'compare'")
+        setattr(args, self.dest, value)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ArgumentTypeError(f"{name!r} is not a known encoding; try cp1252 or utf-16") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    if not text:
+        raise ArgumentTypeError("a separator cannot be empty")
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+
+
+def _names(text: str) -> list[str]:
+    return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+
+
+def _add_common(parser: ArgumentParser, several_systems: bool = False) -> None:
+    add = parser.add_argument_group("files").add_argument
+    add(
+        "-p",
+        "--prediction_file",
+        "--prediction-file",
+        metavar="FILE",
+        required=True,
+        action="append" if several_systems else _Once,
+        help="docId<TAB>label1<TAB>...<TAB>labelN",
+    )
+    add(
+        "-g",
+        "--ground_truth_file",
+        "--ground-truth-file",
+        metavar="FILE",
+        action=_Once,
+        help="docId<TAB>label; more labels, or a repeated id, make a label set",
+    )
+    add(
+        "--missing",
+        choices=["empty", "skip"],
+        default="empty",
+        help="true entries without a prediction count as misses (default), or are left out",
+    )
+    add(
+        "--extra",
+        choices=["error", "skip", "empty"],
+        help="predictions without a truth: refused (default), left out, or with no true label",
+    )
+    add("--delimiter", type=_separator, help="between cells; chosen from the file by default")
+    add("--header", choices=["yes", "no"], help="whether files start with a header row")
+    add("--label-separator", type=_separator, metavar="SEP", help="between labels in one cell")
+    add("--encoding", type=_encoding, default="utf-8", help="of the input files (default: utf-8)")
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
+    add("--format", choices=["text", "json", "csv", "latex"], default="text")
+
+
+def _add_classification(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("labels").add_argument
+    add("-w", "--weka", action="store_true", help="the predictions are Weka output")
+    add("--weka-header", metavar="ARFF", help="gives full class names, and ids for a test set")
+    add(
+        "-b",
+        "--binary_prediction_file",
+        "--binary-prediction-file",
+        metavar="FILE",
+        action=_Once,
+        help="docId<TAB>0 or 1; a document marked 0 gets the negative label",
+    )
+    add(
+        "-bw",
+        "--binary_weka",
+        "--binary-weka",
+        action="store_true",
+        help="that file is Weka output",
+    )
+    add("--negative-label", metavar="LABEL", help="default: other")
+    add("--icd", action="store_true", help="cut every label to three characters")
+    add("--lines", action="store_true", help="no ids: aligned lines of labels between spaces")
+    add(
+        "--literal-labels",
+        action="store_true",
+        help="accept labels that look like slips, such as flu beside Flu",
+    )
+    add("--metrics", type=_names, metavar="A,B", help="the overall measures, by scorer name")
+    add = parser.add_argument_group("hierarchy").add_argument
+    add(
+        "-H",
+        "--hierarchy",
+        metavar="FILE",
+        action=_Once,
+        help="edge list, OBO, Clus ARFF or Mulan XML; or icd10, or icd10cm",
+    )
+    add("--child-first", action="store_true", default=None, help="edges are 'child parent'")
+    add("--parent-first", action="store_false", dest="child_first", help="edges are 'parent child'")
+    add("--path-separator", type=_separator, metavar="SEP", help="labels are paths, such as A/a")
+    add("--hierarchy-type", choices=["tree", "dag"], help="how to read a Clus header")
+    add("--cycles", choices=["error", "merge"], default="error")
+    add("--root", default="auto", help="auto, a label, or none to count a single top class too")
+    add(
+        "--unknown",
+        choices=["error", "isolate", "ignore"],
+        default="error",
+        help="labels outside the hierarchy: refused, made top-level, or dropped",
+    )
+
+
+def _add_evaluate(parser: ArgumentParser) -> None:
+    _add_common(parser)
+    _add_classification(parser)
+    add = parser.add_argument_group("report").add_argument
+    add("-q", "--summary", action="store_true", help="leave out the per-document lines")
+    add("-t", "--tex", action="store_true", help="add the per-class table in LaTeX")
+    add(
+        "--match",
+        choices=["any", "set"],
+        help="per class, any candidate may match (default for single truths), or whole sets",
+    )
+
+
+_COMMANDS = {
+    "evaluate": (_add_evaluate, "score predicted labels against true ones (the default)"),
+}
+
+
+def parse(argv: list[str]) -> Namespace:
+    """The arguments. Without a subcommand they are evaluate's, and so is the help."""
+    named = bool(argv) and argv[0] in _COMMANDS
+    command = argv[0] if named else "evaluate"
+    add_flags, purpose = _COMMANDS[command]
+    others = "; ".join(f"'{name}': {entry[1]}" for name, entry in _COMMANDS.items())
+    parser = ArgumentParser(
+        prog=f"sklearn-hier {command}" if named else "sklearn-hier",
+        usage=f"%(prog)s {'' if named else '[' + '|'.join(_COMMANDS) + '] '}-p FILE -g FILE [options]",
+        description=f"{purpose.capitalize()}." if named else f"Subcommands: {others}.",
+    )
+    parser.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")
+    add_flags(parser)
+    args = parser.parse_args(argv[named:] if argv else ["--help"], Namespace(command=command))
+    args.header = {"yes": True, "no": False, None: None}[args.header]
+    predictions = args.prediction_file
+    args.systems = predictions if isinstance(predictions, list) else [predictions]
+    if problem := _conflict(vars(args)):
+        parser.error(problem)
+    return args
+
+
+def _conflict(given: dict[str, Any]) -> str | None:
+    """Why the flags cannot be used together, if they cannot."""
+    inputs = [*given["systems"], *filter(None, map(given.get, _FILES))]
+    output, has = given["output"], given.get
+    overwrites = (
+        output
+        and os.path.isfile(output)
+        and any(os.path.isfile(path) and os.path.samefile(path, output) for path in inputs)
+    )
+    problems = {
+        "-g is required, unless -w gives a Weka file that holds the actual classes": not has(
+            "ground_truth_file"
+        )
+        and not has("weka"),
+        "only one file can come from standard input": inputs.count("-") > 1,
+        f"-o would overwrite the input file {output}": overwrites,
+        "-bw describes the file of -b, which is missing": has("binary_weka")
+        and not has("binary_prediction_file"),
+        "--weka-header needs -w or -bw": has("weka_header")
+        and not (has("weka") or has("binary_weka")),
+        "--lines has no ids to join Weka output by": has("lines")
+        and (has("weka") or has("binary_weka")),
+        "-t adds to text output; use --format latex for LaTeX alone": has("tex")
+        and given["format"] not in ("text", "latex"),
+    }
+    return next((text for text, applies in problems.items() if applies), None)

@@ -1,0 +1,110 @@
+"""The evaluate subcommand."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._tables import Table
+from sklearn_hier.evaluator._documents import Documents, load_documents
+from sklearn_hier.evaluator._sources import negative_label
+from sklearn_hier.metrics._reduce import PARTS
+from sklearn_hier.metrics.flat import class_matrices
+from sklearn_hier.report import Report, signature
+from sklearn_hier.scorers import MEASURES, find_measure, tallies
+
+_CLASS_COLUMNS = (*PARTS, "tp", "fp", "fn", "tn")
+_MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label sets are compared)"}
+
+
+def run(args: Namespace) -> Report:
+    check_metrics(args)
+    docs = load_documents(args)
+    y_true, y_pred = docs.y_true, docs.y_preds[0]
+    match = args.match or ("set" if np.diff(y_true.indptr).max() > 1 else "any")
+    families = ["flat"] if docs.hierarchy is None else ["flat", "hierarchical", "lca"]
+    names = args.metrics or [
+        *(["any_correct"] if match == "any" else []),
+        *(f"{family}_{part}" for family in families for part in PARTS),
+    ]
+    params = measure_params(args, docs)
+    measured = tallies(names, y_true, y_pred, **params)
+    scores = {name: tally.value() for name, tally in measured.items()}
+    per_class = class_matrices(y_true, y_pred, hierarchy=docs.hierarchy, match_any=match == "any")
+
+    candidates = len(y_pred.codes) / len(docs.ids)
+    rows = [[label, *map(own.get, _CLASS_COLUMNS)] for label, own in per_class.items()]
+    report = Report(
+        title="Evaluation",
+        signature=signature(docs.settings | {"match": match}),
+        data={
+            "n_samples": len(docs.ids),
+            **docs.counts,
+            "match": match,
+            "mean_candidates": candidates,
+            "scores": scores,
+            "per_class": per_class,
+        },
+        facts=docs.facts()
+        | {"Per-class matching": _MATCHING[match], "Mean number of candidates": candidates},
+        tables=[
+            Table(
+                "Scores",
+                ["measure", "average", "value"],
+                [[name, MEASURES[name].default_average, value] for name, value in scores.items()],
+            )
+        ],
+        classes=Table("Per class", ["class", *_CLASS_COLUMNS], rows),
+        documents=None if args.summary else _document_lines(docs, negative_label(args)),
+    )
+    if docs.hierarchy is not None:
+        report.data["root"] = docs.hierarchy.root
+    _add_without_negative(report, docs, negative_label(args), params)
+    return report
+
+
+def check_metrics(args: Namespace) -> None:
+    """Refuse --metrics before any file is read."""
+    for name in args.metrics or ():
+        measure = find_measure(name)
+        if measure.needs_hierarchy and not (args.hierarchy or args.path_separator):
+            raise ValueError(f"{name} needs a hierarchy. Give one with -H or --path-separator.")
+
+
+def measure_params(args: Namespace, docs: Documents) -> dict[str, Any]:
+    return {
+        "hierarchy": docs.hierarchy,
+        "handle_unknown": args.unknown,
+        "zero_division": 0,
+        "n_jobs": -1,
+    }
+
+
+def _add_without_negative(
+    report: Report, docs: Documents, negative: str, params: dict[str, Any]
+) -> None:
+    labels = [label for label in report.data["per_class"] if label != negative]
+    if 0 < len(labels) < len(report.data["per_class"]):
+        names = [f"flat_{part}" for part in PARTS]
+        measured = tallies(names, docs.y_true, docs.y_preds[0], labels=labels, **params)
+        scores = {name: tally.value() for name, tally in measured.items()}
+        report.data["scores_without_negative"] = scores
+        rows = [[name, "micro", value] for name, value in scores.items()]
+        report.tables.append(
+            Table(f"Scores without '{negative}'", ["measure", "average", "value"], rows)
+        )
+
+
+def _document_lines(docs: Documents, negative: str) -> Iterator[list[str]]:
+    spellings = {} if docs.hierarchy is None else docs.hierarchy._spellings
+    for row, (doc, true, pred) in enumerate(zip(docs.ids, docs.truth, docs.unfiltered[0])):
+        right = [spellings.get(label, label) for label in true]
+        if docs.passed is None or docs.passed[row]:
+            cells = [label + "*" * (spellings.get(label, label) in right) for label in pred]
+        else:
+            shown = [label if label == negative else f"{label}->{negative}" for label in pred]
+            cells = [cell + "*" * (negative in right) for cell in shown or [negative]]
+        yield [doc, "|".join(true), *cells]

@@ -1,0 +1,131 @@
+"""The header of an ARFF file.
+
+liac-arff's own header parser hangs on, skips or refuses declarations that Weka reads, so it only
+ever sees a normalised header.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+
+from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.io._arff_syntax import tokens, unquote
+from sklearn_hier.io._delimited import is_id_heading
+from sklearn_hier.io._text import FilePath
+
+_JAVA_DATE = {
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
+    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f",
+    "a": "%p", "EEE": "%a", "Z": "%z", "X": "%z", "XXX": "%z",
+}  # fmt: skip
+
+
+@dataclass
+class Attribute:
+    name: str
+    kind: str  # numeric, nominal, string, date or hierarchical
+    line: int
+    declared: list[str] = field(default_factory=list)  # nominal values, or hierarchy entries
+    date_format: str = ""
+
+    def milliseconds(self, text: str) -> float:
+        """A date as Weka holds it, taken as UTC unless it names a zone."""
+        moment = datetime.strptime(text, self.date_format)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+
+
+@dataclass
+class Header:
+    path: FilePath
+    relation: str
+    attributes: list[Attribute]
+    data_line: int
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {attribute.name: i for i, attribute in enumerate(self.attributes)}
+
+    def id_position(self, taken: list[int]) -> int | None:
+        """The attribute with an id heading, or else the first string; none of those `taken`."""
+        free = [(i, a) for i, a in enumerate(self.attributes) if i not in taken]
+        strings = [(i, a) for i, a in free if a.kind == "string"]
+        # Among word features, "id" or "report" is just a word: a number must come first to count.
+        first = [(i, a) for i, a in free[:1] if len(a.declared) != 2]
+        named = (i for i, a in first + strings if is_id_heading(a.name))
+        return next(named, strings[0][0] if strings else None)
+
+
+def is_arff(text: str) -> bool:
+    """Whether the first thing in the text, comments aside, is @relation."""
+    return bool(re.match(r"(?:\s++|%.*+)*+@relation\b", text, re.I))
+
+
+def read_header(path: FilePath, lines: list[str]) -> Header:
+    relation: str | None = None
+    attributes: dict[str, Attribute] = {}
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        try:
+            words = tokens(line)
+            if not words:
+                continue
+            keyword = words[0].lower()
+            if relation is None:
+                if keyword != "@relation":
+                    raise ValueError(f"an ARFF file starts with @relation, not {words[0]!r:.40}.")
+                relation = " ".join(map(unquote, words[1:]))
+            elif keyword == "@attribute":
+                while words[2:3] == ["{"] and "}" not in words:  # a list wrapped over lines
+                    more = tokens(next(numbered, (0, "@data"))[1])
+                    if more[:1] and more[0].lower() in ("@attribute", "@data"):
+                        raise ValueError("the list of values has no closing brace.")
+                    words += more
+                attribute = _attribute(words[1:], number)
+                if attributes.setdefault(attribute.name, attribute) is not attribute:
+                    raise ValueError(f"the attribute {attribute.name!r} is declared twice.")
+            elif keyword == "@data" and attributes and len(words) == 1:
+                return Header(path, relation, list(attributes.values()), number)
+            else:
+                raise ValueError(f"expected @attribute, or @data alone, but found {line!r:.60}.")
+        except ValueError as error:
+            raise FileFormatError(path, number, str(error)) from None
+    raise FileFormatError(path, len(lines), "there is no @data line. Is the file cut off?")
+
+
+def _attribute(words: list[str], line: int) -> Attribute:
+    if len(words) < 2:
+        raise ValueError("an attribute needs a name and a type.")
+    name, kind, rest = unquote(words[0]), words[1].lower(), words[2:]
+    if kind in ("numeric", "real", "integer"):
+        return Attribute(name, "numeric", line)
+    if kind == "string":
+        return Attribute(name, kind, line)
+    if kind == "hierarchical":
+        return Attribute(name, kind, line, list(map(unquote, rest)))
+    if kind == "date":
+        pattern = unquote(rest[0]) if rest else "yyyy-MM-dd'T'HH:mm:ss"
+        return Attribute(name, kind, line, date_format=_date_format(pattern))
+    if kind == "{":
+        values = list(map(unquote, rest[: rest.index("}")]))
+        for value, count in Counter(values).most_common(1):
+            if count > 1:
+                raise ValueError(f"{name!r} declares the value {value!r} twice.")
+        return Attribute(name, "nominal", line, values)
+    if kind == "relational":
+        raise ValueError(f"{name!r} is a relational attribute, which is not supported. Flatten it.")
+    raise ValueError(f"{name!r} has the unknown type {words[1]!r}. Quote a name that has spaces.")
+
+
+def _date_format(pattern: str) -> str:
+    parts = []
+    for match in re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", pattern):
+        if match[2] and (match[0] not in _JAVA_DATE or _JAVA_DATE[match[0]] in parts):
+            raise ValueError(f"{match[0]!r} in the date format {pattern!r} is not supported.")
+        parts.append(
+            _JAVA_DATE[match[0]] if match[2] else (match[1] or match[0]).replace("%", "%%")
+        )
+    return "".join(parts)

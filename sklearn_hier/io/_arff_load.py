@@ -1,0 +1,220 @@
+"""ARFF data sets, ready for scikit-learn."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier import _limits
+from sklearn_hier._arrays import object_array
+from sklearn_hier._labels import check_choice, suggestion
+from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._arff_header import Header, read_header
+from sklearn_hier.io._arff_rows import Rows, read_rows
+from sklearn_hier.io._clus import clus_hierarchy, clus_labels
+from sklearn_hier.io._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io._mulan import read_mulan
+from sklearn_hier.io._text import FilePath, read_text
+
+if TYPE_CHECKING:
+    from sklearn.utils import Bunch
+
+
+def load_arff(
+    path: FilePath,
+    *,
+    target: str | Sequence[str] | None = None,
+    labels_xml: FilePath | None = None,
+    n_labels: int | None = None,
+    hierarchy_type: str | None = None,
+    id_attribute: str | None = "auto",
+    drop: str | None = None,
+    drop_unlabelled: bool = False,
+    encoding: str = "utf-8",
+) -> Bunch:
+    """Load a Weka, Clus, MEKA or Mulan data set.
+
+    The columns depend on the header alone, so training and test files line up.
+
+    Parameters
+    ----------
+    path : path
+    target : str or list of str, optional
+        The class attribute, or one attribute for each label. By default, the first that
+        applies of: `labels_xml`, `n_labels`, a ``hierarchical`` attribute, MEKA's ``-C``, and
+        the last attribute.
+    labels_xml : path, optional
+        Mulan's list of label attributes.
+    n_labels : int, optional
+        As MEKA's ``-C``: the first n attributes are labels, or the last ones if it is negative.
+    hierarchy_type : {"tree", "dag"}, optional
+        How to read a Clus header, instead of judging by its entries and rows.
+    id_attribute : str or None, default="auto"
+        "auto" takes an attribute named like an id, or else the first string attribute.
+    drop : {"if_binary"}, optional
+        Give a nominal with two values one column. This keeps sparse word counts sparse.
+    drop_unlabelled : bool, default=False
+        Leave out rows whose class is ``?``. Otherwise their target is None.
+    encoding : str, default="utf-8"
+
+    Returns
+    -------
+    Bunch
+        ``data``: numbers, with nominals one-hot, dates in milliseconds and NaN for missing
+        values; sparse if the file is. ``feature_names``. ``target``: labels, or tuples of labels.
+        ``classes``: the declared labels. ``ids``, ``sample_weight`` and ``hierarchy``, each None
+        if the file has none. ``text``: other string attributes, by name.
+    """
+    from sklearn.utils import Bunch
+
+    check_choice("drop", drop, (None, "if_binary"))
+    lines = read_text(path, encoding).split("\n")
+    header, hierarchy = read_header(path, lines), None
+    if labels_xml is not None:
+        names, edges = read_mulan(labels_xml, read_text(labels_xml, encoding))
+        target = names if target is None else target
+        with hierarchy_errors(labels_xml):
+            hierarchy = Hierarchy(edges, nodes=names, root=None) if edges else None
+    targets, several = _target_positions(header, target, n_labels)
+    id_position = header.id_position(targets) if id_attribute == "auto" else None
+    if id_attribute not in ("auto", None):
+        id_position = _position(header, id_attribute)
+    rows = read_rows(header, lines, as_text=id_position)
+
+    first = header.attributes[targets[0]]
+    y: Any
+    if several:
+        y, classes = _label_sets(rows, targets)
+    elif first.kind == "hierarchical":
+        hierarchy = clus_hierarchy(rows, targets[0], hierarchy_type)
+        y = clus_labels(rows, targets[0], hierarchy)
+        classes = [label for label in hierarchy.labels if label != hierarchy.root]
+    else:
+        y = (
+            rows.numbers(targets[0])
+            if first.kind in ("numeric", "date")
+            else rows.texts(targets[0])
+        )
+        classes = list(rows.pools[targets[0]])
+    keep = np.flatnonzero([not drop_unlabelled or (x is not None and x == x) for x in y])
+
+    def texts(position: int) -> np.ndarray:
+        return object_array(rows.texts(position))[keep]
+
+    others = sorted(set(range(len(header.attributes))) - {*targets, id_position})
+    strings = [i for i in others if header.attributes[i].kind in ("string", "hierarchical")]
+    data, feature_names = _features(rows, sorted(set(others) - set(strings)), drop)
+    return Bunch(
+        data=data[keep] if drop_unlabelled else data,
+        feature_names=feature_names,
+        target=(y if isinstance(y, np.ndarray) else object_array(y))[keep],
+        classes=classes,
+        ids=None if id_position is None else texts(id_position),
+        sample_weight=None if rows.weights is None else rows.weights[keep],
+        hierarchy=hierarchy,
+        text={header.attributes[i].name: texts(i) for i in strings},
+    )
+
+
+def _position(header: Header, name: Any) -> int:
+    if name not in header.positions:
+        hint = suggestion(name, header.positions)
+        raise FileFormatError(
+            header.path, header.data_line, f"no attribute is named {name!r}{hint}."
+        )
+    return header.positions[name]
+
+
+def _target_positions(
+    header: Header, target: str | Sequence[str] | None, n_labels: int | None
+) -> tuple[list[int], bool]:
+    """The target's attributes, and whether each of them is one label."""
+    everything = list(range(len(header.attributes)))
+    if isinstance(target, str):
+        return [_position(header, target)], False
+    if target is not None and len(target):
+        return [_position(header, name) for name in target], True
+    if n_labels is None:
+        if clus := [i for i in everything if header.attributes[i].kind == "hierarchical"]:
+            return clus[-1:], False
+        n_labels = _meka_count(header)
+    if not n_labels:
+        return everything[-1:], False
+    if abs(n_labels) > len(everything):
+        reason = f"-C {n_labels} asks for more labels than the {len(everything)} attributes."
+        raise FileFormatError(header.path, header.data_line, reason)
+    return everything[:n_labels] if n_labels > 0 else everything[n_labels:], True
+
+
+def _meka_count(header: Header) -> int:
+    # Weka's filters append their own options, -C among them, to the relation's name.
+    own, _, filters = header.relation.partition("-weka.filters.")
+    option = re.search(r"(?:^|\s)-C\s+(-?[0-9]{1,9})(?!\S)", own.partition(":")[2])
+    if option and re.search(r"attribute\.(Remove|Reorder)", filters):
+        raise FileFormatError(
+            header.path,
+            header.attributes[0].line,
+            f"the relation's name says -C {option[1]}, but also that attributes were moved since. "
+            f"Pass labels_xml=, or n_labels={option[1]} if that is still right.",
+        )
+    return int(option[1]) if option else 0
+
+
+def _label_sets(rows: Rows, positions: list[int]) -> tuple[list[tuple[str, ...] | None], list[str]]:
+    """A 0/1 attribute is one label. Any other nominal gives the labels "name=value"."""
+    sets: list[list[str]] = [[] for _ in rows.lines]
+    missing = np.zeros(len(sets), dtype=bool)
+    classes: list[str] = []
+    for position in positions:
+        attribute, codes = rows.header.attributes[position], rows.numbers(position)
+        missing |= np.isnan(codes)
+        if attribute.kind == "numeric" and np.isin(codes[~np.isnan(codes)], (0, 1)).all():
+            names = {1: attribute.name}
+        elif attribute.kind != "nominal":
+            reason = f"{attribute.name!r} should be a label, but is neither nominal nor 0 and 1."
+            raise FileFormatError(rows.header.path, attribute.line, reason)
+        elif set(attribute.declared) <= {"0", "1"}:
+            names = {rows.pools[position].get("1", -1): attribute.name}
+        else:
+            names = {i: f"{attribute.name}={x}" for i, x in enumerate(attribute.declared)}
+        classes += names.values()
+        for code, name in names.items():
+            for row in np.flatnonzero(codes == code).tolist():
+                sets[row].append(name)
+    return [None if lost else tuple(own) for lost, own in zip(missing, sets)], classes
+
+
+def _features(rows: Rows, positions: list[int], drop: str | None) -> tuple[Any, list[str]]:
+    names: list[str] = []
+    entries = [(np.zeros(0), np.zeros(0, dtype=int), np.zeros(0, dtype=int))]
+    size = 0
+    for position in positions:
+        attribute, values = rows.header.attributes[position], rows.numbers(position)
+        if attribute.kind != "nominal" or (drop and len(attribute.declared) == 2):
+            filled = np.flatnonzero(values)
+            entries.append((values[filled], filled, np.full(len(filled), len(names))))
+            names.append("=".join([attribute.name, *attribute.declared[1:]]))
+        elif width := len(attribute.declared):
+            known, lost = np.flatnonzero(~np.isnan(values)), np.flatnonzero(np.isnan(values))
+            size += len(values) + len(lost) * width
+            _check_size(size)
+            entries.append((np.ones(len(known)), known, len(names) + values[known].astype(int)))
+            spread = np.tile(len(names) + np.arange(width), len(lost))
+            entries.append((np.full(len(spread), np.nan), np.repeat(lost, width), spread))
+            names += [f"{attribute.name}={value}" for value in attribute.declared]
+    values, row, column = map(np.concatenate, zip(*entries))
+    data = sparse.csr_matrix((values, (row, column)), shape=(len(rows.lines), len(names)))
+    if rows.all_sparse:
+        return data, names
+    _check_size(len(rows.lines) * len(names))
+    return data.toarray(), names
+
+
+def _check_size(values: int) -> None:
+    mend = 'Pass drop="if_binary", or id_attribute= if a nominal attribute is an id.'
+    _limits.check(values, _limits.ARFF_VALUES, "values after one-hot encoding", mend)

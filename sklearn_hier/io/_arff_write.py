@@ -1,0 +1,141 @@
+"""Writes data sets for Weka, Clus and MEKA."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier._arrays import row_lengths, row_lists
+from sklearn_hier._labels import as_text, listed
+from sklearn_hier._targets import check_weights, encode, encode_flat, read_target
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._arff_syntax import quote
+from sklearn_hier.io._text import FilePath, write_text
+
+#: Attributes as (name, type); and for each row, its values by position among them.
+_Columns = tuple[list[tuple[str, str]], list[dict[int, str]]]
+
+
+def write_arff(
+    path: FilePath,
+    X: Any,
+    y: Any,
+    *,
+    feature_names: Sequence[str] | None = None,
+    classes: Any = None,
+    hierarchy: Hierarchy | None = None,
+    ids: Sequence[Any] | None = None,
+    sample_weight: Any = None,
+    relation: str = "data",
+) -> None:
+    """Write numeric features and a target, in a form that `load_arff` reads back.
+
+    With a `hierarchy` the file is for Clus. Otherwise single labels make a plain Weka file, and
+    label sets a MEKA file. A sparse `X` gives sparse rows, except for Clus.
+
+    Parameters
+    ----------
+    path : path
+    X : array, sparse matrix or DataFrame of numbers
+        NaN is a missing value.
+    y : labels, label sets, indicators or paths
+    feature_names : list of str, optional
+    classes : list, optional
+        The labels to declare, in order. Give the same list for training and test files.
+    hierarchy : Hierarchy, optional
+    ids : list, optional
+        Written as the string attribute ``docId``.
+    sample_weight : array-like, optional
+    relation : str, default="data"
+    """
+    if feature_names is None:
+        feature_names = getattr(X, "columns", None)
+    is_sparse = sparse.issparse(X) and hierarchy is None
+    matrix = sparse.csr_array(
+        X if sparse.issparse(X) else np.asarray(X, float), dtype=float, copy=True
+    )
+    matrix.sum_duplicates()
+    if matrix.ndim != 2 or np.isinf(matrix.data).any():
+        raise ValueError("X must be 2-D, and hold finite numbers or NaN.")
+    count, width = matrix.shape
+    names = (
+        [f"x{i}" for i in range(width)] if feature_names is None else list(map(str, feature_names))
+    )
+    if len(names) != width:
+        raise ValueError(f"X has {width} columns, but there are {len(names)} feature_names.")
+    numbers = ["?" if x != x else repr(x).removesuffix(".0") for x in matrix.data.tolist()]
+    bounds, places = matrix.indptr.tolist(), matrix.indices.tolist()
+    features = [dict(zip(places[a:b], numbers[a:b])) for a, b in pairwise(bounds)]
+    parts: list[_Columns] = [([(name, "numeric") for name in names], features)]
+    if ids is not None:
+        parts.insert(0, ([("docId", "string")], [{0: quote(str(doc))} for doc in ids]))
+    if hierarchy is not None:
+        parts.append(_clus_target(y, classes, hierarchy))
+    else:
+        columns, several = _flat_target(y, classes)
+        parts.append(columns)
+        relation = f"{relation.replace(':', ' ')}: -C -{len(columns[0])}" if several else relation
+    if any(len(rows) != count for _, rows in parts):
+        raise ValueError(f"X has {count} rows; y and ids must have as many.")
+    write_text(path, _render(relation, parts, check_weights(sample_weight, count), is_sparse))
+
+
+def _flat_target(y: Any, classes: Any) -> tuple[_Columns, bool]:
+    target = read_target(y, classes, paths=False)
+    matrix, _, names = encode_flat(target.rows, target.rows, labels=classes)
+    if undeclared := set(target.rows.names) - {*names, None}:
+        raise ValueError(f"y has {listed(undeclared)}, which classes lacks.")
+    texts = [as_text(name) for name in names]
+    if target.form == "labels":
+        rows = [{0: quote(own[0]) if own else "?"} for own in row_lists(matrix, texts)]
+        return ([("class", "{" + ",".join(map(quote, texts)) + "}")], rows), False
+    rows = [dict.fromkeys(own, "1") for own in row_lists(matrix, range(len(texts)))]
+    return ([(text, "{0,1}") for text in texts], rows), True
+
+
+def _clus_target(y: Any, classes: Any, hierarchy: Hierarchy) -> _Columns:
+    graph = hierarchy._graph
+    texts = ["root" if name is None else as_text(name) for name in hierarchy._names]
+    edges = [(parent, node) for node in range(graph.size) for parent in graph.parents_of(node)]
+    spelt_as_paths = hierarchy.root is None and all(
+        texts[node].rpartition("/")[0] == (texts[parent] if parent else "")
+        for parent, node in edges
+    )
+    entries = texts[1:] if spelt_as_paths else [f"{texts[a]}/{texts[b]}" for a, b in edges]
+    clashes = [
+        x for x in texts[1:] if "@" in x or (not spelt_as_paths and ("/" in x or x == texts[0]))
+    ]
+    if clashes:
+        raise ValueError(
+            f"Clus gives '/', '@' and 'root' their own meaning, so rename {listed(clashes)}."
+        )
+    matrix = encode(y, y, hierarchy, classes).true
+    rows = [{0: quote("@".join(own))} for own in row_lists(matrix, texts)]
+    if read_target(y, classes, hierarchy._is_paths).form == "labels":
+        rows = [row if length else {0: "?"} for row, length in zip(rows, row_lengths(matrix))]
+    return [("class", "hierarchical " + ",".join(map(quote, entries)))], rows
+
+
+def _render(
+    relation: str, parts: list[_Columns], weights: np.ndarray | None, is_sparse: bool
+) -> str:
+    attributes = [attribute for own, _ in parts for attribute in own]
+    if repeated := [name for name, n in Counter(name for name, _ in attributes).items() if n > 1]:
+        raise ValueError(f"Attributes must have distinct names; rename {listed(repeated)}.")
+    lines = [f"@relation {quote(relation)}", ""]
+    lines += [f"@attribute {quote(name)} {kind}" for name, kind in attributes]
+    lines += ["", "@data"]
+    starts = np.cumsum([0, *(len(own) for own, _ in parts)]).tolist()
+    for i, pieces in enumerate(zip(*(rows for _, rows in parts))):
+        cells = {start + j: text for start, own in zip(starts, pieces) for j, text in own.items()}
+        if is_sparse:
+            row = "{" + ",".join(f"{j} {text}" for j, text in cells.items()) + "}"
+        else:
+            row = ",".join(cells.get(j, "0") for j in range(len(attributes)))
+        lines.append(row if weights is None else f"{row},{{{float(weights[i])!r}}}")
+    return "\n".join(lines) + "\n"

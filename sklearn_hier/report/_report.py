@@ -1,0 +1,32 @@
+"""What a command found, in a form that every output format can show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sklearn_hier._tables import Table, printable
+from sklearn_hier._version import __version__
+
+
+@dataclass
+class Report:
+    title: str
+    signature: str
+    data: dict[str, Any]  # the JSON document
+    facts: dict[str, Any]  # how the input was taken, in words
+    tables: list[Table]
+    classes: Table | None = None  # per class: precision, recall, f1, tp, fp, fn, tn
+    documents: Iterable[Sequence[str]] | None = None  # the cells of each per-document line
+    extras: dict[str, Any] = field(default_factory=dict)  # objects that only HTML can show
+
+
+def signature(settings: Mapping[str, Any]) -> str:
+    """The version and every setting that affects a number; those that are unset are left out."""
+    parts = [
+        key if value is True else f"{key}:{value}"
+        for key, value in settings.items()
+        if value is not None and value is not False
+    ]
+    return printable(" | ".join([f"sklearn-hier {__version__}", *parts]))

@@ -1,0 +1,309 @@
+import csv
+import gzip
+import io
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sklearn_hier._progress import SHOW_PROGRESS
+from sklearn_hier.io import read_labels
+
+ROOT = Path(__file__).parent.parent
+INSTALLED = Path(sys.executable).parent / "sklearn-hier"
+TRUTH = "380770\tother\n279222\tFlu\n82922\tFlu\n1475\tother\n"
+PRED = "380770\tother\n279222\tother\n82922\tFlu\n1475\tFlu\n"
+AWKWARD = ["50% a_b & c", "=1+1", "+x", "-x", "@x", "[a]", "*b", "$a_b$ #1 {~^\\}", '<b>"x"|</b>']
+
+
+@pytest.fixture
+def files(write):
+    def files(truth=TRUTH, pred=PRED):
+        return ["-g", write("g.tsv", truth), "-p", write("p.tsv", pred)]
+
+    return files
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("evaluate.txt", "-p predictions.tsv -g truth.tsv -b filter.tsv -t"),
+        ("evaluate.csv", "evaluate -p predictions.tsv -g truth.tsv -H hierarchy.tsv --format csv"),
+        ("weka.txt", "-w -p weka.txt -g truth.tsv -H hierarchy.tsv -q"),
+    ],
+)
+def test_golden_output(name, flags):
+    output = subprocess.check_output([INSTALLED, *flags.split()], cwd=ROOT / "examples/files")
+    assert output.decode() == (ROOT / "tests/golden" / name).read_text("utf-8")
+
+
+def test_layout_of_the_original_script(files, command):
+    assert command.run(*files()).out.startswith(
+        "docId\tActual\tPredictions (1..n) *=correct\n380770\tother\tother*\n279222\tFlu\tother\n"
+        "82922\tFlu\tFlu*\n1475\tother\tFlu\n\n== SUMMARY ==\n\nFlu results:\n\t\t\t\tClassifier\n"
+        "\t\t\t\t-\t+\n\tGround\t-\t1\t1\n\tTruth\t+\t1\t1\n\n\tFlu Recall: 0.5000\n"
+        "\tFlu Precision: 0.5000\n\tFlu Fmeasure: 0.5000\n"
+    )
+
+
+def test_known_figures(files, command):
+    pairs = ["aa"] * 36 + ["ba"] * 7 + ["ab"] * 2
+    flags = files(*("".join(f"{i}\t{p[side]}\n" for i, p in enumerate(pairs)) for side in (0, 1)))
+    assert (
+        "a Recall: 0.9474\n\ta Precision: 0.8372\n\ta Fmeasure: 0.8889" in command.run(*flags).out
+    )
+
+
+def matrix(report, label):
+    return [report["per_class"][label][key] for key in ("tp", "fp", "fn", "tn")]
+
+
+def test_any_correct_and_sets(files, command):
+    flags = files("1\ta\n2\ta\n", "1\ta\tb\n2\tb\tc\tb\n")
+    report = command.json(*flags)
+    assert [matrix(report, x) for x in "abc"] == [[1, 0, 1, 0], [0, 1, 0, 1], [0, 1, 0, 1]]
+    assert (report["scores"]["any_correct"], report["scores"]["flat_precision"]) == (0.5, 0.25)
+    assert matrix(command.json(*flags, "--match", "set"), "b") == [0, 2, 0, 0]
+    report = command.json(*files("1\ta\n1\tb\n", "1\ta|b\n"), "--label-separator", "|")
+    assert (report["match"], report["scores"]["flat_f1"]) == ("set", 1)
+
+
+def test_icd(files, command):
+    flags = files("1\tC34.1\n2\tother\n3\tC50.9\n", "1\tC34.9\tC34.2\n2\tC18.1\n3\tother\n")
+    report = command.json(*flags, "--icd", "-H", "icd10")
+    assert list(report["per_class"]) == ["C18", "C34", "C50", "other"]
+    assert report["scores"]["flat_precision"] == pytest.approx(1 / 3)
+    assert report["scores_without_negative"]["flat_precision"] == 0.5
+    assert command.json(*files("1\tC34.1\n", "1\tC341\n"), "-H", "icd10")["scores"]["flat_f1"] == 1
+
+
+def test_filter(files, write, command):
+    flags = [*files(pred=PRED.replace("380770\tother\n", "")), "-b", "b"]
+    write("b", "380770\t0\n279222\t1\n82922\t1\n1475\n")
+    assert "1475\tother\tFlu->other*\n" in command.run(*flags).out
+    assert (command.json(*flags)["scores"]["any_correct"], command.json(*flags)["n_missing"]) == (
+        0.75,
+        0,
+    )
+    write("b", "380770\t0\n279222\t1\n82922\t1\n")
+    assert "no row for '1475'" in command.refusal(*flags)
+    write("b", "380770\t0.7\n")
+    assert "b, line 1" in command.refusal(*flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "size", "precision", "recall"),
+    [
+        ("--extra skip", 3, 1, 1 / 3),
+        ("--extra skip --missing skip", 1, 1, 1),
+        ("--extra empty", 4, 1 / 2, 1 / 3),
+    ],
+)
+def test_alignment(files, command, flags, size, precision, recall):
+    given = files("1\ta\n2\ta\n3\ta\n4\t?\n", "1\ta\n2\t?\n4\ta\n5\ta\n")
+    report = command.json(*given, *flags.split())
+    assert [report[f"n_{x}"] for x in ("samples", "missing", "extra", "unlabelled")] == [
+        size,
+        2,
+        1,
+        1,
+    ]
+    assert (report["scores"]["flat_precision"], report["scores"]["flat_recall"]) == (
+        precision,
+        recall,
+    )
+
+
+def test_hierarchy_flags(files, write, command):
+    def recall(*flags):
+        return command.json(*flags, "--metrics", "hierarchical_recall")["scores"].popitem()[1]
+
+    flags = [*files("1\tb\n", "1\tc\n"), "-H", write("h", "a b\na c\n")]
+    assert (recall(*flags), recall(*flags, "--root", "none")) == (0, 0.5)
+    assert recall(*files("1\tA/x\n", "1\tA/y\n"), "--path-separator", "/") == 0.5
+    flags = [*files("1\tb\tz\n", "1\tz\n"), "-H", "h"]
+    assert "g.tsv, line 1: 'z' is not in the hierarchy" in command.refusal(*flags)
+    assert [recall(*flags, "--unknown", x) for x in ("isolate", "ignore")] == [0.5, 0]
+
+
+def test_lines(files, command):
+    report = command.json(*files("a b\n\nc\n", "a\nd\n\n\n"), "--lines")
+    assert (report["n_samples"], report["scores"]["flat_f1"]) == (3, 0.4)
+    assert "ends after 1 lines" in command.refusal(*files("a\nb\n", "a\n"), "--lines")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: "\n" + text.replace("\n", "\t \n\t\n"),
+        lambda text: text.replace("\t", " \t "),
+        lambda text: text.replace("\t", "   ").replace("\n", "\t\n  "),
+        lambda text: text.replace("\t", ",").replace("\n", ",,\n,,\n"),
+        lambda text: '"' + text.rstrip().replace("\t", '"; "').replace("\n", '"\n"') + '"',
+        lambda text: '"' + text.rstrip().replace("\t", '"\t"').replace("\n", '"\n"') + '"',
+        lambda text: "Doc ID\tlabel\n" + text,
+        lambda text: "Run 3, March\n\nID,Class\n" + text.replace("\t", ","),
+        lambda text: "".join(f"\t{line}\n" for line in text.splitlines()),
+        lambda text: f"id\tlabel\n{text}" * 2,
+    ],
+)
+def test_files_as_people_save_them(files, command, change):
+    clean = command.run(*files()).out
+    assert command.run(*files(change(TRUTH), change(PRED))).out == clean
+    assert command.run(*files(TRUTH, change(PRED))).out == clean
+
+
+def test_gzip_encoding_and_standard_input(files, write, command):
+    clean = command.run(*files()).out
+    assert (
+        command.run("-g", "g.tsv", "-p", write("p.gz", gzip.compress(PRED.encode()))).out == clean
+    )
+    piped = subprocess.check_output([INSTALLED, "-g", "g.tsv", "-p", "-"], input=PRED, text=True)
+    assert piped == clean
+    flags = files(TRUTH.encode("utf-16"), PRED.encode("utf-16"))
+    assert "--encoding" in command.refusal(*flags)
+    assert command.run(*flags, "--encoding", "utf-16").out == clean
+
+
+def test_skipped_rows_are_named(files, command):
+    err = command.run(*files("My results\nid\tlabel\n" + TRUTH)).err
+    assert "line 1: 'My results' is taken for a title" in err
+    assert "line 2: 'id\\tlabel' is taken for the header" in err
+    flags = files("id\ta\n", "id\ta\n")
+    assert command.json(*flags, "--header", "no")["n_samples"] == 1
+
+
+def test_ids_and_labels_stay_as_typed(files, command):
+    report = command.json(*files("0040\t250.0\n040\t250.00\n", "040\t250.0\n0040\t250.0\n"))
+    assert (matrix(report, "250.0"), matrix(report, "250.00")) == ([1, 1, 0, 0], [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred", "message"),
+    [
+        (TRUTH, "", "p.tsv, line 1: the file is empty"),
+        (TRUTH, b"PK\3\4\0\0", "p.tsv, line 1: this is a binary file"),
+        (TRUTH, PRED[:-6], "p.tsv, line 4: the file ends in the middle of a row"),
+        (TRUTH, 'id,label\n1475,"Fl', "p.tsv, line 2: a quote is never closed"),
+        (TRUTH, PRED + "1475\tother\n", "p.tsv, line 5: the id '1475' is repeated"),
+        (TRUTH + "1475\t?\n", PRED, "g.tsv, line 5: the id '1475' is repeated"),
+        (TRUTH, "x\tFlu\n", "share no id"),
+        (TRUTH, PRED + "01475\tFlu\n", "line 5: g.tsv has no row for '01475' (it has '1475')"),
+        (TRUTH + "7 Flu\n", PRED, "g.tsv, line 5: '7 Flu' has no label"),
+        (TRUTH, PRED.replace("Flu", "flu"), "line 3: 'flu' differs from 'Flu'"),
+        ("1\tM\xe9ni\xe8re\n", "1\tMe\u0301nie\u0300re\n", "Unicode form"),
+        (TRUTH, PRED.replace("Flu\n", "Flu|other\n"), "--label-separator"),
+        (TRUTH, PRED.replace("\n", "\t0.93\n"), "looks like a score"),
+        (TRUTH, "id\tlabel\tscore\n" + PRED, "the column 'score'"),
+        (TRUTH, ",id,label\n0,1475,Flu\n", "row index"),
+        ("note\tlabel\n" + TRUTH, "note\tlabel\n" + PRED, "--header yes"),
+        (TRUTH, " inst# actual predicted\n", "need -w"),
+        (TRUTH, "id\tlabel\n", "no rows of data"),
+    ],
+)
+def test_bad_input_leaves_the_output_alone(files, write, command, truth, pred, message):
+    assert message in command.refusal(*files(truth, pred), "-o", write("out", "earlier"))
+    assert Path("out").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("-b absent", "absent: No such file"),
+        ("-b cut.gz", "cut off"),
+        ("-p p.tsv", "use 'compare'"),
+        ("-o g.tsv", "would overwrite"),
+        ("-o nowhere/out", "nowhere/out: No such file"),
+        ("--metrics lca_f1", "-H"),
+        ("--metrics flat_f", "did you mean 'flat_f1'"),
+        ("--encoding utf-9", "not a known encoding"),
+    ],
+)
+def test_bad_flags(files, write, command, flags, message):
+    write("cut.gz", gzip.compress(PRED.encode())[:-9])
+    assert message in command.refusal(*files(), *flags.split())
+
+
+def test_literal_labels(files, command):
+    assert command.json(*files("1\ta\n", "1\tA\n"), "--literal-labels")["scores"]["flat_f1"] == 0
+
+
+def test_output_file(files, command):
+    assert command.run(*files(), "-o", "out").out == ""
+    assert Path("out").read_text() == command.run(*files()).out
+
+
+def test_closed_pipe(files):
+    rows = "".join(f"{i}\ta\n" for i in range(50_000))
+    with subprocess.Popen(
+        [INSTALLED, *files(rows, rows)], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_small_runs_import_little(files):
+    def imported(*flags):
+        command = [sys.executable, "-X", "importtime", "-m", "sklearn_hier.evaluator", *flags]
+        lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        return {line.rpartition("|")[2].strip() for line in lines.splitlines()}
+
+    assert "numpy" not in imported("--help")
+    assert imported(*files()) & {"numpy", "sklearn", "numba", "tqdm"} == {"numpy"}
+
+
+def test_progress_bar(write, monkeypatch, capsys):
+    monkeypatch.setattr("sklearn_hier._progress._QUIET_SECONDS", 0)
+    token = SHOW_PROGRESS.set(True)
+    read_labels(write("g", TRUTH))
+    SHOW_PROGRESS.reset(token)
+    assert "reading" in capsys.readouterr().err
+
+
+@pytest.fixture
+def awkward(files):
+    rows = "".join(f"{i}\t{label}\n" for i, label in enumerate(AWKWARD))
+    return files(rows, rows)
+
+
+def test_csv_cells_stay_text(awkward, command):
+    rows = list(csv.DictReader(io.StringIO(command.run(*awkward, "--format", "csv").out)))
+    names = [row["name"] for row in rows if row["section"] == "Per class"]
+    assert not any(name.startswith(tuple("=+-@")) for name in names)
+    assert {name.removeprefix("'") for name in names} == set(AWKWARD)
+
+
+def test_latex_escapes(awkward, command):
+    output = command.run(*awkward, "--format", "latex").out
+    assert "\n50\\% a\\_b \\& c & 1.0000" in output
+    assert "\n{[}a{]} & " in output
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(awkward, write, command):
+    body = command.run(*awkward, "--format", "latex").out
+    write(
+        "t.tex",
+        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\\end{{document}}",
+    )
+    result = subprocess.run(["pdflatex", "-interaction=nonstopmode", "t.tex"], capture_output=True)
+    assert result.returncode == 0, result.stdout
+
+
+def test_mesh(reference, command):
+    folder = reference / "mesh"
+    expected = json.loads((folder / "expected.json").read_text())
+    flags = ["--lines", "-g", folder / "gold.txt", "-p", folder / "mti.txt", "-H"]
+    scores = command.json(*flags, folder / "hierarchy.txt")["scores"]
+    for family, average in (("hierarchical", "micro"), ("lca", "samples")):
+        values = [scores[f"{family}_{part}"] for part in ("precision", "recall", "f1")]
+        assert values == pytest.approx(expected[family][average], abs=1e-12)
+    flags += [folder / "hierarchy_2013_cyclic.txt", "--unknown", "isolate"]
+    assert " -> " in command.refusal(*flags)
+    assert 0.3 < command.json(*flags, "--cycles", "merge")["scores"]["lca_f1"] < 0.45

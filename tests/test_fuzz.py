@@ -1,0 +1,74 @@
+"""Damaged files give a result or a FileFormatError, and nothing else."""
+
+import os
+import random
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from sklearn_hier import FileFormatError, io
+from tests import test_hierarchy_files as hierarchies
+from tests import test_weka as weka
+
+FILES = Path(__file__).parent.parent / "examples/files"
+ARFF = (
+    "@relation 'r: -C 1'\n@attribute a {0,1}\n@attribute id string\n@attribute d date yyyy-MM\n"
+    "@attribute x numeric\n@attribute predicteda {0,1}\n@data\n"
+    "1,'a\\'b',2020-01,2,0,{2}\n{0 1,3 4}\n"
+)
+SEEDS = [
+    (io.read_labels, 'Title\ndocId,label\nd1,"a, b",c\nd2,?\nd3\n'),
+    (io.read_labels, (FILES / "predictions.tsv").read_text()),
+    (partial(io.read_labels, lines=True, header=True), 'a b\n\n"c d"\n'),
+    (io.read_hierarchy, "parent child\n" + hierarchies.EDGES),
+    (partial(io.read_hierarchy, path_separator="/"), "A/b\nA/c/d\n"),
+    (io.read_hierarchy, hierarchies.OBO),
+    (io.read_hierarchy, '<labels><label name="a"><label name="b"/></label></labels>'),
+    (io.load_arff, ARFF),
+    (
+        io.load_arff,
+        "@relation r\n@attribute x {u}\n@attribute c hierarchical root/a,a/b\n@data\nu,a@b\n",
+    ),
+    (io.read_weka_predictions, ARFF),
+    (io.read_weka_predictions, weka.OLD),
+    (io.read_weka_predictions, weka.CSV),
+    (
+        io.read_weka_predictions,
+        weka.NO_IDS + "===\n a b <-- classified as\n 1 0 | a = a\n 0 1 | b = b\n",
+    ),
+    (io.read_weka_predictions, "==Predictions==\nd1.json a 0.9 0.1\nTotal\n"),
+]
+PIECES = [
+    *"\n\t ,;:'\"\\%{}[]()?@/+*=<>!#-.019e\0\x0b\x1c\x85\xa0²é",
+    "9" * 30,
+    "null",
+    "nan",
+    "\\777",
+]
+
+
+def damaged(text, rng):
+    for _ in range(rng.randint(1, 4)):
+        start = rng.randrange(len(text) + 1)
+        stop = start + rng.choice([0, 0, 1, 1, 3, 20, len(text)])
+        elsewhere = rng.randrange(len(text) + 1)
+        text = (
+            text[:start]
+            + rng.choice(["", rng.choice(PIECES), text[elsewhere : elsewhere + 12]])
+            + text[stop:]
+        )
+    return text
+
+
+@pytest.mark.parametrize(("reader", "text"), SEEDS, ids=range(len(SEEDS)))
+def test_only_file_format_errors_come_out(write, reader, text):
+    rng, refused = random.Random(0), 0
+    assert reader(write("file", text)) is not None
+    for _ in range(int(os.environ.get("FUZZ_ROUNDS", 400))):
+        try:
+            reader(write("file", damaged(text, rng)))
+        except FileFormatError as error:
+            assert str(error).startswith("file")
+            refused += 1
+    assert refused
