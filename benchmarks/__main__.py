@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.data import REFERENCE
 
-GROUPS = ["measures"]
+GROUPS = ["measures", "command"]
 
 
 def main() -> int:

@@ -94,8 +94,11 @@ def listed(items: Collection[Any], most: int = 5) -> str:
 
 
 def folded(text: str) -> str:
-    """Text without its differences of letter case and Unicode form."""
-    return unicodedata.normalize("NFKC", text).casefold().strip()
+    """Text without differences of letter case, Unicode form, spacing and final punctuation."""
+    text = (
+        unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").replace("\ufeff", "")
+    )
+    return " ".join(text.split()).rstrip(".,;") or text
 
 
 def suggestion(word: Label, known: Iterable[Label]) -> str:

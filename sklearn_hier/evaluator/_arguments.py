@@ -153,9 +153,10 @@ def parse(argv: list[str]) -> Namespace:
     command = argv[0] if named else "evaluate"
     add_flags, purpose = _COMMANDS[command]
     others = "; ".join(f"'{name}': {entry[1]}" for name, entry in _COMMANDS.items())
+    choices = "" if named else f"[{'|'.join(_COMMANDS)}] "
     parser = ArgumentParser(
         prog=f"sklearn-hier {command}" if named else "sklearn-hier",
-        usage=f"%(prog)s {'' if named else '[' + '|'.join(_COMMANDS) + '] '}-p FILE -g FILE [options]",
+        usage=f"%(prog)s {choices}-p FILE -g FILE [options]",
         description=f"{purpose.capitalize()}." if named else f"Subcommands: {others}.",
     )
     parser.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")

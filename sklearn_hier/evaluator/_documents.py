@@ -136,6 +136,7 @@ def _hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | None:
             child_first=args.child_first,
             path_separator=args.path_separator,
             hierarchy_type=args.hierarchy_type,
+            literal=args.literal_labels,
             cycles=args.cycles,
             root=None if args.root.lower() == "none" else args.root,
             encoding=args.encoding,

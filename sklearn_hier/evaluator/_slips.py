@@ -20,19 +20,22 @@ def check_slips(
     declared: Container[str],
 ) -> None:
     """Look at the labels that only one file has, unless the hierarchy declares them."""
-    for file, own, other, others in (
-        (system, predicted, truth, set(true_labels)),
-        (truth, true_labels, system, set(predicted)),
+    spellings: dict[str, list[str]] = {}
+    for label in dict.fromkeys(true_labels + predicted):
+        spellings.setdefault(folded(label), []).append(label)
+    for file, own, others in (
+        (system, predicted, set(true_labels)),
+        (truth, true_labels, set(predicted)),
     ):
-        twins = {_bare(label): label for label in sorted(others)}
         for label in own:
             if label in others or label in declared:
                 continue
-            if twin := twins.get(_bare(label)):
+            if twin := next((x for x in spellings[folded(label)] if x != label), None):
+                where = (truth if twin in true_labels else system).path
                 raise file.label_error(
                     label,
-                    f"{label!r} differs from {twin!r} in {other.path} only in letter case, spacing "
-                    f"or Unicode form. Spell them alike. {_OVERRIDE}",
+                    f"{label!r} differs from {twin!r} in {where} only in letter case, Unicode "
+                    f"form, spacing or punctuation. Spell them alike. {_OVERRIDE}",
                 )
             for mark in "|;,@":
                 parts = [part.strip() for part in label.split(mark)]
@@ -50,10 +53,6 @@ def check_slips(
     if true_labels and predicted and set(true_labels).isdisjoint(predicted):
         shown = f"{listed(predicted, 3)} against {listed(true_labels, 3)}"
         note(system.path, None, f"no label is also in the truth: {shown}.")
-
-
-def _bare(label: str) -> str:
-    return " ".join(re.sub("[\u200b\ufeff]", "", folded(label)).split())
 
 
 def _is_score(label: str) -> bool:

@@ -102,6 +102,7 @@ class Delimited:
         rows = self.leading_rows()
         place = next((i for i, (_, row) in enumerate(rows) if looks_like(row)), 0 if force else -1)
         if place < 0 or not rows:
+            self._skip_lone_title(rows)
             return
         number, header = rows[place]
         for title_line, title in rows[:place]:
@@ -116,6 +117,15 @@ class Delimited:
             self.note_skipped(title_line, "a title")
         self.note_skipped(number, "the header")
         self.start, self.header = number, header
+
+    def _skip_lone_title(self, rows: list[tuple[int, list[str]]]) -> None:
+        """With no header below it, a title is lines without a separator, then a blank line."""
+        lone = list(itertools.takewhile(lambda row: not any(row[1][1:]), rows))
+        apart = 0 < len(lone) < len(rows) and rows[len(lone)][0] > lone[-1][0] + 1
+        if apart and all(" " in cells[0] for _, cells in lone):
+            for number, _ in lone:
+                self.note_skipped(number, "a title")
+            self.start = lone[-1][0]
 
     def note_skipped(self, number: int, role: str) -> None:
         note(self.path, number, f"{self.lines[number - 1].strip()!r:.80} is taken for {role}.")

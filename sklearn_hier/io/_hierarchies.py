@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sklearn_hier._labels import folded
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._arff_header import is_arff, read_header
@@ -30,6 +33,7 @@ def read_hierarchy(
     hierarchy_type: str | None = None,
     cycles: str = "error",
     root: Any = "auto",
+    literal: bool = False,
     delimiter: str | None = None,
     encoding: str = "utf-8",
 ) -> Hierarchy:
@@ -48,6 +52,8 @@ def read_hierarchy(
         How to read a Clus header, instead of judging by its entries and rows.
     cycles, root
         As in `Hierarchy`.
+    literal : bool, default=False
+        Accept an edge list with what looks like a slip, such as "flu" beside "Flu".
     delimiter, encoding
         As in `read_labels`.
     """
@@ -67,7 +73,7 @@ def read_hierarchy(
         with hierarchy_errors(path):
             paths = [key for _, key, _ in Delimited(path, text, delimiter or "\t").rows()]
             return Hierarchy.from_delimited(paths, path_separator)
-    return _read_edges(Delimited(path, text, delimiter), child_first, cycles, root)
+    return _read_edges(Delimited(path, text, delimiter), child_first, literal, cycles, root)
 
 
 def _read_clus(path: FilePath, text: str, kind: str | None, cycles: str, root: Any) -> Hierarchy:
@@ -98,7 +104,9 @@ def _header_order(row: list[str]) -> bool | None:
     return None
 
 
-def _read_edges(table: Delimited, child_first: bool | None, cycles: str, root: Any) -> Hierarchy:
+def _read_edges(
+    table: Delimited, child_first: bool | None, literal: bool, cycles: str, root: Any
+) -> Hierarchy:
     def is_header(row: list[str]) -> bool:
         return _header_order(row) is not None
 
@@ -122,7 +130,10 @@ def _read_edges(table: Delimited, child_first: bool | None, cycles: str, root: A
                 f"an edge is two labels, but this row is {raw.strip()!r:.80}. Separate labels that "
                 "have spaces by a tab; for a list of paths, pass --path-separator.",
             )
-    _check_shape(table, line_of, check_direction=child_first is None)
+    if child_first is None:
+        _check_direction(table.path, line_of)
+    if not literal:
+        _check_stray_tops(table.path, line_of)
 
     def line_in(cycle: Sequence[Any]) -> int:
         return line_of[cycle[-1], cycle[0]] if cycle else 1
@@ -131,27 +142,41 @@ def _read_edges(table: Delimited, child_first: bool | None, cycles: str, root: A
         return Hierarchy(list(line_of), nodes=tops, cycles=cycles, root=root)
 
 
-def _check_shape(
-    table: Delimited, line_of: dict[tuple[str, str], int], check_direction: bool
-) -> None:
-    """Refuse two mistakes that would give a valid hierarchy and wrong scores."""
-    edges = [edge for edge in line_of if edge[0] != edge[1]]
-    parents, children = {parent for parent, _ in edges}, {child for _, child in edges}
-    tops, leaves = parents - children, children - parents
-    inverted_tree = len(parents) == len(edges) and len(tops) > len(leaves)
-    if check_direction and len(tops) > 2 and (inverted_tree or len(tops) > 2 * len(leaves)):
+def _tops_and_leaves(edges: Iterable[tuple[str, str]]) -> tuple[set[str], set[str]]:
+    proper = [edge for edge in edges if edge[0] != edge[1]]
+    parents, children = {parent for parent, _ in proper}, {child for _, child in proper}
+    return parents - children, children - parents
+
+
+def _check_direction(path: FilePath, line_of: dict[tuple[str, str], int]) -> None:
+    """A list read upside down would be a valid hierarchy, and give wrong scores."""
+    tops, leaves = map(len, _tops_and_leaves(line_of))
+    one_child_each = len({parent for parent, _ in line_of}) == len(line_of)
+    if tops > 2 and tops > leaves * (1 if one_child_each else 2):
         raise FileFormatError(
-            table.path,
-            line_of[edges[0]],
-            f"read as 'parent child', the list has {len(tops):,} top classes and {len(leaves):,} "
-            "leaves, so it seems upside down. Pass --child-first, or else --parent-first.",
+            path,
+            min(line_of.values()),
+            f"read as 'parent child', the list has {tops:,} top classes and {leaves:,} leaves, "
+            "so it seems upside down. Pass --child-first, or else --parent-first.",
         )
-    if len(edges) > 20 and len(tops) == 2 and not table.header:
-        alone = edges[0][0] in tops and not any(set(edges[0]) & set(edge) for edge in edges[1:])
-        if alone:
-            raise FileFormatError(
-                table.path,
-                line_of[edges[0]],
-                f"{' '.join(edges[0])!r} is unconnected to all other rows. If it is a header or a "
-                "title, remove it; if it is an edge, put the header 'parent child' above it.",
-            )
+
+
+def _check_stray_tops(path: FilePath, line_of: dict[tuple[str, str], int]) -> None:
+    """A misspelt parent, or an unknown header, would add a top class and change the scores."""
+    tops, _ = _tops_and_leaves(line_of)
+    if len(tops) < 2:
+        return
+    uses = Counter(itertools.chain.from_iterable(line_of))
+    spellings = Counter(map(folded, uses))
+    for place, ((parent, child), line) in enumerate(line_of.items()):
+        if parent in tops and spellings[folded(parent)] > 1:
+            twin = next(x for x in uses if x != parent and folded(x) == folded(parent))
+            cause = f"{parent!r} has no parent, and is nearly {twin!r}. Spell them alike"
+        elif (
+            place == 0 and len(tops) == 2 and len(line_of) > 20 and uses[parent] == uses[child] == 1
+        ):
+            cause = f"'{parent} {child}' is joined to no other row. If it is a header, remove it"
+        else:
+            continue
+        reason = f"{cause}; or pass --literal-labels (literal=True in Python)."
+        raise FileFormatError(path, line, reason)

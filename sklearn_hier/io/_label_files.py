@@ -96,12 +96,15 @@ def _skip_header(table: Delimited, force: bool) -> None:
     table.skip_header(
         lambda row: is_id_heading(row[0]), lambda row: any(map(is_label_heading, row[1:])), force
     )
-    for name in table.header[1:]:
-        if _NOT_LABELS.fullmatch(heading(name)):
+    names = [name for name in table.header[1:] if name]
+    stems = [heading(name).rstrip("0123456789ns") for name in names]
+    for name, stem in zip(names, stems):
+        if _NOT_LABELS.fullmatch(heading(name)) or stem not in (stems[0], ""):
             raise FileFormatError(
                 table.path,
                 table.start,
-                f"the column {name!r} would be read as labels. Keep only the id and label columns.",
+                f"the column {name!r} would be read as labels. Remove it; or, if it does hold "
+                "labels, name the columns alike, as label1 and label2.",
             )
 
 
