@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.data import REFERENCE
 
-GROUPS = ["measures", "command"]
+GROUPS = ["measures", "command", "ranking"]
 
 
 def main() -> int:

@@ -16,7 +16,14 @@ if TYPE_CHECKING:
         UnknownLabelError,
     )
     from sklearn_hier.hierarchy import Hierarchy
+    from sklearn_hier.metrics.accretion import information_accretion
     from sklearn_hier.metrics.any_correct import any_correct_score
+    from sklearn_hier.metrics.average_precision import hierarchical_average_precision_score
+    from sklearn_hier.metrics.curves import (
+        fmax_score,
+        hierarchical_precision_recall_curve,
+        smin_loss,
+    )
     from sklearn_hier.metrics.distance import mistake_severity, tree_distance
     from sklearn_hier.metrics.flat import (
         flat_f1_score,
@@ -40,13 +47,25 @@ if TYPE_CHECKING:
         lca_precision_score,
         lca_recall_score,
     )
+    from sklearn_hier.metrics.ranking import label_gmap_score, label_map_score
+    from sklearn_hier.metrics.retrieval import (
+        geometric_mean_average_precision,
+        mean_average_precision,
+        mean_reciprocal_rank,
+        precision_at_k,
+        retrieval_per_query,
+        retrieval_precision_recall_fscore,
+    )
     from sklearn_hier.preprocessing import HierarchicalLabelBinarizer
     from sklearn_hier.scorers import get_scorer, get_scorer_names, get_scorers
 
 _MODULES = {
     "exceptions": ["FileFormatError", "HierarchyError", "LimitError", "UnknownLabelError"],
     "hierarchy": ["Hierarchy"],
+    "metrics.accretion": ["information_accretion"],
     "metrics.any_correct": ["any_correct_score"],
+    "metrics.average_precision": ["hierarchical_average_precision_score"],
+    "metrics.curves": ["fmax_score", "hierarchical_precision_recall_curve", "smin_loss"],
     "metrics.distance": ["mistake_severity", "tree_distance"],
     "metrics.flat": [
         "flat_f1_score",
@@ -69,6 +88,15 @@ _MODULES = {
         "lca_precision_recall_fscore",
         "lca_precision_score",
         "lca_recall_score",
+    ],
+    "metrics.ranking": ["label_gmap_score", "label_map_score"],
+    "metrics.retrieval": [
+        "geometric_mean_average_precision",
+        "mean_average_precision",
+        "mean_reciprocal_rank",
+        "precision_at_k",
+        "retrieval_per_query",
+        "retrieval_precision_recall_fscore",
     ],
     "preprocessing": ["HierarchicalLabelBinarizer"],
     "scorers": ["get_scorer", "get_scorer_names", "get_scorers"],

@@ -16,7 +16,7 @@ FILE_BYTES = 2_000_000_000
 ARFF_VALUES = 500_000_000
 
 #: Stored entries in one block of rows. Not a limit on input: it bounds working memory.
-BLOCK_ENTRIES = 1_000_000
+BLOCK_ENTRIES = 250_000
 
 
 def check(count: float, limit: int, what: str, mend: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -30,6 +30,13 @@ class Target:
         return replace(self, rows=self.rows._replace(names=names), named=True)
 
 
+class ScoreColumns(NamedTuple):
+    """Stands in for a score matrix, whose columns get their names as an indicator's do."""
+
+    shape: tuple[int, int]
+    header: Any  # a DataFrame's columns, or None
+
+
 def wants_paths(hierarchy: Any) -> bool:
     """Whether targets are to be read as paths under this `hierarchy` argument."""
     return (
@@ -40,14 +47,19 @@ def wants_paths(hierarchy: Any) -> bool:
 
 
 def read_pair(
-    y_true: Any, y_pred: Any, classes: Any, paths: bool, need_names: bool = True
+    y_true: Any,
+    y_pred: Any,
+    classes: Any,
+    paths: bool,
+    need_names: bool = True,
+    what: str = "y_pred",
 ) -> tuple[Target, Target]:
     """Read a truth and a prediction, and settle the names of their columns."""
     names = None if classes is None else class_names(classes, paths)
-    true, pred = _read(y_true, "y_true", names, paths), _read(y_pred, "y_pred", names, paths)
+    true, pred = _read(y_true, "y_true", names, paths), _read(y_pred, what, names, paths)
     if len(true) != len(pred):
         raise ValueError(
-            f"y_true has {len(true):,} samples and y_pred has {len(pred):,}. "
+            f"y_true has {len(true):,} samples and {what} has {len(pred):,}. "
             "Pass one entry for each sample, in the same order."
         )
     if names is None and not (need_names or true.named or pred.named):
@@ -57,19 +69,22 @@ def read_pair(
         if names is not None and names != true.rows.names and len(names) == len(true.rows.names):
             raise ValueError(
                 "classes and the columns of y_true are in different orders, so it is unclear "
-                "which names the columns of y_pred. Put them in one order, or leave classes out."
+                f"which names the columns of {what}. Put them in one order, or leave classes out."
             )
         names = true.rows.names if names is None else names
-    pred = _name_columns(pred, "y_pred", names)
+    pred = _name_columns(pred, what, names)
     if paths:
         _check_printed_padding(true, pred)
     return true, pred
 
 
-def read_target(y: Any, classes: Any, paths: bool, what: str = "y") -> Target:
+def read_target(
+    y: Any, classes: Any, paths: bool, what: str = "y", need_names: bool = True
+) -> Target:
     """Read one target; `classes` names its columns if it is an indicator."""
     names = None if classes is None else class_names(classes, paths)
-    return _name_columns(_read(y, what, names, paths), what, names)
+    target = _read(y, what, names, paths)
+    return _name_columns(target, what, names) if need_names or names is not None else target
 
 
 def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
@@ -89,6 +104,10 @@ def class_names(classes: Any, paths: bool, what: str = "classes") -> list[Label]
 def _read(y: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
     if isinstance(y, LabelRows):  # already read, for callers that score one y many times
         target = Target(y, "sets")
+    elif isinstance(y, ScoreColumns):
+        target = _read_sparse(sparse.csr_array(y.shape, dtype=bool), what)
+        if y.header is not None:
+            target = _with_header(target, y.header, what, classes, paths)
     elif sparse.issparse(y):
         target = _read_sparse(y, what)
     else:
@@ -135,10 +154,17 @@ def _read_frame(frame: Any, what: str, classes: list[Label] | None, paths: bool)
         named_by_paths = all(isinstance(column, tuple) for column in columns)
         known = columns if named_by_paths and classes is None else classes
         target = _read_table(np.asarray(frame), what, known, paths)
-    by_position = type(frame.columns).__name__ == "RangeIndex" and columns[:2] in ([0], [0, 1])
+    return _with_header(target, frame.columns, what, classes, paths)
+
+
+def _with_header(
+    target: Target, header: Any, what: str, classes: list[Label] | None, paths: bool
+) -> Target:
+    """Name an indicator's columns by its frame's, unless those are just positions."""
+    by_position = type(header).__name__ == "RangeIndex" and list(header[:2]) in ([0], [0, 1])
     if target.form != "indicator" or by_position:
         return target
-    names = class_names(columns, paths, f"The header of {what}")
+    names = class_names(header, paths, f"The header of {what}")
     if classes is None or set(names) <= set(classes):
         return target.with_names(names)
     if set(names).isdisjoint(classes):
@@ -256,7 +282,7 @@ def _name_columns(target: Target, what: str, names: list[Label] | None) -> Targe
     width = len(target.rows.names)
     if names is None:
         raise ValueError(
-            f"{what} is an indicator matrix whose {width:,} columns have no names. Pass classes= "
+            f"{what} is a matrix whose {width:,} columns have no names. Pass classes= "
             "(a binarizer's classes_, say), or use a DataFrame with the labels as its columns."
         )
     if len(names) != width:

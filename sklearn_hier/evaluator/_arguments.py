@@ -36,11 +36,19 @@ def _separator(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
 def _names(text: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
 
 
-def _add_common(parser: ArgumentParser, several_systems: bool = False) -> None:
+def _add_common(
+    parser: ArgumentParser, predictions: str, truth: str, several_systems: bool = False
+) -> None:
     add = parser.add_argument_group("files").add_argument
     add(
         "-p",
@@ -49,7 +57,7 @@ def _add_common(parser: ArgumentParser, several_systems: bool = False) -> None:
         metavar="FILE",
         required=True,
         action="append" if several_systems else _Once,
-        help="docId<TAB>label1<TAB>...<TAB>labelN",
+        help=predictions,
     )
     add(
         "-g",
@@ -57,7 +65,7 @@ def _add_common(parser: ArgumentParser, several_systems: bool = False) -> None:
         "--ground-truth-file",
         metavar="FILE",
         action=_Once,
-        help="docId<TAB>label; more labels, or a repeated id, make a label set",
+        help=truth,
     )
     add(
         "--missing",
@@ -68,7 +76,7 @@ def _add_common(parser: ArgumentParser, several_systems: bool = False) -> None:
     add(
         "--extra",
         choices=["error", "skip", "empty"],
-        help="predictions without a truth: refused (default), left out, or with no true label",
+        help="predictions without a truth; default: error, but skip for ranked lists",
     )
     add("--delimiter", type=_separator, help="between cells; chosen from the file by default")
     add("--header", choices=["yes", "no"], help="whether files start with a header row")
@@ -130,7 +138,11 @@ def _add_classification(parser: ArgumentParser) -> None:
 
 
 def _add_evaluate(parser: ArgumentParser) -> None:
-    _add_common(parser)
+    _add_common(
+        parser,
+        "docId<TAB>label1<TAB>...<TAB>labelN",
+        "docId<TAB>label; more labels, or a repeated id, make a label set",
+    )
     _add_classification(parser)
     add = parser.add_argument_group("report").add_argument
     add("-q", "--summary", action="store_true", help="leave out the per-document lines")
@@ -142,8 +154,29 @@ def _add_evaluate(parser: ArgumentParser) -> None:
     )
 
 
+def _add_ranking(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("ranked lists").add_argument
+    add("-k", type=_positive, help="cut each list after this many items")
+    add("--denominator", choices=["relevant", "k", "min"], help="of average precision")
+    add("--bioasq-edition", type=_positive, metavar="N", help="that edition's cut and denominator")
+    add(
+        "--input-format", choices=["bioasq", "trec", "table"], help="told from the files by default"
+    )
+
+
+def _add_retrieval(parser: ArgumentParser) -> None:
+    _add_common(
+        parser,
+        "BioASQ JSON, a TREC run, or query<TAB>best<TAB>next...",
+        "BioASQ JSON, TREC qrels, or query<TAB>relevant items",
+    )
+    _add_ranking(parser)
+    parser.add_argument("--per-query", action="store_true", help="also give each query's values")
+
+
 _COMMANDS = {
     "evaluate": (_add_evaluate, "score predicted labels against true ones (the default)"),
+    "retrieval": (_add_retrieval, "score ranked lists: precision, recall, F, MAP and GMAP"),
 }
 
 
@@ -157,7 +190,7 @@ def parse(argv: list[str]) -> Namespace:
     parser = ArgumentParser(
         prog=f"sklearn-hier {command}" if named else "sklearn-hier",
         usage=f"%(prog)s {choices}-p FILE -g FILE [options]",
-        description=f"{purpose.capitalize()}." if named else f"Subcommands: {others}.",
+        description=f"{purpose[0].upper()}{purpose[1:]}." if named else f"Subcommands: {others}.",
     )
     parser.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")
     add_flags(parser)
@@ -184,6 +217,9 @@ def _conflict(given: dict[str, Any]) -> str | None:
             "ground_truth_file"
         )
         and not has("weka"),
+        "--bioasq-edition sets -k and --denominator; give one or the others": has("bioasq_edition")
+        and (has("k") or has("denominator")),
+        "this --denominator needs -k": has("denominator") in ("k", "min") and not has("k"),
         "only one file can come from standard input": inputs.count("-") > 1,
         f"-o would overwrite the input file {output}": overwrites,
         "-bw describes the file of -b, which is missing": has("binary_weka")

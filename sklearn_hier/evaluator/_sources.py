@@ -45,14 +45,14 @@ def read_sources(args: Namespace) -> Sources:
             system, truth = _read_weka(args, path, truth)
         else:
             system = _read(args, path, "error")
-            _check_finished(system)
+            system.check_finished()
         systems.append(system)
     assert truth is not None
     passed = _read_filter(args) if args.binary_prediction_file else None
     if args.lines:
         _match_lines(truth, systems if passed is None else [*systems, passed])
     else:
-        _check_finished(truth)
+        truth.check_finished()
         _check_has_labels(truth, getattr(args, "match", None))
     if args.icd:
         for file in (truth, *systems):
@@ -81,15 +81,6 @@ def _read(args: Namespace, path: str, repeated: str) -> LabelFile:
         repeated=repeated,
         encoding=args.encoding,
     )
-
-
-def _check_finished(file: LabelFile) -> None:
-    if file.unfinished and sum(labels == () for labels in file.values()) == 1:
-        raise file.error(
-            next(reversed(file)),
-            "the file ends in the middle of a row, so it seems cut off. If this document really "
-            "has no label, end its line with a line break.",
-        )
 
 
 def _check_has_labels(truth: LabelFile, match: str | None) -> None:

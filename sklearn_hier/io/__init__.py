@@ -6,15 +6,20 @@ Every reader takes ``encoding``, reads ``.gz`` files and ``"-"`` for standard in
 
 from sklearn_hier.io._arff_load import load_arff
 from sklearn_hier.io._arff_write import write_arff
+from sklearn_hier.io._bioasq import read_bioasq
 from sklearn_hier.io._hierarchies import read_hierarchy
 from sklearn_hier.io._label_files import read_labels
+from sklearn_hier.io._trec import read_trec_qrels, read_trec_run
 from sklearn_hier.io._weka import WekaPredictions, read_weka_predictions
 
 __all__ = [
     "WekaPredictions",
     "load_arff",
+    "read_bioasq",
     "read_hierarchy",
     "read_labels",
+    "read_trec_qrels",
+    "read_trec_run",
     "read_weka_predictions",
     "write_arff",
 ]

@@ -6,7 +6,7 @@ import re
 import sys
 from array import array
 
-from sklearn_hier._labels import listed
+from sklearn_hier._labels import check_choice, listed
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._delimited import Delimited, heading, is_id_heading, is_label_heading
 from sklearn_hier.io._text import FilePath, read_text
@@ -29,6 +29,15 @@ class LabelFile(dict[str, Labels]):
         """An error at a document's first line, or at the file's first row."""
         place = 0 if doc is None else list(self).index(doc)
         return FileFormatError(self.path, self.lines[place], reason)
+
+    def check_finished(self) -> None:
+        """Refuse a file that breaks off in its only row without labels."""
+        if self.unfinished and sum(labels == () for labels in self.values()) == 1:
+            raise self.error(
+                next(reversed(self)),
+                "the file ends in the middle of a row, so it seems cut off. If this id really has "
+                "nothing after it, end its line with a line break.",
+            )
 
     def label_error(self, label: str, reason: str) -> FileFormatError:
         """An error at the first line that has a label."""
@@ -69,9 +78,20 @@ def read_labels(
     dict
         From id to a tuple of labels, or to None where the label is "?". All are text, as typed.
     """
-    if repeated not in ("merge", "error"):
-        raise ValueError(f'repeated must be "merge" or "error"; got {repeated!r}.')
     text = read_text(path, encoding)
+    return parse_labels(path, text, lines, delimiter, label_separator, header, repeated)
+
+
+def parse_labels(
+    path: FilePath,
+    text: str,
+    lines: bool = False,
+    delimiter: str | None = None,
+    label_separator: str | None = None,
+    header: bool | None = None,
+    repeated: str = "merge",
+) -> LabelFile:
+    check_choice("repeated", repeated, ("merge", "error"))
     if weka := _WEKA.search(text, 0, 20_000):
         raise FileFormatError(
             path,
@@ -83,7 +103,6 @@ def read_labels(
         table = Delimited(path, text.removesuffix("\n"), delimiter or " ")
         return _read_lines(table, label_separator, bool(header))
     table = Delimited(path, text, delimiter)
-    del text
     if header is not False:
         _skip_header(table, force=bool(header))
     result = _read_rows(table, label_separator, repeated)
@@ -150,8 +169,6 @@ def _read_rows(table: Delimited, separator: str | None, repeated: str) -> LabelF
             result.lines.append(number)
         elif (earlier := result[doc]) != labels:
             if repeated == "error" or earlier is None or labels is None:
-                if earlier is not None and labels is not None and set(earlier) == set(labels):
-                    continue
                 raise FileFormatError(
                     table.path,
                     number,

@@ -36,7 +36,9 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
             f"this is not {encoding} text. If it is a workbook, save it as text; if it is text, "
             "give its encoding with --encoding (encoding= in Python), such as cp1252 or utf-16.",
         ) from None
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise FileFormatError(
             path,

@@ -45,9 +45,9 @@ def _text_lines(report: Report) -> Iterator[str]:
         yield "== SUMMARY ==\n"
         yield from (_class_block(*row) for row in report.classes.rows)
         yield "== OVERALL ==\n"
-    yield from (f"{name}: {cell_text(value)}" for name, value in report.facts.items())
-    yield from (f"\n{table}" for table in report.tables)
-    yield f"\nSignature: {report.signature}"
+    facts = "\n".join(f"{name}: {cell_text(value)}" for name, value in report.facts.items())
+    yield from (f"{part}\n" for part in [facts, *report.tables] if part)
+    yield f"Signature: {report.signature}"
 
 
 def _class_block(

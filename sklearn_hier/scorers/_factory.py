@@ -12,14 +12,24 @@ from typing import Any
 from sklearn_hier._labels import check_choice, suggestion
 from sklearn_hier._targets import check_hierarchy, class_names, resolve, wants_paths
 from sklearn_hier._targets._encode import UNKNOWN_POLICIES
+from sklearn_hier.metrics._propagate import PROPAGATIONS
 from sklearn_hier.metrics._reduce import check_beta, zero_fill
 from sklearn_hier.metrics._threads import check_n_jobs
-from sklearn_hier.scorers._table import MEASURES, find_measure, keywords, taken_by
+from sklearn_hier.metrics.curves import check_node_weights, check_thresholds
+from sklearn_hier.metrics.retrieval import check_epsilon
+from sklearn_hier.scorers._responses import RESPONSE_METHODS
+from sklearn_hier.scorers._table import MEASURES, find_measure, keywords
 
 _CHECKS: dict[str, Callable[[Any], Any]] = {
     "beta": check_beta,
     "zero_division": zero_fill,
     "n_jobs": check_n_jobs,
+    "epsilon": check_epsilon,
+    "thresholds": check_thresholds,
+    "node_weights": check_node_weights,
+    "smoothing": partial(check_choice, "smoothing", choices=("add", "floor")),
+    "propagate": partial(check_choice, "propagate", choices=PROPAGATIONS),
+    "response_method": partial(check_choice, "response_method", choices=RESPONSE_METHODS),
     "include_root": partial(check_choice, "include_root", choices=(False, True)),
     "handle_unknown": partial(check_choice, "handle_unknown", choices=UNKNOWN_POLICIES),
 }
@@ -38,7 +48,9 @@ def get_scorer(name: str, **params: Any) -> Any:
     name : str
         One of `get_scorer_names`. Greater is always better; ``neg_*`` are negated losses.
     **params
-        Keywords of the measure's function, such as ``hierarchy`` and ``average``.
+        Keywords of the measure's function, such as ``hierarchy`` and ``average``. Measures of
+        scores also take ``response_method``; by default ``predict_proba`` is preferred to
+        ``decision_function``.
 
     Examples
     --------
@@ -51,8 +63,12 @@ def get_scorer(name: str, **params: Any) -> Any:
     """
     from sklearn.metrics import make_scorer
 
+    from sklearn_hier.scorers._score_scorer import ScoreScorer
+
     check_params([name], params)
     measure = MEASURES[name]
+    if measure.needs_scores:
+        return ScoreScorer(name, params)
     return make_scorer(measure.function, greater_is_better=not measure.is_loss, **params)
 
 
@@ -67,27 +83,30 @@ def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
     """
     names = [names] if isinstance(names, str) else list(names)
     check_params(names, params)
-    return {name: get_scorer(name, **taken_by(MEASURES[name].function, params)) for name in names}
+    return {name: get_scorer(name, **_own(name, params)) for name in names}
+
+
+def _own(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in params.items() if key in MEASURES[name].scorer_params}
 
 
 def check_params(names: list[str], params: Mapping[str, Any]) -> None:
     """Refuse unknown measures, and parameters that are misspelt, missing or invalid."""
     if not names:
         raise ValueError("Name at least one measure; get_scorer_names() lists them.")
-    taken = {key for name in names for key in keywords(find_measure(name).function)}
+    taken = {key for name in names for key in find_measure(name).scorer_params}
     if "sample_weight" in params:
         raise ValueError(
             "sample_weight differs from fold to fold, so it is no parameter of a scorer. Pass it "
             "to the search's fit, or to the scorer's call."
         )
-    taken.discard("sample_weight")
     for key in params.keys() - taken:
         raise ValueError(
             f"{key!r} is not a parameter of {' or '.join(names)}{suggestion(key, taken)}. "
             f"The parameters are {', '.join(sorted(taken))}."
         )
     for name in names:
-        _check_values(name, taken_by(MEASURES[name].function, params))
+        _check_values(name, _own(name, params))
 
 
 def _check_values(name: str, params: Mapping[str, Any]) -> None:
@@ -97,7 +116,8 @@ def _check_values(name: str, params: Mapping[str, Any]) -> None:
         if parameter.default is parameter.empty and params.get(key) is None:
             raise ValueError(f"{name} needs {key}: write get_scorer({name!r}, {key}=...).")
     for key in params.keys() & _CHECKS.keys():
-        _CHECKS[key](params[key])
+        if params[key] is not None or (key in taken and taken[key].default is not None):
+            _CHECKS[key](params[key])
     if "average" in params:
         check_choice("average", params["average"], [a for a in measure.averages if a])
     hierarchy = params.get("hierarchy")

@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from sklearn_hier._labels import suggestion
-from sklearn_hier.metrics import any_correct, distance, flat, hierarchical, lca
+from sklearn_hier.metrics import (
+    any_correct,
+    average_precision,
+    curves,
+    distance,
+    flat,
+    hierarchical,
+    lca,
+    ranking,
+)
 from sklearn_hier.metrics._reduce import AVERAGES, SAMPLE_AVERAGES, Tally
 
 
@@ -33,6 +42,11 @@ class Measure:
     averages: tuple[str | None, ...] = AVERAGES
     is_loss: bool = False
     needs_scores: bool = False
+
+    @property
+    def scorer_params(self) -> set[str]:
+        extra = {"response_method"} if self.needs_scores else set()
+        return keywords(self.function).keys() - {"sample_weight"} | extra
 
     @property
     def needs_hierarchy(self) -> bool:
@@ -67,6 +81,13 @@ MEASURES: dict[str, Measure] = {
     "neg_tree_distance": Measure(distance.tree_distance, distance.distance_tallies, is_loss=True),
     "neg_mistake_severity": Measure(
         distance.mistake_severity, distance.distance_tallies, is_loss=True
+    ),
+    "map": Measure(ranking.label_map_score, None, needs_scores=True),
+    "gmap": Measure(ranking.label_gmap_score, None, needs_scores=True),
+    "fmax": Measure(curves.fmax_score, None, needs_scores=True),
+    "neg_smin": Measure(curves.smin_loss, None, is_loss=True, needs_scores=True),
+    "hierarchical_average_precision": Measure(
+        average_precision.hierarchical_average_precision_score, None, needs_scores=True
     ),
 }
 

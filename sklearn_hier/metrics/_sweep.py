@@ -1,0 +1,99 @@
+"""Sums over samples at many thresholds at once, in one pass over the scores."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from sklearn_hier._arrays import first_of_runs
+from sklearn_hier.metrics._reduce import divide
+from sklearn_hier.metrics._score_blocks import ScoreBlock
+
+_BUCKET_BITS = 20
+
+
+class Sweep:
+    """A score's *level* is the number of (rising) thresholds that it reaches."""
+
+    def __init__(
+        self, thresholds: np.ndarray, node_weight: np.ndarray, sample_weight: np.ndarray
+    ) -> None:
+        self.thresholds, self.node_weight, self.sample_weight = (
+            thresholds,
+            node_weight,
+            sample_weight,
+        )
+        self.plain = bool(np.isin(node_weight, (0, 1)).all())
+
+    def _buckets(self, values: np.ndarray) -> np.ndarray:
+        """A coarse number that never falls as a value rises: the leading bits of the float.
+
+        The buckets span 16 powers of two below the top threshold; the outer two take the rest.
+        """
+        shift = 56 - _BUCKET_BITS
+        lowest = (int(np.abs(self.thresholds[-1:]).view(np.int64)[0]) >> shift) - 2**_BUCKET_BITS
+        return np.clip((values.view(np.int64) >> shift) - lowest - 2, 0, 2**_BUCKET_BITS - 1)
+
+    @cached_property
+    def _level_of_bucket(self) -> np.ndarray:
+        """-1 for a bucket that holds a threshold."""
+        counts = np.bincount(self._buckets(self.thresholds), minlength=2**_BUCKET_BITS)
+        return np.where(counts, -1, np.cumsum(counts)).astype(np.int32)
+
+    def _levels(self, scores: np.ndarray) -> np.ndarray:
+        """``searchsorted`` of positive scores. Among many, most are settled by their bucket."""
+        if len(scores) < 2**_BUCKET_BITS // 32:
+            return np.searchsorted(self.thresholds, scores, "right")
+        levels = self._level_of_bucket[self._buckets(scores)]
+        unsure = np.flatnonzero(levels < 0)
+        levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
+        return levels
+
+    def changes(self, block: ScoreBlock, true_weight: np.ndarray) -> np.ndarray:
+        """What each threshold adds, over the next higher one, to five sums over samples:
+        precision, recall, having a prediction, right weight and predicted weight."""
+        rows, nodes, scores = block.scored
+        top = len(self.thresholds)
+        if not len(rows):
+            return np.zeros((5, top))
+        level, width = self._levels(scores), top.bit_length()
+        keys = (rows - rows[0] << width) + (top - level)  # by sample, then by falling threshold
+        if int(rows[-1] - rows[0]) + 1 << width < 2**31:
+            keys = keys.astype(np.int32)
+
+        # A step is one sample at one level.
+        order = None if self.plain else np.argsort(keys)
+        ordered = np.sort(keys) if order is None else keys[order]
+        starts = np.flatnonzero(first_of_runs(ordered))
+        steps = ordered[starts].astype(np.int64)
+        if order is None:
+            weight = np.diff(starts, append=len(keys)).astype(float)
+        else:
+            weight = np.add.reduceat(self.node_weight[nodes[order]], starts)
+        step_rows, step_levels = (steps >> width) + rows[0], top - (steps & (1 << width) - 1)
+        hit_rows, hit_weight = rows[block.hits], self.node_weight[nodes[block.hits]]
+        right = np.bincount(np.searchsorted(steps, keys[block.hits]), hit_weight, len(steps))
+        first = np.flatnonzero(first_of_runs(step_rows))
+
+        def so_far(values: np.ndarray) -> np.ndarray:
+            total = np.cumsum(values)
+            return total - np.repeat(
+                (total[first] - values[first]), np.diff(first, append=len(total))
+            )
+
+        precision = divide(so_far(right), so_far(weight), 0)
+        gain = np.diff(precision, prepend=0)
+        gain[first] = precision[first]
+        step_share, hit_share = (
+            self.sample_weight[step_rows],
+            self.sample_weight[hit_rows] * hit_weight,
+        )
+        terms = [
+            (step_levels, step_share * gain),
+            (level[block.hits], hit_share / true_weight[hit_rows]),
+            (step_levels[first], step_share[first]),
+            (level[block.hits], hit_share),
+            (step_levels, step_share * weight),
+        ]
+        return np.array([np.bincount(at, amount, top + 1)[1:] for at, amount in terms])

@@ -1,0 +1,57 @@
+"""Information accretion: how much a class adds to what its parents already say."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._arrays import product_blocks, row_lengths, row_numbers
+from sklearn_hier._labels import Label
+from sklearn_hier._targets import check_weights, encode
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics._reduce import divide
+
+
+def information_accretion(
+    y: Any,
+    *,
+    hierarchy: Hierarchy | str,
+    classes: Any = None,
+    pseudocount: float = 0.0,
+    sample_weight: Any = None,
+    handle_unknown: str = "error",
+) -> dict[Label, float]:
+    """For each class, -log2 of its share among the samples that have all its parents.
+
+    Estimate it on training labels, and pass it to `fmax_score` or `smin_loss` as ``node_weights``.
+    Every sample lies under the root. A class that never occurs gets 0, unless `pseudocount` adds
+    that many samples which have every class.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, information_accretion
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> information_accretion(["cat", "dog", "oak", "oak"], hierarchy=taxa)
+    {'animal': 1.0, 'plant': 1.0, 'cat': 1.0, 'dog': 1.0, 'oak': 0.0}
+    """
+    if not pseudocount >= 0:
+        raise ValueError(f"pseudocount cannot be negative; got {pseudocount!r}.")
+    labels, _, hierarchy, _ = encode(y, y, hierarchy, classes, handle_unknown)
+    graph, ancestors = hierarchy._graph, hierarchy._graph.ancestors()
+    weights = check_weights(sample_weight, labels.shape[0])
+    weights = np.ones(labels.shape[0]) if weights is None else weights
+    children = graph.children.astype(np.int32)
+    n_parents = row_lengths(graph.parents[:, 1:])
+    has, could_have = np.zeros(graph.size), np.where(n_parents == 0, weights.sum(), 0)
+    for outer in product_blocks(ancestors, labels):
+        closed = labels[outer] @ ancestors
+        has += weights[outer] @ closed
+        for inner in product_blocks(children, closed):
+            present = closed[inner] @ children
+            complete = present.data == n_parents[present.indices]
+            own = weights[outer][inner][row_numbers(present.indptr)[complete]]
+            could_have += np.bincount(present.indices[complete], own, graph.size)
+    bits = np.log2(np.maximum(divide(could_have + pseudocount, has + pseudocount, 1), 1))
+    bits[0] = 0
+    return {name: value for name, value in zip(hierarchy._names, bits.tolist()) if name is not None}

@@ -1,0 +1,208 @@
+"""Measures of score matrices, against scikit-learn, a plain sweep and CAFA-evaluator."""
+
+import random
+import tracemalloc
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.metrics import average_precision_score
+
+import sklearn_hier as sh
+from sklearn_hier.io import read_hierarchy, read_labels
+from sklearn_hier.scorers import MEASURES
+from tests import naive
+from tests.strategies import random_problem
+
+NAMES = [name for name, measure in MEASURES.items() if measure.needs_scores]
+
+
+@pytest.fixture(params=range(12))
+def case(request):
+    """Tied scores with many zeros, negative for odd seeds, over some of the classes."""
+    rng = np.random.default_rng(request.param)
+    edges, true, _ = random_problem(random.Random(request.param), samples=9, fewest=1)
+    hierarchy = sh.Hierarchy(edges, root=None)
+    classes = rng.permutation(hierarchy.labels)[:-2].tolist()
+    scores = rng.integers(-2 * (request.param % 2), 6, (9, len(classes))) / 8
+    scores *= rng.random(scores.shape) < 0.6
+    nodes = sorted(hierarchy.labels)
+    under = np.array([[n == c or n in hierarchy.ancestors(c) for c in classes] for n in nodes])
+    floor = -9 if scores.min() < 0 else 0
+    return SimpleNamespace(
+        edges=edges,
+        true=true,
+        scores=scores,
+        nodes=nodes,
+        options={"hierarchy": hierarchy, "classes": classes},
+        weights=rng.integers(1, 4, 9),
+        closed=np.array([[n in naive.closed(edges, own, True) for n in nodes] for own in true]),
+        spread={
+            "max": np.where(under, scores[:, None], floor).max(axis=2),
+            "sum": scores @ under.T,
+        },
+        propagate="sum" if request.param % 4 == 0 else "max",
+    )
+
+
+def test_map_equals_scikit_learn(case):
+    classes = case.options["classes"]
+    truth = np.array([[label in own for label in classes] for own in case.true])
+    each = [
+        average_precision_score(row, scores) * row.sum() / len(own) if row.any() else 0
+        for row, scores, own in zip(truth, case.scores, case.true)
+    ]
+    assert sh.label_map_score(case.true, case.scores, classes=classes) == pytest.approx(
+        np.mean(each)
+    )
+    expected = np.exp(np.log(np.add(each, 1e-5)).mean())
+    assert sh.label_gmap_score(case.true, case.scores, classes=classes) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("average", ["micro", "samples", "macro", "weighted", None])
+def test_average_precision_equals_scikit_learn(case, average):
+    kept = np.arange(len(case.nodes)) < len(case.nodes) - 1
+    if average not in ("micro", "samples"):
+        kept &= case.closed.any(axis=0)
+    rows = case.closed[:, kept].any(axis=1) | (average != "samples")
+    truth, scores = (x[rows][:, kept] for x in (case.closed, case.spread[case.propagate]))
+    expected = average_precision_score(
+        truth, scores, average=average, sample_weight=case.weights[rows]
+    )
+    value = sh.hierarchical_average_precision_score(
+        case.true,
+        case.scores,
+        average=average,
+        exclude=case.nodes[-1:],
+        propagate=case.propagate,
+        sample_weight=case.weights,
+        **case.options,
+    )
+    np.testing.assert_allclose(value, expected)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_fmax_and_smin_against_a_plain_sweep(case, weighted):
+    bits = (
+        sh.information_accretion(case.true, hierarchy=case.options["hierarchy"])
+        if weighted
+        else None
+    )
+    weight = np.array([bits[node] if weighted else 1 for node in case.nodes])
+    scores, f, s = case.spread[case.propagate], [], []
+    for threshold in np.unique(scores[(scores > 0) & (weight > 0)]):
+        pred = scores >= threshold
+        right, n_pred, n_true = (pred & case.closed) @ weight, pred @ weight, case.closed @ weight
+        p = np.mean(right[n_pred > 0] / n_pred[n_pred > 0])
+        r = np.mean([a / b if b else 0 for a, b in zip(right, n_true)])
+        f.append(2 * p * r / (p + r) if p else 0)
+        s.append(np.hypot(np.mean(n_true - right), np.mean(n_pred - right)))
+    options = case.options | {"node_weights": bits, "propagate": case.propagate}
+    assert sh.fmax_score(case.true, case.scores, **options) == pytest.approx(max(f))
+    assert sh.smin_loss(case.true, case.scores, **options) == pytest.approx(min(s))
+
+
+def test_information_accretion(case):
+    hierarchy = case.options["hierarchy"]
+    bits = sh.information_accretion(case.true, hierarchy=hierarchy)
+    has = dict(zip(case.nodes, case.closed.T))
+    for node in case.nodes:
+        could = np.all([np.ones(9), *(has[parent] for parent in hierarchy.parents(node))], axis=0)
+        assert bits[node] == pytest.approx(
+            -np.log2(has[node][could].mean()) if has[node].any() else 0
+        )
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_invariants(case, name, monkeypatch):
+    function, hierarchy, classes = MEASURES[name].function, *case.options.values()
+    expected = pytest.approx(function(case.true, case.scores, **case.options))
+    assert function(case.true, sparse.csr_matrix(case.scores), **case.options) == expected
+    frame = pd.DataFrame(case.scores, columns=classes).iloc[::-1, ::-1]
+    assert function(case.true[::-1], frame, hierarchy=hierarchy) == expected
+    weights = case.weights - 1 + (np.arange(9) == 0)
+    repeated = np.repeat(np.arange(9), weights)
+    assert function(case.true, case.scores, sample_weight=weights, **case.options) == pytest.approx(
+        function([case.true[i] for i in repeated], case.scores[repeated], **case.options)
+    )
+    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 5)
+    for scores in (case.scores, sparse.csr_array(case.scores)):
+        assert function(case.true, scores, **case.options) == expected
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_sparse_scores_stay_sparse(name):
+    size = 20_000
+    hierarchy = sh.Hierarchy([(node // 10, node) for node in range(1, size)])
+    scores = sparse.eye_array(size, format="csr")
+    tracemalloc.start()
+    value = MEASURES[name].function(
+        np.arange(size), scores, hierarchy=hierarchy, classes=range(size)
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert value == pytest.approx(0 if name == "neg_smin" else 1, abs=1e-4)
+    assert peak < size * size / 8
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("scores", "classes", "message"),
+    [
+        ([[0, 1], [1, np.nan]], ["cat", "dog"], "NaN in row 1, column 1"),
+        (sparse.csr_array([[0, 1], [np.nan, 0]]), ["cat", "dog"], "NaN in row 1, column 0"),
+        ([0.2, 0.8], ["cat", "dog"], "must be a matrix"),
+        (np.eye(2), None, "y_score .* no names"),
+        (np.eye(2), ["cat"], "2 columns, but there are 1"),
+        (np.eye(2), [0, 1], "types|integers"),
+        (np.eye(3), ["cat", "dog", "oak"], "y_score has 3"),
+    ],
+)
+def test_bad_scores(taxa, name, scores, classes, message):
+    with pytest.raises(ValueError, match=message):
+        MEASURES[name].function(["cat", "dog"], scores, hierarchy=taxa, classes=classes)
+
+
+@pytest.mark.parametrize(("root", "exact_run_1"), [("counted", 0.540941), ("excluded", 0.360196)])
+def test_cafa_reference(reference, root, exact_run_1):
+    folder = reference / "cafa"
+    hierarchy = read_hierarchy(folder / "IDPO_disorder_function.obo")
+    truth = read_labels(folder / "ground_truth.tsv")
+    table = pd.read_csv(
+        folder / f"expected_all_root_{root}.tsv", sep="\t", float_precision="round_trip"
+    )
+    options = {
+        "hierarchy": hierarchy,
+        "include_root": root == "counted",
+        "handle_unknown": "ignore",
+    }
+    for name, expected in table.groupby("filename"):
+        run = pd.read_csv(
+            folder / "predictions" / name, sep="\t", header=None, float_precision="round_trip"
+        )
+        sides = list(truth.values()), run.pivot_table(2, 0, 1, "max").reindex(list(truth)).fillna(0)
+        curve = sh.hierarchical_precision_recall_curve(*sides, thresholds=expected.tau, **options)
+        np.testing.assert_allclose(
+            np.array(curve[1:]).T, expected[["pr", "rc", "f", "cov", "ru", "mi"]], atol=1e-8
+        )
+        grid = np.arange(0.01, 1, 0.01)
+        assert sh.fmax_score(*sides, thresholds=grid, **options) == pytest.approx(expected.f.max())
+        assert sh.smin_loss(*sides, thresholds=grid, **options) == pytest.approx(expected.s.min())
+        exact = exact_run_1 if name == "pred_1.tsv" else expected.f.max()
+        assert sh.fmax_score(*sides, **options) == pytest.approx(exact, abs=1e-6)
+
+
+@pytest.mark.parametrize("power", [1, 40, 400])
+def test_threshold_lookup_table_changes_nothing(monkeypatch, power):
+    rng = np.random.default_rng(0)
+    hierarchy = sh.Hierarchy([(node // 3, node) for node in range(1, 60)])
+    sides = rng.integers(1, 60, 50), rng.random((50, 60)) ** power
+    sides[1][0, 0] = np.inf
+    options = {"hierarchy": hierarchy, "classes": range(60), "include_root": power == 1}
+    expected = sh.hierarchical_precision_recall_curve(*sides, **options)
+    monkeypatch.setattr("sklearn_hier.metrics._sweep._BUCKET_BITS", 10)
+    np.testing.assert_array_equal(
+        sh.hierarchical_precision_recall_curve(*sides, **options), expected
+    )
