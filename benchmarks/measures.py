@@ -34,6 +34,9 @@ def run() -> Iterator[Row]:
     yield times_peer("Exact LCA-F, time over scikit-learn's flat F", lca, flat, 4)
     yield speed_up("Exact LCA-F, two threads over one", two_threads, lca, 1.6)
 
+    (resampled,) = seconds(lambda: sh.compare(data.true, [data.pred], metrics="lca_f1", **options))
+    yield times_peer("LCA-F with 1,000 resamples, time over LCA-F alone", resampled, lca, 5)
+
     rng = np.random.default_rng(0)
     steps = rng.integers(10, size=(100_000, 4))
     guesses = np.where(rng.random(steps.shape) < 0.2, rng.integers(10, size=steps.shape), steps)

@@ -67,11 +67,13 @@ def main(folder: Path) -> None:
     save(folder / "truth.tsv", test_codes, test_blocks)
     save(folder / "tuned.tsv", test_codes, search.predict(test_titles))
     flags = ["-g", f"{folder}/truth.tsv", "-p", f"{folder}/tuned.tsv", "-H", "icd10", "-q"]
+    command = [sys.executable, "-m", "sklearn_hier.evaluator", *flags]
     print("\n$ sklearn-hier", *flags, "\n...")
-    output = subprocess.check_output(
-        [sys.executable, "-m", "sklearn_hier.evaluator", *flags], text=True
-    )
+    output = subprocess.check_output(command, text=True)
     print(output[output.index("== OVERALL ==") :])
+
+    subprocess.check_call([*command, "--ci", "--format", "html", "-o", folder / "report.html"])
+    print(f"Open {folder}/report.html to see where the errors come from.")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sklearn_hier._version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from sklearn_hier.comparison import compare
     from sklearn_hier.exceptions import (
         FileFormatError,
         HierarchyError,
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
         UnknownLabelError,
     )
     from sklearn_hier.hierarchy import Hierarchy
+    from sklearn_hier.inspection import (
+        error_analysis,
+        explain_sample,
+        hierarchical_classification_report,
+    )
     from sklearn_hier.metrics.accretion import information_accretion
     from sklearn_hier.metrics.any_correct import any_correct_score
     from sklearn_hier.metrics.average_precision import hierarchical_average_precision_score
@@ -60,8 +66,10 @@ if TYPE_CHECKING:
     from sklearn_hier.scorers import get_scorer, get_scorer_names, get_scorers
 
 _MODULES = {
+    "comparison": ["compare"],
     "exceptions": ["FileFormatError", "HierarchyError", "LimitError", "UnknownLabelError"],
     "hierarchy": ["Hierarchy"],
+    "inspection": ["error_analysis", "explain_sample", "hierarchical_classification_report"],
     "metrics.accretion": ["information_accretion"],
     "metrics.any_correct": ["any_correct_score"],
     "metrics.average_precision": ["hierarchical_average_precision_score"],

@@ -90,3 +90,16 @@ class Table:
             f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(self.title)}'
             f"</caption><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>"
         )
+
+
+class Tabular:
+    """A result that prints, and shows in a notebook, as its tables."""
+
+    def tables(self) -> list[Table]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, self.tables()))
+
+    def _repr_html_(self) -> str:
+        return "\n".join(table._repr_html_() for table in self.tables())

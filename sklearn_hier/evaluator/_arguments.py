@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 from typing import Any
 
 from sklearn_hier._version import __version__
@@ -36,10 +37,13 @@ def _separator(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+def _whole_number(least: int, text: str) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
     return int(text)
+
+
+_natural, _positive = partial(_whole_number, 0), partial(_whole_number, 1)
 
 
 def _names(text: str) -> list[str]:
@@ -84,7 +88,12 @@ def _add_common(
     add("--encoding", type=_encoding, default="utf-8", help="of the input files (default: utf-8)")
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
-    add("--format", choices=["text", "json", "csv", "latex"], default="text")
+    add("--format", choices=["text", "json", "csv", "latex", "html"], default="text")
+    add = parser.add_argument_group("resampling").add_argument
+    if not several_systems:
+        add("--ci", action="store_true", help="add 95%% intervals")
+    add("--resamples", type=_positive, default=1000, metavar="N", help="default: 1000")
+    add("--seed", type=_natural, default=0, metavar="N", help="default: 0")
 
 
 def _add_classification(parser: ArgumentParser) -> None:
@@ -152,6 +161,12 @@ def _add_evaluate(parser: ArgumentParser) -> None:
         choices=["any", "set"],
         help="per class, any candidate may match (default for single truths), or whole sets",
     )
+    add = parser.add_argument_group("error analysis").add_argument
+    add("--errors", action="store_true", help="add the tree of scores, blame and kinds of error")
+    add("--depth", type=_positive, metavar="N", help="fold the tree to this depth")
+    add("--worst", type=_positive, metavar="N", help="fold the tree to its worst classes")
+    add("--top", type=_positive, default=10, metavar="N", help="rows in each table (default: 10)")
+    add("--explain", action="append", default=[], metavar="ID", help="show a document's node sets")
 
 
 def _add_ranking(parser: ArgumentParser) -> None:
@@ -174,9 +189,17 @@ def _add_retrieval(parser: ArgumentParser) -> None:
     parser.add_argument("--per-query", action="store_true", help="also give each query's values")
 
 
+def _add_compare(parser: ArgumentParser) -> None:
+    _add_common(parser, "once for each system; the first is the baseline", "the truth", True)
+    _add_classification(parser)
+    parser.add_argument("--retrieval", action="store_true", help="the systems are ranked lists")
+    _add_ranking(parser)
+
+
 _COMMANDS = {
     "evaluate": (_add_evaluate, "score predicted labels against true ones (the default)"),
     "retrieval": (_add_retrieval, "score ranked lists: precision, recall, F, MAP and GMAP"),
+    "compare": (_add_compare, "set systems side by side, with intervals and paired tests"),
 }
 
 
@@ -220,6 +243,18 @@ def _conflict(given: dict[str, Any]) -> str | None:
         "--bioasq-edition sets -k and --denominator; give one or the others": has("bioasq_edition")
         and (has("k") or has("denominator")),
         "this --denominator needs -k": has("denominator") in ("k", "min") and not has("k"),
+        "-k, --denominator and --bioasq-edition need --retrieval": has("retrieval") is False
+        and any(map(has, ("k", "denominator", "bioasq_edition"))),
+        "--retrieval takes none of the flags for labels and hierarchies": has("retrieval")
+        and any(
+            map(
+                has,
+                ("weka", "binary_prediction_file", "icd", "lines", "hierarchy", "path_separator"),
+            )
+        ),
+        "--depth and --worst fold the tree of --errors": (has("depth") or has("worst"))
+        and not has("errors")
+        and given["format"] != "html",
         "only one file can come from standard input": inputs.count("-") > 1,
         f"-o would overwrite the input file {output}": overwrites,
         "-bw describes the file of -b, which is missing": has("binary_weka")

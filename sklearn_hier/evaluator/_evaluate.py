@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._tables import Table
+from sklearn_hier.evaluator._diagnosis import add_class_intervals, add_errors, add_scores
 from sklearn_hier.evaluator._documents import Documents, load_documents
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.metrics._reduce import PARTS
 from sklearn_hier.metrics.flat import class_matrices
 from sklearn_hier.report import Report, signature
-from sklearn_hier.scorers import MEASURES, find_measure, tallies
+from sklearn_hier.scorers import find_measure, tallies
 
 _CLASS_COLUMNS = (*PARTS, "tp", "fp", "fn", "tn")
 _MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label sets are compared)"}
@@ -31,38 +32,41 @@ def run(args: Namespace) -> Report:
         *(f"{family}_{part}" for family in families for part in PARTS),
     ]
     params = measure_params(args, docs)
-    measured = tallies(names, y_true, y_pred, **params)
-    scores = {name: tally.value() for name, tally in measured.items()}
     per_class = class_matrices(y_true, y_pred, hierarchy=docs.hierarchy, match_any=match == "any")
-
-    candidates = len(y_pred.codes) / len(docs.ids)
     rows = [[label, *map(own.get, _CLASS_COLUMNS)] for label, own in per_class.items()]
+    candidates, negative = len(y_pred.codes) / len(docs.ids), negative_label(args)
+    resampling = {"resamples": args.resamples, "seed": args.seed} if args.ci else {}
     report = Report(
         title="Evaluation",
-        signature=signature(docs.settings | {"match": match}),
+        signature=signature(docs.settings | {"match": match} | resampling),
         data={
             "n_samples": len(docs.ids),
             **docs.counts,
             "match": match,
             "mean_candidates": candidates,
-            "scores": scores,
-            "per_class": per_class,
         },
         facts=docs.facts()
         | {"Per-class matching": _MATCHING[match], "Mean number of candidates": candidates},
-        tables=[
-            Table(
-                "Scores",
-                ["measure", "average", "value"],
-                [[name, MEASURES[name].default_average, value] for name, value in scores.items()],
-            )
-        ],
+        tables=[],
         classes=Table("Per class", ["class", *_CLASS_COLUMNS], rows),
-        documents=None if args.summary else _document_lines(docs, negative_label(args)),
+        documents=None if args.summary else _document_lines(docs, negative),
     )
     if docs.hierarchy is not None:
         report.data["root"] = docs.hierarchy.root
-    _add_without_negative(report, docs, negative_label(args), params)
+    add_scores(report, args, "Scores", "scores", tallies(names, y_true, y_pred, **params))
+    if negative in per_class and len(per_class) > 1:
+        labels = [label for label in per_class if label != negative]
+        measured = tallies(
+            [f"flat_{part}" for part in PARTS], y_true, y_pred, labels=labels, **params
+        )
+        add_scores(
+            report, args, f"Scores without '{negative}'", "scores_without_negative", measured
+        )
+    report.data["per_class"] = per_class
+    if args.ci:
+        add_class_intervals(report, args)
+    if args.errors or args.explain or args.format == "html":
+        add_errors(report, args, docs)
     return report
 
 
@@ -81,21 +85,6 @@ def measure_params(args: Namespace, docs: Documents) -> dict[str, Any]:
         "zero_division": 0,
         "n_jobs": -1,
     }
-
-
-def _add_without_negative(
-    report: Report, docs: Documents, negative: str, params: dict[str, Any]
-) -> None:
-    labels = [label for label in report.data["per_class"] if label != negative]
-    if 0 < len(labels) < len(report.data["per_class"]):
-        names = [f"flat_{part}" for part in PARTS]
-        measured = tallies(names, docs.y_true, docs.y_preds[0], labels=labels, **params)
-        scores = {name: tally.value() for name, tally in measured.items()}
-        report.data["scores_without_negative"] = scores
-        rows = [[name, "micro", value] for name, value in scores.items()]
-        report.tables.append(
-            Table(f"Scores without '{negative}'", ["measure", "average", "value"], rows)
-        )
 
 
 def _document_lines(docs: Documents, negative: str) -> Iterator[list[str]]:

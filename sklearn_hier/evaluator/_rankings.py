@@ -153,7 +153,7 @@ def _recognise(path: str, text: str, is_run: bool) -> str:
 
     has_q0 = any(row[1:2] == ["Q0"] for row in rows)
     run, qrels = most(6, 4), most(4, 3)
-    if (qrels and is_run) or (run and not is_run):
+    if run != qrels and run != is_run:
         roles = "relevance judgements, not a run" if is_run else "a run, not relevance judgements"
         reason = f"this looks like TREC {roles}. Swap -p and -g, or pass --input-format table."
         raise FileFormatError(path, 1, reason)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -42,11 +42,20 @@ class Tally:
 
     columns: Any
     finish: Callable[[np.ndarray], np.ndarray]
+    keys: Sequence[Any] = ()  # if the columns are three for each class: those classes
 
     def value(self, sample_weight: Any = None) -> float:
         weights = check_weights(sample_weight, self.columns.shape[0])
         sums = self.columns.sum(axis=0) if weights is None else weights @ self.columns
         return float(self.finish(np.asarray(sums)))
+
+    def over(self, keys: Sequence[Any]) -> Tally:
+        """The same tally, with columns for these classes, which include its own."""
+        place = dict(zip(keys, range(len(keys))))
+        moved = np.array([place[key] for key in self.keys]) + len(keys) * np.arange(3)[:, None]
+        arrays = self.columns.data, moved.ravel()[self.columns.indices], self.columns.indptr
+        shape = self.columns.shape[0], 3 * len(keys)
+        return Tally(sparse.csr_array(arrays, shape=shape), self.finish, keys)
 
     def negated(self) -> Tally:
         return Tally(self.columns, lambda sums: 0.0 - self.finish(sums))
@@ -166,8 +175,10 @@ class Reducer:
         """A family's three micro or samples averages, by scorer name."""
         return {f"{family}_{part}": self._tally(counts, part) for part in PARTS}
 
-    def set_tallies(self, family: str, blocks: Blocks, every_node: bool) -> dict[str, Tally]:
-        """A family's three averages of node sets, by scorer name."""
+    def set_tallies(
+        self, family: str, blocks: Blocks, keys: Sequence[Any], every_node: bool
+    ) -> dict[str, Tally]:
+        """A family's three averages of node sets, by scorer name. `keys` name the columns."""
         if self.average in SAMPLE_AVERAGES:
             return self.count_tallies(family, sample_counts(blocks))
         rows = [sparse.hstack([true.multiply(pred), true, pred], "csr") for true, pred in blocks]
@@ -176,7 +187,7 @@ class Reducer:
         def finish(part: str, sums: np.ndarray) -> np.ndarray:
             return self._over_nodes(Counts(*np.split(sums, 3, axis=-1)), part, every_node)
 
-        return {f"{family}_{part}": Tally(columns, partial(finish, part)) for part in PARTS}
+        return {f"{family}_{part}": Tally(columns, partial(finish, part), keys) for part in PARTS}
 
     def _tally(self, counts: Counts, part: str) -> Tally:
         top, bottom = fraction(counts, part, self.beta)

@@ -23,8 +23,8 @@ def flat_tallies(
 ) -> dict[str, Tally]:
     """The family's per-sample statistics, by scorer name."""
     reducer = Reducer(average, 1.0, zero_division)
-    true, pred, _ = encode_flat(y_true, y_pred, hierarchy, classes, labels)
-    return reducer.set_tallies("flat", [(true, pred)], every_node=labels is not None)
+    true, pred, names = encode_flat(y_true, y_pred, hierarchy, classes, labels)
+    return reducer.set_tallies("flat", [(true, pred)], names, every_node=labels is not None)
 
 
 def class_matrices(

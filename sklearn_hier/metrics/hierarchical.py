@@ -82,10 +82,11 @@ def hierarchical_tallies(
 ) -> dict[str, Tally]:
     """The family's per-sample statistics, by scorer name."""
     reducer = Reducer(average, 1.0, zero_division)
-    _, blocks = _encode_with_labels(
+    data, blocks = _encode_with_labels(
         y_true, y_pred, hierarchy, include_root, classes, labels, handle_unknown
     )
-    return reducer.set_tallies("hierarchical", blocks, every_node=labels is not None)
+    keys = data.hierarchy._names if data.chosen is None else list(range(len(data.chosen)))
+    return reducer.set_tallies("hierarchical", blocks, keys, every_node=labels is not None)
 
 
 def _scores(

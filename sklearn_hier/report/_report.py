@@ -8,6 +8,8 @@ from typing import Any
 
 from sklearn_hier._tables import Table, printable
 from sklearn_hier._version import __version__
+from sklearn_hier.inspection import HierarchicalReport
+from sklearn_hier.plot._base import Display
 
 
 @dataclass
@@ -19,7 +21,8 @@ class Report:
     tables: list[Table]
     classes: Table | None = None  # per class: precision, recall, f1, tp, fp, fn, tn
     documents: Iterable[Sequence[str]] | None = None  # the cells of each per-document line
-    extras: dict[str, Any] = field(default_factory=dict)  # objects that only HTML can show
+    tree: HierarchicalReport | None = None  # shown in HTML alone, as are the figures
+    figures: dict[str, Display] = field(default_factory=dict)
 
 
 def signature(settings: Mapping[str, Any]) -> str:

@@ -1,0 +1,91 @@
+"""What evaluate adds on request: intervals, the error analysis and figures."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from sklearn_hier._labels import listed
+from sklearn_hier._tables import Table
+from sklearn_hier._targets import label_rows
+from sklearn_hier.comparison import bootstrap_intervals, class_intervals
+from sklearn_hier.evaluator._documents import Documents
+from sklearn_hier.evaluator._sources import negative_label
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.inspection import error_analysis, hierarchical_classification_report
+from sklearn_hier.inspection._confusion import confusion_at_depth
+from sklearn_hier.metrics._reduce import PARTS, Tally
+from sklearn_hier.plot import DepthScoresDisplay, HierarchicalConfusionDisplay, IcicleDisplay
+from sklearn_hier.report import Report
+from sklearn_hier.scorers import MEASURES
+
+
+def add_scores(
+    report: Report, args: Namespace, title: str, key: str, measured: dict[str, Tally]
+) -> None:
+    """A table of overall scores, with their intervals under --ci."""
+    scores = report.data[key] = {name: tally.value() for name, tally in measured.items()}
+    columns = ["measure", "average", "value"]
+    rows = [[name, MEASURES[name].default_average, value] for name, value in scores.items()]
+    if args.ci:
+        bounds = bootstrap_intervals(
+            list(measured.values()), args.resamples, random_state=args.seed
+        )
+        report.data[key.replace("scores", "intervals")] = dict(zip(measured, bounds))
+        columns, rows = [*columns, "low", "high"], [row + own for row, own in zip(rows, bounds)]
+    report.tables.append(Table(title + ", with 95% intervals" * args.ci, columns, rows))
+
+
+def add_class_intervals(report: Report, args: Namespace) -> None:
+    per_class = report.data["per_class"]
+    rows = []
+    for label, own in class_intervals(per_class, args.resamples, args.seed).items():
+        per_class[label]["intervals"] = own
+        rows.append([label, *(bound for part in PARTS for bound in own[part])])
+    columns = [f"{part}_{end}" for part in PARTS for end in ("low", "high")]
+    report.tables.append(Table("95% intervals per class", ["class", *columns], rows))
+
+
+def add_errors(report: Report, args: Namespace, docs: Documents) -> None:
+    """Without a hierarchy, every class is taken to be a top-level one."""
+    unfiltered = label_rows(docs.unfiltered[0])
+    hierarchy = docs.hierarchy or Hierarchy(
+        [], nodes=[*docs.y_true.names, *unfiltered.names, negative_label(args)]
+    )
+    options: dict[str, Any] = {"hierarchy": hierarchy, "handle_unknown": args.unknown}
+    analysis = error_analysis(
+        docs.y_true,
+        unfiltered,
+        ids=docs.ids,
+        binary_filter=docs.passed,
+        negative_label=negative_label(args),
+        **options,
+    )
+    for doc in args.explain:
+        explanation = analysis.explain(doc)
+        report.data.setdefault("explanations", {})[doc] = explanation.to_dict()
+        for table in explanation.tables():
+            report.tables.append(
+                Table(f"{table.title} of {listed([doc])}", table.columns, table.rows)
+            )
+    if not args.errors and args.format != "html":
+        return
+
+    sides = docs.y_true, docs.y_preds[0]
+    tree = hierarchical_classification_report(
+        *sides, max_depth=args.depth, worst=args.worst, **options
+    )
+    report.data |= {"errors": analysis.to_dict(), "tree": tree.to_dict()}
+    if args.format != "html":
+        report.tables += [*tree.tables(), *analysis.tables(args.top)]
+        return
+    report.tables += analysis.tables(args.top)
+    report.tree = tree
+    depth = args.depth or 1
+    report.figures = {
+        "F1 across the hierarchy": IcicleDisplay(tree),
+        "Scores by depth": DepthScoresDisplay(tree),
+        f"Confusions at depth {depth}": HierarchicalConfusionDisplay(
+            *confusion_at_depth(*sides, depth=depth, **options)
+        ),
+    }

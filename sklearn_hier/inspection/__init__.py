@@ -1,0 +1,14 @@
+"""Where a hierarchical classifier goes wrong."""
+
+from sklearn_hier.inspection._analysis import ErrorAnalysis, error_analysis
+from sklearn_hier.inspection._explain import Explanation, explain_sample
+from sklearn_hier.inspection._report import HierarchicalReport, hierarchical_classification_report
+
+__all__ = [
+    "ErrorAnalysis",
+    "Explanation",
+    "HierarchicalReport",
+    "error_analysis",
+    "explain_sample",
+    "hierarchical_classification_report",
+]

@@ -1,0 +1,169 @@
+"""Precision, recall and F for each node, as a tree."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sklearn_hier._labels import Label, as_text
+from sklearn_hier._tables import Table, Tabular
+from sklearn_hier._targets import check_weights, encode
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics._reduce import Counts, node_counts, scores_of, zero_fill
+from sklearn_hier.metrics.hierarchical import closed_blocks
+
+_COLUMNS = ("precision", "recall", "f1", "support")
+_ROWS_PRINTED = 200
+
+
+class NodeRow(NamedTuple):
+    label: Label
+    parent: Label  # the one it is shown under; None at the top level
+    depth: int
+    precision: float
+    recall: float
+    f1: float
+    support: float
+    predicted: float
+    errors: float  # false positives and false negatives
+
+
+@dataclass(frozen=True, repr=False)
+class HierarchicalReport(Tabular):
+    """The result of `hierarchical_classification_report`. Folding only affects what is shown.
+
+    Attributes
+    ----------
+    nodes : list of named tuples
+        Every class that occurs, in tree order.
+    depths : dict
+        From each depth, and from "all", to the pooled precision, recall, f1 and support.
+    root : label or None
+        The root that was left out; None if it was an added one.
+    """
+
+    nodes: list[NodeRow]
+    depths: dict[int | str, dict[str, float]]
+    root: Label
+    max_depth: int | None = None
+    worst: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("max_depth", "worst"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int | np.integer) and value > 0):
+                raise ValueError(f"{name} must be a positive integer; got {value!r}.")
+
+    def fold(self, *, max_depth: int | None = None, worst: int | None = None) -> HierarchicalReport:
+        """The same report, folded another way."""
+        return replace(self, max_depth=max_depth, worst=worst)
+
+    def depth_within(self, rows: int) -> int:
+        """The greatest depth down to which the tree has at most this many rows; at least 1."""
+        sizes = Counter(node.depth for node in self.nodes)
+        return max(1, int((np.cumsum([sizes[d] for d in sorted(sizes)]) <= rows).sum()))
+
+    def shown(self) -> list[NodeRow]:
+        """The nodes that remain after folding."""
+        limit = self.max_depth or (np.inf if self.worst else self.depth_within(_ROWS_PRINTED))
+        nodes = [node for node in self.nodes if node.depth <= limit]
+        if self.worst is None:
+            return nodes
+        ranked = sorted((n for n in nodes if n.errors), key=lambda n: (n.f1, -n.errors))
+        kept = {node.label for node in ranked[: self.worst]}
+        for node in reversed(nodes):
+            if node.label in kept:
+                kept.add(node.parent)
+        return [node for node in nodes if node.label in kept]
+
+    def tables(self) -> list[Table]:
+        nodes = self.shown()
+        title = "Scores by class"
+        if len(nodes) < len(self.nodes):
+            title += f" ({len(nodes):,} of {len(self.nodes):,} shown)"
+        rows = [[as_text(node.label), *(getattr(node, x) for x in _COLUMNS)] for node in nodes]
+        tree = Table(title, ["class", *_COLUMNS], rows, [node.depth - 1 for node in nodes])
+        left_out = "an added root" if self.root is None else f"the root {as_text(self.root)}"
+        totals = [[str(depth), *map(own.get, _COLUMNS)] for depth, own in self.depths.items()]
+        return [tree, Table(f"Scores by depth, without {left_out}", ["depth", *_COLUMNS], totals)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """``nodes``, by label, and ``depths``; nothing is folded away."""
+        nodes = {node.label: dict(zip(node._fields[1:], node[1:])) for node in self.nodes}
+        return {"root": self.root, "nodes": nodes, "depths": self.depths}
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each class that occurs."""
+        return Table("", NodeRow._fields, self.nodes).to_frame()
+
+
+def hierarchical_classification_report(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    hierarchy: Hierarchy | str,
+    max_depth: int | None = None,
+    worst: int | None = None,
+    classes: Any = None,
+    sample_weight: Any = None,
+    zero_division: Any = 0,
+    handle_unknown: str = "error",
+) -> HierarchicalReport:
+    """Precision, recall, F1 and support for each class as an indented tree, and for each depth.
+
+    A sample counts for a class if it has that class or one below it. On a DAG, a class is shown
+    once, under a parent nearest to the root.
+
+    Parameters
+    ----------
+    y_true, y_pred, hierarchy, classes, sample_weight, zero_division, handle_unknown
+        As in `hierarchical_precision_recall_fscore`.
+    max_depth : int, optional
+        Show classes down to this depth. By default, as deep as fits in 200 rows.
+    worst : int, optional
+        Show only this many classes, those of lowest F1 and then most errors, with their ancestors.
+
+    Returns
+    -------
+    HierarchicalReport
+        Print it, or call ``to_dict()`` or ``to_frame()``.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, hierarchical_classification_report
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> hierarchical_classification_report(["cat", "dog"], ["cat", "cat"], hierarchy=taxa)
+    Scores by class:
+    class   precision  recall      f1  support
+    animal     1.0000  1.0000  1.0000        2
+      cat      0.5000  1.0000  0.6667        1
+      dog      0.0000  0.0000  0.0000        1
+    ...
+    """
+    fill = zero_fill(zero_division)
+    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
+    graph, names = data.hierarchy._graph, data.hierarchy._names
+    counts = node_counts(closed_blocks(data), check_weights(sample_weight, data.true.shape[0]))
+    below = defaultdict(list)
+    occurring = np.flatnonzero(counts.n_true + counts.n_pred).tolist()
+    for node in sorted(occurring, key=lambda node: as_text(names[node]), reverse=True):
+        below[min(graph.parents_of(node), key=graph.depth.__getitem__)].append(node)
+
+    errors = counts.n_true + counts.n_pred - 2 * counts.overlap
+    columns = [graph.depth, *scores_of(counts, fill).values(), counts.n_true, counts.n_pred, errors]
+    nodes, stack = [], [(node, None) for node in below[0]]
+    while stack:
+        node, parent = stack.pop()
+        nodes.append(NodeRow(names[node], parent, *(column[node].item() for column in columns)))
+        stack += [(child, names[node]) for child in below[node]]
+
+    levels = sorted({node.depth for node in nodes})
+    sums = [np.bincount(graph.depth, values).astype(values.dtype)[levels] for values in counts]
+    pooled = Counts(*(np.append(values, values.sum()) for values in sums))
+    totals = scores_of(pooled, fill) | {"support": pooled.n_true}
+    keys: list[int | str] = [*levels, "all"]
+    depths = {key: {name: x[i].item() for name, x in totals.items()} for i, key in enumerate(keys)}
+    return HierarchicalReport(nodes, depths, data.hierarchy.root, max_depth, worst)

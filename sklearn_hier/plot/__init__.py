@@ -1,0 +1,13 @@
+"""Displays in scikit-learn's manner. They need the ``plot`` extra."""
+
+from sklearn_hier.plot._comparison import ComparisonDisplay
+from sklearn_hier.plot._confusion import HierarchicalConfusionDisplay
+from sklearn_hier.plot._depth import DepthScoresDisplay
+from sklearn_hier.plot._icicle import IcicleDisplay
+
+__all__ = [
+    "ComparisonDisplay",
+    "DepthScoresDisplay",
+    "HierarchicalConfusionDisplay",
+    "IcicleDisplay",
+]

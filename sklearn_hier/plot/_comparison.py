@@ -1,0 +1,66 @@
+"""Systems with their intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from sklearn_hier.comparison import Comparison, compare
+from sklearn_hier.plot._base import BLUE, GREY, Display, shortened
+
+
+class ComparisonDisplay(Display):
+    """For each measure, each system's score and interval, and its corrected p against the first.
+
+    Parameters
+    ----------
+    comparison : Comparison
+    """
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+
+    @classmethod
+    def from_predictions(cls, y_true: Any, systems: Any, *, ax: Any = None, **options: Any) -> Self:
+        """Compare and draw. `systems` and `options` are those of `compare`."""
+        return cls(compare(y_true, systems, **options)).plot(ax)
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, X: Any, y: Any, **options: Any) -> Self:
+        """Predict with a fitted estimator, or a dict of them by name, and draw."""
+        named = (
+            estimator if isinstance(estimator, Mapping) else {type(estimator).__name__: estimator}
+        )
+        return cls.from_predictions(
+            y, {name: own.predict(X) for name, own in named.items()}, **options
+        )
+
+    def size(self) -> tuple[float, float]:
+        return 9, 0.9 + 0.26 * len(self.comparison.measures) * (len(self.comparison.results) + 1)
+
+    def _draw(self, ax: Any) -> None:
+        labels: list[str] = []
+        headings = []
+        for measure in self.comparison.measures:
+            headings.append(len(labels))
+            labels.append(measure)
+            for system, results in self.comparison.results.items():
+                own, place = results[measure], len(labels)
+                colour = BLUE if "p_holm" in own else GREY
+                ax.plot([own["low"], own["high"]], [place, place], color=colour, linewidth=2)
+                ax.plot(own["score"], place, "o", color=colour)
+                text = f"{own['score']:.3f}" + (
+                    f", p = {own['p_holm']:.2g}" if "p_holm" in own else ""
+                )
+                ax.text(
+                    1.01, place, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9
+                )
+                labels.append(shortened(str(system), 36))
+        ticks = ax.set_yticks(range(len(labels)), labels, fontsize=9, parse_math=False)
+        for place in headings:
+            ticks[place].label1.set_fontweight("bold")
+        ax.set(ylim=(len(labels) - 0.4, -0.6))
+        ax.set_xlabel(f"score, with its {100 * self.comparison.confidence:g}% interval")
+        ax.tick_params(axis="y", length=0)
+        ax.grid(axis="x", alpha=0.3)
+        ax.spines[["top", "right", "left"]].set_visible(False)

@@ -1,0 +1,75 @@
+"""A confusion matrix at a chosen depth."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sklearn_hier.inspection._confusion import confusion_at_depth
+from sklearn_hier.metrics._reduce import divide
+from sklearn_hier.plot._base import PredictionDisplay, shortened
+
+
+class HierarchicalConfusionDisplay(PredictionDisplay):
+    """Counts, shaded by their share of the row. True classes are rows.
+
+    Parameters
+    ----------
+    confusion_matrix : ndarray of shape (n, n)
+    display_labels : list of str
+    """
+
+    def __init__(self, confusion_matrix: np.ndarray, display_labels: Sequence[str]) -> None:
+        self.confusion_matrix, self.display_labels = confusion_matrix, display_labels
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        hierarchy: Any,
+        depth: int = 1,
+        max_classes: int = 25,
+        ax: Any = None,
+        **options: Any,
+    ) -> Self:
+        """Lift the labels to `depth`, count and draw. Shallower labels stay as they are.
+
+        In a label set, a missed class is shared equally among the wrongly predicted ones. "(none)"
+        stands in where a side has no such class, and "(rest)" for all but the `max_classes` most
+        frequent. `options` are ``classes``, ``sample_weight`` and ``handle_unknown``.
+        """
+        options |= {"hierarchy": hierarchy, "depth": depth, "max_classes": max_classes}
+        return cls(*confusion_at_depth(y_true, y_pred, **options)).plot(ax)
+
+    def size(self) -> tuple[float, float]:
+        longest = min(28, max(map(len, self.display_labels), default=0))
+        side = 2.4 + 0.26 * len(self.display_labels) + 0.06 * longest
+        return side + 1, side
+
+    def _draw(self, ax: Any) -> None:
+        matrix = self.confusion_matrix
+        shares = divide(matrix, matrix.sum(axis=1, keepdims=True), 0)
+        if matrix.size:
+            self.im_ = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+            ax.figure.colorbar(self.im_, ax=ax, label="share of the true class", fraction=0.04)
+        labels = [shortened(label, 28) for label in self.display_labels]
+        style = {"fontsize": 8, "parse_math": False}
+        ax.set_yticks(range(len(labels)), labels, **style)
+        ax.set_xticks(
+            range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor", **style
+        )
+        ax.set(xlabel="predicted", ylabel="true")
+        for row, column in np.argwhere(matrix >= min(0.5, matrix.max(initial=1e-9) / 100)):
+            value, colour = matrix[row, column], "white" if shares[row, column] > 0.6 else "black"
+            text = (
+                f"{value / 1000:.0f}k"
+                if value >= 1e4
+                else f"{value:.0f}"
+                if value > 0.5
+                else f"{value:.1g}"
+            )
+            ax.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)

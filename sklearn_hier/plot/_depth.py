@@ -1,0 +1,53 @@
+"""Scores by depth."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from sklearn_hier.inspection import HierarchicalReport, hierarchical_classification_report
+from sklearn_hier.plot._base import BLUE, ORANGE, PredictionDisplay
+
+_LINES = {"precision": (BLUE, "^--"), "recall": (ORANGE, "v--"), "f1": ("black", "o-")}
+
+
+class DepthScoresDisplay(PredictionDisplay):
+    """Precision, recall and F1, pooled over the classes of each depth.
+
+    Parameters
+    ----------
+    report : HierarchicalReport
+    """
+
+    def __init__(self, report: HierarchicalReport) -> None:
+        self.report = report
+
+    @classmethod
+    def from_predictions(
+        cls, y_true: Any, y_pred: Any, *, hierarchy: Any, ax: Any = None, **options: Any
+    ) -> Self:
+        """Score and draw. `options` go to `hierarchical_classification_report`."""
+        report = hierarchical_classification_report(y_true, y_pred, hierarchy=hierarchy, **options)
+        return cls(report).plot(ax)
+
+    def size(self) -> tuple[float, float]:
+        return 9, 3.4
+
+    def _draw(self, ax: Any) -> None:
+        depths = {depth: own for depth, own in self.report.depths.items() if depth != "all"}
+        for name, (colour, style) in _LINES.items():
+            ax.plot(
+                list(depths),
+                [own[name] for own in depths.values()],
+                style,
+                color=colour,
+                label=name,
+            )
+        ax.set(xlabel="depth", ylabel="score", ylim=(0, 1.03))
+        if len(depths) <= 14:
+            ax.set_xticks(
+                list(depths), [f"{d}\n{own['support']:,.0f}" for d, own in depths.items()]
+            )
+            ax.set_xlabel("depth, and its support")
+        ax.grid(axis="y", alpha=0.3)
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.legend(frameon=False, ncols=3, loc="lower left")

@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import sklearn_hier as sh
+from sklearn_hier.comparison._resample import class_intervals, holm, wilson_interval
+from sklearn_hier.metrics import lca
+
+LEAVES = np.array(["cat", "dog", "oak", "rose"])
+
+
+def noisy(rng, true, error):
+    return np.where(rng.random(len(true)) < error, rng.choice(LEAVES, len(true)), true)
+
+
+@pytest.fixture
+def systems():
+    rng = np.random.default_rng(0)
+    true = rng.choice(LEAVES, 120)
+    return true, noisy(rng, true, 0.5), noisy(rng, true, 0.4)
+
+
+def pooled_f1(counts, rows):
+    return 2 * counts.overlap[rows].sum(-1) / (counts.n_true + counts.n_pred)[rows].sum(-1)
+
+
+def test_against_scipy(taxa, systems):
+    true, old, new = systems
+    counts = sh.lca_counts(np.tile(true, 2), np.append(old, new), hierarchy=taxa)
+    rows = np.arange(120), np.arange(120, 240)
+    result = sh.compare(
+        true, [old, new], hierarchy=taxa, metrics="lca_f1", average="micro", n_resamples=49_999
+    )
+    ours = result.results["system 2"]["lca_f1"]
+    options = {"n_resamples": 49_999, "random_state": 1, "vectorized": True}
+    interval = stats.bootstrap(
+        rows[1:], lambda x, axis: pooled_f1(counts, x), method="percentile", **options
+    )
+    assert (ours["low"], ours["high"]) == pytest.approx(
+        tuple(interval.confidence_interval), abs=0.004
+    )
+    test = stats.permutation_test(
+        rows,
+        lambda a, b, axis: pooled_f1(counts, b) - pooled_f1(counts, a),
+        permutation_type="samples",
+        **options,
+    )
+    assert ours["difference"] == pytest.approx(test.statistic)
+    assert ours["p_value"] == pytest.approx(test.pvalue, abs=0.025)
+
+
+@pytest.mark.parametrize("weights", [None, [0.1, 0.7, 1.3, 0.2, 1, 3]])
+def test_exact_test_of_a_macro_average_over_different_classes(weights):
+    true, old, new = (np.array(list(x)) for x in ("aabbcc", "axbacb", "aabycc"))
+    both = np.append(old, new)
+
+    def gap(a, b):
+        first, second = (
+            sh.flat_f1_score(true, both[rows], average="macro", sample_weight=weights)
+            for rows in (a, b)
+        )
+        return second - first
+
+    test = stats.permutation_test((range(6), range(6, 12)), gap, permutation_type="samples")
+    result = sh.compare(true, {"old": old, "new": new}, average="macro", sample_weight=weights)
+    assert result.results["new"]["flat_f1"]["p_value"] == pytest.approx(test.pvalue)
+
+
+def test_intervals_cover_about_95_percent(taxa):
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(300):
+        true = rng.choice(LEAVES, 200)
+        result = sh.compare(
+            true,
+            [noisy(rng, true, 0.4)],
+            hierarchy=taxa,
+            metrics="hierarchical_f1",
+            n_resamples=400,
+            random_state=seed,
+        )
+        own = result.results["system 1"]["hierarchical_f1"]
+        covered.append(own["low"] <= 0.6 + 0.4 * (1 + 0.5) / 4 <= own["high"])
+    assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_a_system_against_itself(taxa, systems):
+    true, old, _ = systems
+    result = sh.compare(true, {"a": old, "b": old}, hierarchy=taxa)
+    assert [own["p_holm"] for own in result.results["b"].values()] == [1, 1, 1]
+    assert result.to_frame().shape == (6, 8)
+
+
+def test_seeded_and_scored_once(taxa, systems, monkeypatch):
+    calls, counts = [], lca.lca_counts
+    monkeypatch.setattr(lca, "lca_counts", lambda *a, **k: calls.append(1) or counts(*a, **k))
+
+    def run(seed):
+        return sh.compare(
+            systems[0],
+            systems[1:],
+            hierarchy=taxa,
+            metrics=["lca_f1", "lca_recall"],
+            random_state=seed,
+        ).results
+
+    assert run(1) == run(1) != run(2)
+    assert len(calls) == 3 * 2
+
+
+def test_holm():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    truth = list("abcdefgh")
+    result = sh.compare(truth, [["x"] * 8, truth, ["x"] * 8]).results["system 2"]["flat_f1"]
+    assert (result["p_value"], result["p_holm"]) == (2 / 256, 4 / 256)
+
+
+@pytest.mark.parametrize(("hits", "total"), [(0, 5), (36, 43), (7, 7)])
+def test_wilson(hits, total):
+    expected = stats.binomtest(hits, total).proportion_ci(method="wilson")
+    assert wilson_interval(hits, total) == pytest.approx(expected)
+
+
+def test_class_f1_interval_is_the_bootstrap_of_the_samples():
+    true, pred = list("a" * 38 + "b" * 62), list("a" * 36 + "bb" + "a" * 7 + "b" * 55)
+    own = sh.compare(true, [pred], labels=["a"], n_resamples=5000).results["system 1"]["flat_f1"]
+    interval = class_intervals({"a": {"tp": 36, "fp": 7, "fn": 2, "tn": 55}}, 5000)["a"]["f1"]
+    assert interval == pytest.approx([own["low"], own["high"]], abs=0.006)
+
+
+def test_retrieval():
+    relevant = [{"a"}] * 6 + [set()]
+    result = sh.compare(relevant, {"old": [["x", "a"]] * 7, "new": [["a"]] * 7}, retrieval=True)
+    assert result.results["old"]["gmap"]["score"] == pytest.approx(0.5 + 1e-5)
+    assert result.results["new"]["map"]["p_value"] == 2 / 64
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metrics": "map"}, "cannot be used here"),
+        ({"avrage": "macro"}, "did you mean"),
+        ({"confidence": 95}, "between 0 and 1"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(ValueError, match=message):
+        sh.compare(["a"], [["a"]], **options)
