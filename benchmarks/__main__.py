@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.data import REFERENCE
 
-GROUPS = ["measures", "command", "ranking"]
+GROUPS = ["measures", "command", "ranking", "selection"]
 
 
 def main() -> int:

@@ -62,6 +62,10 @@ if TYPE_CHECKING:
         retrieval_per_query,
         retrieval_precision_recall_fscore,
     )
+    from sklearn_hier.model_selection import (
+        HierarchicalStratifiedKFold,
+        HierarchicalThresholdClassifierCV,
+    )
     from sklearn_hier.preprocessing import HierarchicalLabelBinarizer
     from sklearn_hier.scorers import get_scorer, get_scorer_names, get_scorers
 
@@ -106,6 +110,7 @@ _MODULES = {
         "retrieval_per_query",
         "retrieval_precision_recall_fscore",
     ],
+    "model_selection": ["HierarchicalStratifiedKFold", "HierarchicalThresholdClassifierCV"],
     "preprocessing": ["HierarchicalLabelBinarizer"],
     "scorers": ["get_scorer", "get_scorer_names", "get_scorers"],
 }

@@ -41,12 +41,14 @@ def plain(value: Any) -> Label:
         value = value.item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if isinstance(value, complex):
+        raise ValueError(f"Complex data not supported: {value!r} is not a label.")
     if isinstance(value, float):
         if value != value:
             return None
         if not value.is_integer():
             raise ValueError(
-                f"{value!r} is not a label. If these are probabilities or scores, threshold them "
+                f"{value!r} is continuous, not a label. If these are probabilities, threshold them "
                 "or use a score-based measure such as fmax_score; if they are codes such as "
                 "'401.9', pass them as strings."
             )

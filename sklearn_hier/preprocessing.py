@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._arrays import object_array, pattern, row_lists
 from sklearn_hier._labels import Label, as_text, listed
-from sklearn_hier._targets import class_names, read_target, resolve, to_matrix
+from sklearn_hier._targets import class_names, encode_target, resolve
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -93,16 +93,13 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
     def transform(self, y: Any) -> Any:
         """Binarize `y`, in any form that the measures take."""
         check_is_fitted(self)
-        hierarchy = self._hierarchy
         columns = self.classes_ if self.classes is None else self.classes
-        rows = read_target(y, columns, hierarchy._is_paths).rows
-        hierarchy, (nodes,) = resolve(hierarchy, {"y": rows.names}, self.handle_unknown)
+        _, matrix, hierarchy = encode_target(y, self._hierarchy, columns, self.handle_unknown)
         if self.include_ancestors:
             spread = hierarchy._graph.ancestors()[:, self._nodes]
         else:
             size = hierarchy._graph.size
             spread = pattern(np.arange(size + 1), np.arange(size), size)[:, self._nodes]
-        matrix = to_matrix(rows, nodes, hierarchy._graph.size)
         used = np.unique(matrix.indices)
         lost = hierarchy._named(used[(np.diff(spread.indptr)[used] == 0) & (used > 0)])
         if lost and self.handle_unknown != "ignore":
@@ -118,12 +115,9 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
     def inverse_transform(self, yt: Any) -> list[tuple[Label, ...]]:
         """The most specific labels of each row of an indicator matrix."""
         check_is_fitted(self)
-        hierarchy = self._hierarchy
-        target = read_target(yt, self.classes_, hierarchy._is_paths, "yt")
+        target, matrix, hierarchy = encode_target(yt, self._hierarchy, self.classes_)
         if target.form != "indicator":
             raise ValueError(f"yt must be a 0/1 matrix with {len(self.classes_):,} columns.")
-        _, (nodes,) = resolve(hierarchy, {"yt": target.rows.names}, "error")
-        matrix = to_matrix(target.rows, nodes, hierarchy._graph.size)
         return list(map(tuple, row_lists(hierarchy._graph.most_specific(matrix), hierarchy._names)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

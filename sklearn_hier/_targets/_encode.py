@@ -11,7 +11,7 @@ from scipy import sparse
 
 from sklearn_hier._arrays import keep_entries, pattern
 from sklearn_hier._labels import Label, LabelRows, check_choice, listed, sorted_order
-from sklearn_hier._targets._forms import class_names, read_pair, wants_paths
+from sklearn_hier._targets._forms import Target, class_names, read_pair, read_target, wants_paths
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -74,6 +74,16 @@ def encode(
         hierarchy,
         None if labels is None else find_nodes(hierarchy, lists["labels"], "labels"),
     )
+
+
+def encode_target(
+    y: Any, hierarchy: Any, classes: Any = None, handle_unknown: str = "error"
+) -> tuple[Target, sparse.csr_array, Hierarchy]:
+    """Encode one target; also return it as read, and the hierarchy with any isolated labels."""
+    check_hierarchy(hierarchy)
+    target = read_target(y, classes, wants_paths(hierarchy))
+    hierarchy, (nodes,) = resolve(hierarchy, {"y": target.rows.names}, handle_unknown)
+    return target, to_matrix(target.rows, nodes, hierarchy._graph.size), hierarchy
 
 
 def encode_flat(

@@ -20,7 +20,8 @@ class Scored(NamedTuple):
     hierarchy: Hierarchy
 
 
-def _read_scores(y_score: Any) -> Any:
+def read_scores(y_score: Any) -> Any:
+    """A float array or CSR matrix, without NaN."""
     if hasattr(y_score, "columns") and hasattr(y_score, "sparse"):
         y_score = y_score.sparse.to_coo()
     if sparse.issparse(y_score):
@@ -49,7 +50,7 @@ def _read(
     y_true: Any, y_score: Any, classes: Any, paths: bool, need_names: bool
 ) -> tuple[LabelRows, Any, list[Label]]:
     """The truth, the scores, and the names of the scores' columns."""
-    scores = _read_scores(y_score)
+    scores = read_scores(y_score)
     header = getattr(y_score, "columns", None)
     true, columns = read_pair(
         y_true, ScoreColumns(scores.shape, header), classes, paths, need_names, "y_score"

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from sklearn_hier._arrays import row_lengths, row_lists
 from sklearn_hier._labels import as_text, listed
-from sklearn_hier._targets import check_weights, encode, encode_flat, read_target
+from sklearn_hier._targets import check_weights, encode_flat, encode_target, read_target
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._arff_syntax import quote
 from sklearn_hier.io._text import FilePath, write_text
@@ -114,9 +114,9 @@ def _clus_target(y: Any, classes: Any, hierarchy: Hierarchy) -> _Columns:
         raise ValueError(
             f"Clus gives '/', '@' and 'root' their own meaning, so rename {listed(clashes)}."
         )
-    matrix = encode(y, y, hierarchy, classes).true
+    target, matrix, _ = encode_target(y, hierarchy, classes)
     rows = [{0: quote("@".join(own))} for own in row_lists(matrix, texts)]
-    if read_target(y, classes, hierarchy._is_paths).form == "labels":
+    if target.form == "labels":
         rows = [row if length else {0: "?"} for row, length in zip(rows, row_lengths(matrix))]
     return [("class", "hierarchical " + ",".join(map(quote, entries)))], rows
 

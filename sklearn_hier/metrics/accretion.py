@@ -8,7 +8,7 @@ import numpy as np
 
 from sklearn_hier._arrays import product_blocks, row_lengths, row_numbers
 from sklearn_hier._labels import Label
-from sklearn_hier._targets import check_weights, encode
+from sklearn_hier._targets import check_weights, encode_target
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._reduce import divide
 
@@ -37,7 +37,7 @@ def information_accretion(
     """
     if not pseudocount >= 0:
         raise ValueError(f"pseudocount cannot be negative; got {pseudocount!r}.")
-    labels, _, hierarchy, _ = encode(y, y, hierarchy, classes, handle_unknown)
+    _, labels, hierarchy = encode_target(y, hierarchy, classes, handle_unknown)
     graph, ancestors = hierarchy._graph, hierarchy._graph.ancestors()
     weights = check_weights(sample_weight, labels.shape[0])
     weights = np.ones(labels.shape[0]) if weights is None else weights

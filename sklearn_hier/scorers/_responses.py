@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._labels import Label, listed
-from sklearn_hier._targets import Target
+from sklearn_hier.hierarchy._paths import as_path
 
 RESPONSE_METHODS = ("predict_proba", "decision_function")
 
@@ -35,19 +35,21 @@ def get_response(
     estimator: Any,
     X: Any,
     method: str,
-    target: Target,
-    classes: list[Label] | None,
+    form: str,
+    columns: list[Label] | None,
     known_paths: Iterable[Label] = (),
 ) -> Response:
     """Call the estimator, and name its columns.
 
     ``classes_`` names them only if it was fitted on a 1-D target. Fitted on indicators, it reports
     0, 1, 2, ... or a list of arrays, and the columns are those of the indicator.
+    `form` is the truth's form, and `columns` are its columns' names, or the `classes` given.
     """
     scores, own = getattr(estimator, method)(X), getattr(estimator, "classes_", None)
-    columns = target.rows.names if target.form == "indicator" else classes
+    if isinstance(own, np.ndarray) and own.ndim == 2 and own.dtype.kind == "U":
+        own = [as_path(row) for row in own]
     if own is not None and len(own) and isinstance(own[0], np.ndarray):
-        if target.form == "paths" and columns is None:
+        if form == "paths" and columns is None:
             return Response(scores, _leaf_paths(scores, own, known_paths), True)
         scores, own = _positive_columns(scores, own), None
     elif own is not None:
@@ -57,10 +59,8 @@ def get_response(
     if np.ndim(scores) == 1:
         scores = np.column_stack([1 - scores if method == "predict_proba" else -scores, scores])
 
-    if own is not None and not _by_position(estimator, own, target, columns):
-        return Response(
-            scores, own, method == "predict_proba" and target.form in ("labels", "paths")
-        )
+    if own is not None and not _by_position(estimator, own, form, columns):
+        return Response(scores, own, method == "predict_proba" and form in ("labels", "paths"))
     if columns is None:
         raise ValueError(
             f"The columns of {type(estimator).__name__}'s scores have no names, as it was fitted "
@@ -71,17 +71,15 @@ def get_response(
     return Response(scores, columns, False)
 
 
-def _by_position(
-    estimator: Any, own: list[Label], target: Target, columns: list[Label] | None
-) -> bool:
-    if columns is not None and len(columns) == 1 and target.form == "indicator":
+def _by_position(estimator: Any, own: list[Label], form: str, columns: list[Label] | None) -> bool:
+    if columns is not None and len(columns) == 1 and form == "indicator":
         return set(own) <= {0, 1}
     if own != list(range(len(own))):
         return False
-    if target.form == "indicator" or getattr(estimator, "multilabel_", False):
+    if form == "indicator" or getattr(estimator, "multilabel_", False):
         return True
     named = columns is not None and not set(own) <= set(columns)
-    return named or (columns is not None and target.form != "labels")
+    return named or (columns is not None and form != "labels")
 
 
 def _positive_columns(scores: Any, own: list[np.ndarray]) -> Any:

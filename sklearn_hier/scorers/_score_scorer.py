@@ -30,7 +30,8 @@ class ScoreScorer:
         target = read_target(y_true, classes, paths, "y_true", need_names=measure.needs_hierarchy)
         method = response_method(estimator, self.params.get("response_method"))
         known = getattr(hierarchy, "labels", target.rows.names)
-        scores, names, exclusive = get_response(estimator, X, method, target, classes, known)
+        columns = target.rows.names if target.form == "indicator" else classes
+        scores, names, exclusive = get_response(estimator, X, method, target.form, columns, known)
         params = {"propagate": "sum" if exclusive else "max"} | self.params | {"classes": names}
         options = taken_by(measure.function, params)
         value = measure.function(target.rows, scores, sample_weight=sample_weight, **options)
