@@ -23,15 +23,17 @@ result = time.perf_counter() - start
 def run() -> Iterator[Row]:
     data = mesh()
     sides, options = (data.true, data.pred), {"hierarchy": data.hierarchy, "classes": data.classes}
-    flat, hierarchical, lca, two_threads = seconds(
+    flat, hierarchical, lca, two_threads, hemkit = seconds(
         lambda: f1_score(*sides, average="samples"),
         lambda: sh.hierarchical_f1_score(*sides, **options),
         lambda: sh.lca_f1_score(*sides, **options),
         lambda: sh.lca_f1_score(*sides, **options, n_jobs=2),
+        lambda: sh.hemkit_scores(*sides, **options, numbering=data.numbering),
         repeat=15,
     )
     yield times_peer("Hierarchical F, time over scikit-learn's flat F", hierarchical, flat, 2.5)
     yield times_peer("Exact LCA-F, time over scikit-learn's flat F", lca, flat, 4)
+    yield times_peer("HEMKit-compatible, time over scikit-learn's flat F", hemkit, flat, 20)
     yield speed_up("Exact LCA-F, two threads over one", two_threads, lca, 1.6)
 
     (resampled,) = seconds(lambda: sh.compare(data.true, [data.pred], metrics="lca_f1", **options))

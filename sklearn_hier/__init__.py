@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from sklearn_hier.metrics.accretion import information_accretion
     from sklearn_hier.metrics.any_correct import any_correct_score
     from sklearn_hier.metrics.average_precision import hierarchical_average_precision_score
+    from sklearn_hier.metrics.bioasq import bioasq_flat_scores
     from sklearn_hier.metrics.curves import (
         fmax_score,
         hierarchical_precision_recall_curve,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
         flat_precision_score,
         flat_recall_score,
     )
+    from sklearn_hier.metrics.hemkit import hemkit_lca_f1_score, hemkit_scores
     from sklearn_hier.metrics.hierarchical import (
         hierarchical_counts,
         hierarchical_f1_score,
@@ -77,6 +79,7 @@ _MODULES = {
     "metrics.accretion": ["information_accretion"],
     "metrics.any_correct": ["any_correct_score"],
     "metrics.average_precision": ["hierarchical_average_precision_score"],
+    "metrics.bioasq": ["bioasq_flat_scores"],
     "metrics.curves": ["fmax_score", "hierarchical_precision_recall_curve", "smin_loss"],
     "metrics.distance": ["mistake_severity", "tree_distance"],
     "metrics.flat": [
@@ -85,6 +88,7 @@ _MODULES = {
         "flat_precision_score",
         "flat_recall_score",
     ],
+    "metrics.hemkit": ["hemkit_lca_f1_score", "hemkit_scores"],
     "metrics.hierarchical": [
         "hierarchical_counts",
         "hierarchical_f1_score",

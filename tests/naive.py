@@ -70,3 +70,91 @@ def distance_and_height(edges, true, pred):
         nx.dag_longest_path_length(graph.subgraph(nx.descendants(graph, a) | {a})) for a in common
     ]
     return min(d[true][a] + d[pred][a] for a in common), min(heights)
+
+
+def hemkit(edges, true, pred, limit):
+    """(hP, hR, LCA-P, LCA-R), with every walk and every repeat of a link spelt out."""
+    graph = nx.DiGraph(edges)
+    graph.add_edges_from([(0, node) for node, degree in graph.in_degree() if degree == 0])
+    up = graph.reverse()
+
+    def within(x):
+        return set(nx.single_source_shortest_path_length(up, x, limit + 1))
+
+    def walks(path):
+        if path[-1] == 0 or len(path) > limit:
+            return [(*path, -1)]
+        return [walk for parent in up[path[-1]] for walk in walks((*path, parent))]
+
+    def ratios(t, p):
+        return len(t & p) / len(p), len(t & p) / len(t)
+
+    sides = [{x for x in s if not any(x in within(y) for y in s if y != x)} for s in (true, pred)]
+    shared, total = sides[0] & sides[1], len(sides[0]) + len(sides[1])
+    links = {}
+    for side in (0, 1):
+        others = [walk for y in sides[1 - side] for walk in walks((y,))]
+        for x in sorted(sides[side] - shared):
+            pairs = []
+            for walk in walks((x,)):
+                a = next(node for node in walk if any(node in other for other in others))
+                pairs += [
+                    (walk[: walk.index(a) + 1], o[: o.index(a) + 1]) for o in others if a in o
+                ]
+            least = min(len(p + q) for p, q in pairs)
+            kept = [(p, q) for p, q in pairs if len(p + q) == least]
+            links[side, x] = sorted(kept, key=lambda link: (sum(link[0] + link[1]), link))
+
+    serves = {}
+    for p, q in itertools.chain(*links.values()):
+        serves.setdefault(p[-1], set()).update((p[0], q[0]))
+    ranked = sorted(serves, key=lambda a: (-len(serves[a]), -a))
+    for a in list(ranked):
+        if all(any(x in serves[b] for b in ranked if b != a) for x in serves[a]):
+            ranked.remove(a)
+    members, done, selected = [set(s) for s in sides], [set(shared), set(shared)], set()
+    for a in ranked:
+        if len(done[0]) + len(done[1]) == total:
+            break
+        for x, side in itertools.product(sorted(serves[a]), (0, 1)):
+            if x in members[side] and x not in done[side]:
+                done[side].add(x)
+                members[side].add(a)
+                selected.add(a)
+
+    def sharing(side, path):
+        pools = [
+            {n for p, _ in own for n in p}
+            for key, own in links.items()
+            if key[0] == side and key[1] != path[0]
+        ]
+        return max((len(pool.intersection(path)) for pool in pools), default=0)
+
+    filed = {a: {} for a in serves}
+    for (side, _), own in links.items():
+        for y in sorted({q[0] for _, q in own}):
+            pair, best, best_fit, record = [(p, q) for p, q in own if q[0] == y], None, -1, 0
+            for p, q in (link for link in pair if link[0][-1] in selected):
+                fit = len(members[side] & set(p)) + len(members[1 - side] & set(q))
+                if fit > best_fit:
+                    best, best_fit, record = (p, q), fit, 0
+                elif fit == best_fit and sharing(side, p) + sharing(1 - side, q) > record:
+                    best, record = (p, q), sharing(side, p) + sharing(1 - side, q)
+            for path, its_side in zip(best or (), (side, 1 - side)):
+                filed[pair[-1][0][-1]].setdefault(path[0], (its_side, path))
+
+    graphs, done = [set(s) for s in sides], [set(shared), set(shared)]
+    for a in sorted(selected):
+        if len(done[0]) + len(done[1]) == total:
+            break
+        added = set()
+        for x, (side, path) in sorted(filed[a].items()):
+            if x not in done[side]:
+                graphs[side].update(path)
+                done[side].add(x)
+                added.add(side)
+        if len(added) == 1:
+            opposite = [path for side, path in filed[a].values() if side not in added]
+            graphs[1 - added.pop()].update(min(opposite, key=lambda p: (len(p), p[0]), default=()))
+    extended = [set().union(*map(within, s)) for s in (true, pred)]
+    return *ratios(*extended), *ratios(*graphs)

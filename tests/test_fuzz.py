@@ -31,6 +31,7 @@ SEEDS = [
         "@relation r\n@attribute x {u}\n@attribute c hierarchical root/a,a/b\n@data\nu,a@b\n",
     ),
     (io.read_trec_run, "1 Q0 a 1 0.5 t\n1 Q0 b 2 -1e3 t\n"),
+    (io.read_numbering, "label number\na 1\nb 20\n"),
     (io.read_trec_qrels, "1 0 a 1\n1 0 b 0\n"),
     (
         io.read_bioasq,

@@ -46,6 +46,10 @@ def _whole_number(least: int, text: str) -> int:
 _natural, _positive = partial(_whole_number, 0), partial(_whole_number, 1)
 
 
+def _distance(text: str) -> int | None:
+    return None if text.lower() in ("none", "unlimited") else _positive(text)
+
+
 def _names(text: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
 
@@ -144,6 +148,14 @@ def _add_classification(parser: ArgumentParser) -> None:
         default="error",
         help="labels outside the hierarchy: refused, made top-level, or dropped",
     )
+    add("--numbering", metavar="FILE", help="'label number' rows, for HEMKit's measures")
+    add(
+        "--max-distance",
+        type=_distance,
+        default=4,
+        metavar="N",
+        help="HEMKit's limit (default: 4), or none",
+    )
 
 
 def _add_evaluate(parser: ArgumentParser) -> None:
@@ -155,6 +167,7 @@ def _add_evaluate(parser: ArgumentParser) -> None:
     _add_classification(parser)
     add = parser.add_argument_group("report").add_argument
     add("-q", "--summary", action="store_true", help="leave out the per-document lines")
+    add("--hemkit", action="store_true", help="add BioASQ's sixteen official Task A figures")
     add("-t", "--tex", action="store_true", help="add the per-class table in LaTeX")
     add(
         "--match",
@@ -255,6 +268,10 @@ def _conflict(given: dict[str, Any]) -> str | None:
         "--depth and --worst fold the tree of --errors": (has("depth") or has("worst"))
         and not has("errors")
         and given["format"] != "html",
+        "--numbering and --max-distance only affect --hemkit and hemkit_lca_f1": (
+            has("numbering") or has("max_distance", 4) != 4
+        )
+        and not (has("hemkit") or "hemkit_lca_f1" in (has("metrics") or ())),
         "only one file can come from standard input": inputs.count("-") > 1,
         f"-o would overwrite the input file {output}": overwrites,
         "-bw describes the file of -b, which is missing": has("binary_weka")

@@ -9,7 +9,7 @@ from sklearn_hier._labels import check_choice
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Comparison, compare_tallies
 from sklearn_hier.evaluator._documents import load_documents
-from sklearn_hier.evaluator._evaluate import check_metrics, measure_params
+from sklearn_hier.evaluator._measures import check_metrics, measure_params
 from sklearn_hier.evaluator._rankings import score_rankings
 from sklearn_hier.evaluator._retrieval import query_facts
 from sklearn_hier.metrics._reduce import Tally
@@ -52,7 +52,8 @@ def run(args: Namespace) -> Report:
     else:
         check_metrics(args)
         docs = load_documents(args)
-        settings, report.facts, params = docs.settings, docs.facts(), measure_params(args, docs)
+        params, settings = measure_params(args, docs)
+        report.facts = docs.facts()
         names = args.metrics or [
             "flat_f1",
             *(["hierarchical_f1", "lca_f1"] if docs.hierarchy else []),

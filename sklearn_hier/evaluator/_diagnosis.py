@@ -25,15 +25,23 @@ def add_scores(
 ) -> None:
     """A table of overall scores, with their intervals under --ci."""
     scores = report.data[key] = {name: tally.value() for name, tally in measured.items()}
-    columns = ["measure", "average", "value"]
-    rows = [[name, MEASURES[name].default_average, value] for name, value in scores.items()]
+    records: list[dict[str, Any]] = [
+        {
+            "measure": name,
+            **({"average": MEASURES[name].default_average} if name in MEASURES else {}),
+            "value": value,
+        }
+        for name, value in scores.items()
+    ]
     if args.ci:
         bounds = bootstrap_intervals(
             list(measured.values()), args.resamples, random_state=args.seed
         )
-        report.data[key.replace("scores", "intervals")] = dict(zip(measured, bounds))
-        columns, rows = [*columns, "low", "high"], [row + own for row, own in zip(rows, bounds)]
-    report.tables.append(Table(title + ", with 95% intervals" * args.ci, columns, rows))
+        report.data["intervals" if key == "scores" else f"{key}_intervals"] = dict(
+            zip(scores, bounds)
+        )
+        records = [own | {"low": low, "high": high} for own, (low, high) in zip(records, bounds)]
+    report.tables.append(Table.of_records(title + ", with 95% intervals" * args.ci, records))
 
 
 def add_class_intervals(report: Report, args: Namespace) -> None:

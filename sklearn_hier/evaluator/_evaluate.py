@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from sklearn_hier._tables import Table
 from sklearn_hier.evaluator._diagnosis import add_class_intervals, add_errors, add_scores
 from sklearn_hier.evaluator._documents import Documents, load_documents
+from sklearn_hier.evaluator._measures import check_metrics, measure_params
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.metrics._reduce import PARTS
+from sklearn_hier.metrics.bioasq import bioasq_flat_tallies
 from sklearn_hier.metrics.flat import class_matrices
+from sklearn_hier.metrics.hemkit import FIGURES, hemkit_tallies
 from sklearn_hier.report import Report, signature
-from sklearn_hier.scorers import find_measure, tallies
+from sklearn_hier.scorers import tallies
+from sklearn_hier.scorers._table import taken_by
 
 _CLASS_COLUMNS = (*PARTS, "tp", "fp", "fn", "tn")
 _MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label sets are compared)"}
@@ -31,14 +34,14 @@ def run(args: Namespace) -> Report:
         *(["any_correct"] if match == "any" else []),
         *(f"{family}_{part}" for family in families for part in PARTS),
     ]
-    params = measure_params(args, docs)
+    params, settings = measure_params(args, docs)
     per_class = class_matrices(y_true, y_pred, hierarchy=docs.hierarchy, match_any=match == "any")
     rows = [[label, *map(own.get, _CLASS_COLUMNS)] for label, own in per_class.items()]
     candidates, negative = len(y_pred.codes) / len(docs.ids), negative_label(args)
     resampling = {"resamples": args.resamples, "seed": args.seed} if args.ci else {}
     report = Report(
         title="Evaluation",
-        signature=signature(docs.settings | {"match": match} | resampling),
+        signature=signature(settings | {"match": match} | resampling),
         data={
             "n_samples": len(docs.ids),
             **docs.counts,
@@ -62,29 +65,16 @@ def run(args: Namespace) -> Report:
         add_scores(
             report, args, f"Scores without '{negative}'", "scores_without_negative", measured
         )
+    if args.hemkit:
+        hemkit = hemkit_tallies(y_true, y_pred, **taken_by(hemkit_tallies, params))
+        measured = bioasq_flat_tallies(y_true, y_pred) | {name: hemkit[name] for name in FIGURES}
+        add_scores(report, args, "BioASQ Task A figures", "bioasq", measured)
     report.data["per_class"] = per_class
     if args.ci:
         add_class_intervals(report, args)
     if args.errors or args.explain or args.format == "html":
         add_errors(report, args, docs)
     return report
-
-
-def check_metrics(args: Namespace) -> None:
-    """Refuse --metrics before any file is read."""
-    for name in args.metrics or ():
-        measure = find_measure(name)
-        if measure.needs_hierarchy and not (args.hierarchy or args.path_separator):
-            raise ValueError(f"{name} needs a hierarchy. Give one with -H or --path-separator.")
-
-
-def measure_params(args: Namespace, docs: Documents) -> dict[str, Any]:
-    return {
-        "hierarchy": docs.hierarchy,
-        "handle_unknown": args.unknown,
-        "zero_division": 0,
-        "n_jobs": -1,
-    }
 
 
 def _document_lines(docs: Documents, negative: str) -> Iterator[list[str]]:

@@ -9,6 +9,7 @@ from sklearn_hier.io._arff_write import write_arff
 from sklearn_hier.io._bioasq import read_bioasq
 from sklearn_hier.io._hierarchies import read_hierarchy
 from sklearn_hier.io._label_files import read_labels
+from sklearn_hier.io._numbering import read_numbering
 from sklearn_hier.io._trec import read_trec_qrels, read_trec_run
 from sklearn_hier.io._weka import WekaPredictions, read_weka_predictions
 
@@ -18,6 +19,7 @@ __all__ = [
     "read_bioasq",
     "read_hierarchy",
     "read_labels",
+    "read_numbering",
     "read_trec_qrels",
     "read_trec_run",
     "read_weka_predictions",

@@ -135,7 +135,7 @@ def count_rows(problem: Problem, s: Scratch, start: int, stop: int, out: np.ndar
             _forget(s)
         out[row, 0] = at["overlap"] if solved else UNSOLVED
         out[row, 1], out[row, 2] = at["true"], at["pred"]
-        if at["work"] > WORK_A_CALL:
+        if at["work"] > WORK_A_CALL or not solved:
             return row + 1
     return stop
 

@@ -114,6 +114,12 @@ def node_counts(blocks: Blocks, weights: np.ndarray | None = None) -> Counts:
     return Counts(*totals)
 
 
+def class_columns(blocks: Blocks) -> sparse.csr_array:
+    """For each sample, side by side: its right, its true and its predicted nodes."""
+    rows = [sparse.hstack([true.multiply(pred), true, pred], "csr") for true, pred in blocks]
+    return sparse.vstack(rows, "csr").astype(float)
+
+
 def check_beta(beta: Any) -> None:
     if not isinstance(beta, numbers.Real) or not float(beta) >= 0:
         raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
@@ -181,8 +187,7 @@ class Reducer:
         """A family's three averages of node sets, by scorer name. `keys` name the columns."""
         if self.average in SAMPLE_AVERAGES:
             return self.count_tallies(family, sample_counts(blocks))
-        rows = [sparse.hstack([true.multiply(pred), true, pred], "csr") for true, pred in blocks]
-        columns = sparse.vstack(rows, "csr").astype(float)
+        columns = class_columns(blocks)
 
         def finish(part: str, sums: np.ndarray) -> np.ndarray:
             return self._over_nodes(Counts(*np.split(sums, 3, axis=-1)), part, every_node)

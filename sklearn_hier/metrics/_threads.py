@@ -12,7 +12,7 @@ import numpy as np
 
 from sklearn_hier._progress import progress
 
-_ROWS_A_TURN = 256
+_FEWEST_ROWS, _MOST_ROWS = 256, 8192  # that a thread takes at a time
 
 
 def check_n_jobs(n_jobs: Any) -> None:
@@ -26,32 +26,40 @@ def run_rows(
     make_scratch: Callable[[], Any],
     out: np.ndarray,
     n_jobs: int | None,
+    finish: Callable[[np.ndarray, int], None],
 ) -> None:
     """Fill `out` by calls of ``kernel(problem, scratch, start, stop, out)``.
 
     A kernel returns the row it stopped at. It stops early after a fixed amount of work, because
-    Ctrl-C only takes effect between calls.
+    Ctrl-C only takes effect between calls. ``finish(out[start:row], start)`` follows each call, to
+    complete or refuse the rows that the kernel gave up on.
     """
     check_n_jobs(n_jobs)
-    starts = iter(range(0, len(out), _ROWS_A_TURN))
-    cancelled = threading.Event()
-
-    def work(advance: Callable[[int], Any]) -> None:
-        scratch = make_scratch()
-        for start in starts:
-            row, stop = start, min(start + _ROWS_A_TURN, len(out))
-            while row < stop:
-                if cancelled.is_set():
-                    return
-                row = kernel(problem, scratch, row, stop, out)
-            advance(stop - start)
-
-    if n_jobs is not None and n_jobs < 0:
+    threads = n_jobs or 1
+    if threads < 0:
         from joblib import cpu_count
 
-        n_jobs = cpu_count() + 1 + n_jobs
-    helpers = min((n_jobs or 1) - 1, (len(out) - 1) // _ROWS_A_TURN)
-    with ThreadPoolExecutor(max(helpers, 1)) as pool, progress(len(out), "scoring") as advance:
+        threads = max(cpu_count() + 1 + threads, 1)
+    turn = min(max(-(-len(out) // (4 * threads)), _FEWEST_ROWS), _MOST_ROWS)
+    starts, cancelled = iter(range(0, len(out), turn)), threading.Event()
+
+    def work(advance: Callable[[int], Any]) -> None:
+        try:
+            scratch = make_scratch()
+            for row in starts:
+                stop = min(row + turn, len(out))
+                while row < stop:
+                    if cancelled.is_set():
+                        return
+                    start, row = row, kernel(problem, scratch, row, stop, out)
+                    finish(out[start:row], start)
+                    advance(row - start)
+        except BaseException:
+            cancelled.set()
+            raise
+
+    helpers = min(threads - 1, (len(out) - 1) // turn)
+    with progress(len(out), "scoring") as advance, ThreadPoolExecutor(max(helpers, 1)) as pool:
         try:
             futures = [pool.submit(work, advance) for _ in range(helpers)]
             work(advance)

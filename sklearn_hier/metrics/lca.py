@@ -52,14 +52,19 @@ def lca_counts(
     )
     problem = _jit.problem(data.hierarchy._graph.parents, data.true, data.pred)
     out = np.empty((len(lengths), 3), dtype=np.int64)
-    run_rows(kernel.count_rows, problem, lambda: kernel.scratch(problem), out, n_jobs)
-    solved: dict[tuple[bytes, bytes], tuple[int, int, int]] = {}
-    for row in np.flatnonzero(out[:, 0] == kernel.UNSOLVED).tolist():
-        key = (data.true[[row]].indices.tobytes(), data.pred[[row]].indices.tobytes())
-        if key not in solved:
-            true, pred = lca_node_sets(data, row)
-            solved[key] = len(true & pred), len(true), len(pred)
-        out[row] = solved[key]
+    solved: dict[tuple[bytes, ...], tuple[int, int, int]] = {}
+
+    def solve_the_rest(block: np.ndarray, start: int) -> None:
+        for row in (np.flatnonzero(block[:, 0] == kernel.UNSOLVED) + start).tolist():
+            key = tuple(side[[row]].indices.tobytes() for side in data[:2])
+            if key not in solved:
+                true, pred = lca_node_sets(data, row)
+                solved[key] = len(true & pred), len(true), len(pred)
+            out[row] = solved[key]
+
+    run_rows(
+        kernel.count_rows, problem, lambda: kernel.scratch(problem), out, n_jobs, solve_the_rest
+    )
     return Counts(*out.T.copy())
 
 

@@ -16,6 +16,7 @@ from sklearn_hier.metrics._propagate import PROPAGATIONS
 from sklearn_hier.metrics._reduce import check_beta, zero_fill
 from sklearn_hier.metrics._threads import check_n_jobs
 from sklearn_hier.metrics.curves import check_node_weights, check_thresholds
+from sklearn_hier.metrics.hemkit import check_max_distance, node_numbers
 from sklearn_hier.metrics.retrieval import check_epsilon
 from sklearn_hier.scorers._responses import RESPONSE_METHODS
 from sklearn_hier.scorers._table import MEASURES, find_measure, keywords
@@ -24,6 +25,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "beta": check_beta,
     "zero_division": zero_fill,
     "n_jobs": check_n_jobs,
+    "max_distance": check_max_distance,
     "epsilon": check_epsilon,
     "thresholds": check_thresholds,
     "node_weights": check_node_weights,
@@ -123,6 +125,8 @@ def _check_values(name: str, params: Mapping[str, Any]) -> None:
     hierarchy = params.get("hierarchy")
     if hierarchy is not None:
         check_hierarchy(hierarchy)
+        if "numbering" in taken:
+            node_numbers(hierarchy, params.get("numbering"))
     lists = {
         key: class_names(params[key], wants_paths(hierarchy), key)
         for key in ("classes", "labels", "exclude")

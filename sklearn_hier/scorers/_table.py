@@ -14,6 +14,7 @@ from sklearn_hier.metrics import (
     curves,
     distance,
     flat,
+    hemkit,
     hierarchical,
     lca,
     ranking,
@@ -78,6 +79,7 @@ MEASURES: dict[str, Measure] = {
     "lca_recall": Measure(lca.lca_recall_score, lca.lca_tallies, SAMPLE_AVERAGES),
     "lca_f1": Measure(lca.lca_f1_score, lca.lca_tallies, SAMPLE_AVERAGES),
     "lca_fbeta": Measure(lca.lca_fbeta_score, None, SAMPLE_AVERAGES),
+    "hemkit_lca_f1": Measure(hemkit.hemkit_lca_f1_score, hemkit.hemkit_tallies),
     "neg_tree_distance": Measure(distance.tree_distance, distance.distance_tallies, is_loss=True),
     "neg_mistake_severity": Measure(
         distance.mistake_severity, distance.distance_tallies, is_loss=True

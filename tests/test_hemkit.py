@@ -1,0 +1,124 @@
+import json
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sklearn_hier as sh
+from sklearn_hier import Hierarchy, hemkit_scores
+from tests import naive
+from tests.strategies import problems
+
+
+def per_sample(*sides, **options):
+    values = hemkit_scores(*sides, per_sample=True, **options)
+    return np.column_stack([values[name] for name in ("hP", "hR", "LCA-P", "LCA-R")])
+
+
+@given(problems(size=22, samples=12, fewest=1, most=6), st.sampled_from([1, 2, 4, None]))
+def test_against_the_spelt_out_steps(problem, limit):
+    edges, true, pred = problem
+    numbers = dict(enumerate(random.Random(str(edges)).sample(range(1, 60), 30)))
+    renumbered = [(numbers[parent], numbers[child]) for parent, child in edges]
+    expected = [
+        naive.hemkit(renumbered, *({numbers[x] for x in own} for own in pair), limit or 99)
+        for pair in zip(true, pred)
+    ]
+    values = per_sample(
+        true, pred, hierarchy=Hierarchy(edges), numbering=numbers, max_distance=limit
+    )
+    np.testing.assert_allclose(values, expected)
+
+
+def test_an_empty_side_scores_zero():
+    scores = hemkit_scores([{2}, set()], [set(), {2}], hierarchy=Hierarchy([(1, 2)]))
+    assert set(scores.values()) == {0}
+
+
+@pytest.mark.parametrize(
+    ("hierarchy", "options", "message"),
+    [
+        (Hierarchy([("a", "b")]), {}, "breaks ties between ancestors by label number"),
+        (Hierarchy([("a", "b")]), {"numbering": {"b": 1}}, "lacks 'a'"),
+        (Hierarchy([("a", "b")]), {"numbering": {"a": 1, "b": 1}}, "share the number 1"),
+        (Hierarchy([(0, 1)]), {}, "positive integers"),
+        (Hierarchy([(1, 2)]), {"max_distance": 0}, "max_distance"),
+        (Hierarchy([(3, 1), (1, 2), (2, 1)], cycles="merge"), {}, "cycles"),
+    ],
+)
+def test_refusals(hierarchy, options, message):
+    y = [hierarchy.labels[-1]]
+    with pytest.raises(ValueError, match=message):
+        hemkit_scores(y, y, hierarchy=hierarchy, **options)
+    with pytest.raises(ValueError, match=message):
+        sh.get_scorer("hemkit_lca_f1", hierarchy=hierarchy, **options)
+
+
+def test_flat_figures():
+    scores = sh.bioasq_flat_scores([{"a", "b"}, {"a"}], [{"a", "x", "y"}, {"a"}])
+    expected = [5 / 8, 2 / 3, 3 / 4, 7 / 10, 1 / 3, 1 / 2, 1 / 2, 1 / 2, 2 / 3, 4 / 7]
+    assert list(scores.values()) == pytest.approx(expected)
+
+
+def test_command_on_numbers_and_names(write, command):
+    flags = [
+        "--lines",
+        "-g",
+        write("g", "2\n"),
+        "-p",
+        write("p", "3\n"),
+        "-H",
+        write("h", "1 2\n1 3\n"),
+        "--hemkit",
+    ]
+    report = command.json(*flags, "--ci")
+    assert (len(report["bioasq"]), report["bioasq"]["LCA-F"]) == (16, 0.5)
+    assert report["bioasq_intervals"]["LCA-F"] == [0.5, 0.5]
+    write("h", "top 2\ntop 3\n")
+    assert "--numbering FILE" in command.refusal(*flags)
+    assert (
+        command.json(*flags, "--numbering", write("n", "top 1\n2 2\n3 3\n"))["bioasq"]
+        == report["bioasq"]
+    )
+    assert "n, line 2" in command.refusal(*flags, "--numbering", write("n", "top 1\n2 1\n"))
+
+
+@pytest.mark.parametrize(
+    ("limit", "key", "first"), [(4, "hemkit_d4", 6), (None, "hemkit_unlimited", 10)]
+)
+def test_mesh(mesh, reference, command, limit, key, first):
+    options = {"hierarchy": mesh.hierarchy, "numbering": mesh.numbering, "max_distance": limit}
+    values = per_sample(mesh.true, mesh.pred, n_jobs=2, **options)
+    np.testing.assert_allclose(values, mesh.expected[:, first : first + 4], rtol=0, atol=1e-8)
+    folder = reference / "mesh"
+    expected = json.loads((folder / "expected.json").read_text())
+    report = command.json(
+        "--lines",
+        "-g",
+        folder / "gold.txt",
+        "-p",
+        folder / "mti.txt",
+        "-H",
+        folder / "hierarchy.txt",
+        "--hemkit",
+        "--numbering",
+        folder / "numbering.txt",
+        "--max-distance",
+        limit,
+    )
+    assert report["bioasq"] == pytest.approx(expected[key] | expected["bioasq_flat"], abs=1e-8)
+
+
+def test_small_cases(reference):
+    cases = json.loads((reference / "lca/small_cases.json").read_text())
+    for case in (case for case in cases if "hemkit" in case):
+        limit, *expected = case["hemkit"].values()
+        values = per_sample(
+            [set(case["true"])],
+            [set(case["pred"])],
+            hierarchy=Hierarchy(case["edges"]),
+            max_distance=limit,
+        )
+        assert values[0] == pytest.approx(expected, abs=1e-8), case
