@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench clean
+OLDEST := scikit-learn==1.6.0 numpy==1.26.4 scipy==1.13.1 networkx==3.2.1 numba==0.60.0 \
+	joblib==1.4.2 tqdm==4.66.1 matplotlib==3.8.4 obonet==1.1.0 simple-icd-10-cm==1.4.0 dask==2024.8.0
+
+.PHONY: demo test test-oldest bench clean
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/icd10_demo.py build/demo
@@ -14,11 +17,17 @@ test: $(VENV)/.dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
+# The oldest versions that pyproject.toml allows. They have wheels for Python 3.11 and 3.12.
+test-oldest:
+	$(PYTHON) -m venv $(VENV)-oldest
+	$(VENV)-oldest/bin/python -m pip install --quiet --editable ".[test]" $(OLDEST)
+	$(VENV)-oldest/bin/pytest -q -m "not install"
+
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info
+	rm -rf $(VENV) $(VENV)-oldest build dist *.egg-info
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.data import REFERENCE
 
-GROUPS = ["measures", "command", "ranking", "selection"]
+GROUPS = ["measures", "command", "ranking", "selection", "scale"]
 
 
 def main() -> int:

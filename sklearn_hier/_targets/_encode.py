@@ -11,7 +11,14 @@ from scipy import sparse
 
 from sklearn_hier._arrays import keep_entries, pattern
 from sklearn_hier._labels import Label, LabelRows, check_choice, listed, sorted_order
-from sklearn_hier._targets._forms import Target, class_names, read_pair, read_target, wants_paths
+from sklearn_hier._targets._forms import (
+    KnownNames,
+    Target,
+    class_names,
+    read_pair,
+    read_target,
+    wants_paths,
+)
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -58,22 +65,39 @@ def encode(
     classes: Any = None,
     handle_unknown: str = "error",
     labels: Any = None,
+    tidy: bool = True,
 ) -> Encoded:
-    """Encode a truth and a prediction over the nodes of a hierarchy."""
+    """Encode a truth and a prediction over the nodes of a hierarchy.
+
+    Without `tidy`, the rows are left unsorted and may repeat a node.
+    """
     check_hierarchy(hierarchy)
     paths = wants_paths(hierarchy)
-    true, pred = read_pair(y_true, y_pred, classes, paths)
+    true, pred = read_pair(y_true, y_pred, _recognised(classes, hierarchy), paths)
     lists = {"y_true": true.rows.names, "y_pred": pred.rows.names}
     if labels is not None:
         lists["labels"] = class_names(labels, paths, "labels")
     hierarchy, nodes = resolve(hierarchy, lists, handle_unknown)
     size = hierarchy._graph.size
     return Encoded(
-        to_matrix(true.rows, nodes[0], size),
-        to_matrix(pred.rows, nodes[1], size),
+        to_matrix(true.rows, nodes[0], size, tidy),
+        to_matrix(pred.rows, nodes[1], size, tidy),
         hierarchy,
         None if labels is None else find_nodes(hierarchy, lists["labels"], "labels"),
     )
+
+
+def _recognised(classes: Any, hierarchy: Any) -> Any:
+    """Check and look up `classes` in one pass, in the usual case that nothing is amiss."""
+    if wants_paths(hierarchy) or not isinstance(classes, list | tuple | np.ndarray):
+        return classes
+    names = KnownNames(classes.tolist() if isinstance(classes, np.ndarray) else classes)
+    try:
+        names.nodes = _look_up(hierarchy._index, names)
+    except TypeError:
+        return classes
+    sound = names and names.nodes.min() >= 0 and np.bincount(names.nodes).max() == 1
+    return names if sound else classes
 
 
 def encode_target(
@@ -145,10 +169,10 @@ def resolve(
         hierarchy = Hierarchy._from_path_nodes(paths or [("no label",)])
     nodes: list[np.ndarray] = []
     isolated: dict[Label, None] = {}
-    previous = None
     for what, names in lists.items():
-        nodes.append(nodes[-1] if names is previous else _look_up(hierarchy._index, names))
-        previous = names
+        nodes.append(
+            names.nodes if isinstance(names, KnownNames) else _look_up(hierarchy._index, names)
+        )
         absent = (names[i] for i in np.flatnonzero(nodes[-1] < 0))
         unknown = list(dict.fromkeys(name for name in absent if name is not None))
         if unknown:
@@ -200,7 +224,9 @@ def _check_unknown(unknown: list[Label], what: str, hierarchy: Hierarchy, policy
     )
 
 
-def to_matrix(rows: LabelRows, nodes: np.ndarray, width: int) -> sparse.csr_array:
+def to_matrix(
+    rows: LabelRows, nodes: np.ndarray, width: int, tidy: bool = True
+) -> sparse.csr_array:
     """The rows as a new matrix, with column ``nodes[i]`` for name i, or none where it is -1."""
     columns = nodes[rows.codes]
     if not width:
@@ -208,5 +234,6 @@ def to_matrix(rows: LabelRows, nodes: np.ndarray, width: int) -> sparse.csr_arra
     matrix = pattern(rows.indptr.copy(), columns, width)
     if (nodes < 0).any():
         matrix = keep_entries(matrix, columns >= 0)
-    matrix.sum_duplicates()
+    if tidy:
+        matrix.sum_duplicates()
     return matrix

@@ -37,6 +37,12 @@ class ScoreColumns(NamedTuple):
     header: Any  # a DataFrame's columns, or None
 
 
+class KnownNames(list[Label]):
+    """Distinct labels of a hierarchy, with their nodes. They need no further checks."""
+
+    nodes: np.ndarray
+
+
 def wants_paths(hierarchy: Any) -> bool:
     """Whether targets are to be read as paths under this `hierarchy` argument."""
     return (
@@ -97,6 +103,8 @@ def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
 
 def class_names(classes: Any, paths: bool, what: str = "classes") -> list[Label]:
     """A list of distinct labels from a parameter."""
+    if isinstance(classes, KnownNames):
+        return classes
     names = plain_list(classes, what)
     return [as_path(name) for name in names] if paths else names
 

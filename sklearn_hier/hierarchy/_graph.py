@@ -18,9 +18,13 @@ from sklearn_hier._arrays import (
     pattern,
     product_blocks,
     row_blocks,
+    row_lengths,
 )
 
 _STEP_BITS = _limits.DEPTH.bit_length()
+_SMALL_TABLE = 20_000_000  # ancestor pairs
+_SHALLOW = 200  # generations
+_PROBES = 41
 
 
 class Graph:
@@ -92,6 +96,37 @@ class Graph:
         """The matrix that closes label rows: ``rows @ ancestors()`` adds all their ancestors."""
         return self.ancestry[0] if include_root else self.closure
 
+    @cached_property
+    def typical_pairs(self) -> float:
+        """The size of the ancestor table, judged by the median of some evenly spread nodes."""
+        if self.size**2 < 2 * _SMALL_TABLE:
+            return 0
+        nodes = np.linspace(0, self.size - 1, _PROBES).astype(int).tolist()
+        return self.size * float(np.median([len(self.climb([node])) for node in nodes]))
+
+    def closed(
+        self, *sides: sparse.csr_array, include_root: bool = False
+    ) -> Iterator[list[sparse.csr_array]]:
+        """Each side's label rows with all their ancestors, in blocks of bounded size."""
+        few_labels = sum(side.nnz for side in sides) < self.size / 4
+        walk = self.typical_pairs > (_SMALL_TABLE if few_labels else _limits.ANCESTOR_PAIRS / 2)
+        if walk and len(self.bounds) < _SHALLOW:
+            costs = 1 + sum(map(row_lengths, sides)) * int(self.typical_pairs / self.size / 8 + 1)
+            for block in row_blocks(costs):
+                yield [self._walk_up(side[block], include_root) for side in sides]
+            return
+        ancestors = self.ancestors(include_root)
+        for block in product_blocks(ancestors, *sides):
+            yield [side[block] @ ancestors for side in sides]
+
+    def _walk_up(self, rows: sparse.csr_array, include_root: bool) -> sparse.csr_array:
+        """Close rows a step at a time, where the ancestor table would cost more than it saves."""
+        frontier = rows
+        while frontier.nnz:
+            frontier = frontier @ self.parents > rows
+            rows = rows + frontier
+        return rows if include_root else keep_entries(rows, rows.indices != 0)
+
     def most_specific(self, rows: sparse.csr_array) -> sparse.csr_array:
         """Drop from each row the nodes that are above another of its nodes."""
         ancestors = self.ancestors(include_root=True)
@@ -137,7 +172,7 @@ class _Ancestry:
     def build(self, base: Graph | None) -> tuple[sparse.csr_array, np.ndarray]:
         """Start from `base`, a graph whose nodes are this one's first, or from the root."""
         graph = self.graph
-        self._check(graph.depth.sum())
+        self._check(max(graph.depth.sum(), graph.typical_pairs / 2))
         if base is None:
             self._append(0, np.ones(1, dtype=int), np.zeros(1), np.zeros(1))
         else:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier import _limits
-from sklearn_hier.metrics._jit import Problem, helper, kernel, records
+from sklearn_hier.metrics._jit import Problem, helper, kernel, records, zeros
 
 END, TOP = 0, 1
 TOO_LARGE = -1
@@ -52,7 +52,7 @@ def scratch(numbers: np.ndarray, max_distance: int) -> Scratch:
         numbers=numbers,
         marks=records(2 * size, **dict.fromkeys([*stamps.split(), "steps", "last", "pool"], "i4")),
         nodes=records(size, selected="i4", servers="i4", tick="i8", hits="i4"),
-        queue=np.zeros(size, dtype=np.int32),
+        queue=zeros(size),
         labels=records(2 * size, mark="i4", start="i4", stop="i4"),
         paths=records(
             _limits.HEMKIT_PATHS,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -51,6 +52,15 @@ def problem(*matrices: sparse.csr_array) -> Problem:
     return Problem(*arrays)
 
 
+def zeros(count: int, dtype: Any = np.int32) -> np.ndarray:
+    """Scratch space of which only the pages in use cost time or memory.
+
+    Most of it is there for the rare large sample, and ``np.zeros`` would clear megabytes of that.
+    """
+    memory = mmap.mmap(-1, count * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, dtype)
+
+
 def records(count: int, **fields: str) -> np.ndarray:
-    """Zeroed scratch records. The system only commits the pages that get used."""
-    return np.zeros(count, dtype=np.dtype(list(fields.items()), align=True))
+    """Scratch space of records with these fields and types."""
+    return zeros(count, np.dtype(list(fields.items()), align=True))

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_hier import _limits
-from sklearn_hier.metrics._jit import Problem, helper, kernel, records
+from sklearn_hier.metrics._jit import Problem, helper, kernel, records, zeros
 
 UNSOLVED = -1
 
@@ -56,6 +56,7 @@ class Scratch(NamedTuple):
     forks: np.ndarray  # linked lists of an entry's further predecessors
     marks: np.ndarray
     chain: np.ndarray  # by entry and side: the previous entry that reached the same node
+    sorted: np.ndarray  # one side's labels
     labels: np.ndarray  # the labels kept, as mark numbers
     lcas: np.ndarray  # the nodes that may be chosen as an LCA
     tasks: np.ndarray
@@ -91,9 +92,10 @@ def scratch(problem: Problem) -> Scratch:
             listed="i4",
             cell="i4",
         ),
-        chain=np.zeros(2 * entries, dtype=np.int32),
-        labels=np.zeros(2 * nodes, dtype=np.int32),
-        lcas=np.zeros(nodes, dtype=np.int32),
+        chain=zeros(2 * entries),
+        sorted=zeros(_limits.LCA_LABELS),
+        labels=zeros(2 * nodes),
+        lcas=zeros(nodes),
         tasks=records(
             TASKS,
             side="i4",
@@ -107,15 +109,15 @@ def scratch(problem: Problem) -> Scratch:
             touch="i4",
             touch_stop="i4",
         ),
-        heads=np.zeros(HEADS, dtype=np.int32),
+        heads=zeros(HEADS),
         options=records(OPTIONS, item="i4", item_stop="i4", mask="i8", cost="i8"),
-        items=np.zeros(ITEMS, dtype=np.int32),
+        items=zeros(ITEMS),
         cells=records(CELLS, key="i4", fixed="i4", users="i4", touch="i4", bit="i8"),
         touches=records(ITEMS + TASKS, task="i4", cell="i4", previous="i4"),
-        slots=np.zeros(SLOTS, dtype=np.int32),
+        slots=zeros(SLOTS),
         stack=records(_limits.DEPTH + 2, entry="i4", fork="i4"),
         states=records(2 * STATES, true="i8", pred="i8", cost="i8"),
-        table=np.zeros(2 * STATES, dtype=np.int32),
+        table=zeros(2 * STATES),
     )
 
 
@@ -225,19 +227,38 @@ def _climb(problem: Problem, s: Scratch, label: int) -> bool:
 
 
 @helper
+def _sort_falling(labels: np.ndarray, out: np.ndarray) -> None:
+    """Shell sort. It is done here, and not by the encoder, so that threads share the work."""
+    gap = 1
+    while gap < len(labels) // 16:
+        gap = 3 * gap + 1
+    for i in range(len(labels)):
+        out[i] = labels[i]
+    while gap:
+        for i in range(gap, len(labels)):
+            label, j = out[i], i
+            while j >= gap and out[j - gap] < label:
+                out[j] = out[j - gap]
+                j -= gap
+            out[j] = label
+        gap //= 3
+
+
+@helper
 def _mark_side(s: Scratch, labels: np.ndarray, side: int) -> None:
-    """Labels come in rising node order; taken backwards, each precedes its own ancestors."""
+    """Labels are taken by falling node number, so that each precedes its own ancestors."""
     at = s.at[0]
     here = at["stamp"] * STRIDE
     stale = here - STRIDE
-    for i in range(len(labels) - 1, -1, -1):
-        own = 2 * labels[i] + side
+    _sort_falling(labels, s.sorted)
+    for label in s.sorted[: len(labels)]:
+        own = 2 * label + side
         if s.marks[own]["near"] > stale:
             continue
         s.labels[at["labels"]] = own
         at["labels"] += 1
         _join(s, own)
-        row = s.rows[labels[i]]
+        row = s.rows[label]
         at["work"] += row["stop"] - row["start"]
         for entry in range(row["start"], row["stop"]):
             mark = s.marks[2 * s.entries[entry]["node"] + side]

@@ -12,7 +12,7 @@ import numpy as np
 
 from sklearn_hier._progress import progress
 
-_FEWEST_ROWS, _MOST_ROWS = 256, 8192  # that a thread takes at a time
+_ROWS_A_TURN = 256
 
 
 def check_n_jobs(n_jobs: Any) -> None:
@@ -40,14 +40,13 @@ def run_rows(
         from joblib import cpu_count
 
         threads = max(cpu_count() + 1 + threads, 1)
-    turn = min(max(-(-len(out) // (4 * threads)), _FEWEST_ROWS), _MOST_ROWS)
-    starts, cancelled = iter(range(0, len(out), turn)), threading.Event()
+    starts, cancelled = iter(range(0, len(out), _ROWS_A_TURN)), threading.Event()
 
     def work(advance: Callable[[int], Any]) -> None:
         try:
             scratch = make_scratch()
             for row in starts:
-                stop = min(row + turn, len(out))
+                stop = min(row + _ROWS_A_TURN, len(out))
                 while row < stop:
                     if cancelled.is_set():
                         return
@@ -58,7 +57,7 @@ def run_rows(
             cancelled.set()
             raise
 
-    helpers = min(threads - 1, (len(out) - 1) // turn)
+    helpers = min(threads - 1, (len(out) - 1) // _ROWS_A_TURN)
     with progress(len(out), "scoring") as advance, ThreadPoolExecutor(max(helpers, 1)) as pool:
         try:
             futures = [pool.submit(work, advance) for _ in range(helpers)]

@@ -75,7 +75,9 @@ def _per_sample(
     n_jobs: int | None,
 ) -> dict[str, np.ndarray]:
     check_max_distance(max_distance)
-    true, pred, hierarchy, _ = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
+    true, pred, hierarchy, _ = encode(
+        y_true, y_pred, hierarchy, classes, handle_unknown, tidy=False
+    )
     numbers = np.append([-1, 0], node_numbers(hierarchy, numbering))
 
     from sklearn_hier.metrics import _hemkit_kernel as kernel

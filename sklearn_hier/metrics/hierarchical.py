@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import product_blocks
 from sklearn_hier._labels import sorted_order
 from sklearn_hier._targets import Encoded, check_weights, encode
 from sklearn_hier.hierarchy import Hierarchy
@@ -18,11 +17,8 @@ def closed_blocks(
     data: Encoded, include_root: bool = False, nodes: np.ndarray | None = None
 ) -> Blocks:
     """Both sides with their ancestors, in blocks of bounded size; only `nodes`, if given."""
-    ancestors = data.hierarchy._graph.ancestors(include_root)
-    if nodes is not None:
-        ancestors = ancestors[:, nodes]
-    for block in product_blocks(ancestors, data.true, data.pred):
-        yield data.true[block] @ ancestors, data.pred[block] @ ancestors
+    for true, pred in data.hierarchy._graph.closed(data.true, data.pred, include_root=include_root):
+        yield (true, pred) if nodes is None else (true[:, nodes], pred[:, nodes])
 
 
 def hierarchical_counts(

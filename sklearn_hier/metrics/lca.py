@@ -42,7 +42,7 @@ def lca_counts(
     from sklearn_hier.metrics import _jit
     from sklearn_hier.metrics import _lca_kernel as kernel
 
-    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
+    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown, tidy=False)
     lengths = row_lengths(data.true) + row_lengths(data.pred)
     _limits.check(
         lengths.max(),

@@ -1,0 +1,149 @@
+"""Awkward sizes give the exact answer or a clear refusal. Times are measured in benchmarks/."""
+
+import random
+import subprocess
+import sys
+import threading
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from scipy import sparse
+
+import sklearn_hier as sh
+from sklearn_hier import Hierarchy, LimitError
+from sklearn_hier.io import load_arff, read_labels
+from sklearn_hier.metrics._threads import run_rows
+from tests import naive
+from tests.strategies import ladder, problems
+from tests.test_measures import by_program, rows
+
+
+def test_ladder_with_2_to_the_40_paths():
+    hierarchy = Hierarchy([*ladder(40), ("top", "x")])
+    sides = ["bottom"] * 3, ["x", "top", "a5"]
+    assert rows(sh.lca_counts(*sides, hierarchy=hierarchy)) == [(1, 42, 2), (1, 42, 1), (1, 36, 1)]
+    assert rows(sh.hierarchical_counts(*sides, hierarchy=hierarchy))[2] == (11, 81, 11)
+    options = {"hierarchy": hierarchy, "numbering": {x: i for i, x in enumerate(hierarchy, 1)}}
+    assert sh.hemkit_scores(["bottom"], ["a39"], **options)["LCA-R"] == 0.5
+    with pytest.raises(LimitError, match="Sample 1 .* Lower max_distance"):
+        sh.hemkit_scores(["x", "bottom"], ["x", "x"], max_distance=None, **options)
+
+
+def test_chain_5000_deep():
+    chain = Hierarchy([(n, n + 1) for n in range(1, 5001)])
+    assert rows(sh.lca_counts([5001], [2], hierarchy=chain)) == [(1, 5000, 1)]
+    assert rows(sh.hierarchical_counts([5001], [2], hierarchy=chain)) == [(1, 5000, 1)]
+    assert sh.tree_distance([5001], [2], hierarchy=chain) == 4999
+    assert sh.hemkit_scores([5001], [2], hierarchy=chain, max_distance=None)["LCA-R"] == 1 / 5000
+    assert len(sh.hierarchical_classification_report([5001], [2], hierarchy=chain).nodes) == 5000
+
+
+LARGE_DAG = """
+import random, resource
+import sklearn_hier as sh
+from tests.test_measures import by_program, rows
+resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
+rng = random.Random(0)
+edges = [(rng.randrange(n // 3, n // 2 + 1), n) for n in range(1, 300_000) for _ in range(2)]
+hierarchy = sh.Hierarchy(edges)
+true, pred = ([rng.sample(range(300_000), 3) for _ in range(5)] for _ in range(2))
+assert rows(sh.lca_counts(true, pred, hierarchy=hierarchy)) == by_program(true, pred, hierarchy)
+t, p = ({*own[0]}.union(*map(hierarchy.ancestors, own[0])) - {0} for own in (true, pred))
+counts = sh.hierarchical_counts(true, pred, hierarchy=hierarchy)
+assert rows(counts)[0] == (len(t & p), len(t), len(p))
+try:
+    sh.tree_distance([5], [6], hierarchy=hierarchy)
+except sh.LimitError as error:
+    print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory with a Linux resource limit")
+def test_dag_of_300_000_nodes_under_a_memory_cap():
+    root = Path(__file__).parent.parent
+    output = subprocess.check_output(
+        [sys.executable, "-c", LARGE_DAG], cwd=root, text=True, timeout=600
+    )
+    assert "(node, ancestor) pairs" in output
+
+
+@pytest.mark.parametrize("include_root", [False, True])
+@given(problems())
+def test_walking_up_equals_the_ancestor_table(monkeypatch, include_root, problem):
+    edges, true, pred = problem
+    monkeypatch.setattr("sklearn_hier.hierarchy._graph._SMALL_TABLE", 0)
+    monkeypatch.setattr("sklearn_hier._limits.ANCESTOR_PAIRS", 0)
+    counts = sh.hierarchical_counts(
+        true, pred, hierarchy=Hierarchy(edges), include_root=include_root
+    )
+    assert rows(counts) == [
+        naive.hierarchical(edges, *pair, include_root) for pair in zip(true, pred)
+    ]
+
+
+@pytest.mark.parametrize("size", [100, 500])
+def test_hundreds_of_go_labels_a_side(reference, size):
+    go, rng = load_arff(reference / "arff/clus_go/pheno_GO.test.arff").hierarchy, random.Random(0)
+    true, pred = ([rng.sample(go.labels, size) for _ in range(3)] for _ in range(2))
+    assert rows(sh.lca_counts(true, pred, hierarchy=go)) == by_program(true, pred, go)
+
+
+def test_memory_does_not_grow_with_the_closure():
+    chain = Hierarchy([(n, n + 1) for n in range(400)])
+    labels = sparse.csr_array(np.ones((50_000, 1)))
+    tracemalloc.start()
+    assert (
+        sh.hierarchical_f1_score(labels, labels, hierarchy=chain, classes=[400], average="macro")
+        == 1
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50_000 * 400
+
+
+def lca_on_a_ladder():
+    return sh.lca_counts(["top", "bottom"], ["top", "top"], hierarchy=Hierarchy(ladder(40)))
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "call", "message"),
+    [
+        ("NODES", 2, lambda: Hierarchy([(1, 2), (1, 3)]), "nodes: the limit is 2"),
+        ("NODES", 2, lambda: Hierarchy.from_paths([[1, 2, 3]]), "nodes"),
+        ("EDGES", 1, lambda: Hierarchy([(1, 2), (1, 3)]), "edges"),
+        ("DEPTH", 10_000, lambda: Hierarchy([(n, n + 1) for n in range(10_001)]), "levels"),
+        (
+            "ANCESTOR_PAIRS",
+            99,
+            lambda: sh.tree_distance(["a1"], ["a1"], hierarchy=Hierarchy(ladder(7))),
+            "pairs",
+        ),
+        ("LCA_LABELS", 1, lca_on_a_ladder, "labels in sample 0"),
+        ("SOLVER_VARIABLES", 9, lca_on_a_ladder, "sample 1 .* possible steps"),
+        ("SOLVER_SECONDS", 0, lca_on_a_ladder, "sample 1 .* search limit"),
+        ("FILE_BYTES", 9, lambda: read_labels(__file__), "limit of 9 bytes"),
+    ],
+)
+def test_limits(monkeypatch, limit, value, call, message):
+    monkeypatch.setattr(f"sklearn_hier._limits.{limit}", value)
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_an_interrupt_stops_every_thread():
+    interrupted, done = threading.Event(), []
+
+    def kernel(problem, scratch, start, stop, out):
+        if threading.current_thread() is threading.main_thread():
+            interrupted.set()
+            raise KeyboardInterrupt
+        interrupted.wait()
+        done.append(start)
+        return start + 1
+
+    with pytest.raises(KeyboardInterrupt):
+        run_rows(kernel, None, list, np.empty(10**7), 2, lambda block, start: None)
+    assert len(done) < 10**6
