@@ -75,6 +75,7 @@ def awkward(case: str, labels_a_side: int) -> tuple[float, str]:
 
 def interruption() -> Row:
     code = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from benchmarks.scale import job; run = job('LCA', 100); job('LCA', 1)()\n"
         "print(flush=True); run()"
     )

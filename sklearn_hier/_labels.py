@@ -41,6 +41,8 @@ def plain(value: Any) -> Label:
         value = value.item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if isinstance(value, bytes):
+        value = value.decode()
     if isinstance(value, complex):
         raise ValueError(f"Complex data not supported: {value!r} is not a label.")
     if isinstance(value, float):

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+import sklearn_hier
+from sklearn_hier import _limits
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -59,3 +62,17 @@ def test_example_scripts(script, tmp_path):
     output = subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True)
     assert "lca_f1" in output
     assert "nan" not in output.split()
+
+
+def test_api_reference_names_everything():
+    names = [*sklearn_hier.__all__, *sklearn_hier.io.__all__, *sklearn_hier.plot.__all__]
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [x for x in names + sklearn_hier.get_scorer_names() if f"`{x}`" not in page] == []
+    assert all(getattr(sklearn_hier, name).__doc__ for name in sklearn_hier.__all__)
+
+
+def test_limits_page_has_the_limits():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    limits = {name: x for name, x in vars(_limits).items() if type(x) is int}
+    working_space = {"BLOCK_ENTRIES", "LCA_ANCESTOR_PAIRS"}
+    assert {name for name, x in limits.items() if f" {x:,} " not in page} <= working_space

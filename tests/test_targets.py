@@ -58,6 +58,7 @@ def test_sparse_input_is_left_alone_and_stored_zeros_are_zeros(taxa):
         np.array([[["A", "1"], ["", ""]], [["B", ""], ["B", ""]]]),
         [{("A", 1)}, {("B",)}],
         [("A", "1"), "B"],
+        np.array([[b"A", b"1"], [b"B", b""]]),
     ],
 )
 def test_forms_of_paths(y):
@@ -95,6 +96,7 @@ def test_forms_of_paths(y):
         (PETS, PETS, {"sample_weight": [1, -1]}, "not negative"),
         (PETS, PETS, {"hierarchy": [("a", "b")]}, "Hierarchy\\(edges\\)"),
         (["A/a"], ["A/b"], {"hierarchy": "paths"}, "from_delimited"),
+        ([[1.0, 2.0]], [["1.0", "2.0"]], {"hierarchy": "paths"}, "floats were turned"),
         ([["A", None]], [["A", "None"]], {"hierarchy": "paths"}, "padding was turned"),
         (
             [2],

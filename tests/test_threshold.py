@@ -95,6 +95,14 @@ def test_single_label_backs_off(taxa, threshold, expected):
     )
 
 
+def test_an_isolated_class_is_a_top_class(taxa):
+    X, y = [[0]] * 4, ["cat", "cat", "cat", "other"]
+    model = Tuned(
+        DummyClassifier(), hierarchy=taxa, handle_unknown="isolate", cv=2, thresholds=[0.2]
+    )
+    assert model.fit(X, y).predict(X[:1]).tolist() == ["cat"]
+
+
 def test_no_child_without_its_ancestors(taxa):
     class Inconsistent(ClassifierMixin, BaseEstimator):
         classes_ = np.arange(3)

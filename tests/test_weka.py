@@ -45,6 +45,10 @@ def test_cut_names_stay_apart(write):
     assert weka.cut_classes == {"Respira [10]", "Respira [11]", "Crohn's"}
 
 
+def test_cut_names_are_not_matched_between_systems(write, command):
+    assert "--weka-header" in command.refusal("compare", "-w", "-p", write("p", OLD), "-p", "p")
+
+
 def test_header_gives_full_names(write, command):
     header = write("h", ARFF % ",".join(f'"{name}"' for name in NAMES))
     assert read_weka_predictions(write("p", OLD), header=header).y_pred[:2] == [NAMES[10], NAMES[3]]

@@ -11,14 +11,8 @@ from sklearn_hier._targets._encode import (
     resolve,
     to_matrix,
 )
-from sklearn_hier._targets._forms import (
-    Target,
-    class_names,
-    label_rows,
-    read_pair,
-    read_target,
-    wants_paths,
-)
+from sklearn_hier._targets._forms import Target, class_names, label_rows
+from sklearn_hier._targets._naming import read_pair, read_target, wants_paths
 
 __all__ = [
     "Encoded",

@@ -11,14 +11,8 @@ from scipy import sparse
 
 from sklearn_hier._arrays import keep_entries, pattern
 from sklearn_hier._labels import Label, LabelRows, check_choice, listed, sorted_order
-from sklearn_hier._targets._forms import (
-    KnownNames,
-    Target,
-    class_names,
-    read_pair,
-    read_target,
-    wants_paths,
-)
+from sklearn_hier._targets._forms import KnownNames, Target, class_names
+from sklearn_hier._targets._naming import read_pair, read_target, wants_paths
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 

@@ -1,4 +1,4 @@
-"""Recognises the form of ``y`` and reads it into rows of named labels."""
+"""Recognises the form of ``y`` and reads it into rows of labels."""
 
 from __future__ import annotations
 
@@ -43,56 +43,6 @@ class KnownNames(list[Label]):
     nodes: np.ndarray
 
 
-def wants_paths(hierarchy: Any) -> bool:
-    """Whether targets are to be read as paths under this `hierarchy` argument."""
-    return (
-        hierarchy == "paths"
-        if isinstance(hierarchy, str)
-        else getattr(hierarchy, "_is_paths", False)
-    )
-
-
-def read_pair(
-    y_true: Any,
-    y_pred: Any,
-    classes: Any,
-    paths: bool,
-    need_names: bool = True,
-    what: str = "y_pred",
-) -> tuple[Target, Target]:
-    """Read a truth and a prediction, and settle the names of their columns."""
-    names = None if classes is None else class_names(classes, paths)
-    true, pred = _read(y_true, "y_true", names, paths), _read(y_pred, what, names, paths)
-    if len(true) != len(pred):
-        raise ValueError(
-            f"y_true has {len(true):,} samples and {what} has {len(pred):,}. "
-            "Pass one entry for each sample, in the same order."
-        )
-    if names is None and not (need_names or true.named or pred.named):
-        true = true.with_names(true.rows.names)
-    true = _name_columns(true, "y_true", names)
-    if not pred.named and true.form == "indicator":
-        if names is not None and names != true.rows.names and len(names) == len(true.rows.names):
-            raise ValueError(
-                "classes and the columns of y_true are in different orders, so it is unclear "
-                f"which names the columns of {what}. Put them in one order, or leave classes out."
-            )
-        names = true.rows.names if names is None else names
-    pred = _name_columns(pred, what, names)
-    if paths:
-        _check_printed_padding(true, pred)
-    return true, pred
-
-
-def read_target(
-    y: Any, classes: Any, paths: bool, what: str = "y", need_names: bool = True
-) -> Target:
-    """Read one target; `classes` names its columns if it is an indicator."""
-    names = None if classes is None else class_names(classes, paths)
-    target = _read(y, what, names, paths)
-    return _name_columns(target, what, names) if need_names or names is not None else target
-
-
 def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
     """Number tuples of labels. It is quick when the same tuples recur."""
     distinct, which = factorize(sets)
@@ -109,7 +59,8 @@ def class_names(classes: Any, paths: bool, what: str = "classes") -> list[Label]
     return [as_path(name) for name in names] if paths else names
 
 
-def _read(y: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
+def read_form(y: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
+    """Read one target, which messages call `what`. An indicator may come back unnamed."""
     if isinstance(y, LabelRows):  # already read, for callers that score one y many times
         target = Target(y, "sets")
     elif isinstance(y, ScoreColumns):
@@ -284,23 +235,6 @@ def _label_rows(values: Iterable[Any], indptr: np.ndarray, what: str) -> LabelRo
         raise ValueError(f"{what}: {error}") from None
 
 
-def _name_columns(target: Target, what: str, names: list[Label] | None) -> Target:
-    if target.named:
-        return target
-    width = len(target.rows.names)
-    if names is None:
-        raise ValueError(
-            f"{what} is a matrix whose {width:,} columns have no names. Pass classes= "
-            "(a binarizer's classes_, say), or use a DataFrame with the labels as its columns."
-        )
-    if len(names) != width:
-        raise ValueError(
-            f"{what} has {width:,} columns, but there are {len(names):,} names for them. "
-            "Pass classes= with one name for each column."
-        )
-    return target.with_names(names)
-
-
 def _check_not_delimited(labels: list[Any], what: str) -> None:
     for label in dict.fromkeys(labels):
         if isinstance(label, str) and ("/" in label or ">" in label or "::" in label):
@@ -308,14 +242,3 @@ def _check_not_delimited(labels: list[Any], what: str) -> None:
                 f"{what} holds {label!r}, which would be a path of one step. Split it into a list "
                 "of steps, or use Hierarchy.from_delimited."
             )
-
-
-def _check_printed_padding(true: Target, pred: Target) -> None:
-    """An estimator that casts its target to strings predicts "None" or "nan" for padding."""
-    printed = {"None", "nan", "<NA>"}
-    suspects = {path[-1] for path in pred.rows.names if path} & printed
-    if suspects and suspects.isdisjoint(itertools.chain(*filter(None, true.rows.names))):
-        raise ValueError(
-            f"y_pred has paths that end in the text {listed(suspects)}, which y_true never has: "
-            'padding was turned into a string. Pad the training paths with "" instead.'
-        )

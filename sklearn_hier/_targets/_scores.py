@@ -9,7 +9,8 @@ from scipy import sparse
 
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._targets._encode import check_hierarchy, encode_flat, resolve, to_matrix
-from sklearn_hier._targets._forms import ScoreColumns, read_pair, wants_paths
+from sklearn_hier._targets._forms import ScoreColumns
+from sklearn_hier._targets._naming import read_pair, wants_paths
 from sklearn_hier.hierarchy import Hierarchy
 
 

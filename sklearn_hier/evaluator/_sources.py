@@ -139,7 +139,7 @@ def _read_weka(args: Namespace, path: str, truth: LabelFile | None) -> tuple[Lab
         raise system.error(None, f"the rows have no ids to join them to another file. {_PRINT_IDS}")
     if truth is None and not labelled:
         raise system.error(None, "the file holds no actual classes. Give the truth with -g.")
-    if args.ground_truth_file or args.hierarchy or args.path_separator:
+    if args.ground_truth_file or args.hierarchy or args.path_separator or len(args.systems) > 1:
         _check_names_whole(weka, actual, system, truth if args.ground_truth_file else None)
     if truth is None:
         return system, actual

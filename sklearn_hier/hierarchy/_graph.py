@@ -67,10 +67,18 @@ class Graph:
     @cached_property
     def depth(self) -> np.ndarray:
         """The fewest edges from the root to each node."""
-        depth = np.zeros(self.size, dtype=np.int64)
+        return self._steps_from_root(np.minimum)
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        """The most edges from the root to each node, so always more than any ancestor's."""
+        return self._steps_from_root(np.maximum)
+
+    def _steps_from_root(self, pick: np.ufunc) -> np.ndarray:
+        steps = np.zeros(self.size, dtype=np.int64)
         for nodes, parents, indptr in self.generations():
-            depth[nodes] = np.minimum.reduceat(depth[parents], indptr[:-1]) + 1
-        return depth
+            steps[nodes] = pick.reduceat(steps[parents], indptr[:-1]) + 1
+        return steps
 
     @cached_property
     def height(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from sklearn_hier._arrays import first_of_runs
 from sklearn_hier.metrics._reduce import divide
 from sklearn_hier.metrics._score_blocks import ScoreBlock
 
-_BUCKET_BITS = 20
+_BUCKET_BITS = 19
 
 
 class Sweep:
@@ -33,19 +33,23 @@ class Sweep:
         """
         shift = 56 - _BUCKET_BITS
         lowest = (int(np.abs(self.thresholds[-1:]).view(np.int64)[0]) >> shift) - 2**_BUCKET_BITS
-        return np.clip((values.view(np.int64) >> shift) - lowest - 2, 0, 2**_BUCKET_BITS - 1)
+        buckets = values.view(np.int64) >> shift
+        buckets -= lowest + 2
+        return buckets.clip(0, 2**_BUCKET_BITS - 1, out=buckets)
 
     @cached_property
     def _level_of_bucket(self) -> np.ndarray:
         """-1 for a bucket that holds a threshold."""
         counts = np.bincount(self._buckets(self.thresholds), minlength=2**_BUCKET_BITS)
-        return np.where(counts, -1, np.cumsum(counts)).astype(np.int32)
+        levels = np.cumsum(counts, dtype=np.int32)
+        levels[self._buckets(self.thresholds)] = -1
+        return levels
 
     def _levels(self, scores: np.ndarray) -> np.ndarray:
         """``searchsorted`` of positive scores. Among many, most are settled by their bucket."""
-        if len(scores) < 2**_BUCKET_BITS // 32:
+        if len(scores) < 2**_BUCKET_BITS // 16:
             return np.searchsorted(self.thresholds, scores, "right")
-        levels = self._level_of_bucket[self._buckets(scores)]
+        levels = self._level_of_bucket.take(self._buckets(scores))
         unsure = np.flatnonzero(levels < 0)
         levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
         return levels

@@ -41,7 +41,7 @@ class Decision:
         rows, nodes, values = row_numbers(self.scores.indptr), self.scores.indices, self.scores.data
         if len(np.unique(rows)) < self.scores.shape[0]:
             raise ValueError("The estimator gives some samples no probability for any known class.")
-        level = np.searchsorted(self.graph.bounds, nodes, "right")
+        level = self.graph.level[nodes]
         self._order = np.lexsort((-values, -level, rows))
         top = np.lexsort((-values, level, rows))
         self._fallback = nodes[top[first_of_runs(rows[top])]]
