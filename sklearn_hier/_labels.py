@@ -50,9 +50,9 @@ def plain(value: Any) -> Label:
             return None
         if not value.is_integer():
             raise ValueError(
-                f"{value!r} is continuous, not a label. If these are probabilities, threshold them "
-                "or use a score-based measure such as fmax_score; if they are codes such as "
-                "'401.9', pass them as strings."
+                f"{value!r} is continuous, not a label. If these are probabilities or scores, "
+                "threshold them or use a score-based measure such as fmax_score; if they are "
+                "codes such as '401.9', pass them as strings."
             )
         return int(value)
     return None if value == "" else value

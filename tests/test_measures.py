@@ -215,8 +215,11 @@ class TestReference:
                 assert scores == pytest.approx(values, abs=1e-12)
 
     def test_mesh_by_program(self, mesh):
-        counts = by_program(mesh.true[:60], mesh.pred[:60], mesh.hierarchy)
-        np.testing.assert_array_equal(counts, mesh.expected[:60, 3:6])
+        chosen = [*range(60), 104, 571]  # 42, 104 and 571 can trip the solver's presolve
+        counts = by_program(
+            *([side[i] for i in chosen] for side in (mesh.true, mesh.pred)), mesh.hierarchy
+        )
+        np.testing.assert_array_equal(counts, mesh.expected[chosen, 3:6])
 
     def test_small_cases(self, reference):
         for case in json.loads((reference / "lca/small_cases.json").read_text()):

@@ -147,3 +147,10 @@ def test_an_interrupt_stops_every_thread():
     with pytest.raises(KeyboardInterrupt):
         run_rows(kernel, None, list, np.empty(10**7), 2, lambda block, start: None)
     assert len(done) < 10**6
+
+
+def test_the_solver_serves_several_threads():
+    hierarchy, rng = Hierarchy(ladder(16)), random.Random(0)
+    true, pred = (rng.choices(hierarchy.labels, k=600) for _ in range(2))
+    one, two = (sh.lca_counts(true, pred, hierarchy=hierarchy, n_jobs=n) for n in (1, 2))
+    assert rows(one) == rows(two)

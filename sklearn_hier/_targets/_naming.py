@@ -88,6 +88,6 @@ def _check_printed_steps(true: Target, pred: Target) -> None:
     true_tops, tops = ({path[0] for path in own} for own in (true_paths, paths))
     if tops.isdisjoint(true_tops) and any(f"{top}.0" in tops for top in true_tops):
         raise ValueError(
-            f"y_pred has the steps {listed(sorted(tops), 2)} where y_true has whole numbers: floats "
-            "were turned into strings. Train on integers or strings."
+            f"y_pred has the steps {listed(sorted(tops), 2)} where y_true has whole numbers: "
+            "floats were turned into strings. Train on integers or strings."
         )

@@ -22,17 +22,21 @@ _MEND = "Predict fewer labels, or use the hierarchical measure."
 
 
 class _Program:
-    """Variables between 0 and 1, and linear constraints on them."""
+    """Binary variables, and linear constraints on them.
+
+    Flows could be fractional and presolve could be on, but with both, the solver in SciPy 1.13
+    calls some solutions optimal that are not.
+    """
 
     def __init__(self) -> None:
-        self.integral: list[bool] = []
+        self.size = 0
         self.rows: list[tuple[Terms, float, float]] = []
         self.deadline = time.monotonic() + _limits.SOLVER_SECONDS
 
-    def variable(self, integral: bool = True) -> int:
-        self.integral.append(integral)
-        _limits.check(len(self.integral), _limits.SOLVER_VARIABLES, "possible steps", _MEND)
-        return len(self.integral) - 1
+    def variable(self) -> int:
+        self.size += 1
+        _limits.check(self.size, _limits.SOLVER_VARIABLES, "possible steps", _MEND)
+        return self.size - 1
 
     def require(self, terms: Terms, low: float = 0, high: float = np.inf) -> None:
         self.rows.append((terms, low, high))
@@ -45,7 +49,7 @@ class _Program:
 
     def minimise(self, objective: Terms) -> np.ndarray:
         """Solve, and hold the objective at its least value from now on."""
-        size = len(self.integral)
+        size = self.size
         entries = [(i, *term) for i, row in enumerate(self.rows) for term in row[0].items()]
         rows, columns, values = np.array(entries).T
         places = rows.astype(np.int32), columns.astype(np.int32)
@@ -55,10 +59,10 @@ class _Program:
         costs[list(objective)] = list(objective.values())
         result = milp(
             costs,
-            integrality=np.array(self.integral),
+            integrality=np.ones(size),
             bounds=Bounds(0, 1),
             constraints=LinearConstraint(matrix, low, high),
-            options={"mip_rel_gap": 0, "time_limit": self.seconds_left()},
+            options={"mip_rel_gap": 0, "presolve": False, "time_limit": self.seconds_left()},
         )
         if result.status == 1:
             raise self._too_slow()
@@ -102,7 +106,7 @@ def best_graphs(graph: Graph, true: list[int], pred: list[int]) -> tuple[set[int
     for side in (0, 1):
         below = _predecessors(graph, near[side])
         for lca, used in chosen.items():
-            bridge = program.variable(integral=False)
+            bridge = program.variable()
             program.require({bridge: 1, used: -1, **dict.fromkeys(choosers[side, lca], 1)})
             _route(program, below, {lca: bridge}, member[side])
 
@@ -137,15 +141,12 @@ def _predecessors(graph: Graph, steps: dict[int, int]) -> dict[int, list[int]]:
 def _route(
     program: _Program, below: dict[int, list[int]], demands: dict[int, int], member: dict[int, int]
 ) -> None:
-    """Send each demand down shortest paths to a label; every node that it passes is a member.
-
-    The flow may be fractional: any part of it still covers one whole path.
-    """
+    """Send each demand down a shortest path to a label; every node on the way is a member."""
     inflow: dict[int, list[int]] = {node: [demand] for node, demand in demands.items()}
     outflow: dict[int, list[int]] = {}
     queue = list(inflow)
     for node in queue:
-        outflow[node] = [program.variable(integral=False) for _ in below[node]]
+        outflow[node] = [program.variable() for _ in below[node]]
         for child, edge in zip(below[node], outflow[node]):
             if child not in inflow:
                 queue.append(child)
