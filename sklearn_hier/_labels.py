@@ -21,7 +21,7 @@ class LabelRows(NamedTuple):
     A name of None is padding. Names and codes may repeat.
     """
 
-    names: list[Label]
+    names: Any  # a list; or a range, for columns that have only positions
     indptr: np.ndarray
     codes: np.ndarray
 

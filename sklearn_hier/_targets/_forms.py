@@ -101,7 +101,7 @@ def _read_sparse(y: Any, what: str) -> Target:
                 "probabilities or scores, threshold them or use a score-based measure."
             )
         matrix = keep_entries(matrix, matrix.data != 0)
-    rows = LabelRows(list(range(matrix.shape[1])), matrix.indptr, matrix.indices)
+    rows = LabelRows(range(matrix.shape[1]), matrix.indptr, matrix.indices)
     return Target(rows, "indicator", named=False)
 
 

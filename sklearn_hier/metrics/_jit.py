@@ -13,6 +13,7 @@ from scipy import sparse
 # Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting
 # be switched off, which would otherwise touch every scratch array at every call of a helper.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+_HEAP_BYTES = 2**21
 
 
 def helper(function: Callable[..., Any]) -> Any:
@@ -53,12 +54,15 @@ def problem(*matrices: sparse.csr_array) -> Problem:
 
 
 def zeros(count: int, dtype: Any = np.int32) -> np.ndarray:
-    """Scratch space of which only the pages in use cost time or memory.
+    """Zeroed scratch space.
 
-    Most of it is there for the rare large sample, and ``np.zeros`` would clear megabytes of that.
+    Most of a large array is there for the rare large sample, so it is mapped, and only the pages
+    in use cost time. A small one is quicker from the heap, whose pages are already in place.
     """
-    memory = mmap.mmap(-1, count * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
-    return np.frombuffer(memory, dtype)
+    size = count * np.dtype(dtype).itemsize
+    if size < _HEAP_BYTES:
+        return np.zeros(count, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
 
 def records(count: int, **fields: str) -> np.ndarray:
