@@ -2,13 +2,16 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import hiclass.metrics
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 
 import sklearn_hier as sh
-from benchmarks.data import mesh
+from benchmarks.data import Workload, mesh
 from benchmarks.harness import Row, in_new_process, seconds, speed_up, times_peer
 
 FIRST_CALL = """
@@ -18,6 +21,42 @@ start = time.perf_counter()
 function([2], [3], hierarchy=hierarchy)
 result = time.perf_counter() - start
 """
+
+
+class Stored(ClassifierMixin, BaseEstimator):
+    """Predicts its input, so that only scoring is timed."""
+
+    classes_ = np.arange(3)
+
+    def predict(self, X: Any) -> Any:
+        return X
+
+
+def shared_work(data: Workload) -> Iterator[Row]:
+    options = {"hierarchy": data.hierarchy, "classes": data.classes}
+    families, parts = ("flat", "hierarchical", "lca"), ("precision", "recall", "f1")
+    nine = [f"{family}_{part}" for family in families for part in parts]
+    scorers = sh.get_multimetric_scorer(nine, **options), sh.get_scorer("lca_f1", **options)
+    several, one = seconds(*(partial(x, Stored(), data.pred, data.true) for x in scorers))
+    yield times_peer("Nine measures in one scorer, time over LCA-F alone", several, one, 2)
+
+    starts = range(0, data.true.shape[0], 32)
+    batches = [(data.true[i : i + 32], data.pred[i : i + 32]) for i in starts]
+
+    def accumulate(names: list[str]) -> None:
+        accumulator = sh.Accumulator(names, **options)
+        for batch in batches:
+            accumulator.update(*batch)
+        accumulator.compute()
+
+    for title, names in (
+        ("hierarchical F", ["hierarchical_f1"]),
+        ("LCA-F", ["lca_f1"]),
+        ("nine measures", nine),
+    ):
+        whole = partial(sh.evaluate, data.true, data.pred, measures=names, **options)
+        times = seconds(partial(accumulate, names), whole)
+        yield times_peer(f"Batches of 32, {title}, time over one call", *times, 2.5)
 
 
 def run() -> Iterator[Row]:
@@ -39,6 +78,8 @@ def run() -> Iterator[Row]:
     (resampled,) = seconds(lambda: sh.compare(data.true, [data.pred], metrics="lca_f1", **options))
     yield times_peer("LCA-F with 1,000 resamples, time over LCA-F alone", resampled, lca, 5)
 
+    yield from shared_work(data)
+
     rng = np.random.default_rng(0)
     steps = rng.integers(10, size=(100_000, 4))
     guesses = np.where(rng.random(steps.shape) < 0.2, rng.integers(10, size=steps.shape), steps)
@@ -53,7 +94,7 @@ def run() -> Iterator[Row]:
     )
     yield speed_up("Hierarchical F on 100,000 paths, speed over HiClass", ours, peer, 10)
 
-    (build,) = seconds(lambda: sh.Hierarchy(data.edges)._graph.closure)
+    (build,) = seconds(lambda: sh.Hierarchy(data.edges).graph.closure)
     yield Row("Building the hierarchy and its ancestor table", build, "s", high=0.5)
     with tempfile.TemporaryDirectory() as cache:
         for what, high in (("compiling", 15), ("from the cache", None)):

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
 
-from sklearn_hier import Hierarchy, get_scorers
+from sklearn_hier import Hierarchy, get_multimetric_scorer
 
 MEASURES = ["flat_f1", "hierarchical_f1", "lca_f1"]
 
@@ -37,11 +37,11 @@ def save(path: Path, codes: list[str], blocks: list[str]) -> None:
 
 def main(folder: Path) -> None:
     _, test_codes, train_titles, test_titles, train_blocks, test_blocks = load()
-    scorers = get_scorers(MEASURES, hierarchy=Hierarchy.icd10())
+    scorer = get_multimetric_scorer(MEASURES, hierarchy=Hierarchy.icd10())
     search = GridSearchCV(
         make_model(),
         {"bayes__alpha": [0.003, 0.01, 0.1, 1.0]},
-        scoring=scorers,
+        scoring=scorer,
         refit="lca_f1",
         cv=KFold(3, shuffle=True, random_state=0),
         error_score="raise",
@@ -59,10 +59,7 @@ def main(folder: Path) -> None:
             f"alpha={params['bayes__alpha']}" + (" (best)" if i == search.best_index_ else ""),
             scores,
         )
-    show(
-        "best, on the test set",
-        [scorers[name](search, test_titles, test_blocks) for name in MEASURES],
-    )
+    show("best, on the test set", list(scorer(search, test_titles, test_blocks).values()))
 
     save(folder / "truth.tsv", test_codes, test_blocks)
     save(folder / "tuned.tsv", test_codes, search.predict(test_titles))

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sklearn_hier._frames import as_list
+
 Label = Any
 ROW_TYPES = (list, tuple, set, frozenset, np.ndarray, range, KeysView)
 
@@ -37,8 +39,10 @@ def plain(value: Any) -> Label:
     """A label as a built-in value, or None for padding ("", None, NaN, pandas' NA)."""
     if type(value) is str:
         return value or None
-    if isinstance(value, np.generic):
-        value = value.item()
+    if getattr(value, "ndim", None) == 0:  # a scalar of NumPy or of a tensor library
+        value = None if value is np.ma.masked else value.item()
+    elif hasattr(value, "as_py"):
+        value = value.as_py()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bytes):
@@ -54,17 +58,34 @@ def plain(value: Any) -> Label:
                 "threshold them or use a score-based measure such as fmax_score; if they are "
                 "codes such as '401.9', pass them as strings."
             )
+        if abs(value) > 2**53:
+            raise ValueError(
+                f"The label {value!r} is a float too large to be exact, so it may have been "
+                "rounded. Read such labels as strings, or as integers that can be null."
+            )
         return int(value)
     return None if value == "" else value
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is a null of any library, which "" is not."""
+    if isinstance(value, float):
+        return value != value
+    return not isinstance(value, (str, bytes, *ROW_TYPES)) and plain(value) is None
 
 
 def plain_list(values: Any, what: str) -> list[Label]:
     """A parameter that lists distinct labels, as built-in values."""
     if isinstance(values, str | bytes | set | frozenset) or not isinstance(values, Iterable):
         raise ValueError(f"{what} must be a list of labels, in order; got {values!r:.80}.")
-    labels = values.tolist() if hasattr(values, "tolist") else list(values)
+    labels = as_list(values)
     if set(map(type, labels)) not in ({str}, {int}):
         labels = [plain(tuple(x) if isinstance(x, list | np.ndarray) else x) for x in labels]
+    return check_distinct(labels, what)
+
+
+def check_distinct(labels: list[Label], what: str) -> list[Label]:
+    """The labels, unless one is empty or repeated."""
     distinct = set(labels)
     if None in distinct or "" in distinct:
         raise ValueError(f"{what} has an empty label; name every entry.")
@@ -116,10 +137,11 @@ def suggestion(word: Label, known: Iterable[Label]) -> str:
     return f" (did you mean {' or '.join(repr(by_text[t]) for t in close)}?)" if close else ""
 
 
-def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
-    """Refuse a parameter value that is not among the choices."""
+def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:
+    """A parameter's value, which must be among the choices."""
     if not isinstance(value, Hashable) or value not in choices:
         raise ValueError(
             f"{name}={value!r} is not valid{suggestion(value, filter(None, choices))}; "
             f"choose from {listed(choices, len(choices))}."
         )
+    return value

@@ -14,6 +14,7 @@ HEMKIT_PATHS = 2_000_000
 HEMKIT_LINKS = 500_000
 FILE_BYTES = 2_000_000_000
 ARFF_VALUES = 500_000_000
+SCORE_CELLS = 250_000_000
 
 #: Stored entries in one block of rows. Not a limit on input: it bounds working memory.
 BLOCK_ENTRIES = 250_000

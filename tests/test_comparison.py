@@ -3,8 +3,10 @@ import pytest
 from scipy import stats
 
 import sklearn_hier as sh
-from sklearn_hier.comparison._resample import class_intervals, holm, wilson_interval
+from sklearn_hier.comparison._intervals import class_intervals, wilson_interval
+from sklearn_hier.comparison._resample import holm
 from sklearn_hier.metrics import lca
+from tests.measures import OF_SCORES, signed_score
 
 LEAVES = np.array(["cat", "dog", "oak", "rose"])
 
@@ -91,8 +93,8 @@ def test_a_system_against_itself(taxa, systems):
 
 
 def test_seeded_and_scored_once(taxa, systems, monkeypatch):
-    calls, counts = [], lca.lca_counts
-    monkeypatch.setattr(lca, "lca_counts", lambda *a, **k: calls.append(1) or counts(*a, **k))
+    calls, search = [], lca.run_rows
+    monkeypatch.setattr(lca, "run_rows", lambda *a: calls.append(1) or search(*a))
 
     def run(seed):
         return sh.compare(
@@ -137,7 +139,10 @@ def test_retrieval():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"metrics": "map"}, "cannot be used here"),
+        ({"metrics": "map"}, "must be a matrix of numbers"),
+        ({"metrics": ["map", "flat_f1"]}, "Give each system as"),
+        ({"groups": [1]}, "only one group"),
+        ({"groups": [None]}, "not null"),
         ({"avrage": "macro"}, "did you mean"),
         ({"confidence": 95}, "between 0 and 1"),
     ],
@@ -145,3 +150,75 @@ def test_retrieval():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         sh.compare(["a"], [["a"]], **options)
+
+
+def long_tailed(rng, count=600, classes=400):
+    true = rng.zipf(1.3, count) % classes
+    return true, np.where(rng.random(count) < 0.7, true, rng.integers(classes, size=count))
+
+
+@pytest.mark.parametrize("options", [{}, {"labels": range(400)}, {"average": "weighted"}], ids=str)
+def test_means_over_long_tailed_classes_cover_about_95_percent(options):
+    """What is covered is the score's expectation over test sets of the same size."""
+    rng, options = np.random.default_rng(0), {"average": "macro", "zero_division": 0} | options
+    cells = [
+        sh.compare(true, [pred], n_resamples=100, **options).results["system 1"]["flat_f1"]
+        for true, pred in (long_tailed(rng) for _ in range(400))
+    ]
+    expected = np.mean([cell["score"] for cell in cells])
+    assert all(cell["low"] < cell["score"] < cell["high"] for cell in cells)
+    assert 0.92 <= np.mean([cell["low"] <= expected <= cell["high"] for cell in cells]) <= 0.985
+
+
+@pytest.mark.parametrize("measure", ["flat_f1", "flat_f1_macro"])
+def test_groups_keep_the_coverage_that_their_samples_would_lose(measure):
+    rng, groups = np.random.default_rng(0), np.repeat(range(60), 8)
+    cells = {"grouped": [], "not": []}
+    for _ in range(200):
+        true = rng.choice(LEAVES, 60)
+        sides = true[groups], [noisy(rng, true, 0.4)[groups]]
+        for kind, given in (("grouped", groups), ("not", None)):
+            result = sh.compare(*sides, metrics=measure, groups=given, n_resamples=300)
+            cells[kind].append(result.results["system 1"][measure])
+    expected = np.mean([cell["score"] for cell in cells["not"]])
+    grouped, ungrouped = (
+        np.mean([cell["low"] <= expected <= cell["high"] for cell in kind])
+        for kind in cells.values()
+    )
+    assert ungrouped < 0.7 < 0.9 <= grouped <= 0.99
+
+
+def test_groups_are_swapped_whole():
+    true, groups = ["a"] * 12, np.repeat(list("xyz"), 4)
+    result = sh.compare(true, [["b"] * 12, true], groups=groups).results["system 2"]
+    assert result["flat_f1"]["p_value"] == 2 / 8
+
+
+@pytest.mark.parametrize("name", OF_SCORES)
+def test_exact_test_of_measures_of_scores(taxa, name):
+    rng = np.random.default_rng(1)
+    true, options = rng.choice(LEAVES, 6), {"hierarchy": taxa, "classes": LEAVES}
+    both = rng.random((12, 4)) + np.vstack([np.zeros((6, 4)), 0.4 * (true[:, None] == LEAVES)])
+
+    def gap(a, b):
+        first, second = (signed_score(name, true, both[rows], **options) for rows in (a, b))
+        return second - first
+
+    test = stats.permutation_test((range(6), range(6, 12)), gap, permutation_type="samples")
+    systems = [{"y_score": rows, "y_pred": true} for rows in (both[:6], both[6:])]
+    result = sh.compare(true, systems, metrics=[name, "flat_f1"], **options).results["system 2"]
+    assert result[name]["difference"] == pytest.approx(test.statistic)
+    assert result[name]["p_value"] == pytest.approx(test.pvalue)
+
+
+@pytest.mark.parametrize("name", ["fmax", "hierarchical_average_precision"])
+def test_bootstrap_of_measures_of_scores(taxa, name):
+    rng = np.random.default_rng(0)
+    true, options = rng.choice(LEAVES, 50), {"hierarchy": taxa, "classes": LEAVES}
+    scores = rng.random((50, 4)) + 0.4 * (true[:, None] == LEAVES)
+    rng = np.random.default_rng(7)
+    draws = [rng.integers(50, size=50) for _ in range(60)]
+    expected = [signed_score(name, true[rows], scores[rows], **options) for rows in draws]
+    result = sh.compare(true, [scores], metrics=name, n_resamples=60, random_state=7, **options)
+    cell = result.results["system 1"][name]
+    assert [cell["low"], cell["high"]] == pytest.approx(np.quantile(expected, [0.025, 0.975]))

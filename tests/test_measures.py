@@ -14,7 +14,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy
-from sklearn_hier._targets import encode
+from sklearn_hier._targets import Reader, encode_pair
 from sklearn_hier.metrics.lca import lca_node_sets
 from tests import naive
 from tests.strategies import problems, random_problem
@@ -27,8 +27,8 @@ def rows(counts):
 
 
 def by_program(true, pred, hierarchy):
-    data = encode(true, pred, hierarchy)
-    sets = [lca_node_sets(data, row) for row in range(len(true))]
+    data, _ = encode_pair(true, pred, Reader(hierarchy), "error")
+    sets = [lca_node_sets(data, row, row) for row in range(len(true))]
     return [(len(t & p), len(t), len(p)) for t, p in sets]
 
 

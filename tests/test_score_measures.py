@@ -12,11 +12,9 @@ from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
 from sklearn_hier.io import read_hierarchy, read_labels
-from sklearn_hier.scorers import MEASURES
 from tests import naive
+from tests.measures import FUNCTIONS, OF_SCORES
 from tests.strategies import random_problem
-
-NAMES = [name for name, measure in MEASURES.items() if measure.needs_scores]
 
 
 @pytest.fixture(params=range(12))
@@ -36,6 +34,7 @@ def case(request):
         true=true,
         scores=scores,
         nodes=nodes,
+        floor=floor,
         options={"hierarchy": hierarchy, "classes": classes},
         weights=rng.integers(1, 4, 9),
         closed=np.array([[n in naive.closed(edges, own, True) for n in nodes] for own in true]),
@@ -92,7 +91,7 @@ def test_fmax_and_smin_against_a_plain_sweep(case, weighted):
     )
     weight = np.array([bits[node] if weighted else 1 for node in case.nodes])
     scores, f, s = case.spread[case.propagate], [], []
-    for threshold in np.unique(scores[(scores > 0) & (weight > 0)]):
+    for threshold in np.unique(scores[(scores > case.floor) & (weight > 0)]):
         pred = scores >= threshold
         right, n_pred, n_true = (pred & case.closed) @ weight, pred @ weight, case.closed @ weight
         p = np.mean(right[n_pred > 0] / n_pred[n_pred > 0])
@@ -115,39 +114,42 @@ def test_information_accretion(case):
         )
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_invariants(case, name, monkeypatch):
-    function, hierarchy, classes = MEASURES[name].function, *case.options.values()
-    expected = pytest.approx(function(case.true, case.scores, **case.options))
-    assert function(case.true, sparse.csr_matrix(case.scores), **case.options) == expected
-    frame = pd.DataFrame(case.scores, columns=classes).iloc[::-1, ::-1]
-    assert function(case.true[::-1], frame, hierarchy=hierarchy) == expected
-    weights = case.weights - 1 + (np.arange(9) == 0)
-    repeated = np.repeat(np.arange(9), weights)
-    assert function(case.true, case.scores, sample_weight=weights, **case.options) == pytest.approx(
-        function([case.true[i] for i in repeated], case.scores[repeated], **case.options)
+@pytest.mark.parametrize("name", ["fmax", "neg_smin"])
+def test_a_sigmoid_or_a_logarithm_changes_nothing(case, name):
+    def score(scores):
+        return FUNCTIONS[name](case.true, scores, **case.options)
+
+    margins, probabilities = case.scores - 0.3, np.abs(case.scores)
+    assert score(margins) == pytest.approx(score(1 / (1 + np.exp(-margins))))
+    with np.errstate(divide="ignore"):
+        assert score(np.log(probabilities)) == pytest.approx(score(probabilities))
+
+
+@pytest.mark.parametrize("name", ["fmax", "neg_smin"])
+def test_samples_without_a_true_class_are_left_out(case, name):
+    options = case.options | {"handle_unknown": "ignore"}
+    more = np.vstack([case.scores, np.full((2, case.scores.shape[1]), 0.9)])
+    assert FUNCTIONS[name]([*case.true, set(), {999}], more, **options) == pytest.approx(
+        FUNCTIONS[name](case.true, case.scores, **options)
     )
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 5)
-    for scores in (case.scores, sparse.csr_array(case.scores)):
-        assert function(case.true, scores, **case.options) == expected
+    with pytest.raises(ValueError, match="No sample has a true label"):
+        FUNCTIONS[name]([set(), {999}], more[-2:], **options)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", OF_SCORES)
 def test_sparse_scores_stay_sparse(name):
     size = 20_000
     hierarchy = sh.Hierarchy([(node // 10, node) for node in range(1, size)])
     scores = sparse.eye_array(size, format="csr")
     tracemalloc.start()
-    value = MEASURES[name].function(
-        np.arange(size), scores, hierarchy=hierarchy, classes=range(size)
-    )
+    value = FUNCTIONS[name](np.arange(size), scores, hierarchy=hierarchy, classes=range(size))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert value == pytest.approx(0 if name == "neg_smin" else 1, abs=1e-4)
     assert peak < size * size / 8
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", OF_SCORES)
 @pytest.mark.parametrize(
     ("scores", "classes", "message"),
     [
@@ -162,7 +164,7 @@ def test_sparse_scores_stay_sparse(name):
 )
 def test_bad_scores(taxa, name, scores, classes, message):
     with pytest.raises(ValueError, match=message):
-        MEASURES[name].function(["cat", "dog"], scores, hierarchy=taxa, classes=classes)
+        FUNCTIONS[name](["cat", "dog"], scores, hierarchy=taxa, classes=classes)
 
 
 @pytest.mark.parametrize(("root", "exact_run_1"), [("counted", 0.540941), ("excluded", 0.360196)])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from hiclass import LocalClassifierPerParentNode
+from hiclass import LocalClassifierPerLevel, LocalClassifierPerNode, LocalClassifierPerParentNode
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -15,19 +15,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, KFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import sklearn_hier as sh
-from sklearn_hier.scorers import MEASURES
-from sklearn_hier.scorers._table import taken_by
+from tests.measures import OF_SCORES, signed_score
 
-NAMES = [name for name, measure in MEASURES.items() if measure.needs_scores]
 SEARCHES_WEIGH_SCORES = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 7)
-
-
-def measured(name, y, scores, **params):
-    function = MEASURES[name].function
-    return function(y, scores, **taken_by(function, params)) * (-1 if name == "neg_smin" else 1)
 
 
 def test_class_that_the_estimator_never_saw():
@@ -84,7 +79,7 @@ def test_grid_search(taxa, blobs, task, weighting):
     if weighting == "plain" and (task is two_columns_task or not SEARCHES_WEIGH_SCORES):
         pytest.skip("scikit-learn does not pass these weights on")
     with sklearn.config_context(enable_metadata_routing=weighting == "routed"):
-        scoring = sh.get_scorers([*NAMES, "flat_f1"], hierarchy=taxa)
+        scoring = sh.get_scorers([*OF_SCORES, "flat_f1"], hierarchy=taxa)
         extra = {"none": {}, "routed": {"w": weights}, "plain": {"sample_weight": weights}}[
             weighting
         ]
@@ -99,8 +94,8 @@ def test_grid_search(taxa, blobs, task, weighting):
         fit_params = {"sample_weight": weights[train]} if weighting == "plain" else {}
         matrix = scores(clone(model).fit(X[train], take[train], **fit_params), X[test])
         own = None if weighting == "none" else weights[test]
-        for name in NAMES:
-            expected = measured(
+        for name in OF_SCORES:
+            expected = signed_score(
                 name, take[test], matrix, hierarchy=taxa, sample_weight=own, **params
             )
             assert results[f"split{i}_test_{name}"][0] == pytest.approx(expected)
@@ -120,7 +115,7 @@ def test_halving(taxa, blobs, task):
     )
     take = y.iloc if hasattr(y, "iloc") else y
     matrix = scores(clone(model).fit(X[train], take[train]), X[test])
-    expected = measured("fmax", take[test], matrix, hierarchy=taxa, **params)
+    expected = signed_score("fmax", take[test], matrix, hierarchy=taxa, **params)
     assert search.fit(X, y).best_score_ == pytest.approx(expected, abs=1e-9)
 
 
@@ -161,3 +156,35 @@ def test_unusable_estimators(blobs):
 def test_parameters_are_checked_early(taxa, params):
     with pytest.raises(ValueError, match=next(iter(params))):
         sh.get_scorer("fmax", hierarchy=taxa, **params)
+
+
+@pytest.mark.parametrize(
+    "kind", [LocalClassifierPerParentNode, LocalClassifierPerNode, LocalClassifierPerLevel]
+)
+def test_hiclass_with_uneven_depth(kind):
+    paths = np.array([["a", "", ""], ["b", "b1", ""], ["b", "b2", "x"], ["b", "b2", "y"]] * 9)
+    X = np.tile(np.eye(4), (9, 1)) * 9
+    model = make_pipeline(StandardScaler(), kind(LogisticRegression())).fit(X, paths)
+    scorer = sh.get_multimetric_scorer(["map", "fmax"], hierarchy="paths")
+    if kind is LocalClassifierPerLevel:
+        with pytest.raises(ValueError, match="uneven depth"):
+            scorer(model, X, paths)
+        return
+    assert scorer(model, X, paths) == scorer(model, X[:2], paths[:2]) == {"map": 1, "fmax": 1}
+    assert not model[-1].return_all_probabilities
+
+
+def test_hiclass_with_repeated_names():
+    paths = np.array([["A", "Other"], ["A", "a"], ["B", "Other"], ["B", "b"]] * 3)
+    X = np.tile(np.eye(4), (3, 1))
+    model = LocalClassifierPerParentNode(LogisticRegression()).fit(X, paths)
+    with pytest.raises(ValueError, match="'Other' ends several of its paths"):
+        sh.get_scorer("fmax", hierarchy="paths")(model, X, paths)
+
+
+def test_the_form_of_the_truth_does_not_change_the_score(taxa, blobs):
+    X, y = blobs
+    model, scorer = LogisticRegression().fit(X, y), sh.get_scorer("fmax", hierarchy=taxa)
+    assert (
+        scorer(model, X, y) == scorer(model, X, list(zip(y))) == scorer(model, X, pd.get_dummies(y))
+    )

@@ -10,12 +10,20 @@ from hiclass import LocalClassifierPerParentNode
 from sklearn.base import clone
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.inspection import permutation_importance
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeClassifierCV
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, KFold, cross_validate
+from sklearn.model_selection import (
+    GridSearchCV,
+    HalvingGridSearchCV,
+    KFold,
+    TunedThresholdClassifierCV,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBClassifier
 
 import sklearn_hier as sh
 
@@ -125,7 +133,7 @@ def test_losses_are_negated(taxa, blobs):
         ("lca_f1", {"hierarchy": None}, "needs hierarchy"),
         ("lca_f1", {"hierarchy": "path"}, "must be a Hierarchy"),
         ("lca_f1", {"avarage": "micro"}, "did you mean 'average'"),
-        ("lca_f1", {"average": "macro"}, "choose from 'micro', 'samples'"),
+        ("lca_f1", {"average": "macro"}, "choose from 'samples', 'micro'"),
         ("lca_f1", {"include_root": True}, "not a parameter of lca_f1"),
         ("lca_f1", {"n_jobs": 0}, "n_jobs"),
         ("lca_fbeta", {}, "needs beta"),
@@ -141,3 +149,103 @@ def test_mistakes_surface_when_the_scorer_is_built(taxa, name, params, message):
         sh.get_scorer(name, **params)
     with pytest.raises(ValueError, match=message):
         sh.get_scorers([name], **params)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("name", ["hierarchical_f1", "hierarchical_f1_macro", "lca_f1", "fmax"])
+def test_logistic_regression_cv(taxa, blobs, name):
+    scorers = [sh.get_scorer(name, hierarchy=taxa)]
+    if name in FUNCTIONS:
+        scorers.append(make_scorer(FUNCTIONS[name], hierarchy=taxa))
+    expected = cross_val_score(LogisticRegression(tol=1e-8), *blobs, scoring=scorers[0], cv=CV)
+    if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8):
+        # These versions pass class ids, which is refused unless id2label names them.
+        scorers = [sh.get_scorer(name, hierarchy=taxa, id2label=np.unique(blobs[1]))]
+    for scorer in scorers:
+        inner = LogisticRegressionCV(Cs=[1], scoring=scorer, tol=1e-8, cv=CV).fit(*blobs)
+        assert inner.scores_["cat"].ravel() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["hierarchical_f1", "fmax"])
+def test_ridge_cv_needs_to_be_told_what_its_ids_are(taxa, blobs, name):
+    X, y = blobs
+    numbers = np.unique(y, return_inverse=True)[1] + 3
+    tree = sh.Hierarchy([(0, 1), (0, 2), (1, 3), (1, 4), (2, 5), (2, 6)])
+    scores = []
+    for target, hierarchy in ((y, taxa), (numbers, tree)):
+        with pytest.raises(ValueError, match="id2label"):
+            RidgeClassifierCV(scoring=sh.get_scorer(name, hierarchy=hierarchy)).fit(X, target)
+        scorer = sh.get_scorer(name, hierarchy=hierarchy, id2label=np.unique(target))
+        scores.append(RidgeClassifierCV(scoring=scorer).fit(X, target).best_score_)
+    assert scores[0] == pytest.approx(scores[1])
+
+
+def test_scikit_learns_threshold_tuner(taxa, blobs):
+    X, y = blobs[0], np.where(blobs[1] == "cat", "cat", "dog")
+    model = LogisticRegression().fit(X, y)
+    options = {"cv": "prefit", "refit": False}
+    scorer = sh.get_scorer("hierarchical_f1_macro", hierarchy=taxa)
+    tuned = TunedThresholdClassifierCV(model, scoring=scorer, **options).fit(X, y)
+    assert tuned.best_score_ == scorer(tuned, X, y) >= scorer(model, X, y)
+    with pytest.raises(ValueError, match="cannot choose a threshold"):
+        TunedThresholdClassifierCV(model, scoring=sh.get_scorer("map"), **options).fit(X, y)
+
+
+def test_xgboost(taxa, blobs):
+    X, y = blobs
+    names, ids = np.unique(y, return_inverse=True)
+    model = XGBClassifier(n_estimators=3, n_jobs=1).fit(X, ids)
+    measures, options = ["lca_f1", "fmax", "map"], {"hierarchy": taxa}
+    expected = sh.evaluate(
+        y,
+        names[model.predict(X)],
+        y_score=model.predict_proba(X),
+        measures=measures,
+        classes=names,
+        propagate="sum",
+        **options,
+    )
+    assert sh.get_multimetric_scorer(measures, id2label=names, **options)(model, X, ids) == expected
+    for name in measures[:2]:
+        with pytest.raises(ValueError, match="id2label"):
+            sh.get_scorer(name, **options)(model, X, ids)
+    Y = np.eye(4, dtype=int)[ids]
+    model = XGBClassifier(n_estimators=3, n_jobs=1).fit(X, Y)
+    expected = sh.fmax_score(y, model.predict_proba(X), classes=names, **options)
+    for truth in (Y, ids, y):
+        assert sh.get_scorer("fmax", id2label=names, **options)(model, X, truth) == expected
+    tuner = sh.HierarchicalThresholdClassifierCV(model, id2label=names, thresholds=3, **options)
+    assert tuner.fit(X, ids).score(X, ids) > 0.7
+
+
+def test_a_multimetric_search_predicts_once(taxa, blobs, monkeypatch):
+    names, weights = ["flat_f1_macro", "lca_f1", "fmax", "map"], np.arange(160) % 3 + 1.0
+    results = []
+    with sklearn.config_context(enable_metadata_routing=True):
+        several = sh.get_multimetric_scorer(names, hierarchy=taxa)
+        each = sh.get_scorers(names, hierarchy=taxa)
+        for scorer in (several, *each.values()):
+            scorer.set_score_request(sample_weight="w")
+        for scoring in (each, several):
+            search = GridSearchCV(LogisticRegression(), {}, scoring=scoring, refit="lca_f1", cv=CV)
+            results.append(search.fit(*blobs, w=weights).cv_results_)
+    for name in names:
+        assert results[0][f"mean_test_{name}"] == results[1][f"mean_test_{name}"]
+    model, calls = search.best_estimator_, []
+    for method in ("predict", "predict_proba"):
+        answer = getattr(model, method)(blobs[0])
+        monkeypatch.setattr(model, method, lambda X, x=answer: calls.append(x.ndim) or x)
+    several(model, *blobs)
+    assert calls == [1, 2]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("build", [sh.get_scorer, sh.get_scorers, sh.get_multimetric_scorer])
+@pytest.mark.parametrize("name", ["hierarchical_f1", "fmax"])
+def test_an_unknown_label_stops_a_search(taxa, blobs, build, name, n_jobs):
+    X, y = blobs[0], np.append(blobs[1][1:], "fox")
+    scoring = build(name, hierarchy=taxa)
+    search = GridSearchCV(LogisticRegression(), {}, scoring=scoring, refit=False, n_jobs=n_jobs)
+    with pytest.raises(UserWarning, match="not in the hierarchy: 'fox'"):
+        search.fit(X, y)

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.model_selection import KFold
+from sklearn import config_context
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import KFold, StratifiedGroupKFold, cross_validate
 
 from sklearn_hier import HierarchicalLabelBinarizer, HierarchicalStratifiedKFold, Hierarchy
 from tests.strategies import problems, random_problem
@@ -82,3 +84,37 @@ def test_random_state(taxa, blobs):
 def test_bad_input(taxa, y, options, message):
     with pytest.raises(ValueError, match=message):
         folds_of(y, taxa, **options)
+
+
+@given(problems(samples=40), st.integers(2, 6), st.integers(0, 99))
+def test_groups_stay_together(problem, n_splits, seed):
+    edges, y, _ = problem
+    groups = np.append(np.random.default_rng(seed).zipf(1.5, 34) % 12, range(6)).astype(str)
+    splitter = HierarchicalStratifiedKFold(Hierarchy(edges), n_splits)
+    splits = list(splitter.split(y, y, groups))
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(40))
+    assert all(len(test) and set(groups[train]).isdisjoint(groups[test]) for train, test in splits)
+
+
+def test_groups_are_balanced_as_well_as_by_scikit_learn():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(300, size=2000)
+    y = np.where(rng.random(2000) < 0.7, groups % 17, rng.integers(17, size=2000)) + 1
+    splitters = (
+        HierarchicalStratifiedKFold(Hierarchy([(0, i) for i in range(1, 18)])),
+        StratifiedGroupKFold(),
+    )
+    ours, theirs = (
+        np.std([np.bincount(y[test]) for _, test in x.split(y, y, groups)], axis=0).mean()
+        for x in splitters
+    )
+    assert ours < 1.1 * theirs
+
+
+@pytest.mark.parametrize("routed", [False, True])
+def test_groups_reach_the_splitter(taxa, blobs, routed):
+    options = {"params": {"groups": [0, 1] * 80}} if routed else {"groups": [0, 1] * 80}
+    with config_context(enable_metadata_routing=routed):
+        cv = HierarchicalStratifiedKFold(taxa, 2)
+        result = cross_validate(DummyClassifier(), *blobs, cv=cv, return_indices=True, **options)
+    assert {tuple(set(test % 2)) for test in result["indices"]["test"]} == {(0,), (1,)}

@@ -1,33 +1,21 @@
-"""Every accepted form of ``y`` becomes a sparse matrix over node numbers, here and nowhere else."""
+"""Every accepted form of ``y`` becomes a sparse matrix over node numbers, here and nowhere else.
 
-from sklearn_hier._targets._encode import (
-    Encoded,
+A `Reader` turns arguments into a `Batch` of named labels and scores. A `Truth` numbers those
+labels once, and each system's output is `Paired` with it.
+"""
+
+from sklearn_hier._targets._batch import Batch
+from sklearn_hier._targets._encode import Encoded, encode_pair, encode_target
+from sklearn_hier._targets._forms import Target, label_rows
+from sklearn_hier._targets._prepared import LabelSets, Paired, ScoredColumns, ScoredNodes, Truth
+from sklearn_hier._targets._queries import Rankings
+from sklearn_hier._targets._reader import Reader
+from sklearn_hier._targets._scores import ScoreTable
+from sklearn_hier._targets._vocabulary import (
+    Vocabulary,
     check_hierarchy,
-    check_weights,
-    encode,
-    encode_flat,
-    encode_target,
     find_nodes,
-    resolve,
+    tidied,
     to_matrix,
+    wants_paths,
 )
-from sklearn_hier._targets._forms import Target, class_names, label_rows
-from sklearn_hier._targets._naming import read_pair, read_target, wants_paths
-
-__all__ = [
-    "Encoded",
-    "Target",
-    "check_hierarchy",
-    "check_weights",
-    "class_names",
-    "encode",
-    "encode_flat",
-    "encode_target",
-    "find_nodes",
-    "label_rows",
-    "read_pair",
-    "read_target",
-    "resolve",
-    "to_matrix",
-    "wants_paths",
-]

@@ -3,44 +3,39 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from sklearn_hier._arrays import gather, keep_entries, offsets
-from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, listed, plain, plain_list
-from sklearn_hier.hierarchy._paths import as_path, read_paths
+from sklearn_hier._arrays import gather, offsets
+from sklearn_hier._frames import unwrap
+from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, is_missing, plain
+from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
+from sklearn_hier.hierarchy._paths import read_paths
+
+Columns = Sequence[Label] | None
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """One ``y``, read. Its form is "labels", "sets", "indicator", "paths" or "multipaths"."""
 
-    rows: LabelRows
+    rows: LabelRows  # an indicator's names are a range until its columns are named
     form: str
-    named: bool = True  # False: indicator columns, for now named by their positions
+    missing: np.ndarray | None = None  # marks the samples whose whole entry is null
+    width: int = 0  # the cells in each row, if it was a table; 1 for bare labels
 
-    def __len__(self) -> int:
+    @property
+    def names(self) -> Any:
+        return self.rows.names
+
+    @property
+    def size(self) -> int:
         return len(self.rows.indptr) - 1
 
-    def with_names(self, names: list[Label]) -> Target:
-        return replace(self, rows=self.rows._replace(names=names), named=True)
-
-
-class ScoreColumns(NamedTuple):
-    """Stands in for a score matrix, whose columns get their names as an indicator's do."""
-
-    shape: tuple[int, int]
-    header: Any  # a DataFrame's columns, or None
-
-
-class KnownNames(list[Label]):
-    """Distinct labels of a hierarchy, with their nodes. They need no further checks."""
-
-    nodes: np.ndarray
+    def with_names(self, names: Sequence[Label]) -> Target:
+        return self._replace(rows=self.rows._replace(names=names))
 
 
 def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
@@ -51,103 +46,59 @@ def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
     return LabelRows(names, offsets(lengths), codes[positions])
 
 
-def class_names(classes: Any, paths: bool, what: str = "classes") -> list[Label]:
-    """A list of distinct labels from a parameter."""
-    if isinstance(classes, KnownNames):
-        return classes
-    names = plain_list(classes, what)
-    return [as_path(name) for name in names] if paths else names
-
-
-def read_form(y: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
-    """Read one target, which messages call `what`. An indicator may come back unnamed."""
-    if isinstance(y, LabelRows):  # already read, for callers that score one y many times
-        target = Target(y, "sets")
-    elif isinstance(y, ScoreColumns):
-        target = _read_sparse(sparse.csr_array(y.shape, dtype=bool), what)
-        if y.header is not None:
-            target = _with_header(target, y.header, what, classes, paths)
-    elif sparse.issparse(y):
-        target = _read_sparse(y, what)
-    else:
-        if hasattr(y, "__array__") and not hasattr(y, "columns"):
-            y = np.asarray(y)
-        unordered = isinstance(y, str | bytes | Mapping | set | frozenset)
-        if unordered or not isinstance(y, Iterable) or getattr(y, "ndim", 1) == 0:
-            raise ValueError(
-                f"{what} must be a list or array with one entry for each sample, "
-                f"not a {type(y).__name__}."
-            )
-        if hasattr(y, "columns"):
-            target = _read_frame(y, what, classes, paths)
-        elif isinstance(y, np.ndarray) and y.ndim > 1:
-            target = _read_table(y, what, classes, paths)
-        else:
-            target = _read_sequence(y, what, classes, paths)
-    if not len(target):
-        raise ValueError(f"{what} has no samples.")
-    return target
+def read_form(y: Any, header: Columns, what: str, classes: Columns, paths: bool) -> Target:
+    """Read one unwrapped target, which messages call `what`."""
+    if isinstance(y, LabelRows):  # already read, from a file or by a decision rule
+        return Target(y, "sets")
+    if sparse.issparse(y):
+        return _read_sparse(y, what)
+    unordered = isinstance(y, str | bytes | Mapping | set | frozenset)
+    if unordered or not isinstance(y, Iterable) or getattr(y, "ndim", 1) == 0:
+        raise ValueError(
+            f"{what} must be a list or array with one entry for each sample, "
+            f"not a {type(y).__name__}."
+        )
+    if isinstance(y, np.ndarray) and y.ndim > 1:
+        if classes is None and header and all(isinstance(name, tuple) for name in header):
+            classes = header
+        return _read_table(y, header, what, classes, paths)
+    return _read_sequence(y, what, classes, paths)
 
 
 def _read_sparse(y: Any, what: str) -> Target:
     if y.ndim != 2:
         raise ValueError(f"A sparse {what} must be 2-D, with a column for each class.")
-    matrix = sparse.csr_array(y)
-    if not np.all(matrix.data == 1):
-        odd = matrix.data[(matrix.data != 0) & (matrix.data != 1)]
-        if len(odd):
+    matrix = y.tocsr()
+    indptr, indices, set_ = matrix.indptr, matrix.indices, matrix.data == 1
+    if not set_.all():
+        for odd in matrix.data[~set_ & (matrix.data != 0)][:1]:
             raise ValueError(
-                f"The sparse {what} holds {odd[0]}, but indicators are 0 or 1. If these are "
+                f"The sparse {what} holds {odd}, but indicators are 0 or 1. If these are "
                 "probabilities or scores, threshold them or use a score-based measure."
             )
-        matrix = keep_entries(matrix, matrix.data != 0)
-    rows = LabelRows(range(matrix.shape[1]), matrix.indptr, matrix.indices)
-    return Target(rows, "indicator", named=False)
+        indptr, indices = offsets(set_)[indptr], indices[set_]
+    return Target(LabelRows(range(matrix.shape[1]), indptr, indices), "indicator")
 
 
-def _read_frame(frame: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
-    columns = list(frame.columns)
-    if hasattr(frame, "sparse") and len(columns) > 1:
-        target = _read_sparse(frame.sparse.to_coo(), what)
-    else:
-        named_by_paths = all(isinstance(column, tuple) for column in columns)
-        known = columns if named_by_paths and classes is None else classes
-        target = _read_table(np.asarray(frame), what, known, paths)
-    return _with_header(target, frame.columns, what, classes, paths)
-
-
-def _with_header(
-    target: Target, header: Any, what: str, classes: list[Label] | None, paths: bool
+def _read_table(
+    table: np.ndarray, header: Columns, what: str, classes: Columns, paths: bool
 ) -> Target:
-    """Name an indicator's columns by its frame's, unless those are just positions."""
-    by_position = type(header).__name__ == "RangeIndex" and list(header[:2]) in ([0], [0, 1])
-    if target.form != "indicator" or by_position:
-        return target
-    names = class_names(header, paths, f"The header of {what}")
-    if classes is None or set(names) <= set(classes):
-        return target.with_names(names)
-    if set(names).isdisjoint(classes):
-        return target
-    raise ValueError(
-        f"{what} has the columns {listed([x for x in names if x not in classes])}, which are not "
-        "in classes. Make the two agree, or leave classes out."
-    )
-
-
-def _read_table(table: np.ndarray, what: str, classes: list[Label] | None, paths: bool) -> Target:
-    one_column = table.shape[1] == 1 and (classes is None or len(classes) != 1)
+    count, width = table.shape[:2]
+    one_column = width == 1 and (classes is None or len(classes) != 1)
     may_indicate = table.ndim == 2 and not one_column and (classes is not None or not paths)
-    if may_indicate and table.shape[1] and _is_binary(table, what):
-        return _read_sparse(sparse.csr_array(table.astype(bool, copy=False)), what)
+    if may_indicate and width and _is_binary(table, what):
+        rows, columns = np.divmod(np.flatnonzero(table.astype(bool, copy=False)), width)
+        indptr = offsets(np.bincount(rows, minlength=count))
+        return Target(LabelRows(range(width), indptr, columns), "indicator")
     if paths:
-        return _read_path_rows(table)
+        return _read_path_rows(table, table[:, 0] if table.ndim == 2 and width else ())
     if table.ndim > 2:
         raise ValueError(f'{what} has {table.ndim} dimensions. For paths, pass hierarchy="paths".')
-    indptr = np.arange(len(table) + 1) * table.shape[1]
-    rows = _label_rows(table.ravel().tolist(), indptr, what)
-    if may_indicate:
-        _check_not_miscoded(rows.names, table.shape[1], what, classes)
-    return Target(rows, "labels" if table.shape[1] == 1 else "sets")
+    labels = _label_rows(table.ravel().tolist(), np.arange(count + 1) * width, what)
+    if width == 1:
+        return Target(labels, "labels", _missing(labels, table[:, 0]), 1)
+    check_not_indicators(labels, width, header, what, classes)
+    return Target(labels, "sets", None, width)
 
 
 def _is_binary(table: np.ndarray, what: str) -> bool:
@@ -158,68 +109,79 @@ def _is_binary(table: np.ndarray, what: str) -> bool:
             raise ValueError(f"A cell of {what} is a collection; put one label in each.") from None
     if table.dtype.kind in "iu" and table.size:
         return bool(table.min() >= 0 and table.max() <= 1)
-    return table.dtype.kind in "biuf" and bool(((table == 0) | (table == 1)).all())
+    return table.dtype.kind == "b" or (
+        table.dtype.kind in "iuf" and bool(((table == 0) | (table == 1)).all())
+    )
 
 
-def _check_not_miscoded(
-    names: list[Label], width: int, what: str, classes: list[Label] | None
-) -> None:
-    """Refuse a table that is nearly an indicator: as label sets it would score, and wrongly."""
-    values = set(names) - {None}
-    near = values <= {0, 1} or values <= {"0", "1"} or values == {-1, 1}
-    foreign = classes is not None and len(classes) == width and values.isdisjoint(classes)
-    if width > 1 and values and (near or (foreign and all(type(x) is int for x in values))):
-        raise ValueError(
-            f"{what} looks like an indicator matrix, but holds {listed(names)}. Indicators must "
-            "be the numbers 0 and 1, with none missing; for label sets, pass a list of sets."
-        )
-
-
-def _read_sequence(y: Any, what: str, classes: list[Label] | None, paths: bool) -> Target:
-    if isinstance(y, np.ndarray) and y.dtype.kind in "iu" and not paths:
-        names, codes = np.unique(y, return_inverse=True)
-        return Target(LabelRows(names.tolist(), np.arange(len(y) + 1), codes), "labels")
+def built_in_entries(y: Any) -> tuple[list[Any], set[type]]:
+    """A sequence's entries, with arrays, tensors and series as lists; and their types."""
     items = y.tolist() if isinstance(y, np.ndarray) else y if isinstance(y, list) else list(y)
     kinds = set(map(type, items))
+    arrays = {x for x in kinds if hasattr(x, "__array__") and not issubclass(x, np.generic)}
+    if not arrays:
+        return items, kinds
+    items = [unwrap(item).values if type(item) in arrays else item for item in items]
+    items = [item.tolist() if isinstance(item, np.ndarray) else item for item in items]
+    return items, set(map(type, items))
+
+
+def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
+    if isinstance(y, np.ndarray) and y.dtype.kind in "iu" and not paths:
+        names, codes = np.unique(y, return_inverse=True)
+        return Target(LabelRows(names.tolist(), np.arange(len(y) + 1), codes), "labels", None, 1)
+    items, kinds = built_in_entries(y)
     if any(issubclass(kind, Mapping) for kind in kinds):
-        raise ValueError(f"{what} holds dicts. Pass each sample's labels as a set or a list.")
-    row_kinds = {kind for kind in kinds if issubclass(kind, ROW_TYPES) or hasattr(kind, "to_numpy")}
-    if not row_kinds and not paths:
-        return Target(_label_rows(items, np.arange(len(items) + 1), what), "labels")
+        raise ValueError(
+            f"{what} holds dicts. Pass each sample's labels as a set or a list; scores by label "
+            "go in y_score."
+        )
+    row_kinds = {kind for kind in kinds if issubclass(kind, ROW_TYPES)}
+    if not row_kinds and paths:
+        check_not_delimited(items, what)
+        return _read_path_rows(items, items)._replace(width=1)
     if not row_kinds:
-        _check_not_delimited(items, what)
+        labels = _label_rows(items, np.arange(len(items) + 1), what)
+        return Target(labels, "labels", _missing(labels, items), 1)
     if row_kinds == kinds and _may_be_indicator(items, kinds, classes):
         if classes is not None:
-            return _read_table(np.array(items), what, classes, paths)
+            return _read_table(np.array(items), None, what, classes, paths)
         if not paths:
             raise ValueError(
                 f"{what} is nested lists of only 0 and 1, which is ambiguous. For indicators, "
                 "name the columns with classes=; for the labels 0 and 1, pass a list of sets."
             )
     if paths:
-        return _read_path_rows(items)
-    if row_kinds != kinds:
-        items = [item if type(item) in row_kinds else [item] for item in items]
-    indptr = offsets(np.fromiter(map(len, items), dtype=np.int64, count=len(items)))
-    return Target(_label_rows(itertools.chain.from_iterable(items), indptr, what), "sets")
+        return _read_path_rows(items, items)
+    rows = items if row_kinds == kinds else [x if type(x) in row_kinds else [x] for x in items]
+    indptr = offsets(np.fromiter(map(len, rows), dtype=np.int64, count=len(rows)))
+    labels = _label_rows(itertools.chain.from_iterable(rows), indptr, what)
+    return Target(labels, "sets", None if rows is items else _missing(labels, items))
 
 
-def _may_be_indicator(rows: list[Any], kinds: set[type], classes: list[Label] | None) -> bool:
+def _missing(rows: LabelRows, entries: Any) -> np.ndarray | None:
+    if None not in rows.names or not len(entries):
+        return None
+    return np.fromiter(map(is_missing, entries), dtype=bool, count=len(entries))
+
+
+def _may_be_indicator(rows: list[Any], kinds: set[type], classes: Columns) -> bool:
     if not rows or any(issubclass(kind, set | frozenset) for kind in kinds):
         return False
     width = len(rows[0])
     if width == 0 or (width == 1 and (classes is None or len(classes) != 1)):
         return False
-    number = (int, float, np.number, np.bool_)
-    return all(
-        len(row) == width and all(isinstance(x, number) and x in (0, 1) for x in row)
-        for row in rows
-    )
+    return all(len(row) == width and all(map(_is_bit, row)) for row in rows)
 
 
-def _read_path_rows(y: Any) -> Target:
+def _is_bit(value: Any) -> bool:
+    is_number = isinstance(value, int | float) or getattr(value, "ndim", None) == 0
+    return is_number and value in (0, 1)
+
+
+def _read_path_rows(y: Any, entries: Any) -> Target:
     rows, several = read_paths(y)
-    return Target(rows, "multipaths" if several else "paths")
+    return Target(rows, "multipaths" if several else "paths", _missing(rows, entries))
 
 
 def _label_rows(values: Iterable[Any], indptr: np.ndarray, what: str) -> LabelRows:
@@ -233,12 +195,3 @@ def _label_rows(values: Iterable[Any], indptr: np.ndarray, what: str) -> LabelRo
         return LabelRows([plain(name) for name in names], indptr, codes)
     except ValueError as error:
         raise ValueError(f"{what}: {error}") from None
-
-
-def _check_not_delimited(labels: list[Any], what: str) -> None:
-    for label in dict.fromkeys(labels):
-        if isinstance(label, str) and ("/" in label or ">" in label or "::" in label):
-            raise ValueError(
-                f"{what} holds {label!r}, which would be a path of one step. Split it into a list "
-                "of steps, or use Hierarchy.from_delimited."
-            )

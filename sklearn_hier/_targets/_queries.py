@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sklearn_hier._arrays import offsets, row_numbers
+from sklearn_hier._frames import as_list, check_aligned, unwrap
 from sklearn_hier._labels import listed, plain
+from sklearn_hier._targets._scores import is_pair
 
 
 class Query(NamedTuple):
@@ -19,7 +22,53 @@ class Query(NamedTuple):
     ranks: list[int]  # of the relevant items that are ranked; rising, from 1
 
 
-def read_queries(relevant: Any, ranked: Any) -> Iterator[Query]:
+class Rankings:
+    """Where each query's relevant items stand in its ranking; measures keep more in `derived`."""
+
+    def __init__(
+        self,
+        n_relevant: np.ndarray,
+        n_ranked: np.ndarray,
+        queries: np.ndarray,
+        ranks: np.ndarray,
+        counted: np.ndarray | None = None,
+    ) -> None:
+        """`queries` and `ranks` have an entry for each hit, by query and then by rising rank.
+
+        By default a query is `counted` if it has a relevant item.
+        """
+        self.n_relevant, self.n_ranked = n_relevant, n_ranked
+        self.queries, self.ranks = queries, ranks
+        self.counted = n_relevant > 0 if counted is None else counted
+        self.derived: dict[Hashable, Any] = {}
+        if not self.counted.any():
+            raise ValueError("No query has a relevant item, so there is nothing to score.")
+
+
+def read_rankings(relevant: Any, ranked: Any) -> Rankings:
+    """Read the judgements and one system's answers."""
+    sizes, ranks = [], []
+    example: tuple[Collection[Any], Collection[Any]] = ((), ())
+    for wanted, items, hits in _read_queries(relevant, ranked):
+        ranks += hits
+        sizes.append((len(hits), len(wanted), len(items)))
+        example = (wanted, items) if wanted and items else example
+    if not ranks:
+        _check_comparable(*example)
+    n_hits, n_relevant, n_ranked = np.array(sizes).T
+    return Rankings(n_relevant, n_ranked, row_numbers(offsets(n_hits)), np.array(ranks, dtype=int))
+
+
+def _check_comparable(wanted: Collection[Any], items: Collection[Any]) -> None:
+    firsts = [next(iter(side), None) for side in (wanted, items)]
+    if len({(isinstance(x, str), isinstance(x, tuple)) for x in firsts}) > 1:
+        raise ValueError(
+            f"The relevant items ({listed(wanted, 3)}) and the ranked ones ({listed(items, 3)}) "
+            "are of different types, so they can never match. Convert one side."
+        )
+
+
+def _read_queries(relevant: Any, ranked: Any) -> Iterator[Query]:
     """Find each query's relevant items in its ranking."""
     if isinstance(relevant, Mapping) != isinstance(ranked, Mapping):
         raise ValueError("Pass relevant and ranked both as lists, or both as dicts by query.")
@@ -35,6 +84,7 @@ def read_queries(relevant: Any, ranked: Any) -> Iterator[Query]:
             list(map(ranked.get, relevant)),
         )
     else:
+        check_aligned({"relevant": unwrap(relevant).index, "ranked": unwrap(ranked).index})
         wanted, answers = _as_list(relevant, "relevant"), _as_list(ranked, "ranked")
         names = list(range(len(wanted)))
     if len(wanted) != len(answers) or not wanted:
@@ -53,18 +103,18 @@ def _as_list(queries: Any, what: str) -> list[Any]:
     if (
         hasattr(queries, "toarray")
         or isinstance(queries, str | set)
-        or not isinstance(queries, Iterable)
+        or not isinstance(unwrap(queries).values, Iterable)
     ):
         raise ValueError(
             f"{what} must have an entry for each query. For matrices, see label_map_score."
         )
-    return np.asarray(queries).tolist() if hasattr(queries, "__array__") else list(queries)
+    return as_list(queries)
 
 
 def _distinct(items: Any) -> dict[Any, None]:
-    if isinstance(items, str) or not isinstance(items, Iterable):
+    if isinstance(items, str) or not isinstance(items, Iterable) or not getattr(items, "ndim", 1):
         items = [items]
-    distinct = dict.fromkeys(items.tolist() if hasattr(items, "tolist") else items)
+    distinct = dict.fromkeys(as_list(items) if hasattr(items, "__array__") else items)
     # Padding ends a list, and scores fill it: either way the last item shows it.
     last = next(reversed(distinct), "x")
     if type(last) not in (str, int, tuple):
@@ -77,7 +127,8 @@ def _distinct(items: Any) -> dict[Any, None]:
 def _relevant_items(judged: Any) -> Collection[Any]:
     if isinstance(judged, Mapping):
         return {item for item, grade in judged.items() if grade >= 1}
-    if isinstance(judged, set) and None not in judged and "" not in judged:
+    is_plain = isinstance(judged, set) and type(next(iter(judged), "")) in (str, int)
+    if is_plain and None not in judged and "" not in judged:
         return judged
     items = _distinct(judged)
     if (
@@ -101,7 +152,18 @@ def _locate(wanted: Collection[Any], answer: Any) -> Query:
         if all(rank == 1 or values[1 - rank] > score for rank, score in zip(ranks, scores)):
             return Query(wanted, answer, sorted(ranks))
         answer = sorted(answer, key=lambda item: (answer[item], item), reverse=True)
+    elif _holds_pairs(answer, wanted):
+        if any(math.isnan(score) for _, score in answer):
+            raise ValueError("a score is NaN.")
+        answer = [item for item, _ in sorted(answer, key=lambda pair: pair[1], reverse=True)]
     elif isinstance(answer, set | frozenset) and len(answer) > 1:
         raise ValueError("the ranked items are a set, which has no order. Pass a list, best first.")
     items = _distinct(answer)
     return Query(wanted, items, list(compress(count(1), map(wanted.__contains__, items))))
+
+
+def _holds_pairs(answer: Any, wanted: Collection[Any]) -> bool:
+    """Whether these are (item, score) pairs, and not items that are pairs themselves."""
+    if not isinstance(answer, list | tuple) or not answer or not all(map(is_pair, answer)):
+        return False
+    return isinstance(answer[0][0], tuple) or not any(map(is_pair, wanted))

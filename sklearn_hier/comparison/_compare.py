@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._labels import check_choice
+from sklearn_hier._docstrings import documented
+from sklearn_hier._frames import check_aligned, unwrap
+from sklearn_hier._parameters import check_groups
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import check_weights
-from sklearn_hier.comparison._resample import bootstrap_intervals, holm, permutation_p_values
-from sklearn_hier.metrics._reduce import Tally
-from sklearn_hier.metrics.retrieval import retrieval_per_query, retrieval_tallies
-from sklearn_hier.scorers import tallies
-from sklearn_hier.scorers._factory import check_params
+from sklearn_hier.comparison._intervals import intervals
+from sklearn_hier.comparison._resample import Resampling, holm
+from sklearn_hier.evaluation import Evaluator
+from sklearn_hier.evaluation.tally import Tally
 
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
 
@@ -50,26 +50,31 @@ class Comparison(Tabular):
 
     def tables(self) -> list[Table]:
         records = [
-            {"measure": measure, "system": system, **own[measure]}
+            {"measure": measure, "system": system, **cells[measure]}
             for measure in self.measures
-            for system, own in self.results.items()
+            for system, cells in self.results.items()
         ]
         return [Table.of_records(f"Scores with {100 * self.confidence:g}% intervals", records)]
 
     def summary(self) -> Table:
         """Systems by measures, as for a paper: each cell has the interval and the corrected p."""
 
-        def cell(own: dict[str, float]) -> str:
-            text = "{score:.4f} [{low:.4f}, {high:.4f}]".format(**own)
-            return f"{text} p={own['p_holm']:.3g}" if "p_holm" in own else text
+        def cell(result: dict[str, float]) -> str:
+            text = "{score:.4f} [{low:.4f}, {high:.4f}]".format(**result)
+            return f"{text} p={result['p_holm']:.3g}" if "p_holm" in result else text
 
-        rows = [[system, *map(cell, own.values())] for system, own in self.results.items()]
+        rows = [[system, *map(cell, cells.values())] for system, cells in self.results.items()]
         title = (
             f"Scores, {100 * self.confidence:g}% intervals, and Holm-corrected p against the first"
         )
         return Table(title, ["system", *self.measures], rows)
 
 
+def compared_by_default(has_hierarchy: bool) -> list[str]:
+    return ["flat_f1", *["hierarchical_f1", "lca_f1"] * has_hierarchy]
+
+
+@documented
 def compare(
     y_true: Any,
     systems: Mapping[str, Any] | Sequence[Any],
@@ -81,32 +86,44 @@ def compare(
     confidence: float = 0.95,
     random_state: Any = 0,
     sample_weight: Any = None,
+    groups: Any = None,
     **params: Any,
 ) -> Comparison:
     """Score systems on the same samples, with intervals and paired tests against the first.
 
-    Intervals are percentile bootstrap ones. Tests are two-sided paired permutation tests, with
-    Holm's correction over the systems. Each system is scored once; only counts are resampled.
+    Intervals come from the percentile bootstrap, and those of means over classes from the
+    jackknife. Tests are two-sided paired permutation tests, with Holm's correction over the
+    systems. Each system is scored once; only its statistics are resampled, by whole `groups`.
 
     Parameters
     ----------
-    y_true : labels, label sets, indicators or paths; or relevant items, if `retrieval`
-    systems : dict from name to predictions, or a list of predictions
-        One system alone just gets its intervals.
-    hierarchy : Hierarchy or "paths", optional
+    systems : dict or list
+        From each system's name to its predicted labels, or to its scores if `metrics` are measures
+        of scores. For both kinds, give ``{"y_pred": ..., "y_score": ...}``. One system alone just
+        gets its intervals.
     metrics : list of str, optional
-        Names of hard-label scorers; by default flat F1, with hierarchical and LCA F1 if there is a
-        hierarchy. For retrieval: precision, recall, f1, map, gmap, mrr, precision_at_k.
+        Names as `get_scorer` takes them; by default flat F1, with hierarchical and LCA F1 if there
+        is a hierarchy. For retrieval: precision, recall, f1, map, gmap, mrr, precision_at_k.
     retrieval : bool, default=False
-        The systems are ranked lists, as in `mean_average_precision`.
+        The truth is relevant items and the systems ranked lists, as in `mean_average_precision`.
     n_resamples : int, default=1000
         No p-value can be below ``1 / (n_resamples + 1)``.
     confidence : float, default=0.95
+        The level of the intervals.
     random_state : int or numpy.random.Generator, default=0
-    sample_weight : array-like, optional
+        Seeds the resampling.
     **params
-        Passed to the measures that take them, such as ``average`` or ``classes``; for retrieval,
-        ``k``, ``denominator`` and ``smoothing``.
+        Each goes to the measures that take it, such as ``average``, ``classes`` or ``id2label``;
+        for retrieval, ``k``, ``denominator`` and ``smoothing``.
+
+    Returns
+    -------
+    Comparison
+        Print it, read ``results[system][measure]``, or call ``to_dict()`` or ``to_frame()``.
+
+    See Also
+    --------
+    plot.ComparisonDisplay : Draws the result.
 
     Examples
     --------
@@ -117,82 +134,65 @@ def compare(
     {'score': 1.0, 'low': 1.0, 'high': 1.0, 'difference': 0.5, 'p_value': 0.0078125, ...}
     """
     if not isinstance(systems, Mapping):
-        systems = {f"system {number}": own for number, own in enumerate(systems, 1)}
+        systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
     if not systems:
         raise ValueError("Give at least one system, as {name: predictions}.")
-    names = [metrics] if isinstance(metrics, str) else None if metrics is None else list(metrics)
-    if retrieval:
-        measured = _retrieval_tallies(y_true, systems, names or list(RETRIEVAL_DEFAULTS), **params)
-    else:
-        names = names or (
-            ["flat_f1"] if hierarchy is None else ["flat_f1", "hierarchical_f1", "lca_f1"]
-        )
-        params["hierarchy"] = hierarchy
-        check_params(names, params)
-        measured = {name: tallies(names, y_true, own, **params) for name, own in systems.items()}
-    return compare_tallies(measured, n_resamples, confidence, random_state, sample_weight)
-
-
-def _retrieval_tallies(
-    relevant: Any,
-    systems: Mapping[str, Any],
-    names: list[str],
-    *,
-    k: int | None = None,
-    denominator: str = "relevant",
-    smoothing: str = "add",
-) -> dict[str, dict[str, Tally]]:
-    measured = {}
-    for system, ranked in systems.items():
-        scores = retrieval_per_query(relevant, ranked, k=k, denominator=denominator)
-        available = retrieval_tallies(scores, smoothing)
-        for name in names:
-            check_choice("metrics", name, [x for x in available if k or x != "precision_at_k"])
-        measured[system] = {name: available[name] for name in names}
-    return measured
-
-
-def compare_tallies(
-    measured: Mapping[str, Mapping[str, Tally]],
-    n_resamples: int = 1000,
-    confidence: float = 0.95,
-    random_state: Any = 0,
-    sample_weight: Any = None,
-) -> Comparison:
-    """Compare systems by their per-sample statistics, ``measured[system][measure]``."""
     if not isinstance(n_resamples, numbers.Integral) or n_resamples < 1 or not 0 < confidence < 1:
         raise ValueError("n_resamples must be a positive integer, and confidence between 0 and 1.")
     if not isinstance(random_state, numbers.Integral):
         random_state = np.random.default_rng(random_state).integers(2**32)
-    names = list(next(iter(measured.values())))
-    columns = _aligned([list(own.values()) for own in measured.values()])
-    weights = check_weights(sample_weight, columns[0][0].columns.shape[0])
-    everything = [tally for own in columns for tally in own]
-    intervals = iter(
-        bootstrap_intervals(everything, n_resamples, confidence, random_state, weights)
-    )
+    if retrieval:
+        offered = {key: params.pop(key) for key in ("denominator", "smoothing") if key in params}
+        names = RETRIEVAL_DEFAULTS if metrics is None else metrics
+        evaluator = Evaluator(names, params, offered, ranked=True)
+    else:
+        names = compared_by_default(hierarchy is not None) if metrics is None else metrics
+        evaluator = Evaluator(names, params | {"hierarchy": hierarchy})
+    outputs = {
+        output: [_output(given, output, evaluator) for given in systems.values()]
+        for output in evaluator.outputs
+    }
+    prepared, units = evaluator.prepare(y_true, outputs, sample_weight), None
+    if groups is not None:
+        check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
+        units = check_groups(groups, prepared.n_given)[prepared.positions]
+        units = np.unique(units, return_inverse=True)[1]
+        if not units.any():
+            raise ValueError("There is only one group, so nothing can be resampled.")
+    count = len(prepared.positions)
+    resampling = Resampling(count, n_resamples, random_state, prepared.weights, units)
+    measured = dict(zip(systems, map(evaluator.tallies, prepared.systems)))
+    return compare_tallies(measured, resampling, confidence)
+
+
+def _output(system: Any, output: str, evaluator: Evaluator) -> Any:
+    if isinstance(system, Mapping) and output != "ranked":
+        return system.get(output)
+    if len(evaluator.outputs) > 1:
+        raise ValueError(
+            "Some of these measures take labels and some take scores. Give each system as "
+            '{"y_pred": labels, "y_score": scores}.'
+        )
+    return system
+
+
+def compare_tallies(
+    measured: Mapping[str, Mapping[str, Tally]], resampling: Resampling, confidence: float = 0.95
+) -> Comparison:
+    """Compare systems that were prepared together, by ``measured[system][measure]``."""
+    baseline, *others = rows = [list(tallies.values()) for tallies in measured.values()]
+    bounds = iter(intervals([tally for row in rows for tally in row], resampling, confidence))
     cells = [
-        [dict(zip(("score", "low", "high"), [t.value(weights), *next(intervals)])) for t in own]
-        for own in columns
-    ]
-    p_values = np.array(
         [
-            permutation_p_values(columns[0], own, n_resamples, random_state, weights)
-            for own in columns[1:]
+            dict(zip(("score", "low", "high"), [x.value(resampling.weights), *next(bounds)]))
+            for x in row
         ]
-    )
+        for row in rows
+    ]
+    p_values = np.array([resampling.p_values(baseline, row) for row in others])
     for i, family in enumerate(p_values.T):
-        for own, raw, corrected in zip(cells[1:], family.tolist(), holm(family).tolist()):
-            difference = own[i]["score"] - cells[0][i]["score"]
-            own[i] |= {"difference": difference, "p_value": raw, "p_holm": corrected}
-    results = {system: dict(zip(names, own)) for system, own in zip(measured, cells)}
+        for row, raw, corrected in zip(cells[1:], family.tolist(), holm(family).tolist()):
+            difference = row[i]["score"] - cells[0][i]["score"]
+            row[i] |= {"difference": difference, "p_value": raw, "p_holm": corrected}
+    results = {system: dict(zip(measured[system], row)) for system, row in zip(measured, cells)}
     return Comparison(results, confidence)
-
-
-def _aligned(systems: list[list[Tally]]) -> list[list[Tally]]:
-    """Give the systems the same columns, where those are classes and each has its own."""
-    by_measure = []
-    for same in zip(*systems):
-        keys = list(dict.fromkeys(key for tally in same for key in tally.keys))
-        by_measure.append([tally.over(keys) if keys else tally for tally in same])
-    return [list(own) for own in zip(*by_measure)]

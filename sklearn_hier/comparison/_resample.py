@@ -2,105 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from statistics import NormalDist
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sklearn_hier._progress import progress
-from sklearn_hier.metrics._reduce import Counts, Tally, scores_of
+from sklearn_hier.evaluation.tally import Tally
 
 _BATCH_ENTRIES = 1_000_000
 
 
-class _Stack:
-    """Several tallies side by side, so that one product sums them all."""
+class Resampling:
+    """Draws whole *units*: samples, or the groups that `units` numbers from 0 for each sample."""
 
-    def __init__(self, tallies: Sequence[Tally], weights: np.ndarray | None) -> None:
-        parts = [tally.columns for tally in tallies]
-        if any(map(sparse.issparse, parts)):
-            self.columns = sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
-        else:
-            self.columns = np.hstack(parts)
-        if weights is not None:
-            self.columns = sparse.diags_array(weights) @ self.columns
-        self.tallies, self.cuts = tallies, np.cumsum([part.shape[1] for part in parts])[:-1]
+    def __init__(
+        self,
+        count: int,
+        n_resamples: int = 1000,
+        seed: Any = 0,
+        weights: np.ndarray | None = None,
+        units: np.ndarray | None = None,
+    ) -> None:
+        self.n_resamples, self.seed, self.weights = n_resamples, seed, weights
+        self.units = np.arange(count) if units is None else units
+        self.n_units = int(self.units.max()) + 1
 
-    def finish(self, sums: np.ndarray) -> np.ndarray:
-        """Scores along the last axis, one for each tally."""
-        pieces = np.split(sums, self.cuts, axis=-1)
-        return np.stack([t.finish(piece) for t, piece in zip(self.tallies, pieces)], axis=-1)
+    def tables(self, tallies: Sequence[Tally], units: np.ndarray) -> dict[int, Any]:
+        """Each unit's sums, by the id of the statistics, which tallies may share."""
+        weights = np.ones(len(units)) if self.weights is None else self.weights
+        distinct = {id(tally.statistics): tally.statistics for tally in tallies}
+        return {key: statistics.by_unit(units, weights) for key, statistics in distinct.items()}
 
-    def batches(self, total: int) -> Iterator[range]:
-        step = max(1, _BATCH_ENTRIES // max(self.columns.shape))
-        with progress(total, "resampling") as advance:
-            for start in range(0, total, step):
-                yield range(start, min(start + step, total))
-                advance(step)
+    def bootstrap(self, tallies: Sequence[Tally]) -> np.ndarray:
+        """Each tally's score on each resample."""
+        tables, rng = self.tables(tallies, self.units), np.random.default_rng(self.seed)
+        count, draws = self.n_units, []
+        for batch in _batches(self.n_resamples, tables):
+            times = np.empty((len(batch), count))
+            for drawn in times:
+                drawn[:] = np.bincount(rng.integers(count, size=count), minlength=count)
+            draws.append(_finished(tallies, {key: times @ table for key, table in tables.items()}))
+        return np.concatenate(draws, axis=1)
+
+    def jackknife(self, tallies: Sequence[Tally]) -> np.ndarray:
+        """Each tally's score without each unit; or, of many units, without each random share."""
+        shares = np.random.default_rng(self.seed).permutation(self.n_units)
+        count = min(self.n_units, max(self.n_resamples, 2))
+        tables = self.tables(tallies, shares[self.units] % count)
+        totals, scores = {key: table.sum(axis=0) for key, table in tables.items()}, []
+        for batch in _batches(count, tables):
+            rows = slice(batch.start, batch.stop)
+            rest = {key: _tidied(totals[key] - table[rows]) for key, table in tables.items()}
+            scores.append(_finished(tallies, rest))
+        return np.concatenate(scores, axis=1)
+
+    def p_values(self, first: Sequence[Tally], second: Sequence[Tally]) -> np.ndarray:
+        """Two-sided, from swapping the two systems' results on each unit at random.
+
+        Only units on which they differ matter. If those are few, every swap is tried.
+        """
+        tables = self.tables([*first, *second], self.units)
+        totals = {key: table.sum(axis=0) for key, table in tables.items()}
+        pairs = {(id(a.statistics), id(b.statistics)): None for a, b in zip(first, second)}
+        changes = {(a, b): tables[b] - tables[a] for a, b in pairs}
+        differing = np.flatnonzero(sum(abs(change).sum(axis=1) for change in changes.values()))
+        changes, count = {pair: x[differing] for pair, x in changes.items()}, len(differing)
+        observed = np.abs(_finished(first, totals) - _finished(second, totals))[:, None]
+        exact = count < 62 and 2**count <= self.n_resamples
+        total, rng = 2**count if exact else self.n_resamples, np.random.default_rng(self.seed)
+        extreme = np.zeros(len(first))
+        for batch in _batches(total, tables):
+            if exact:
+                swaps = (np.array(batch)[:, None] >> np.arange(count) & 1).astype(float)
+            else:
+                swaps = rng.integers(2, size=(len(batch), count), dtype=bool).astype(float)
+            sums: dict[int, np.ndarray] = {}
+            for (a, b), change in changes.items():
+                moved = swaps @ change
+                sums |= {a: _tidied(totals[a] + moved), b: _tidied(totals[b] - moved)}
+            gaps = np.abs(_finished(first, sums) - _finished(second, sums))
+            extreme += (~(gaps < observed * (1 - 1e-9) - 1e-12)).sum(axis=1)
+        p_values = extreme / total if exact else (extreme + 1) / (total + 1)
+        return np.where(np.isnan(observed[:, 0]), np.nan, p_values)
 
 
-def _bounds(draws: np.ndarray, confidence: float) -> np.ndarray:
-    defined = draws[~np.isnan(draws)]
-    tail = (1 - confidence) / 2
-    return np.quantile(defined, [tail, 1 - tail]) if len(defined) else np.full(2, np.nan)
+def _batches(total: int, tables: dict[int, Any]) -> Iterator[range]:
+    step = max(1, _BATCH_ENTRIES // max(max(table.shape) for table in tables.values()))
+    with progress(total, "resampling") as advance:
+        for start in range(0, total, step):
+            yield range(start, min(start + step, total))
+            advance(step)
 
 
-def bootstrap_intervals(
-    tallies: Sequence[Tally],
-    n_resamples: int = 1000,
-    confidence: float = 0.95,
-    random_state: Any = 0,
-    weights: np.ndarray | None = None,
-) -> list[list[float]]:
-    """The percentile interval of each tally, all from the same resamples of the samples."""
-    stack, rng = _Stack(tallies, weights), np.random.default_rng(random_state)
-    count, draws = stack.columns.shape[0], []
-    for batch in stack.batches(n_resamples):
-        times = np.empty((len(batch), count))
-        for own in times:
-            own[:] = np.bincount(rng.integers(count, size=count), minlength=count)
-        draws.append(stack.finish(times @ stack.columns))
-    return [_bounds(own, confidence).tolist() for own in np.concatenate(draws).T]
-
-
-def permutation_p_values(
-    first: Sequence[Tally],
-    second: Sequence[Tally],
-    n_resamples: int,
-    random_state: Any,
-    weights: np.ndarray | None,
-) -> np.ndarray:
-    """Two-sided p-values, from swapping the two systems' results on each sample at random.
-
-    Only samples on which they differ matter. If those are few, every swap is tried.
-    """
-    a, b = _Stack(first, weights), _Stack(second, weights)
-    sums_a, sums_b = a.columns.sum(axis=0), b.columns.sum(axis=0)
-    change = b.columns - a.columns
-    change = change[np.flatnonzero(abs(change).sum(axis=1))]
-    count = change.shape[0]
-    observed = np.abs(a.finish(sums_a) - b.finish(sums_b))
-    exact = count < 62 and 2**count <= n_resamples
-    total, rng = 2**count if exact else n_resamples, np.random.default_rng(random_state)
-    extreme = np.zeros(len(first))
-    for batch in a.batches(total):
-        if exact:
-            swaps = np.array(batch)[:, None] >> np.arange(count) & 1
-        else:
-            swaps = rng.integers(2, size=(len(batch), count), dtype=bool)
-        moved = swaps.astype(float) @ change
-        gaps = np.abs(a.finish(_tidied(sums_a + moved)) - b.finish(_tidied(sums_b - moved)))
-        extreme += (~(gaps < observed * (1 - 1e-9) - 1e-12)).sum(axis=0)
-    p_values = extreme / total if exact else (extreme + 1) / (total + 1)
-    return np.where(np.isnan(observed), np.nan, p_values)
+def _finished(tallies: Sequence[Tally], sums: dict[int, np.ndarray]) -> np.ndarray:
+    return np.array([tally.finish(sums[id(tally.statistics)]) for tally in tallies])
 
 
 def _tidied(sums: np.ndarray) -> np.ndarray:
     """Rounding must not turn an empty denominator into a tiny one."""
-    return np.where(np.abs(sums) < 1e-13 * np.abs(sums).max(), 0, sums)
+    return np.where(np.abs(sums) < 1e-13 * np.abs(sums).max(initial=0), 0, sums)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -108,33 +109,3 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     order = np.argsort(p_values)
     adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)[np.argsort(order)]
-
-
-def wilson_interval(hits: float, total: float, confidence: float = 0.95) -> list[float]:
-    """Wilson's score interval of a proportion; all of [0, 1] without any trials."""
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    spread = z * (hits * (total - hits) / total + z**2 / 4) ** 0.5 if total else z**2 / 2
-    low, high = ((hits + z**2 / 2 + sign * spread) / (total + z**2) for sign in (-1, 1))
-    return [low if hits else 0.0, high if hits < total else 1.0]
-
-
-def class_intervals(
-    per_class: Mapping[Any, Mapping[str, Any]], n_resamples: int = 1000, random_state: int = 0
-) -> dict[Any, dict[str, list[float]]]:
-    """95% intervals for each class: Wilson's for precision and recall, the bootstrap for F1."""
-
-    @cache
-    def f1_interval(*cells: int) -> list[float]:
-        # Resampling the samples draws the cells of one matrix from a multinomial.
-        rng, count = np.random.default_rng(random_state), sum(cells)
-        tp, wrong, _ = rng.multinomial(count, np.divide(cells, count), n_resamples).T
-        return _bounds(scores_of(Counts(tp, tp, tp + wrong), np.nan)["f1"], 0.95).tolist()
-
-    return {
-        label: {
-            "precision": wilson_interval(own["tp"], own["tp"] + own["fp"]),
-            "recall": wilson_interval(own["tp"], own["tp"] + own["fn"]),
-            "f1": f1_interval(own["tp"], own["fp"] + own["fn"], own["tn"]),
-        }
-        for label, own in per_class.items()
-    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 from typing import Any
@@ -51,7 +52,9 @@ def _distance(text: str) -> int | None:
 
 
 def _names(text: str) -> list[str]:
-    return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+    """The names between commas. Those inside brackets belong to a name's parameters."""
+    names = map(str.strip, re.findall(r"(?:[^,(]|\([^()]*\)?)+", text))
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _add_common(
@@ -271,7 +274,7 @@ def _conflict(given: dict[str, Any]) -> str | None:
         "--numbering and --max-distance only affect --hemkit and hemkit_lca_f1": (
             has("numbering") or has("max_distance", 4) != 4
         )
-        and not (has("hemkit") or "hemkit_lca_f1" in (has("metrics") or ())),
+        and not (has("hemkit") or "hemkit_lca_f1" in str(has("metrics"))),
         "only one file can come from standard input": inputs.count("-") > 1,
         f"-o would overwrite the input file {output}": overwrites,
         "-bw describes the file of -b, which is missing": has("binary_weka")

@@ -5,18 +5,16 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from sklearn_hier._labels import check_choice
 from sklearn_hier._tables import Table
-from sklearn_hier.comparison import Comparison, compare_tallies
+from sklearn_hier.comparison import Comparison, Resampling, compare_tallies
+from sklearn_hier.comparison._compare import compared_by_default
+from sklearn_hier.evaluation import Evaluator, Prepared, signature
 from sklearn_hier.evaluator._documents import load_documents
-from sklearn_hier.evaluator._measures import check_metrics, measure_params
-from sklearn_hier.evaluator._rankings import score_rankings
+from sklearn_hier.evaluator._measures import check_metrics, evaluator_of
+from sklearn_hier.evaluator._rankings import load_rankings
 from sklearn_hier.evaluator._retrieval import query_facts
-from sklearn_hier.metrics._reduce import Tally
-from sklearn_hier.metrics.retrieval import retrieval_tallies
 from sklearn_hier.plot import ComparisonDisplay
-from sklearn_hier.report import Report, signature
-from sklearn_hier.scorers import tallies
+from sklearn_hier.report import Report
 
 
 def run(args: Namespace) -> Report:
@@ -26,10 +24,9 @@ def run(args: Namespace) -> Report:
     ]
     report = Report("Comparison", "", {"baseline": systems[0]}, {}, [])
 
-    def add(measured: list[dict[str, Tally]], target: str = "") -> Comparison:
-        result = compare_tallies(
-            dict(zip(systems, measured)), args.resamples, random_state=args.seed
-        )
+    def add(evaluator: Evaluator, prepared: Prepared, target: str = "") -> Comparison:
+        measured = dict(zip(systems, map(evaluator.tallies, prepared.systems)))
+        result = compare_tallies(measured, Resampling(prepared.n_given, args.resamples, args.seed))
         table = result.tables()[0] if args.format == "csv" else result.summary()
         prefix = f"{target}: " if target else ""
         report.tables.append(Table(prefix + table.title, table.columns, table.rows))
@@ -38,27 +35,23 @@ def run(args: Namespace) -> Report:
 
     settings: dict[str, Any]
     if args.retrieval:
-        rankings = score_rankings(args)
-        settings, names = rankings.settings, args.metrics or ["f1", "map", "gmap"]
+        rankings = load_rankings(args)
+        settings, evaluator = (
+            rankings.settings,
+            rankings.evaluator(args.metrics or ["f1", "map", "gmap"]),
+        )
         report.data["targets"] = {}
-        for target, (title, _, scores, counts) in rankings.targets.items():
-            available = [retrieval_tallies(own, settings["gmap"]) for own in scores]
-            usable = [x for x in available[0] if settings["k"] != "all" or x != "precision_at_k"]
-            for name in names:
-                check_choice("--metrics", name, usable)
-            result = add([{name: own[name] for name in names} for own in available], title)
+        for target, (title, _, prepared, counts) in rankings.targets.items():
+            result = add(evaluator, prepared, title)
             report.data["targets"][target] = {**counts, "systems": result.to_dict()}
             report.facts |= query_facts(title, counts, args.missing)
     else:
         check_metrics(args)
         docs = load_documents(args)
-        params, settings = measure_params(args, docs)
-        report.facts = docs.facts()
-        names = args.metrics or [
-            "flat_f1",
-            *(["hierarchical_f1", "lca_f1"] if docs.hierarchy else []),
-        ]
-        result = add([tallies(names, docs.y_true, y_pred, **params) for y_pred in docs.y_preds])
+        names = args.metrics or compared_by_default(docs.hierarchy is not None)
+        evaluator = evaluator_of(names, args, docs.hierarchy)
+        settings, report.facts = evaluator.settings() | docs.settings, docs.facts()
+        result = add(evaluator, evaluator.prepare(docs.y_true, {"y_pred": docs.y_preds}))
         report.data |= {"n_samples": len(docs.ids), **docs.counts, "systems": result.to_dict()}
     report.signature = signature(settings | {"resamples": args.resamples, "seed": args.seed})
     return report

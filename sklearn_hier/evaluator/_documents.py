@@ -73,7 +73,7 @@ def load_documents(args: Namespace) -> Documents:
             check_slips(sources.truth, names[0], system, own, declared)
     if hierarchy is not None:
         if settings["negative"] and negative[0] not in hierarchy:
-            hierarchy = hierarchy._with_top_level(list(negative))
+            hierarchy = hierarchy.with_leaves({negative[0]: None})
         if args.unknown == "error":
             for file, own in zip([sources.truth, *sources.systems], names):
                 _check_known(file, own, hierarchy)
@@ -149,18 +149,16 @@ def _check_known(file: LabelFile, labels: list[str], hierarchy: Hierarchy) -> No
         others = f"; nor are {listed(unknown[1:])}" if unknown[1:] else ""
         raise file.label_error(
             unknown[0],
-            f"{unknown[0]!r} is not in the hierarchy{hierarchy._hint(unknown[0])}{others}. Correct "
+            f"{unknown[0]!r} is not in the hierarchy{hierarchy.hint(unknown[0])}{others}. Correct "
             "the label, or pass --unknown isolate (a top-level class) or --unknown ignore.",
         )
 
 
 def _settings(args: Namespace, hierarchy: Hierarchy | None, has_negative: bool) -> dict[str, Any]:
-    settings: dict[str, Any] = {"hierarchy": "none"}
+    settings: dict[str, Any] = {}
     if hierarchy is not None:
         settings = {
-            "hierarchy": hierarchy.fingerprint,
-            "root": hierarchy.root or "added",
-            "unknown": args.unknown,
+            "hierarchy": hierarchy.fingerprint,  # as given, without the negative label
             "cycles": args.cycles == "merge" and "merge",
             "path-separator": args.path_separator,
         }

@@ -2,48 +2,38 @@
 
 from __future__ import annotations
 
-import hashlib
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import Any
 
-from sklearn_hier.evaluator._documents import Documents
+from sklearn_hier._parameters import REQUIRED
+from sklearn_hier.evaluation import Evaluator, parse_name
+from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io import read_numbering
-from sklearn_hier.metrics.hemkit import node_numbers
-from sklearn_hier.scorers import find_measure
 
 
 def check_metrics(args: Namespace) -> None:
     """Refuse --metrics before any file is read."""
-    for name in _wanted(args):
-        if find_measure(name).needs_hierarchy and not (args.hierarchy or args.path_separator):
+    for name in [*(args.metrics or ()), *["hemkit_lca_f1"] * getattr(args, "hemkit", False)]:
+        measure, params = parse_name(name)
+        needs_one = measure.parameters["hierarchy"].default is REQUIRED or params.get("depth")
+        if needs_one and not (args.hierarchy or args.path_separator):
             raise ValueError(f"{name} needs a hierarchy. Give one with -H or --path-separator.")
 
 
-def _wanted(args: Namespace) -> list[str]:
-    return [*(args.metrics or ()), *(["hemkit_lca_f1"] if getattr(args, "hemkit", False) else ())]
-
-
-def measure_params(args: Namespace, docs: Documents) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The measures' parameters, and the settings for the signature."""
-    params = {
-        "hierarchy": docs.hierarchy,
+def evaluator_of(
+    measures: Iterable[Any], args: Namespace, hierarchy: Hierarchy | None, **params: Any
+) -> Evaluator:
+    """The measures, each with those of the flags that concern it."""
+    offered = {
+        "hierarchy": hierarchy,
         "handle_unknown": args.unknown,
         "zero_division": 0,
         "n_jobs": -1,
-    }
-    if docs.hierarchy is None or "hemkit_lca_f1" not in _wanted(args):
-        return params, docs.settings
-    numbering = None
-    if args.numbering:
-        numbering = read_numbering(args.numbering, encoding=args.encoding)
-    elif all(label.isdecimal() for label in docs.hierarchy.labels):
-        numbering = {label: int(label) for label in docs.hierarchy.labels}
-    numbers = node_numbers(docs.hierarchy, numbering).astype("<i8")
-    settings = {
-        "numbering": hashlib.sha256(numbers.tobytes()).hexdigest()[:12],
-        "max-distance": args.max_distance or "none",
-    }
-    return params | {
-        "numbering": numbering,
         "max_distance": args.max_distance,
-    }, docs.settings | settings
+    }
+    if args.numbering:
+        offered["numbering"] = read_numbering(args.numbering, encoding=args.encoding)
+    elif hierarchy is not None and all(label.isdecimal() for label in hierarchy):
+        offered["numbering"] = {label: int(label) for label in hierarchy}
+    return Evaluator(measures, params, offered)

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sklearn_hier._labels import listed
+from sklearn_hier._targets._queries import read_rankings
+from sklearn_hier.evaluation import Evaluator, Prepared
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._bioasq import parse_bioasq, pubmed_id
 from sklearn_hier.io._label_files import parse_labels
 from sklearn_hier.io._text import note, read_text
 from sklearn_hier.io._trec import parse_qrels, parse_run
-from sklearn_hier.metrics.retrieval import QueryScores, retrieval_per_query
 
 _NUMBER = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
 
@@ -29,7 +30,7 @@ class _File(NamedTuple):
 class TargetScores(NamedTuple):
     title: str
     queries: list[str]
-    systems: list[QueryScores]
+    prepared: Prepared
     counts: dict[str, int]  # the queries left out or unanswered, by JSON key
 
 
@@ -38,8 +39,17 @@ class Rankings:
     targets: dict[str, TargetScores]
     settings: dict[str, Any]
 
+    def evaluator(self, measures: list[Any]) -> Evaluator:
+        k, denominator, smoothing = map(self.settings.get, ("k", "denominator", "gmap"))
+        offered = {
+            "k": None if k == "all" else k,
+            "denominator": denominator,
+            "smoothing": smoothing,
+        }
+        return Evaluator(measures, {}, offered, ranked=True)
 
-def score_rankings(args: Namespace) -> Rankings:
+
+def load_rankings(args: Namespace) -> Rankings:
     gold = _read(args, args.ground_truth_file, is_run=False)
     runs = [_read(args, path, is_run=True) for path in args.systems]
     for run in runs:
@@ -62,13 +72,13 @@ def score_rankings(args: Namespace) -> Rankings:
         relevant, systems = [set(judged[query]) for query in queries], []
         for run, own in zip(runs, answers):
             ranked = [own.get(query, ()) for query in queries]
-            systems.append(retrieval_per_query(relevant, ranked, k=k, denominator=denominator))
+            systems.append(read_rankings(relevant, ranked))
             if set().union(*relevant).isdisjoint(itertools.chain(*ranked)):
                 _note_no_overlap(run.path, target, relevant[0], next(filter(None, ranked), ()))
         title = (
             "documents (articles)" if (target, gold.format) == ("documents", "bioasq") else target
         )
-        targets[target] = TargetScores(title, queries, systems, counts)
+        targets[target] = TargetScores(title, queries, Prepared.of_rankings(systems), counts)
     if not targets:
         raise FileFormatError(gold.path, None, "no query to be scored has a relevant item.")
     trec = any(file.format == "trec" for file in (gold, *runs)) and not args.bioasq_edition

@@ -6,10 +6,11 @@ from argparse import Namespace
 from typing import Any
 
 from sklearn_hier._tables import Table
-from sklearn_hier.comparison import bootstrap_intervals
-from sklearn_hier.evaluator._rankings import score_rankings
-from sklearn_hier.metrics.retrieval import retrieval_tallies
-from sklearn_hier.report import Report, signature
+from sklearn_hier.comparison import Resampling, intervals
+from sklearn_hier.evaluation import signature
+from sklearn_hier.evaluator._rankings import load_rankings
+from sklearn_hier.metrics.retrieval import retrieval_per_query
+from sklearn_hier.report import Report
 
 
 def query_facts(title: str, counts: dict[str, int], missing: str) -> dict[str, int]:
@@ -21,7 +22,7 @@ def query_facts(title: str, counts: dict[str, int], missing: str) -> dict[str, i
 
 
 def run(args: Namespace) -> Report:
-    rankings = score_rankings(args)
+    rankings = load_rankings(args)
     names = [
         "precision",
         "recall",
@@ -31,25 +32,27 @@ def run(args: Namespace) -> Report:
         "mrr",
         *(["precision_at_k"] if rankings.settings["k"] != "all" else []),
     ]
+    evaluator = rankings.evaluator([*names, vars(retrieval_per_query)["declaration"]])
     data: dict[str, Any] = {"scores": {}, "queries": {}}
     facts: dict[str, Any] = {}
     rows, ends, tables = [], [], []
-    for target, (title, queries, (values,), counts) in rankings.targets.items():
-        measured = retrieval_tallies(values, rankings.settings["gmap"])
+    for target, (title, queries, prepared, counts) in rankings.targets.items():
+        measured = evaluator.tallies(prepared.systems[0])
+        values = measured.pop("retrieval_per_query")
         scores = data["scores"][target] = {name: measured[name].value() for name in names}
         data["queries"][target] = {"n_scored": len(queries), **counts}
         facts |= query_facts(title, counts, args.missing)
         rows.append([title, len(queries), *scores.values()])
         if args.ci:
-            chosen = [measured[name] for name in names]
-            bounds = bootstrap_intervals(chosen, args.resamples, random_state=args.seed)
+            resampling = Resampling(len(queries), args.resamples, args.seed)
+            bounds = intervals(list(measured.values()), resampling)
             data.setdefault("intervals", {})[target] = dict(zip(names, bounds))
-            ends += [[title, name, *own] for name, own in zip(names, bounds)]
+            ends += [[title, name, *pair] for name, pair in zip(names, bounds)]
         if args.per_query:
             columns = values._fields[: len(names) - 1]
             each = list(zip(queries, *(getattr(values, name).tolist() for name in columns)))
             tables.append(Table(f"Per query, {title}", ["query", *columns], each))
-            records = {query: dict(zip(columns, own)) for query, *own in each}
+            records = {query: dict(zip(columns, row)) for query, *row in each}
             data.setdefault("per_query", {})[target] = records
     tables.append(Table("Means over queries", ["target", "queries", *names], rows))
     if args.ci:

@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     fused: dict[Label, Label]  # a member of a merged cycle -> the name of its node
 
 
-def build(edges: Any, nodes: Iterable[Label] | None, root: Label, cycles: str) -> Layout:
+def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Layout:
     """Lay out a hierarchy given by (parent, child) pairs."""
     names, parent, child = _number(edges, nodes)
     parent, child = _distinct_edges(parent, child, len(names))
@@ -57,25 +57,16 @@ def build(edges: Any, nodes: Iterable[Label] | None, root: Label, cycles: str) -
     return Layout([names[i] for i in order.tolist()], graph, fused)
 
 
-def _number(
-    edges: Any, nodes: Iterable[Label] | None
-) -> tuple[list[Label], np.ndarray, np.ndarray]:
+def _number(edges: Any, nodes: Iterable[Label]) -> tuple[list[Label], np.ndarray, np.ndarray]:
     """The sorted labels, and the edges' ends as positions among them."""
-    if isinstance(edges, str | dict) or hasattr(edges, "adj") or not isinstance(edges, Iterable):
-        raise HierarchyError(
-            f"edges must be (parent, child) pairs, not a {type(edges).__name__}. See "
-            "Hierarchy.from_parents, Hierarchy.from_networkx and io.read_hierarchy."
-        )
-    if isinstance(nodes, str):
-        raise HierarchyError(f"nodes must be a list of labels; write nodes=[{nodes!r}].")
     ends: list[Label] = []
-    for edge in edges.itertuples(index=False) if hasattr(edges, "itertuples") else edges:
+    for edge in edges:
         if not isinstance(edge, tuple | list | np.ndarray) or len(edge) != 2:
             raise HierarchyError(f"{edge!r:.80} is not an edge; write it as (parent, child).")
         ends.extend(edge)
     n_ends = len(ends)
     _limits.check(n_ends // 2, _limits.EDGES, "edges", _TOO_BIG)
-    ends.extend(() if nodes is None else nodes)
+    ends.extend(nodes)
     try:
         names, codes = factorize(ends)
     except TypeError as error:

@@ -43,11 +43,12 @@ class Graph:
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
         return Graph, (self.parents.indptr, self.parents.indices, self.bounds)
 
-    def with_top_leaves(self, count: int) -> Graph:
-        """This graph with `count` more children of the root, numbered last."""
+    def with_leaves(self, parents: list[int]) -> Graph:
+        """This graph with a new child, numbered last, for each of these nodes."""
+        count = len(parents)
         graph = Graph(
             np.append(self.parents.indptr, self.parents.nnz + np.arange(1, count + 1)),
-            np.append(self.parents.indices, np.zeros(count, dtype=np.int32)),
+            np.append(self.parents.indices, np.array(parents, dtype=np.int32)),
             np.append(self.bounds, self.size + count),
         )
         graph._base = self
@@ -146,6 +147,15 @@ class Graph:
         result.sort_indices()
         return keep_entries(result, result.data)
 
+    def at_depth(self, rows: sparse.csr_array, depth: int) -> sparse.csr_array:
+        """Replace each node by its ancestors at a depth; shallower nodes stay."""
+        shallow = self.depth[rows.indices] < depth
+        lifted = [
+            keep_entries(block, self.depth[block.indices] == depth)
+            for (block,) in self.closed(keep_entries(rows, ~shallow))
+        ]
+        return sparse.vstack(lifted, format="csr") + keep_entries(rows, shallow)
+
     def climb(self, sources: list[int]) -> dict[int, int]:
         """The fewest edges from any source to each node at or above one."""
         steps = dict.fromkeys(sources, 0)
@@ -197,8 +207,8 @@ class _Ancestry:
             merged += inherited.sum()
             self._check(merged / 5)
             for block in row_blocks(inherited):
-                own_parents = parents[indptr[block.start] : indptr[block.stop]]
-                self._inherit(nodes.start + block.start, own_parents, inherited[block])
+                block_parents = parents[indptr[block.start] : indptr[block.stop]]
+                self._inherit(nodes.start + block.start, block_parents, inherited[block])
         total = self.indptr[-1]
         return pattern(self.indptr, self.nodes[:total], graph.size), self.steps[:total]
 
@@ -213,8 +223,8 @@ class _Ancestry:
             rows, nodes = np.divmod(keys >> _STEP_BITS, size)
             steps, lengths = keys & (2**_STEP_BITS - 1), np.bincount(rows)
         ends = np.cumsum(lengths)
-        own = np.arange(first, first + count)
-        self._append(first, lengths + 1, np.insert(nodes, ends, own), np.insert(steps, ends, 0))
+        selves = np.arange(first, first + count)
+        self._append(first, lengths + 1, np.insert(nodes, ends, selves), np.insert(steps, ends, 0))
 
     def _append(
         self, first: int, lengths: np.ndarray, nodes: np.ndarray, steps: np.ndarray

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from sklearn_hier._arrays import row_numbers
-from sklearn_hier._labels import ROW_TYPES, Label, check_choice, plain, suggestion
+from sklearn_hier._docstrings import documented
+from sklearn_hier._frames import unwrap
+from sklearn_hier._labels import Label, check_choice, suggestion
+from sklearn_hier._parameters import checked
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy._build import Layout, build
+from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
+from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.hierarchy._icd import icd10_edges
 from sklearn_hier.hierarchy._paths import as_path, path_layout, read_paths, split_delimited
 
@@ -18,21 +27,21 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
+@documented
 class Hierarchy:
     """An immutable tree, forest or DAG of classes.
 
     Parameters
     ----------
-    edges : iterable of (parent, child)
-        Labels are strings or integers. Repeated edges and self-loops are dropped.
+    edges : iterable of (parent, child), or a frame
+        Labels are strings or integers. Repeated edges and self-loops are dropped. A frame is read
+        by column names such as "parent" and "child", in any order.
     nodes : iterable, optional
         Further classes, which need not be on any edge.
-    root : "auto", None or a label, default="auto"
-        The root is left out of hierarchical scores. "auto" takes the one parentless node, and
-        adds a nameless root above a forest. None always adds one, so that every class counts.
-        A label names the root; any other parentless nodes become its children.
-    cycles : {"error", "merge"}, default="error"
-        "merge" fuses each cycle into one class, which answers to all its members' names.
+
+    See Also
+    --------
+    io.read_hierarchy : Read one from a file.
 
     Examples
     --------
@@ -52,22 +61,37 @@ class Hierarchy:
         root: Label = "auto",
         cycles: str = "error",
     ) -> None:
-        check_choice("cycles", cycles, ("error", "merge"))
-        self._adopt(build(edges, nodes, root, cycles))
+        self._adopt(build(*read_edges(edges, nodes), root, checked("cycles", cycles)))
 
-    def _adopt(self, layout: Layout, is_paths: bool = False) -> None:
+    def _adopt(self, layout: Layout, is_paths: bool = False) -> Hierarchy:
         self._names, self._graph, self._fused = layout
-        self._spellings: dict[Label, Label] = {}  # another way to write a label -> that label
+        self._spellings: dict[Label, Label] = {}
         self._retired: dict[Label, str] = {}  # a label that is no longer a class -> why
         self._is_paths = is_paths
+        return self
+
+    def _replace(self, **state: Any) -> Hierarchy:
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__getstate__() | state)
+        return copy
 
     @classmethod
+    @documented
     def from_networkx(
         cls, g: nx.DiGraph, *, root: Label = "auto", cycles: str = "error"
     ) -> Hierarchy:
-        """Build from a directed graph whose edges point from parent to child.
+        """Build from a directed graph.
 
-        obonet's graphs point the other way: pass ``g.reverse()``, or use `io.read_hierarchy`.
+        Parameters
+        ----------
+        g : networkx.DiGraph
+            Its edges point from parent to child. obonet's graphs point the other way: pass
+            ``g.reverse()``, or use `io.read_hierarchy`.
+
+        Returns
+        -------
+        Hierarchy
+            Of all the graph's nodes.
         """
         if not g.is_directed():
             raise HierarchyError("The graph is undirected; use a DiGraph from parent to child.")
@@ -81,73 +105,137 @@ class Hierarchy:
         return cls(list(g.edges()), nodes=list(g), root=root, cycles=cycles)
 
     @classmethod
+    @documented
     def from_parents(
         cls, parents: Mapping[Label, Any], *, root: Label = "auto", cycles: str = "error"
     ) -> Hierarchy:
-        """Build from ``{child: parents}``, with one parent, a collection of them, or None.
+        """Build from each class's parents.
 
+        Parameters
+        ----------
+        parents : dict
+            From a class to its parent, a collection of parents, or None.
+
+        Returns
+        -------
+        Hierarchy
+            Of all the keys and values.
+
+        Examples
+        --------
         >>> Hierarchy.from_parents({"bat": ["mammal", "flier"], "cat": "mammal"}).parents("bat")
         ('flier', 'mammal')
         """
-        edges = [
-            (parent, child)
-            for child, above in parents.items()
-            for parent in (above if isinstance(above, ROW_TYPES) else [above])
-            if plain(parent) is not None
-        ]
+        edges = [(parent, child) for child, parent in mapped_pairs(parents)]
+        check_upright(edges, "from_parents", "from_children")
         return cls(edges, nodes=list(parents.keys()), root=root, cycles=cycles)
 
     @classmethod
+    @documented
+    def from_children(
+        cls, mapping: Mapping[Label, Any], *, root: Label = "auto", cycles: str = "error"
+    ) -> Hierarchy:
+        """Build from each class's children.
+
+        Parameters
+        ----------
+        mapping : dict
+            From a class to its child, a collection of children, or None. Children may also be a
+            dict of this kind, nested to any depth.
+
+        Returns
+        -------
+        Hierarchy
+            Of all the keys and values.
+
+        Examples
+        --------
+        >>> Hierarchy.from_children({"animal": ["cat", "dog"], "plant": "oak"}).parents("dog")
+        ('animal',)
+        """
+        edges, nested = [], [mapping]
+        for level in nested:
+            inner = {key: value for key, value in level.items() if isinstance(value, Mapping)}
+            edges += mapped_pairs(dict(level) | {key: list(value) for key, value in inner.items()})
+            nested += inner.values()
+        check_upright(edges, "from_children", "from_parents")
+        return cls(edges, nodes=list(mapping.keys()), root=root, cycles=cycles)
+
+    @classmethod
     def from_paths(cls, rows: Any) -> Hierarchy:
-        """Build from rows of steps, as HiClass has them: 2-D, ragged, or 3-D for several paths.
+        """Build from rows of steps, as HiClass has them.
 
-        A node is its whole prefix, a tuple of strings. Measures that get this hierarchy read
-        their targets as paths.
+        Parameters
+        ----------
+        rows : array, frame or nested lists
+            2-D, ragged, or 3-D for several paths a sample.
 
+        Returns
+        -------
+        Hierarchy
+            A node is its whole prefix, a tuple of strings. Measures that get this hierarchy read
+            their targets as paths.
+
+        Examples
+        --------
         >>> Hierarchy.from_paths([["A", "Other"], ["B", "Other"]]).labels
         (('A',), ('B',), ('A', 'Other'), ('B', 'Other'))
         """
-        return cls._from_path_nodes(read_paths(rows)[0].names)
-
-    @classmethod
-    def _from_path_nodes(cls, paths: Iterable[Any]) -> Hierarchy:
-        hierarchy = object.__new__(cls)
-        hierarchy._adopt(path_layout(paths), is_paths=True)
-        return hierarchy
+        return of_path_nodes(read_paths(unwrap(rows).values)[0].names)
 
     @classmethod
     def from_delimited(cls, labels: Iterable[Any], sep: str = "/") -> Hierarchy:
-        """Build from labels, or label sets, that spell out their path. Every prefix is a class.
+        """Build from labels that spell out their path.
 
+        Parameters
+        ----------
+        labels : iterable
+            Labels, or label sets.
+        sep : str, default="/"
+            What stands between steps. Spaces around a step make no difference.
+
+        Returns
+        -------
+        Hierarchy
+            Every prefix is a class.
+
+        Examples
+        --------
         >>> Hierarchy.from_delimited(["01/02/03", "01/05"]).ancestors("01/02/03")
         ('01/02', '01')
         """
         paths, spellings = split_delimited(labels, sep)
         names, graph, _ = path_layout(paths)
-        hierarchy = object.__new__(cls)
-        hierarchy._adopt(Layout([None, *map(sep.join, names[1:])], graph, {}))
-        hierarchy._spellings = spellings
-        return hierarchy
+        layout = Layout([None, *map(sep.join, names[1:])], graph, {})
+        return object.__new__(cls)._adopt(layout).with_spellings(spellings)
 
     @classmethod
     def icd10(cls, variant: str = "who") -> Hierarchy:
-        """ICD-10 as WHO publishes it ("who") or its US clinical modification ("cm").
+        """ICD-10, from the ``icd`` extra.
 
-        Codes are accepted with or without the dot. A block of one category is named like
-        "C50-C50", and "C50" is the category. Needs the ``icd`` extra.
+        Parameters
+        ----------
+        variant : {"who", "cm"}, default="who"
+            WHO's classification, or its US clinical modification.
 
+        Returns
+        -------
+        Hierarchy
+            Codes are accepted with or without the dot. A block of one category is named like
+            "C50-C50", and "C50" is the category.
+
+        Examples
+        --------
         >>> Hierarchy.icd10().ancestors("E119")
         ('E11', 'E10-E14', 'IV')
         """
-        check_choice("variant", variant, ("who", "cm"))
-        hierarchy = cls(icd10_edges(variant), root=None)
-        hierarchy._spellings = {c.replace(".", ""): c for c in hierarchy.labels if "." in c}
-        return hierarchy
+        hierarchy = cls(icd10_edges(check_choice("variant", variant, ("who", "cm"))), root=None)
+        return hierarchy.with_spellings({c.replace(".", ""): c for c in hierarchy if "." in c})
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
         """All classes, parents before children. A named root is first; an added one is absent."""
-        return tuple(self._names[1:] if self.root is None else self._names)
+        return self.names[1:] if self.root is None else self.names
 
     @property
     def root(self) -> Label:
@@ -163,35 +251,94 @@ class Hierarchy:
             digest.update(array.astype("<i8").tobytes())
         return digest.hexdigest()[:12]
 
+    @property
+    def graph(self) -> Graph:
+        """The structure over node numbers, with the root at 0 and parents first. Only read it."""
+        return self._graph
+
+    @cached_property
+    def names(self) -> tuple[Label, ...]:
+        """The label of each node of `graph`; None for an added root."""
+        return tuple(self._names)
+
+    @property
+    def spellings(self) -> Mapping[Label, Label]:
+        """From each other way to write a label, such as an OBO alt_id, to that label."""
+        return MappingProxyType(self._spellings)
+
+    @property
+    def fused(self) -> Mapping[Label, Label]:
+        """From each member of a merged cycle to the member after which its class is named."""
+        return MappingProxyType(self._fused)
+
+    @property
+    def is_paths(self) -> bool:
+        """Whether the labels are paths, so that measures read their targets as paths."""
+        return self._is_paths
+
+    @documented
     def parents(self, label: Label) -> tuple[Label, ...]:
-        """The classes directly above a class."""
-        return self._named(self._graph.parents_of(self._node(label)))
+        """The classes directly above a class.
 
+        Returns
+        -------
+        tuple
+            Without an added root.
+        """
+        return self.named(self._graph.parents_of(self.node(label)))
+
+    @documented
     def children(self, label: Label) -> tuple[Label, ...]:
-        """The classes directly below a class. ``children(root)`` gives the top-level classes."""
-        return self._named(self._graph.children_of(self._node(label)))
+        """The classes directly below a class.
 
+        Returns
+        -------
+        tuple
+            For `root`, the top-level classes.
+        """
+        return self.named(self._graph.children_of(self.node(label)))
+
+    @documented
     def ancestors(self, label: Label) -> tuple[Label, ...]:
-        """All classes above a class, nearest first, a named root among them."""
-        return self._named(list(self._graph.climb([self._node(label)]))[1:])
+        """All classes above a class.
 
+        Returns
+        -------
+        tuple
+            Nearest first, a named root among them.
+        """
+        return self.named(list(self._graph.climb([self.node(label)]))[1:])
+
+    @documented
     def depth(self, label: Label) -> int:
-        """The fewest edges from the root to a class; top-level classes have depth 1."""
-        return int(self._graph.depth[self._node(label)])
+        """The fewest edges from the root to a class.
+
+        Returns
+        -------
+        int
+            1 for a top-level class.
+        """
+        return int(self._graph.depth[self.node(label)])
 
     def to_networkx(self) -> nx.DiGraph:
-        """A new graph with edges from parent to child, without an added root."""
+        """Export the classes and edges.
+
+        Returns
+        -------
+        networkx.DiGraph
+            A new graph with edges from parent to child, without an added root.
+        """
         import networkx as nx
 
         graph = nx.DiGraph()
         graph.add_nodes_from(self.labels)
-        parents, names = self._graph.parents, self._names
-        graph.add_edges_from(
-            (names[parent], names[child])
-            for parent, child in zip(parents.indices.tolist(), row_numbers(parents.indptr).tolist())
-            if names[parent] is not None
-        )
+        graph.add_edges_from(self._edges())
         return graph
+
+    def _edges(self) -> list[tuple[Label, Label]]:
+        parents, names = self._graph.parents, self._names
+        pairs = zip(parents.indices.tolist(), row_numbers(parents.indptr).tolist())
+        return [(names[up], names[down]) for up, down in pairs if names[up] is not None]
 
     @cached_property
     def _index(self) -> dict[Label, int]:
@@ -202,34 +349,117 @@ class Hierarchy:
             index.update({alias: index[name] for alias, name in aliases.items()})
         return index
 
-    def _node(self, label: Label) -> int:
-        if label is None:
-            return 0
-        node = self._index.get(as_path(label) if self._is_paths else label)
-        if node is None:
-            message = f"{label!r} is not in the hierarchy{self._hint(label)}."
+    @documented
+    def node(self, label: Label) -> int:
+        """The number of a class in `graph`.
+
+        Returns
+        -------
+        int
+            0 for the root, and for None.
+        """
+        node = 0 if label is None else self._find(label)
+        if node < 0:
+            message = f"{label!r} is not in the hierarchy{self.hint(label)}."
             raise UnknownLabelError(message, [label])
         return node
 
-    def _hint(self, unknown: Label) -> str:
-        """A remark in brackets to follow an unknown label in a message, or nothing."""
+    def _find(self, label: Label) -> int:
+        return self._index.get(as_path(label) if self._is_paths else label, -1)
+
+    def nodes(self, labels: Sequence[Label]) -> np.ndarray:
+        """The numbers of many classes in `graph`.
+
+        Parameters
+        ----------
+        labels : sequence
+            In any of their spellings; paths are tuples of strings.
+
+        Returns
+        -------
+        ndarray
+            With -1 for a label that is no class.
+        """
+        found = map(self._index.get, labels, itertools.repeat(-1))
+        return np.fromiter(found, dtype=np.int32, count=len(labels))
+
+    def named(self, nodes: Iterable[int]) -> tuple[Label, ...]:
+        """The labels of nodes of `graph`.
+
+        Parameters
+        ----------
+        nodes : iterable of int
+            Node numbers.
+
+        Returns
+        -------
+        tuple
+            Without an added root.
+        """
+        return tuple(self._names[node] for node in nodes if self._names[node] is not None)
+
+    def hint(self, unknown: Label) -> str:
+        """What to tell someone who wrote a label that is no class.
+
+        Parameters
+        ----------
+        unknown : str, int or path
+            The label as written.
+
+        Returns
+        -------
+        str
+            A remark in brackets, to follow the label in a message; or "".
+        """
         if unknown in self._retired:
             return f" ({self._retired[unknown]})"
         return suggestion(unknown, self.labels)
 
-    def _named(self, nodes: Iterable[int]) -> tuple[Label, ...]:
-        return tuple(self._names[node] for node in nodes if self._names[node] is not None)
+    def with_leaves(self, parents: Mapping[Label, Label]) -> Hierarchy:
+        """Add classes below those that are here.
 
-    def _with_top_level(self, labels: list[Label]) -> Hierarchy:
-        """A copy with more children of the root. The nodes already here keep their numbers."""
-        copy = object.__new__(type(self))
-        copy.__dict__.update(self.__getstate__())
-        copy._names = self._names + labels
-        copy._graph = self._graph.with_top_leaves(len(labels))
-        return copy
+        Parameters
+        ----------
+        parents : dict
+            From each new class to its parent, or to None for the root.
+
+        Returns
+        -------
+        Hierarchy
+            A copy, in which the nodes already here keep their numbers.
+        """
+        for label in filter(self.__contains__, parents):
+            raise HierarchyError(f"{label!r} is in the hierarchy already.")
+        graph = self._graph.with_leaves(list(map(self.node, parents.values())))
+        return self._replace(_names=[*self._names, *parents], _graph=graph) if parents else self
+
+    def with_spellings(
+        self, spellings: Mapping[Label, Label], *, retired: Mapping[Label, str] | None = None
+    ) -> Hierarchy:
+        """Accept other ways to write labels.
+
+        Parameters
+        ----------
+        spellings : dict
+            From each spelling to the label that it stands for.
+        retired : dict, optional
+            From labels that are no longer classes to the reason, which errors then give.
+
+        Returns
+        -------
+        Hierarchy
+            A copy.
+        """
+        for spelling, label in spellings.items():
+            if self.node(label) != self._index.get(spelling, self.node(label)):
+                raise HierarchyError(f"{spelling!r} is a class, so it cannot stand for {label!r}.")
+        resolved = {key: self._spellings.get(label, label) for key, label in spellings.items()}
+        return self._replace(
+            _spellings=self._spellings | resolved, _retired=self._retired | dict(retired or {})
+        )
 
     def __contains__(self, label: Label) -> bool:
-        return (as_path(label) if self._is_paths else label) in self._index
+        return self._find(label) >= 0
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.labels)
@@ -255,3 +485,8 @@ class Hierarchy:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Hierarchy:
         return self
+
+
+def of_path_nodes(paths: Iterable[Any]) -> Hierarchy:
+    """The tree of paths that are already tuples of strings."""
+    return object.__new__(Hierarchy)._adopt(path_layout(paths), is_paths=True)

@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._arrays import offsets
+from sklearn_hier._frames import as_list
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, plain, sorted_order
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._build import Layout, check_depth, check_nodes
 from sklearn_hier.hierarchy._graph import Graph
 
 Path = tuple[str, ...]
+SEPARATORS = ("::", "->", ">", "/")
+
+
+def separator_in(label: str, separators: Iterable[str] = SEPARATORS) -> str | None:
+    """The first of the separators that stands inside a label."""
+    return next((mark for mark in separators if mark in label[1:-1]), None)
 
 
 def as_path(steps: Any) -> Path | None:
@@ -36,8 +43,6 @@ def as_path(steps: Any) -> Path | None:
 
 def read_paths(y: Any) -> tuple[LabelRows, bool]:
     """Read 1-D, 2-D, ragged or 3-D paths; also say whether a sample holds a list of paths."""
-    if hasattr(y, "to_numpy"):
-        y = y.to_numpy()
     if isinstance(y, np.ndarray) and y.ndim in (2, 3) and y.dtype.kind in "Uiu" and y.size:
         per_sample = y.shape[1] if y.ndim == 3 else 1
         distinct, codes = _distinct_rows(y.reshape(-1, y.shape[-1]))
@@ -110,7 +115,7 @@ def split_delimited(labels: Iterable[Any], sep: str) -> tuple[set[Path], dict[La
     """The paths in delimited labels, and the spellings that differ from a path's plain one."""
     if isinstance(labels, str) or not sep:
         raise HierarchyError("Give a list of labels and a separator: (['A/a', 'A/b'], sep='/').")
-    rows = (row if isinstance(row, ROW_TYPES) else [row] for row in labels)
+    rows = (row if isinstance(row, ROW_TYPES) else [row] for row in as_list(labels))
     paths, spellings = set(), {}
     for label in map(plain, dict.fromkeys(itertools.chain.from_iterable(rows))):
         if label is None:
@@ -128,4 +133,11 @@ def split_delimited(labels: Iterable[Any], sep: str) -> tuple[set[Path], dict[La
                 typed = sep.join(parts[:count])
                 spellings[typed] = spellings[typed.strip()] = sep.join(path)
         paths.add(path)
+    if max(map(len, paths), default=0) == 1:
+        for step in itertools.chain.from_iterable(sorted(paths)):
+            if other := separator_in(step, (*SEPARATORS, "|", ";", "\\", "--", ".", ":")):
+                raise HierarchyError(
+                    f"No label has the separator {sep!r}, but {step!r} has {other!r}. Pass that "
+                    "separator; or, if all classes are top-level, use Hierarchy([], nodes=labels)."
+                )
     return paths, {typed: name for typed, name in spellings.items() if typed != name}

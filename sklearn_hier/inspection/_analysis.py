@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_hier._docstrings import documented
+from sklearn_hier._frames import as_list
 from sklearn_hier._labels import Label, as_text, check_choice, suggestion
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import Encoded, check_hierarchy, check_weights, encode
+from sklearn_hier._targets import Encoded, Reader, check_hierarchy, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._decisions import Decisions
 from sklearn_hier.inspection._explain import Explanation, explain_row
@@ -80,9 +82,9 @@ class ErrorAnalysis(Tabular):
             more = f" (first {top} of {len(records):,})" if len(shown) < len(records) else ""
             tables.append(Table.of_records(title + more, list(map(_readable, shown))))
         if self.filter is not None:
-            own = dict(self.filter)
-            after, before = own.pop("scores_with"), own.pop("scores_without")
-            tables.append(Table.of_records("Binary filter", [{"stage": "filter", **own}]))
+            account = dict(self.filter)
+            after, before = account.pop("scores_with"), account.pop("scores_without")
+            tables.append(Table.of_records("Binary filter", [{"stage": "filter", **account}]))
             rows = [[name, after[name], before[name]] for name in after]
             tables.append(Table("Effect of the filter", ["measure", "with", "without"], rows))
         return tables
@@ -103,6 +105,7 @@ def _tidy(values: Any) -> list[Any]:
     ).tolist()
 
 
+@documented
 def error_analysis(
     y_true: Any,
     y_pred: Any,
@@ -113,6 +116,7 @@ def error_analysis(
     negative_label: Label = "other",
     n_examples: int = 3,
     classes: Any = None,
+    id2label: Any = None,
     sample_weight: Any = None,
     handle_unknown: str = "error",
 ) -> ErrorAnalysis:
@@ -123,20 +127,24 @@ def error_analysis(
 
     Parameters
     ----------
-    y_true, y_pred, hierarchy, classes, sample_weight, handle_unknown
-        As in `hierarchical_precision_recall_fscore`.
     ids : list, optional
         The samples' names, for examples. By default, their positions.
     binary_filter : array-like of 0 and 1, optional
         A first stage. Where it is 0, `negative_label` replaces `y_pred`, and the filter is charged
         with the errors.
     negative_label : label, default="other"
+        The class of the samples that the filter removes.
     n_examples : int, default=3
+        How many ids to give for each row.
 
     Returns
     -------
     ErrorAnalysis
         Print it, read its attributes, or call ``to_dict()``, ``to_frame()`` or ``explain(id)``.
+
+    See Also
+    --------
+    hierarchical_classification_report : Scores by class.
 
     Examples
     --------
@@ -148,19 +156,20 @@ def error_analysis(
     check_hierarchy(hierarchy)
     if binary_filter is not None:
         hierarchy = with_negative(hierarchy, negative_label)
-    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
-    count = data.true.shape[0]
-    ids = range(count) if ids is None else ids.tolist() if hasattr(ids, "tolist") else list(ids)
-    if len(ids) != count:
-        raise ValueError(f"There are {len(ids):,} ids for {count:,} samples.")
-    weights = check_weights(sample_weight, count)
-    weights = np.ones(count, dtype=int) if weights is None else weights
+    reader = Reader(hierarchy, classes, id2label)
+    data, batch = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
+    count = len(batch.positions)
+    ids = range(batch.n_given) if ids is None else as_list(ids)
+    if len(ids) != batch.n_given:
+        raise ValueError(f"There are {len(ids):,} ids for {batch.n_given:,} samples.")
+    ids = ids if count == len(ids) else [ids[position] for position in batch.positions]
+    weights = np.ones(count, dtype=int) if data.weights is None else data.weights
     passed, account = np.ones(count, dtype=bool), None
     if binary_filter is not None:
-        passed = read_verdicts(binary_filter, count)
+        passed = read_verdicts(binary_filter, batch.n_given)[batch.positions]
         data, account = apply_filter(data, passed, negative_label, weights)
 
-    names, graph = [*data.hierarchy._names, FILTER], data.hierarchy._graph
+    names, graph = [*data.hierarchy.names, FILTER], data.hierarchy.graph
     decisions = Decisions(data, weights, passed, n_examples)
     kinds, pairs = sort_errors(data, weights, n_examples)
 

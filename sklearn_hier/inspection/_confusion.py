@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sklearn_hier._arrays import keep_entries, row_lengths
+from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import as_text
-from sklearn_hier._targets import check_weights, encode
+from sklearn_hier._targets import Reader, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
 
 
@@ -21,6 +21,7 @@ def confusion_at_depth(
     depth: int = 1,
     max_classes: int = 25,
     classes: Any = None,
+    id2label: Any = None,
     sample_weight: Any = None,
     handle_unknown: str = "error",
 ) -> tuple[np.ndarray, list[str]]:
@@ -32,18 +33,11 @@ def confusion_at_depth(
     """
     if depth < 1 or max_classes < 1:
         raise ValueError("depth and max_classes must be 1 or more.")
-    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
-    graph, count = data.hierarchy._graph, data.true.shape[0]
-    weights = check_weights(sample_weight, count)
-    weights = np.ones(count) if weights is None else weights
-    ancestors = graph.ancestors()
-    lift = keep_entries(ancestors, graph.depth[ancestors.indices] == depth)
-
-    def at_depth(labels: sparse.csr_array) -> sparse.csr_array:
-        labels = graph.most_specific(labels)
-        return labels @ lift + keep_entries(labels, graph.depth[labels.indices] < depth)
-
-    true, pred = at_depth(data.true), at_depth(data.pred)
+    reader = Reader(hierarchy, classes, id2label)
+    data, _ = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
+    graph = data.hierarchy.graph
+    weights = np.ones(data.true.shape[0]) if data.weights is None else data.weights
+    true, pred = (graph.at_depth(graph.most_specific(side), depth) for side in data[:2])
     frequency = weights @ true + weights @ pred
     common = np.argsort(-frequency, kind="stable")[: min(max_classes, np.count_nonzero(frequency))]
     shown = np.sort(common)
@@ -61,6 +55,6 @@ def confusion_at_depth(
     matrix += np.diag(weights @ true.multiply(pred) @ merge)
     matrix[:, -1] += weights * (n_wrong == 0) @ missed @ merge
     matrix[-1] += weights * (n_missed == 0) @ wrong @ merge
-    names = [*(as_text(data.hierarchy._names[node]) for node in shown), "(rest)", "(none)"]
+    names = [*(as_text(data.hierarchy.names[node]) for node in shown), "(rest)", "(none)"]
     used = np.flatnonzero(matrix.sum(axis=0) + matrix.sum(axis=1))
     return matrix[np.ix_(used, used)], [names[i] for i in used]

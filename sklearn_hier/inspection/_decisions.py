@@ -9,7 +9,6 @@ from sklearn_hier._arrays import first_of_runs, gather, row_blocks, row_lengths,
 from sklearn_hier._targets import Encoded
 from sklearn_hier.inspection._ledger import Ledger
 from sklearn_hier.metrics._reduce import Counts
-from sklearn_hier.metrics.hierarchical import closed_blocks
 
 
 class Decisions:
@@ -22,14 +21,14 @@ class Decisions:
     def __init__(
         self, data: Encoded, weights: np.ndarray, passed: np.ndarray, n_examples: int
     ) -> None:
-        self.graph = graph = data.hierarchy._graph
+        self.graph = graph = data.hierarchy.graph
         self.weights, self.passed = weights, passed
         self.ledger = Ledger(n_examples)
         self.reached = np.zeros(graph.size)  # the samples for which a node is true and predicted
         self.wrong_children = np.zeros((2, graph.size))  # missed, spurious
         self.charges = np.zeros((2, graph.size + 1))  # false negatives, false positives
         start = 0
-        for true, pred in closed_blocks(data):
+        for true, pred in graph.closed(data.true, data.pred):
             both = true.multiply(pred).tocsr()
             self.reached += (weights * passed)[start : start + both.shape[0]] @ both
             self._charge(true > pred, pred > true, both, start)

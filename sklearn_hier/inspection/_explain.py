@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import Encoded, encode, wants_paths
+from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._reduce import PARTS, Counts, scores_of
 from sklearn_hier.metrics.lca import lca_node_sets
@@ -39,7 +40,7 @@ class Explanation(Tabular):
 
     def tables(self) -> list[Table]:
         measures = self.to_dict()
-        sets = [(set(own["true"]), set(own["pred"])) for own in measures.values()]
+        sets = [(set(x["true"]), set(x["pred"])) for x in measures.values()]
         words = {(True, True): "both", (True, False): "true only", (False, True): "predicted only"}
         labels = dict.fromkeys(self.hierarchical["true"] + self.hierarchical["pred"])
         root = [x for x in dict.fromkeys(self.lca["true"] + self.lca["pred"]) if x not in labels]
@@ -47,7 +48,7 @@ class Explanation(Tabular):
             [as_text(label), *(words.get((label in t, label in p), "-") for t, p in sets)]
             for label in [*root, *labels]
         ]
-        scores = [[name, *map(own.get, PARTS)] for name, own in measures.items()]
+        scores = [[name, *map(result.get, PARTS)] for name, result in measures.items()]
         return [
             Table("Nodes", ["class", *measures], rows),
             Table("Sample scores", ["measure", *PARTS], scores),
@@ -55,7 +56,7 @@ class Explanation(Tabular):
 
 
 def explain_row(data: Encoded, row: int) -> Explanation:
-    graph, names = data.hierarchy._graph, data.hierarchy._names
+    graph, names = data.hierarchy.graph, data.hierarchy.names
 
     def described(true: set[int], pred: set[int]) -> dict[str, Any]:
         scores = scores_of(Counts(*np.array([len(true & pred), len(true), len(pred)])))
@@ -66,16 +67,35 @@ def explain_row(data: Encoded, row: int) -> Explanation:
         return labels | {name: float(value) for name, value in scores.items()}
 
     true, pred = (set(graph.climb(side[[row]].indices.tolist())) - {0} for side in data[:2])
-    return Explanation(described(true, pred), described(*lca_node_sets(data, row)))
+    return Explanation(described(true, pred), described(*lca_node_sets(data, row, row)))
 
 
+@documented
 def explain_sample(
-    true: Any, pred: Any, *, hierarchy: Hierarchy | str, handle_unknown: str = "error"
+    true: Any,
+    pred: Any,
+    *,
+    hierarchy: Hierarchy | str,
+    id2label: Any = None,
+    handle_unknown: str = "error",
 ) -> Explanation:
     """The two node sets behind one sample's hierarchical score, and the two behind its LCA score.
 
-    `true` and `pred` are each a label or a set of labels; under a hierarchy of paths, a path or a
-    list of paths.
+    Parameters
+    ----------
+    true : label or set of labels
+        The truth; under a hierarchy of paths, a path or a list of paths.
+    pred : label or set of labels
+        The prediction, likewise.
+
+    Returns
+    -------
+    Explanation
+        Print it, or read ``hierarchical`` and ``lca``.
+
+    See Also
+    --------
+    error_analysis : Its ``explain`` does this by a sample's id.
 
     Examples
     --------
@@ -84,8 +104,9 @@ def explain_sample(
     >>> explain_sample("cat", "dog", hierarchy=taxa).lca
     {'true': ['animal', 'cat'], 'pred': ['animal', 'dog'], 'precision': 0.5, ...}
     """
-    if not wants_paths(hierarchy):
+    reader = Reader(hierarchy, None, id2label)
+    if not reader.paths:
         true, pred = (
             set(x) if isinstance(x, list | tuple | np.ndarray) else x for x in (true, pred)
         )
-    return explain_row(encode([true], [pred], hierarchy, None, handle_unknown), 0)
+    return explain_row(encode_pair([true], [pred], reader, handle_unknown)[0], 0)

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn_hier._arrays import keep_entries, offsets, pattern, row_lengths
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._targets import Encoded
+from sklearn_hier.evaluation import Evaluator
 from sklearn_hier.hierarchy._paths import as_path
 from sklearn_hier.metrics._reduce import PARTS, Counts, scores_of
-from sklearn_hier.scorers import tallies
 
 _NAMES = [f"{family}_{part}" for family in ("flat", "hierarchical", "lca") for part in PARTS]
 
@@ -27,8 +27,8 @@ def with_negative(hierarchy: Any, negative_label: Label) -> Any:
     """The hierarchy with the negative label, as a top-level class if it is new."""
     if isinstance(hierarchy, str):
         return hierarchy
-    label = as_path(negative_label) if hierarchy._is_paths else negative_label
-    return hierarchy if label in hierarchy else hierarchy._with_top_level([label])
+    label = as_path(negative_label) if hierarchy.is_paths else negative_label
+    return hierarchy if label in hierarchy else hierarchy.with_leaves({label: None})
 
 
 def apply_filter(
@@ -36,7 +36,7 @@ def apply_filter(
 ) -> tuple[Encoded, dict[str, Any]]:
     """The data after the filter, and an account of what the filter did."""
     hierarchy = with_negative(data.hierarchy, negative_label)
-    size, negative = hierarchy._graph.size, hierarchy._node(negative_label)
+    size, negative = hierarchy.graph.size, hierarchy.node(negative_label)
     true, before = (pattern(side.indptr, side.indices, size) for side in data[:2])
     replaced = pattern(offsets(~passed), np.full((~passed).sum(), negative), size)
     after = keep_entries(before, np.repeat(passed, row_lengths(before))) + replaced
@@ -54,8 +54,11 @@ def apply_filter(
     account: dict[str, Any] = {key: (weights @ mask).item() for key, mask in masks.items()}
     tp, fp, fn = (np.array(account[key]) for key in ("tp", "fp", "fn"))
     account |= {key: float(x) for key, x in scores_of(Counts(tp, tp + fn, tp + fp)).items()}
-    for key, pred in (("scores_with", after), ("scores_without", before)):
-        sides = (LabelRows(hierarchy._names, side.indptr, side.indices) for side in (true, pred))
-        measured = tallies(_NAMES, *sides, hierarchy=hierarchy, zero_division=0)
-        account[key] = {name: tally.value(weights) for name, tally in measured.items()}
-    return Encoded(true, after, hierarchy), account
+    evaluator = Evaluator(_NAMES, {"hierarchy": hierarchy, "zero_division": 0})
+    truth, *systems = (
+        LabelRows(hierarchy.names, x.indptr, x.indices) for x in (true, after, before)
+    )
+    prepared = evaluator.prepare(truth, {"y_pred": systems}, weights)
+    account["scores_with"] = evaluator.scores(prepared, 0)
+    account["scores_without"] = evaluator.scores(prepared, 1)
+    return Encoded(true, after, hierarchy, data.weights), account

@@ -37,7 +37,7 @@ def sort_errors(data: Encoded, weights: np.ndarray, n_examples: int) -> tuple[Le
     prediction gives it. Where none is missed, each wrong prediction is an extra label. A pair is
     counted if it gave that kind; for unrelated labels, only if the sample has no other candidates.
     """
-    graph = data.hierarchy._graph
+    graph = data.hierarchy.graph
     true, pred = graph.most_specific(data.true), graph.most_specific(data.pred)
     all_missed, all_wrong = true > pred, pred > true
     kinds, pairs = Ledger(n_examples), Ledger(n_examples)
@@ -56,6 +56,6 @@ def sort_errors(data: Encoded, weights: np.ndarray, n_examples: int) -> tuple[Le
         kinds.add(np.full(len(extra), _EXTRA), extra + block.start, (weight * n_wrong)[extra])
         alone = (n_missed * n_wrong == 1)[rows[entry]]
         counted = (relation == kind[entry]) & ((relation < _OTHER_BRANCH) | alone)
-        own = rows[entry][counted]
-        pairs.add((nodes * graph.size + guesses)[counted], own + block.start, weight[own])
+        samples = rows[entry][counted]
+        pairs.add((nodes * graph.size + guesses)[counted], samples + block.start, weight[samples])
     return kinds, pairs

@@ -30,9 +30,9 @@ class Ledger:
         keys, rows = keys[distinct], rows[distinct]
         early = np.arange(len(keys)) - np.searchsorted(keys, keys) < self.n_examples
         for key, row in zip(keys[early].tolist(), rows[early].tolist()):
-            own = self.examples[key]
-            if len(own) < self.n_examples and row not in own:
-                own.append(row)
+            examples = self.examples[key]
+            if len(examples) < self.n_examples and row not in examples:
+                examples.append(row)
 
     def ranked(self) -> list[int]:
         """The keys, by falling total."""

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text
+from sklearn_hier._parameters import checked
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import check_weights, encode
+from sklearn_hier._targets import Reader, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import Counts, node_counts, scores_of, zero_fill
-from sklearn_hier.metrics.hierarchical import closed_blocks
+from sklearn_hier.metrics._reduce import Counts, NodeSets, scores_of, zero_fill
 
 _COLUMNS = ("precision", "recall", "f1", "support")
 _ROWS_PRINTED = 200
@@ -87,7 +88,7 @@ class HierarchicalReport(Tabular):
         rows = [[as_text(node.label), *(getattr(node, x) for x in _COLUMNS)] for node in nodes]
         tree = Table(title, ["class", *_COLUMNS], rows, [node.depth - 1 for node in nodes])
         left_out = "an added root" if self.root is None else f"the root {as_text(self.root)}"
-        totals = [[str(depth), *map(own.get, _COLUMNS)] for depth, own in self.depths.items()]
+        totals = [[str(depth), *map(row.get, _COLUMNS)] for depth, row in self.depths.items()]
         return [tree, Table(f"Scores by depth, without {left_out}", ["depth", *_COLUMNS], totals)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,6 +101,7 @@ class HierarchicalReport(Tabular):
         return Table("", NodeRow._fields, self.nodes).to_frame()
 
 
+@documented
 def hierarchical_classification_report(
     y_true: Any,
     y_pred: Any,
@@ -108,6 +110,7 @@ def hierarchical_classification_report(
     max_depth: int | None = None,
     worst: int | None = None,
     classes: Any = None,
+    id2label: Any = None,
     sample_weight: Any = None,
     zero_division: Any = 0,
     handle_unknown: str = "error",
@@ -119,8 +122,6 @@ def hierarchical_classification_report(
 
     Parameters
     ----------
-    y_true, y_pred, hierarchy, classes, sample_weight, zero_division, handle_unknown
-        As in `hierarchical_precision_recall_fscore`.
     max_depth : int, optional
         Show classes down to this depth. By default, as deep as fits in 200 rows.
     worst : int, optional
@@ -130,6 +131,10 @@ def hierarchical_classification_report(
     -------
     HierarchicalReport
         Print it, or call ``to_dict()`` or ``to_frame()``.
+
+    See Also
+    --------
+    error_analysis : Which decisions cause the errors.
 
     Examples
     --------
@@ -143,10 +148,11 @@ def hierarchical_classification_report(
       dog      0.0000  0.0000  0.0000        1
     ...
     """
-    fill = zero_fill(zero_division)
-    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
-    graph, names = data.hierarchy._graph, data.hierarchy._names
-    counts = node_counts(closed_blocks(data), check_weights(sample_weight, data.true.shape[0]))
+    fill = zero_fill(checked("zero_division", zero_division))
+    reader = Reader(hierarchy, classes, id2label)
+    data, _ = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
+    graph, names = data.hierarchy.graph, data.hierarchy.names
+    counts = NodeSets(lambda: graph.closed(data.true, data.pred), names).class_counts(data.weights)
     below = defaultdict(list)
     occurring = np.flatnonzero(counts.n_true + counts.n_pred).tolist()
     for node in sorted(occurring, key=lambda node: as_text(names[node]), reverse=True):

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import object_array
+from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, suggestion
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from sklearn.utils import Bunch
 
 
+@documented
 def load_arff(
     path: FilePath,
     *,
@@ -43,7 +45,6 @@ def load_arff(
 
     Parameters
     ----------
-    path : path
     target : str or list of str, optional
         The class attribute, or one attribute for each label. By default, the first that
         applies of: `labels_xml`, `n_labels`, a ``hierarchical`` attribute, MEKA's ``-C``, and
@@ -60,7 +61,6 @@ def load_arff(
         Give a nominal with two values one column. This keeps sparse word counts sparse.
     drop_unlabelled : bool, default=False
         Leave out rows whose class is ``?``. Otherwise their target is None.
-    encoding : str, default="utf-8"
 
     Returns
     -------
@@ -69,6 +69,16 @@ def load_arff(
         values; sparse if the file is. ``feature_names``. ``target``: labels, or tuples of labels.
         ``classes``: the declared labels. ``ids``, ``sample_weight`` and ``hierarchy``, each None
         if the file has none. ``text``: other string attributes, by name.
+
+    See Also
+    --------
+    write_arff : The reverse.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import load_arff
+    >>> load_arff("examples/files/patients.arff").feature_names
+    ['temperature', 'cough=no', 'cough=yes', 'nausea=no', 'nausea=yes']
     """
     from sklearn.utils import Bunch
 
@@ -153,8 +163,8 @@ def _target_positions(
 
 def _meka_count(header: Header) -> int:
     # Weka's filters append their own options, -C among them, to the relation's name.
-    own, _, filters = header.relation.partition("-weka.filters.")
-    option = re.search(r"(?:^|\s)-C\s+(-?[0-9]{1,9})(?!\S)", own.partition(":")[2])
+    name, _, filters = header.relation.partition("-weka.filters.")
+    option = re.search(r"(?:^|\s)-C\s+(-?[0-9]{1,9})(?!\S)", name.partition(":")[2])
     if option and re.search(r"attribute\.(Remove|Reorder)", filters):
         raise FileFormatError(
             header.path,
@@ -186,7 +196,7 @@ def _label_sets(rows: Rows, positions: list[int]) -> tuple[list[tuple[str, ...] 
         for code, name in names.items():
             for row in np.flatnonzero(codes == code).tolist():
                 sets[row].append(name)
-    return [None if lost else tuple(own) for lost, own in zip(missing, sets)], classes
+    return [None if lost else tuple(row) for lost, row in zip(missing, sets)], classes
 
 
 def _features(rows: Rows, positions: list[int], drop: str | None) -> tuple[Any, list[str]]:

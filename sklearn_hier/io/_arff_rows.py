@@ -33,9 +33,9 @@ class Rows:
     all_sparse: bool
 
     def numbers(self, position: int) -> np.ndarray:
-        own = slice(*self.values.indptr[position : position + 2])
+        entries = slice(*self.values.indptr[position : position + 2])
         column = np.zeros(len(self.lines))
-        column[self.values.indices[own]] = self.values.data[own]
+        column[self.values.indices[entries]] = self.values.data[entries]
         return column
 
     def texts(self, position: int) -> list[str | None]:

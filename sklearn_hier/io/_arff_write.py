@@ -11,8 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from sklearn_hier._arrays import row_lengths, row_lists
+from sklearn_hier._docstrings import documented
+from sklearn_hier._frames import unwrap
 from sklearn_hier._labels import as_text, listed
-from sklearn_hier._targets import check_weights, encode_flat, encode_target, read_target
+from sklearn_hier._parameters import check_weights
+from sklearn_hier._targets import Reader, Vocabulary, encode_target, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._arff_syntax import quote
 from sklearn_hier.io._text import FilePath, write_text
@@ -21,6 +24,7 @@ from sklearn_hier.io._text import FilePath, write_text
 _Columns = tuple[list[tuple[str, str]], list[dict[int, str]]]
 
 
+@documented
 def write_arff(
     path: FilePath,
     X: Any,
@@ -29,6 +33,7 @@ def write_arff(
     feature_names: Sequence[str] | None = None,
     classes: Any = None,
     hierarchy: Hierarchy | None = None,
+    id2label: Any = None,
     ids: Sequence[Any] | None = None,
     sample_weight: Any = None,
     relation: str = "data",
@@ -40,21 +45,33 @@ def write_arff(
 
     Parameters
     ----------
-    path : path
+    path : str or path
+        The file to write, whole or not at all; compressed if it ends in .gz.
     X : array, sparse matrix or DataFrame of numbers
         NaN is a missing value.
-    y : labels, label sets, indicators or paths
     feature_names : list of str, optional
+        By default a frame's column names, or x0, x1, ...
     classes : list, optional
         The labels to declare, in order. Give the same list for training and test files.
     hierarchy : Hierarchy, optional
+        Declared in the header, as Clus reads it.
     ids : list, optional
         Written as the string attribute ``docId``.
-    sample_weight : array-like, optional
     relation : str, default="data"
+        The name of the data set.
+
+    See Also
+    --------
+    load_arff : The reverse.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import write_arff
+    >>> write_arff("pets.arff", [[4.0], [30.0]], ["cat", "dog"], feature_names=["kg"])
     """
     if feature_names is None:
-        feature_names = getattr(X, "columns", None)
+        feature_names = getattr(X, "column_names", getattr(X, "columns", None))
+    X, reader = unwrap(X).values, Reader(hierarchy, classes, id2label)
     is_sparse = sparse.issparse(X) and hierarchy is None
     matrix = sparse.csr_array(
         X if sparse.issparse(X) else np.asarray(X, float), dtype=float, copy=True
@@ -75,9 +92,9 @@ def write_arff(
     if ids is not None:
         parts.insert(0, ([("docId", "string")], [{0: quote(str(doc))} for doc in ids]))
     if hierarchy is not None:
-        parts.append(_clus_target(y, classes, hierarchy))
+        parts.append(_clus_target(y, reader))
     else:
-        columns, several = _flat_target(y, classes)
+        columns, several = _flat_target(y, reader)
         parts.append(columns)
         relation = f"{relation.replace(':', ' ')}: -C -{len(columns[0])}" if several else relation
     if any(len(rows) != count for _, rows in parts):
@@ -85,22 +102,28 @@ def write_arff(
     write_text(path, _render(relation, parts, check_weights(sample_weight, count), is_sparse))
 
 
-def _flat_target(y: Any, classes: Any) -> tuple[_Columns, bool]:
-    target = read_target(y, classes, paths=False)
-    matrix, _, names = encode_flat(target.rows, target.rows, labels=classes)
-    if undeclared := set(target.rows.names) - {*names, None}:
+def _flat_target(y: Any, reader: Reader) -> tuple[_Columns, bool]:
+    target = reader.target(y)
+    vocabulary = Vocabulary(None, [("y", target.names)])
+    vocabulary.check_types()
+    names = reader.columns or vocabulary.names
+    if undeclared := set(target.names) - {*names, None}:
         raise ValueError(f"y has {listed(undeclared)}, which classes lacks.")
+    places = dict(zip(names, range(len(names))))
+    columns = np.array([places.get(name, -1) for name in target.names], dtype=int)
+    matrix = tidied(to_matrix(target.rows, columns, len(names)))
     texts = [as_text(name) for name in names]
     if target.form == "labels":
-        rows = [{0: quote(own[0]) if own else "?"} for own in row_lists(matrix, texts)]
+        rows = [{0: quote(row[0]) if row else "?"} for row in row_lists(matrix, texts)]
         return ([("class", "{" + ",".join(map(quote, texts)) + "}")], rows), False
-    rows = [dict.fromkeys(own, "1") for own in row_lists(matrix, range(len(texts)))]
+    rows = [dict.fromkeys(row, "1") for row in row_lists(matrix, range(len(texts)))]
     return ([(text, "{0,1}") for text in texts], rows), True
 
 
-def _clus_target(y: Any, classes: Any, hierarchy: Hierarchy) -> _Columns:
-    graph = hierarchy._graph
-    texts = ["root" if name is None else as_text(name) for name in hierarchy._names]
+def _clus_target(y: Any, reader: Reader) -> _Columns:
+    hierarchy = reader.hierarchy
+    graph = hierarchy.graph
+    texts = ["root" if name is None else as_text(name) for name in hierarchy.names]
     edges = [(parent, node) for node in range(graph.size) for parent in graph.parents_of(node)]
     spelt_as_paths = hierarchy.root is None and all(
         texts[node].rpartition("/")[0] == (texts[parent] if parent else "")
@@ -114,8 +137,8 @@ def _clus_target(y: Any, classes: Any, hierarchy: Hierarchy) -> _Columns:
         raise ValueError(
             f"Clus gives '/', '@' and 'root' their own meaning, so rename {listed(clashes)}."
         )
-    target, matrix, _ = encode_target(y, hierarchy, classes)
-    rows = [{0: quote("@".join(own))} for own in row_lists(matrix, texts)]
+    target, matrix, _ = encode_target(y, reader)
+    rows = [{0: quote("@".join(row))} for row in row_lists(matrix, texts)]
     if target.form == "labels":
         rows = [row if length else {0: "?"} for row, length in zip(rows, row_lengths(matrix))]
     return [("class", "hierarchical " + ",".join(map(quote, entries)))], rows
@@ -124,15 +147,17 @@ def _clus_target(y: Any, classes: Any, hierarchy: Hierarchy) -> _Columns:
 def _render(
     relation: str, parts: list[_Columns], weights: np.ndarray | None, is_sparse: bool
 ) -> str:
-    attributes = [attribute for own, _ in parts for attribute in own]
+    attributes = [attribute for declared, _ in parts for attribute in declared]
     if repeated := [name for name, n in Counter(name for name, _ in attributes).items() if n > 1]:
         raise ValueError(f"Attributes must have distinct names; rename {listed(repeated)}.")
     lines = [f"@relation {quote(relation)}", ""]
     lines += [f"@attribute {quote(name)} {kind}" for name, kind in attributes]
     lines += ["", "@data"]
-    starts = np.cumsum([0, *(len(own) for own, _ in parts)]).tolist()
+    starts = np.cumsum([0, *(len(declared) for declared, _ in parts)]).tolist()
     for i, pieces in enumerate(zip(*(rows for _, rows in parts))):
-        cells = {start + j: text for start, own in zip(starts, pieces) for j, text in own.items()}
+        cells = {
+            start + j: text for start, piece in zip(starts, pieces) for j, text in piece.items()
+        }
         if is_sparse:
             row = "{" + ",".join(f"{j} {text}" for j, text in cells.items()) + "}"
         else:

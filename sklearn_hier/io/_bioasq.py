@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._text import FilePath, read_text
 
@@ -24,6 +25,7 @@ def pubmed_id(document: str) -> str:
     return match[1] if match else document
 
 
+@documented
 def read_bioasq(path: FilePath, *, encoding: str = "utf-8") -> dict[str, dict[str, list[Any]]]:
     """Read a BioASQ JSON file.
 
@@ -33,6 +35,16 @@ def read_bioasq(path: FilePath, *, encoding: str = "utf-8") -> dict[str, dict[st
         For each of "concepts", "documents" and "triples", a dict from question id to its items in
         order. PubMed addresses become bare PMIDs, and a triple is a tuple (s, p, o). Snippets and
         all other fields are passed over.
+
+    See Also
+    --------
+    sklearn_hier.mean_average_precision : Scores one target's dicts.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_bioasq
+    >>> list(read_bioasq("examples/files/gold.json"))
+    ['concepts', 'documents', 'triples']
     """
     return parse_bioasq(path, read_text(path, encoding))
 

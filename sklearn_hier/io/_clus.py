@@ -44,7 +44,7 @@ def clus_labels(rows: Rows, position: int, hierarchy: Hierarchy) -> list[tuple[s
         labels = None if text is None else tuple(dict.fromkeys(filter(None, text.split("@"))))
         for label in labels or ():
             if label not in hierarchy:
-                reason = f"the class {label!r} is not in the header{hierarchy._hint(label)}."
+                reason = f"the class {label!r} is not in the header{hierarchy.hint(label)}."
                 raise FileFormatError(rows.header.path, line, reason)
         result.append(labels)
     return result

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import folded
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
@@ -25,6 +26,7 @@ _PARENT = re.compile(f"(parent|broader|super|source|from){_SUFFIX}")
 _CHILD = re.compile(f"(child|narrower|sub|target|to)?{_SUFFIX}")
 
 
+@documented
 def read_hierarchy(
     path: FilePath,
     *,
@@ -50,12 +52,25 @@ def read_hierarchy(
         The file is no edge list, but has one path such as ``A/a`` on each line.
     hierarchy_type : {"tree", "dag"}, optional
         How to read a Clus header, instead of judging by its entries and rows.
-    cycles, root
-        As in `Hierarchy`.
     literal : bool, default=False
         Accept an edge list with what looks like a slip, such as "flu" beside "Flu".
-    delimiter, encoding
-        As in `read_labels`.
+    delimiter : str, optional
+        What separates the cells of an edge list; by default it is chosen from the file.
+
+    Returns
+    -------
+    Hierarchy
+        With any other spellings that the file gives its classes.
+
+    See Also
+    --------
+    sklearn_hier.Hierarchy : From edges in memory.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_hierarchy
+    >>> read_hierarchy("examples/files/hierarchy.tsv").depth("Flu")
+    3
     """
     if path in ("icd10", "icd10cm"):
         return Hierarchy.icd10("who" if path == "icd10" else "cm")

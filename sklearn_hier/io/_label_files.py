@@ -6,6 +6,7 @@ import re
 import sys
 from array import array
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, listed
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._delimited import Delimited, heading, is_id_heading, is_label_heading
@@ -46,6 +47,7 @@ class LabelFile(dict[str, Labels]):
         )
 
 
+@documented
 def read_labels(
     path: FilePath,
     *,
@@ -60,7 +62,6 @@ def read_labels(
 
     Parameters
     ----------
-    path : path
     lines : bool, default=False
         There are no ids: each line holds labels between spaces, and its number is its id.
     delimiter : str, optional
@@ -71,12 +72,21 @@ def read_labels(
         By default a leading row is a header if its first cell is an id heading such as "docId".
     repeated : {"merge", "error"}, default="merge"
         What rows with the same id and different labels mean: one label set, or a mistake.
-    encoding : str, default="utf-8"
 
     Returns
     -------
     dict
         From id to a tuple of labels, or to None where the label is "?". All are text, as typed.
+
+    See Also
+    --------
+    read_weka_predictions : For Weka's output.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_labels
+    >>> read_labels("examples/files/truth.tsv")["5121"]
+    ('Asthma',)
     """
     text = read_text(path, encoding)
     return parse_labels(path, text, lines, delimiter, label_separator, header, repeated)

@@ -4,13 +4,31 @@ from __future__ import annotations
 
 import re
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._delimited import Delimited
 from sklearn_hier.io._text import FilePath, read_text
 
 
+@documented
 def read_numbering(path: FilePath, *, encoding: str = "utf-8") -> dict[str, int]:
-    """Read ``label number`` rows, such as BioASQ's mapping of MeSH ids, for `hemkit_scores`."""
+    """Read ``label number`` rows, such as BioASQ's mapping of MeSH ids.
+
+    Returns
+    -------
+    dict
+        From label to number.
+
+    See Also
+    --------
+    sklearn_hier.hemkit_scores : Takes the result as ``numbering``.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_numbering
+    >>> read_numbering("examples/files/numbering.tsv")["Flu"]
+    3
+    """
     table = Delimited(path, read_text(path, encoding))
 
     def is_header(row: list[str]) -> bool:

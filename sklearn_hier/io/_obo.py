@@ -40,16 +40,15 @@ def read_obo(path: FilePath, text: str, cycles: str, root: str | None) -> Hierar
     with hierarchy_errors(path, lambda cycle: first_line[cycle[0]] if cycle else 1):
         hierarchy = Hierarchy(edges, nodes=terms, cycles=cycles, root=root)
     live = set(terms).union(*edges)
-    hierarchy._spellings = {
+    spellings = {
         alias: term
         for term in terms
         for alias in graph.nodes[term].get("alt_id", ())
         if alias not in live
     }
-    for term in obsolete:
-        heirs = " or ".join(graph.nodes[term].get("replaced_by", ()))
-        hierarchy._retired[term] = f"obsolete; replaced by {heirs}" if heirs else "obsolete"
-    return hierarchy
+    heirs = {term: " or ".join(graph.nodes[term].get("replaced_by", ())) for term in obsolete}
+    retired = {term: f"obsolete; replaced by {x}" if x else "obsolete" for term, x in heirs.items()}
+    return hierarchy.with_spellings(spellings, retired=retired)
 
 
 def _structure_only(path: FilePath, text: str) -> tuple[str, dict[str, int]]:

@@ -9,6 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from sklearn_hier._arrays import offsets
+from sklearn_hier._docstrings import documented
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._text import FilePath, read_text
 
@@ -16,17 +17,50 @@ _CHUNK = 200_000  # characters parsed at a time
 _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
 
 
+@documented
 def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[str]]:
     """Read ``query Q0 document rank score tag`` rows into a ranked list for each query.
 
     As in trec_eval the rank is ignored: documents are ordered by falling score, then by falling
     id. A repeated document keeps its best score.
+
+    Returns
+    -------
+    dict
+        From query to its documents, best first.
+
+    See Also
+    --------
+    read_trec_qrels : The judgements.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_trec_run
+    >>> read_trec_run("examples/files/run.trec")
+    {'q1': ['d2', 'd1'], 'q2': ['d3']}
     """
     return parse_run(path, read_text(path, encoding))
 
 
+@documented
 def read_trec_qrels(path: FilePath, *, encoding: str = "utf-8") -> dict[str, set[str]]:
-    """Read ``query 0 document relevance`` rows; relevance 1 or more is relevant."""
+    """Read ``query 0 document relevance`` rows; relevance 1 or more is relevant.
+
+    Returns
+    -------
+    dict
+        From query to the set of its relevant documents.
+
+    See Also
+    --------
+    read_trec_run : A system's answers.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_trec_qrels
+    >>> read_trec_qrels("examples/files/qrels.trec")
+    {'q1': {'d1'}, 'q2': {'d3'}}
+    """
     return parse_qrels(path, read_text(path, encoding))
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._arff_header import Header, is_arff, read_header
 from sklearn_hier.io._arff_rows import read_rows
@@ -20,18 +21,34 @@ from sklearn_hier.io._weka_table import NUMBER, WekaTable, read_legend, read_tab
 class WekaPredictions:
     """One entry a row, in file order.
 
-    Attributes
+    Parameters
     ----------
-    ids : list of str, or None if the file has none
-    y_true, y_pred : list of str
-        None stands for Weka's ``?``.
-    y_score : ndarray of shape (n_rows, n_classes), or None without a distribution
+    ids : list of str or None
+        None if the file has none. This and the other parameters are attributes.
+    y_true : list of str
+        The actual classes, with None for Weka's ``?``.
+    y_pred : list of str
+        The predicted classes, likewise.
+    y_score : ndarray of shape (n_rows, n_classes) or None
+        The distributions, if Weka printed them.
     classes : list of str
         In Weka's order. Two names that were cut to the same text end in their index, and a
         class that the file never names is called "(class N)".
+    lines : list of int
+        Each row's line in the file.
     cut_classes : set of str
         The classes whose names Weka 3.6 may have cut.
-    lines : list of int
+
+    See Also
+    --------
+    read_weka_predictions : Returns this.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_weka_predictions
+    >>> weka = read_weka_predictions("examples/files/weka.txt")
+    >>> weka.ids[0], weka.y_pred[0]
+    ('380770', 'other')
     """
 
     ids: list[str] | None
@@ -43,6 +60,7 @@ class WekaPredictions:
     cut_classes: set[str] = field(default_factory=set)
 
 
+@documented
 def read_weka_predictions(
     path: FilePath, *, header: FilePath | None = None, encoding: str = "utf-8"
 ) -> WekaPredictions:
@@ -50,11 +68,25 @@ def read_weka_predictions(
 
     Parameters
     ----------
-    path : path
     header : path, optional
         An ARFF file of the same data. It gives the full class names; if it is the supplied test
         set, it also gives ids to rows that have none.
-    encoding : str, default="utf-8"
+
+    Returns
+    -------
+    WekaPredictions
+        The ids, actual and predicted classes, and any distributions.
+
+    See Also
+    --------
+    load_arff : For data sets.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_weka_predictions
+    >>> weka = read_weka_predictions("examples/files/weka.txt")
+    >>> weka.ids[0], weka.y_pred[0]
+    ('380770', 'other')
     """
     text = read_text(path, encoding)
     lines = text.split("\n")

@@ -328,16 +328,16 @@ def _pick_paths(s: Scratch) -> bool:
     best = best_fit = record = -1
     for i in range(at["links"]):
         pair = s.links[i]["c"]
-        own, partner = pair >> 32, pair & 0xFFFFFFFF
-        node = s.paths[own]["node"]
+        path, partner = pair >> 32, pair & 0xFFFFFFFF
+        node = s.paths[path]["node"]
         if s.nodes[node]["selected"] == at["stamp"]:
-            fit = _fit(s, own) + _fit(s, partner)
+            fit = _fit(s, path) + _fit(s, partner)
             contests = fit == best_fit
             if fit > best_fit:  # its own repeat, if it has one, comes next and sets the record
                 best, best_fit, record = pair, fit, 0
-                contests = s.paths[own]["walks"] > 1 or s.paths[partner]["walks"] > 1
+                contests = s.paths[path]["walks"] > 1 or s.paths[partner]["walks"] > 1
             if contests:
-                sharing = _sharing(s, own) + _sharing(s, partner)
+                sharing = _sharing(s, path) + _sharing(s, partner)
                 if sharing > record:
                     best, record = pair, sharing
             if at["work"] > BUDGET:
@@ -417,9 +417,9 @@ def _add_to_graph(s: Scratch, p: int, counts: np.ndarray) -> None:
     stamp = s.at[0]["stamp"]
     while p >= 0:
         side = s.paths[p]["label"] & 1
-        own = 2 * s.paths[p]["node"] + side
-        if s.marks[own]["graph"] != stamp:
-            s.marks[own]["graph"] = stamp
-            counts[3] += s.marks[own ^ 1]["graph"] == stamp
+        mark = 2 * s.paths[p]["node"] + side
+        if s.marks[mark]["graph"] != stamp:
+            s.marks[mark]["graph"] = stamp
+            counts[3] += s.marks[mark ^ 1]["graph"] == stamp
             counts[4 + side] += 1
         p = s.paths[p]["shorter"]

@@ -252,12 +252,12 @@ def _mark_side(s: Scratch, labels: np.ndarray, side: int) -> None:
     stale = here - STRIDE
     _sort_falling(labels, s.sorted)
     for label in s.sorted[: len(labels)]:
-        own = 2 * label + side
-        if s.marks[own]["near"] > stale:
+        mark = 2 * label + side
+        if s.marks[mark]["near"] > stale:
             continue
-        s.labels[at["labels"]] = own
+        s.labels[at["labels"]] = mark
         at["labels"] += 1
-        _join(s, own)
+        _join(s, mark)
         row = s.rows[label]
         at["work"] += row["stop"] - row["start"]
         for entry in range(row["start"], row["stop"]):
@@ -269,14 +269,14 @@ def _mark_side(s: Scratch, labels: np.ndarray, side: int) -> None:
 
 
 @helper
-def _join(s: Scratch, own: int) -> None:
+def _join(s: Scratch, mark: int) -> None:
     """Put a node into one side's graph for good."""
     at = s.at[0]
-    new = s.marks[own]["member"] != at["stamp"]
-    s.marks[own]["member"] = at["stamp"]
-    at["overlap"] += new & (s.marks[own ^ 1]["member"] == at["stamp"])
-    at["pred"] += new & own
-    at["true"] += new & ~own
+    new = s.marks[mark]["member"] != at["stamp"]
+    s.marks[mark]["member"] = at["stamp"]
+    at["overlap"] += new & (s.marks[mark ^ 1]["member"] == at["stamp"])
+    at["pred"] += new & mark
+    at["true"] += new & ~mark
 
 
 @helper
@@ -329,10 +329,10 @@ def _list_label_tasks(s: Scratch) -> bool:
     at = s.at[0]
     here = at["stamp"] * STRIDE
     for i in range(at["labels"]):
-        own = s.labels[i]
-        if s.marks[own ^ 1]["near"] == here:
+        mark = s.labels[i]
+        if s.marks[mark ^ 1]["near"] == here:
             continue
-        row, side = s.rows[own >> 1], own & 1
+        row, side = s.rows[mark >> 1], mark & 1
         first = at["heads"]
         if first + row["stop"] - row["start"] >= len(s.heads) or at["tasks"] == len(s.tasks):
             return False
@@ -385,20 +385,24 @@ def _list_bridge_tasks(s: Scratch) -> bool:
     for i in range(at["lcas"]):
         lca = s.lcas[i]
         for side in range(2):
-            own, other = s.marks[2 * lca + side], s.marks[2 * lca + 1 - side]
+            near_side, other = s.marks[2 * lca + side], s.marks[2 * lca + 1 - side]
             forced = other["chose"] == stamp
-            if forced or own["chose"] == stamp:
+            if forced or near_side["chose"] == stamp:
                 _join(s, 2 * lca + side)
-            if own["chose"] == stamp or not (forced or other["offered"] == stamp):
+            if near_side["chose"] == stamp or not (forced or other["offered"] == stamp):
                 continue
             if at["heads"] + at["labels"] >= len(s.heads) or at["tasks"] == len(s.tasks):
                 return False
-            nearest, stop, entry = stamp * STRIDE - own["near"], at["heads"], own["last"]
+            nearest, stop, entry = (
+                stamp * STRIDE - near_side["near"],
+                at["heads"],
+                near_side["last"],
+            )
             while entry >= 0:
                 s.heads[stop] = entry
                 stop += s.entries[entry]["distance"] == nearest
                 entry = s.chain[2 * entry + side]
-            _add_task(s, side, lca, stop, forced and own["offered"] != stamp)
+            _add_task(s, side, lca, stop, forced and near_side["offered"] != stamp)
     return True
 
 
@@ -650,14 +654,14 @@ def _advance(
     stop = target
     for state in range(half, half + count):
         true, pred = s.states[state]["true"] | preset_true, s.states[state]["pred"] | preset_pred
-        own, other = (pred, true) if side else (true, pred)
-        needed = guard & other & ~own == guard
+        bits, other = (pred, true) if side else (true, pred)
+        needed = guard & other & ~bits == guard
         for o in range(task["option"], task["option_stop"] if needed else task["option"] + 1):
             if stop - target == STATES:
                 return -1
             new, cost = 0, s.states[state]["cost"]
             if needed:
-                new = s.options[o]["mask"] & ~own
+                new = s.options[o]["mask"] & ~bits
                 cost += s.options[o]["cost"] + _price(new, other, lca_bits, side)
             new_true, new_pred = (true, pred | new) if side else (true | new, pred)
             stop = _keep_cheapest(s, new_true & keep, new_pred & keep, cost, size, stop)

@@ -19,10 +19,7 @@ from sklearn_hier._arrays import (
     row_lengths,
     row_numbers,
 )
-from sklearn_hier._labels import check_choice
 from sklearn_hier.hierarchy._graph import Graph
-
-PROPAGATIONS = ("max", "sum")
 
 
 def node_scores(
@@ -38,7 +35,6 @@ def node_scores(
     Column j of `scores` belongs to ``nodes[j]``. A node's score is the maximum, or the sum, over
     itself and its descendants. The matrices hold the `counted` nodes, with sorted indices.
     """
-    check_choice("propagate", propagate, PROPAGATIONS)
     if propagate == "sum" and scores.size and scores.min() < 0:
         raise ValueError('propagate="sum" adds probabilities, but some scores are negative.')
     above = graph.ancestors(include_root=True)[nodes]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import keep_entries, product_blocks, row_numbers
-from sklearn_hier._targets._scores import Scored
+from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.metrics._propagate import node_scores
 
 
@@ -25,17 +25,28 @@ class Entries(NamedTuple):
 class ScoreBlock(NamedTuple):
     scored: Entries  # all pairs above the floor
     hits: np.ndarray  # the positions of the true ones among them
-    true: Entries  # all true pairs; those not in `scored` have the floor as their score
+    true: Entries  # all true pairs; those not in `scored` have the score -inf
 
 
 class ScoreBlocks:
-    """Can be walked repeatedly. Small inputs are kept, and large ones computed again."""
+    """One system's pairs. Small inputs are kept for the next walk, and large ones computed again.
 
-    def __init__(
-        self, data: Scored, counted: np.ndarray, propagate: str, floor: float = 0.0
-    ) -> None:
-        self.data, self.counted, self.propagate, self.floor = data, counted, propagate, floor
+    A node is scored if it is above the *floor*: 0, or -inf once any score is negative.
+    """
+
+    def __init__(self, data: ScoredNodes, place: int, counted: np.ndarray, propagate: str) -> None:
+        self.true, self.graph = data.true, data.hierarchy.graph
+        self.scores, self.nodes = data.systems[place]
+        self.counted, self.propagate = counted, propagate
+        self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
         self._kept: list[ScoreBlock] | None = None
+
+    @classmethod
+    def of_all(cls, data: ScoredNodes, counted: np.ndarray, propagate: str) -> list[ScoreBlocks]:
+        """The blocks of each system, shared by all measures that count these nodes."""
+        places = range(len(data.systems))
+        key = counted.tobytes(), propagate
+        return data.once(key, lambda: [cls(data, place, counted, propagate) for place in places])
 
     def __iter__(self) -> Iterator[ScoreBlock]:
         if self._kept is not None:
@@ -50,12 +61,12 @@ class ScoreBlocks:
         self._kept = kept if room >= 0 else None
 
     def _compute(self) -> Iterator[ScoreBlock]:
-        data, graph = self.data, self.data.hierarchy._graph
+        graph = self.graph
         ancestors = graph.ancestors(include_root=True)
         for outer, matrix in node_scores(
-            graph, data.scores, data.nodes, self.counted, self.propagate, self.floor
+            graph, self.scores, self.nodes, self.counted, self.propagate, self.floor
         ):
-            labels = data.true[outer]
+            labels = self.true[outer]
             for inner in product_blocks(ancestors, labels):
                 closed = labels[inner] @ ancestors
                 closed.sort_indices()
@@ -69,7 +80,7 @@ class ScoreBlocks:
                 keys, wanted = (side.rows * graph.size + side.nodes for side in (scored, true))
                 places = np.searchsorted(keys, wanted)
                 found = np.append(keys, -1)[places] == wanted
-                values = np.full(len(wanted), self.floor)
+                values = np.full(len(wanted), -np.inf)
                 values[found] = scored.scores[places[found]]
                 yield ScoreBlock(scored, places[found], true._replace(scores=values))
 

@@ -1,13 +1,14 @@
-"""Sums over samples at many thresholds at once, in one pass over the scores."""
+"""Each sample's statistics at many thresholds at once, in one pass over the scores."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from sklearn_hier._arrays import first_of_runs
-from sklearn_hier.metrics._reduce import divide
+from sklearn_hier.evaluation.tally import Piece, divide
 from sklearn_hier.metrics._score_blocks import ScoreBlock
 
 _BUCKET_BITS = 19
@@ -16,14 +17,8 @@ _BUCKET_BITS = 19
 class Sweep:
     """A score's *level* is the number of (rising) thresholds that it reaches."""
 
-    def __init__(
-        self, thresholds: np.ndarray, node_weight: np.ndarray, sample_weight: np.ndarray
-    ) -> None:
-        self.thresholds, self.node_weight, self.sample_weight = (
-            thresholds,
-            node_weight,
-            sample_weight,
-        )
+    def __init__(self, thresholds: np.ndarray, node_weight: np.ndarray) -> None:
+        self.thresholds, self.node_weight = thresholds, node_weight
         self.plain = bool(np.isin(node_weight, (0, 1)).all())
 
     def _buckets(self, values: np.ndarray) -> np.ndarray:
@@ -46,21 +41,21 @@ class Sweep:
         return levels
 
     def _levels(self, scores: np.ndarray) -> np.ndarray:
-        """``searchsorted`` of positive scores. Among many, most are settled by their bucket."""
-        if len(scores) < 2**_BUCKET_BITS // 16:
+        """``searchsorted`` of scores. Among many positive ones, their buckets settle most."""
+        if len(scores) < 2**_BUCKET_BITS // 16 or self.thresholds[0] <= 0:
             return np.searchsorted(self.thresholds, scores, "right")
         levels = self._level_of_bucket.take(self._buckets(scores))
         unsure = np.flatnonzero(levels < 0)
         levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
         return levels
 
-    def changes(self, block: ScoreBlock, true_weight: np.ndarray) -> np.ndarray:
-        """What each threshold adds, over the next higher one, to five sums over samples:
+    def changes(self, block: ScoreBlock, true_weight: np.ndarray) -> Iterator[Piece]:
+        """What each level adds, over the next higher one, to five statistics of a sample:
         precision, recall, having a prediction, right weight and predicted weight."""
         rows, nodes, scores = block.scored
         top = len(self.thresholds)
         if not len(rows):
-            return np.zeros((5, top))
+            return
         level, width = self._levels(scores), top.bit_length()
         keys = (rows - rows[0] << width) + (top - level)  # by sample, then by falling threshold
         if int(rows[-1] - rows[0]) + 1 << width < 2**31:
@@ -89,15 +84,9 @@ class Sweep:
         precision = divide(so_far(right), so_far(weight), 0)
         gain = np.diff(precision, prepend=0)
         gain[first] = precision[first]
-        step_share, hit_share = (
-            self.sample_weight[step_rows],
-            self.sample_weight[hit_rows] * hit_weight,
-        )
-        terms = [
-            (step_levels, step_share * gain),
-            (level[block.hits], hit_share / true_weight[hit_rows]),
-            (step_levels[first], step_share[first]),
-            (level[block.hits], hit_share),
-            (step_levels, step_share * weight),
-        ]
-        return np.array([np.bincount(at, amount, top + 1)[1:] for at, amount in terms])
+        hit_levels = level[block.hits]
+        yield Piece(0, step_rows, step_levels, gain)
+        yield Piece(1, hit_rows, hit_levels, hit_weight / true_weight[hit_rows])
+        yield Piece(2, step_rows[first], step_levels[first])
+        yield Piece(3, hit_rows, hit_levels, hit_weight)
+        yield Piece(4, step_rows, step_levels, weight)

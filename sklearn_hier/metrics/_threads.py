@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,11 +12,6 @@ import numpy as np
 from sklearn_hier._progress import progress
 
 _ROWS_A_TURN = 256
-
-
-def check_n_jobs(n_jobs: Any) -> None:
-    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be None, a number of threads, or -1; got {n_jobs!r}.")
 
 
 def run_rows(
@@ -34,7 +28,6 @@ def run_rows(
     Ctrl-C only takes effect between calls. ``finish(out[start:row], start)`` follows each call, to
     complete or refuse the rows that the kernel gave up on.
     """
-    check_n_jobs(n_jobs)
     threads = n_jobs or 1
     if threads < 0:
         from joblib import cpu_count

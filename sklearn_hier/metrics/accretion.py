@@ -7,26 +7,43 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._arrays import product_blocks, row_lengths, row_numbers
+from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label
-from sklearn_hier._targets import check_weights, encode_target
+from sklearn_hier._parameters import check_weights
+from sklearn_hier._targets import Reader, encode_target
+from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import divide
 
 
+@documented
 def information_accretion(
     y: Any,
     *,
     hierarchy: Hierarchy | str,
     classes: Any = None,
+    id2label: Any = None,
     pseudocount: float = 0.0,
     sample_weight: Any = None,
     handle_unknown: str = "error",
 ) -> dict[Label, float]:
     """For each class, -log2 of its share among the samples that have all its parents.
 
-    Estimate it on training labels, and pass it to `fmax_score` or `smin_loss` as ``node_weights``.
-    Every sample lies under the root. A class that never occurs gets 0, unless `pseudocount` adds
-    that many samples which have every class.
+    Estimate it on training labels. Every sample lies under the root, but one whose entry is
+    missing is left out.
+
+    Parameters
+    ----------
+    pseudocount : float, default=0.0
+        Add this many samples that have every class. Without it, a class that never occurs gets 0.
+
+    Returns
+    -------
+    dict
+        From each class to its bits.
+
+    See Also
+    --------
+    smin_loss : Takes the result as ``node_weights``, as does `fmax_score`.
 
     Examples
     --------
@@ -37,10 +54,12 @@ def information_accretion(
     """
     if not pseudocount >= 0:
         raise ValueError(f"pseudocount cannot be negative; got {pseudocount!r}.")
-    _, labels, hierarchy = encode_target(y, hierarchy, classes, handle_unknown)
-    graph, ancestors = hierarchy._graph, hierarchy._graph.ancestors()
+    reader = Reader(hierarchy, classes, id2label)
+    target, labels, hierarchy = encode_target(y, reader, handle_unknown)
+    graph, ancestors = hierarchy.graph, hierarchy.graph.ancestors()
     weights = check_weights(sample_weight, labels.shape[0])
     weights = np.ones(labels.shape[0]) if weights is None else weights
+    weights = weights if target.missing is None else weights * ~target.missing
     children = graph.children.astype(np.int32)
     n_parents = row_lengths(graph.parents[:, 1:])
     has, could_have = np.zeros(graph.size), np.where(n_parents == 0, weights.sum(), 0)
@@ -50,8 +69,8 @@ def information_accretion(
         for inner in product_blocks(children, closed):
             present = closed[inner] @ children
             complete = present.data == n_parents[present.indices]
-            own = weights[outer][inner][row_numbers(present.indptr)[complete]]
-            could_have += np.bincount(present.indices[complete], own, graph.size)
+            shares = weights[outer][inner][row_numbers(present.indptr)[complete]]
+            could_have += np.bincount(present.indices[complete], shares, graph.size)
     bits = np.log2(np.maximum(divide(could_have + pseudocount, has + pseudocount, 1), 1))
     bits[0] = 0
-    return {name: value for name, value in zip(hierarchy._names, bits.tolist()) if name is not None}
+    return {name: value for name, value in zip(hierarchy.names, bits.tolist()) if name is not None}

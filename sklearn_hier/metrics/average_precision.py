@@ -2,116 +2,133 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets
-from sklearn_hier._labels import check_choice, sorted_order
-from sklearn_hier._targets import check_weights, find_nodes
-from sklearn_hier._targets._scores import encode_scores
-from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import AVERAGES, divide, mean_tally
+from sklearn_hier._arrays import first_of_runs
+from sklearn_hier._labels import Label
+from sklearn_hier._parameters import PARAMETERS
+from sklearn_hier._targets import ScoredNodes
+from sklearn_hier.evaluation import SCORED_NODES, measure
+from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, mean_tally, refuse_if_zero
+from sklearn_hier.metrics._reduce import in_label_order
 from sklearn_hier.metrics._score_blocks import Entries, ScoreBlocks
-from sklearn_hier.metrics.ranking import count_at_least
+
+_NOTHING = "No sample has a true class that counts, so there is nothing to rank."
+_AVERAGE = PARAMETERS["average"]._replace(
+    text="Samples and classes with no true pair are left out. None gives a value for each class "
+    "in the truth, in sorted label order."
+)
 
 
-def _by_group(
-    blocks: ScoreBlocks, average: str | None, weights: np.ndarray, group_weight: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's average precision and true weight. A group is a sample, a node, or all pairs.
+class _Slots:
+    """Precision only matters at the scores of true pairs, so pairs are counted in between those.
 
-    Precision only matters at the scores of true pairs, so the other pairs are just counted into
-    the gaps between those. `group_weight` is the weight of all of a group's pairs.
+    A *group* is ranked by itself: a sample, a node, or all pairs. It has a *slot* for each score
+    of its true pairs, in rising order, after one for -inf.
     """
 
-    def groups(entries: Entries) -> np.ndarray:
-        if average == "micro":
-            return np.zeros(len(entries.rows), dtype=np.int64)
-        return entries.rows if average == "samples" else entries.nodes
+    def __init__(self, systems: list[ScoreBlocks], average: str | None) -> None:
+        self.average = average
+        true = Entries(*map(np.concatenate, zip(*(x.true for blocks in systems for x in blocks))))
+        self.levels = np.unique(np.append(true.scores, -np.inf))
+        keys = np.append(self._keys(true), np.zeros(int(not len(true.rows)), dtype=np.int64))
+        self.keys = np.union1d(keys, keys - keys % len(self.levels))
+        self.groups = self.keys // len(self.levels)
+        self.starts = np.flatnonzero(first_of_runs(self.groups))
 
-    true = Entries(*map(np.concatenate, zip(*(block.true for block in blocks))))
-    order = np.lexsort((true.scores, groups(true)))
-    group, levels, weight = groups(true)[order], true.scores[order], weights[true.rows[order]]
-    indptr = offsets(np.bincount(group, minlength=len(group_weight)))
+    def _keys(self, pairs: Entries) -> np.ndarray:
+        ranks = np.searchsorted(self.levels, pairs.scores, "right") - 1
+        if self.average == "micro":
+            return ranks
+        groups = pairs.rows if self.average == "samples" else pairs.nodes
+        return groups.astype(np.int64) * len(self.levels) + ranks
 
-    def reached(gaps: np.ndarray) -> np.ndarray:
-        """The weight at or above each true pair, within its group."""
-        tail = np.append(np.cumsum(gaps[::-1])[::-1], 0)
-        return tail[:-1] - tail[indptr[group + 1]]
+    def pieces(self, blocks: ScoreBlocks) -> Iterator[Piece]:
+        """The true pairs and the scored pairs in each slot, and the number of samples."""
+        for block in blocks:
+            for part, pairs in enumerate((block.true, block.scored)):
+                keys = self._keys(pairs)
+                if self.average == "micro":
+                    yield Piece(part, pairs.rows, keys)
+                    continue
+                slots = np.searchsorted(self.keys, keys, "right") - 1
+                kept = self.groups[slots] == keys // len(self.levels)
+                yield Piece(part, pairs.rows[kept], slots[kept])
+        rows = np.arange(blocks.true.shape[0])
+        yield Piece(2, rows, np.zeros_like(rows))
 
-    def gaps_of(entries: Entries) -> np.ndarray:
-        """Add each pair's weight to the last true pair of its group that does not outscore it."""
-        own = groups(entries)
-        higher = count_at_least(levels, indptr, own, np.nextafter(entries.scores, np.inf))
-        last = indptr[own + 1] - np.where(entries.scores == np.inf, 0, higher) - 1
-        inside = last >= indptr[own]
-        return np.bincount(last[inside], weights[entries.rows[inside]], len(levels))
+    def precisions(self, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's average precision, and its true weight."""
+        true, scored, samples = np.split(sums, 3, axis=-1)
+        stops = np.append(self.starts[1:], len(self.keys))
 
-    retrieved = reached(sum((gaps_of(block.scored) for block in blocks), np.zeros(len(levels))))
-    retrieved = np.where(levels > blocks.floor, retrieved, group_weight[group])
-    precision = divide(reached(gaps_of(true)), retrieved, 0)
-    support = np.bincount(group, weight, len(group_weight))
-    return divide(np.bincount(group, weight * precision, len(support)), support, np.nan), support
+        def at_or_above(values: np.ndarray) -> np.ndarray:
+            total = np.cumsum(values, axis=-1)
+            return np.repeat(total[..., stops - 1], stops - self.starts, axis=-1) - total + values
+
+        retrieved, count = at_or_above(scored), samples[..., :1]
+        all_pairs = {"micro": count * n_nodes, "samples": n_nodes}.get(str(self.average), count)
+        retrieved[..., self.starts] = all_pairs
+        gains = true * divide(at_or_above(true), retrieved, 0)
+        gain, support = (np.add.reduceat(x, self.starts, axis=-1) for x in (gains, true))
+        return divide(gain, support, 0), support
 
 
+@measure("hierarchical_average_precision", SCORED_NODES, summable=lambda: False, average=_AVERAGE)
 def hierarchical_average_precision_score(
-    y_true: Any,
-    y_score: Any,
+    data: ScoredNodes,
     *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    average: str | None = "micro",
-    exclude: Any = None,
-    propagate: str = "max",
-    include_root: bool = False,
-    sample_weight: Any = None,
-    handle_unknown: str = "error",
-) -> Any:
+    average: str | None,
+    exclude: list[Label] | None,
+    propagate: str,
+    include_root: bool,
+) -> Tally:
     """The area under the precision-recall curve of all (sample, node) pairs.
 
     A node with no scored class at or below it scores 0, or ranks last if some scores are negative.
 
-    Parameters
-    ----------
-    y_true, y_score, hierarchy, classes, propagate, include_root, sample_weight, handle_unknown
-        As in `fmax_score`.
-    average : {"micro", "samples", "macro", "weighted", None}, default="micro"
-        Samples and nodes with no true pair are left out. None gives a value for each node in the
-        truth, in sorted label order.
-    exclude : list, optional
-        Classes to leave out, such as the Gene Ontology's three top terms.
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; an array if `average` is None.
+
+    See Also
+    --------
+    label_map_score : Without the hierarchy.
+    fmax_score : At the best threshold.
 
     Examples
     --------
     >>> from sklearn_hier import Hierarchy, hierarchical_average_precision_score
     >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
-    >>> options = {"hierarchy": taxa, "classes": ["cat", "dog"]}
-    >>> hierarchical_average_precision_score(["cat"], [[0.3, 0.6]], **options)
+    >>> hierarchical_average_precision_score(
+    ...     ["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"]
+    ... )
     0.583...
     """
-    check_choice("average", average, AVERAGES)
-    data = encode_scores(y_true, y_score, hierarchy, classes, handle_unknown)
-    count, size = data.true.shape
-    given = check_weights(sample_weight, count)
-    weights = np.ones(count) if given is None or average == "samples" else given
-    counted = np.ones(size, dtype=bool)
-    counted[0] = include_root
-    if exclude is not None:
-        counted[find_nodes(data.hierarchy, exclude, "exclude")] = False
-    floor = -np.inf if data.scores.size and data.scores.min() < 0 else 0.0
-    if average == "micro":
-        group_weight = np.array([weights.sum() * counted.sum()])
-    else:
-        group_weight = np.full(
-            *((count, counted.sum()) if average == "samples" else (size, weights.sum()))
+    counted, excluded = np.ones(data.true.shape[1], dtype=bool), data.hierarchy.nodes(exclude or [])
+    counted[0], counted[excluded[excluded >= 0]] = include_root, False
+    systems = ScoreBlocks.of_all(data, counted, propagate)
+    slots = data.once((id(systems), average), partial(_Slots, systems, average))
+    pieces, width = partial(slots.pieces, systems[data.place]), len(slots.keys)
+    statistics = Streamed(pieces, (3, width), over_classes=average in ("macro", "weighted"))
+    precisions, groups = partial(slots.precisions, counted.sum()), slots.groups[slots.starts]
+    if average == "samples":
+        (values, support), each = (
+            precisions(statistics.total(None)),
+            np.full(data.true.shape[0], np.nan),
         )
-    values, support = _by_group(
-        ScoreBlocks(data, counted, propagate, floor), average, weights, group_weight
-    )
-    if not support.any():
-        raise ValueError("No sample has a true class that counts, so there is nothing to rank.")
-    if average is None:
-        nodes = np.flatnonzero(support)
-        return values[nodes[sorted_order([data.hierarchy._names[node] for node in nodes])]]
-    return mean_tally(values).value({"samples": given, "weighted": support}.get(average))
+        each[groups[support > 0]] = values[support > 0]
+        return mean_tally(each, _NOTHING)
+
+    def finish(sums: np.ndarray) -> np.ndarray:
+        values, support = precisions(sums)
+        if average is None:
+            return values[np.searchsorted(groups, in_label_order(groups, data.hierarchy.names))]
+        shares = support if average == "weighted" else support > 0
+        return divide((values * shares).sum(axis=-1), shares.sum(axis=-1), np.nan)
+
+    return Tally(statistics, finish, partial(refuse_if_zero, _NOTHING, slice(width)))

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import Label, listed
-from sklearn_hier._targets import check_weights, class_names
-from sklearn_hier._targets._scores import Scored, encode_scores
-from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import divide
+from sklearn_hier._targets import ScoredNodes
+from sklearn_hier.evaluation import SCORED_NODES, function, measure
+from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, refuse_if_zero
 from sklearn_hier.metrics._score_blocks import ScoreBlocks
 from sklearn_hier.metrics._sweep import Sweep
+
+_NOTHING = "No sample has a true label in the hierarchy, so there is nothing to score."
 
 
 class Curve(NamedTuple):
@@ -28,69 +31,103 @@ class Curve(NamedTuple):
     misinformation: np.ndarray
 
 
-def check_thresholds(thresholds: Any) -> np.ndarray:
-    """The distinct thresholds, rising."""
-    values = np.asarray(thresholds, dtype=float)
-    if values.ndim != 1 or not len(values) or np.isnan(values).any():
-        raise ValueError(f"thresholds must be a list of numbers; got {thresholds!r:.60}.")
-    return np.unique(values)
-
-
-def check_node_weights(node_weights: Any) -> dict[Label, float]:
-    if not hasattr(node_weights, "items"):
-        raise ValueError(
-            "node_weights must be a dict from label to weight; see information_accretion."
-        )
-    weights = {label: float(weight) for label, weight in node_weights.items()}
-    if bad := [label for label, weight in weights.items() if not 0 <= weight < np.inf]:
-        raise ValueError(
-            f"node_weights must be finite and not negative, unlike those of {listed(bad)}."
-        )
-    return weights
-
-
-def _weight_of_nodes(data: Scored, node_weights: Any, include_root: bool) -> np.ndarray:
+def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> np.ndarray:
     hierarchy = data.hierarchy
-    weights = np.ones(hierarchy._graph.size)
-    if node_weights is not None:
-        given = check_node_weights(node_weights)
+    weights = np.ones(hierarchy.graph.size)
+    if given is not None:
         weights[0], weights[1:] = 0, np.nan
-        for label, weight in zip(class_names(list(given), hierarchy._is_paths), given.values()):
-            if label in hierarchy._index:
-                weights[hierarchy._index[label]] = weight
-        used = hierarchy._graph.ancestors()[np.union1d(data.nodes, data.true.indices)].indices
-        if lacking := hierarchy._named(np.unique(used[np.isnan(weights[used])])):
+        nodes = hierarchy.nodes(list(given))
+        weights[nodes[nodes >= 0]] = np.array(list(given.values()))[nodes >= 0]
+        labels = np.concatenate([data.true.indices, *(system.nodes for system in data.systems)])
+        used = hierarchy.graph.ancestors()[np.unique(labels)].indices
+        if lacking := hierarchy.named(np.unique(used[np.isnan(weights[used])])):
             raise ValueError(f"node_weights lacks {listed(lacking)}. Give 0 to leave a class out.")
-    weights[0] *= include_root
     return np.nan_to_num(weights)
 
 
-def _turning_points(blocks: ScoreBlocks) -> np.ndarray:
+def _turning_points(systems: list[ScoreBlocks], labelled: np.ndarray) -> np.ndarray:
     """The scores of true nodes, and the top score. Between them, a lower threshold only adds
     wrong nodes, so no other threshold can be better."""
-    points, top = [], 0.0
-    for block in blocks:
-        points.append(np.unique(block.scored.scores[block.hits]))
-        top = max(top, block.scored.scores.max(initial=0))
-    return np.unique(np.concatenate([*points, [top]]))
+    points = []
+    for blocks in systems:
+        top = blocks.floor
+        for (rows, _, scores), hits, _ in blocks:
+            points.append(np.unique(scores[hits]))
+            top = scores.max(initial=top, where=labelled[rows])
+        points.append(np.array([top]))
+    return np.unique(np.concatenate(points))
 
 
-def hierarchical_precision_recall_curve(
-    y_true: Any,
-    y_score: Any,
+def _swept(
+    data: ScoredNodes,
     *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    thresholds: Any = None,
-    node_weights: Mapping[Label, float] | None = None,
-    propagate: str = "max",
-    include_root: bool = False,
-    sample_weight: Any = None,
-    handle_unknown: str = "error",
-) -> Curve:
-    """The values that `fmax_score` and `smin_loss` take the best of; parameters are theirs.
+    thresholds: np.ndarray | None,
+    node_weights: Mapping[Label, float] | None,
+    propagate: str,
+    include_root: bool,
+) -> Tally:
+    """The tally of the whole curve."""
+    node_weight, labelled = _weight_of_nodes(data, node_weights), row_lengths(data.true) > 0
+    node_weight[0] *= include_root
+    systems = ScoreBlocks.of_all(data, node_weight > 0, propagate)
+    if thresholds is None:
+        thresholds = data.once(id(systems), partial(_turning_points, systems, labelled))
+    sweep, blocks = Sweep(thresholds, node_weight), systems[data.place]
 
-    Without `thresholds`, the curve has those scores at which either measure can be at its best.
+    def pieces() -> Iterator[Piece]:
+        true_weight = np.zeros(len(labelled))
+        for block in blocks:
+            np.add.at(true_weight, block.true.rows, node_weight[block.true.nodes])
+            for piece in sweep.changes(block, true_weight):
+                values = piece.values if labelled.all() else piece.values * labelled[piece.rows]
+                yield piece._replace(values=values)
+        rows = np.flatnonzero(labelled)
+        yield Piece(5, rows, np.zeros_like(rows), true_weight[rows])
+        yield Piece(5, rows, np.ones_like(rows))
+
+    levels = len(thresholds) + 1
+    check = partial(refuse_if_zero, _NOTHING, 5 * levels + 1)
+    return Tally(Streamed(pieces, (6, levels)), partial(_curve, thresholds), check)
+
+
+def _curve(thresholds: np.ndarray, sums: np.ndarray) -> Curve:
+    parts = np.moveaxis(sums.reshape(*sums.shape[:-1], 6, -1), -2, 0)
+    true_weight, count = parts[5, ..., :1], parts[5, ..., 1:2]
+    means = divide(np.cumsum(parts[:5, ..., :0:-1], axis=-1)[..., ::-1], count, np.nan)
+    precision, recall, coverage, right, predicted = means
+    precision, recall = np.clip([divide(precision, coverage, 0), recall], 0, 1)
+    f1 = divide(2 * precision * recall, precision + recall, 0)
+    missed = np.maximum(divide(true_weight, count, np.nan) - right, 0)
+    wrong = np.maximum(predicted - right, 0)
+    return Curve(thresholds, precision, recall, f1, coverage, missed, wrong)
+
+
+def _best_f(curve: Curve) -> np.ndarray:
+    return curve.f1.max(axis=-1)
+
+
+def _least_distance(curve: Curve) -> np.ndarray:
+    distance = np.hypot(curve.remaining_uncertainty, curve.misinformation)
+    # Where nothing is ever predicted, all thresholds are alike, and the lowest stands for them.
+    usable = (curve.coverage > 0) | (curve.thresholds == curve.thresholds[0])
+    return np.where(usable, distance, np.inf).min(axis=-1)
+
+
+def _has_fixed_levels(*, thresholds: np.ndarray | None) -> bool:
+    """Whether 0 is predicted depends on all the scores, but only at thresholds of 0 or less."""
+    return thresholds is not None and thresholds[0] > 0
+
+
+CURVE = SCORED_NODES.then(_swept)
+
+
+@function(CURVE)
+def hierarchical_precision_recall_curve(curve: Tally) -> Tally:
+    """Precision, recall and semantic distance at each threshold.
+
+    Without `thresholds`, the curve has those scores at which Fmax or Smin can be at its best.
+    A node is predicted if its score is at least the threshold; where no score is negative, a
+    score of 0 is never predicted. A sample with no true label in the hierarchy is left out.
 
     Returns
     -------
@@ -98,70 +135,40 @@ def hierarchical_precision_recall_curve(
         A named tuple of arrays: ``thresholds``, ``precision``, ``recall``, ``f1``, ``coverage``,
         ``remaining_uncertainty`` and ``misinformation``.
 
+    See Also
+    --------
+    fmax_score : The best F on the curve.
+    smin_loss : The least distance on the curve.
+
     Examples
     --------
     >>> from sklearn_hier import Hierarchy, hierarchical_precision_recall_curve
     >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
-    >>> options = {"hierarchy": taxa, "classes": ["cat", "dog"]}
-    >>> curve = hierarchical_precision_recall_curve(["cat"], [[0.3, 0.6]], **options)
-    >>> print(curve.thresholds[curve.f1.argmax()])
-    0.3
+    >>> hierarchical_precision_recall_curve(
+    ...     ["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"]
+    ... )
+    Curve(thresholds=array([0.3, 0.6]), precision=array([0.666..., 0.5 ...]), ...)
     """
-    data = encode_scores(y_true, y_score, hierarchy, classes, handle_unknown)
-    count = data.true.shape[0]
-    shares = check_weights(sample_weight, count)
-    shares = np.ones(count) if shares is None else shares
-    if not shares.all():
-        kept = np.flatnonzero(shares)
-        data, shares = data._replace(true=data.true[kept], scores=data.scores[kept]), shares[kept]
-    node_weight = _weight_of_nodes(data, node_weights, include_root)
-    blocks = ScoreBlocks(data, node_weight > 0, propagate)
-    levels = _turning_points(blocks) if thresholds is None else check_thresholds(thresholds)
-
-    sweep = Sweep(levels, node_weight, shares)
-    true_weight, changes = np.zeros(len(shares)), np.zeros((5, len(levels)))
-    for block in blocks:
-        np.add.at(true_weight, block.true.rows, node_weight[block.true.nodes])
-        changes += sweep.changes(block, true_weight)
-    sums = np.cumsum(changes[:, ::-1], axis=1)[:, ::-1] / shares.sum()
-    precision, recall, coverage, right, predicted = sums
-    precision, recall = np.clip([divide(precision, coverage, 0), recall], 0, 1)
-    f1 = divide(2 * precision * recall, precision + recall, 0)
-    missed = np.maximum(shares @ true_weight / shares.sum() - right, 0)
-    return Curve(levels, precision, recall, f1, coverage, missed, np.maximum(predicted - right, 0))
+    return curve
 
 
-def fmax_score(
-    y_true: Any,
-    y_score: Any,
-    *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    thresholds: Any = None,
-    node_weights: Mapping[Label, float] | None = None,
-    propagate: str = "max",
-    include_root: bool = False,
-    sample_weight: Any = None,
-    handle_unknown: str = "error",
-) -> float:
+@measure("fmax", CURVE, summable=_has_fixed_levels)
+def fmax_score(curve: Tally) -> Tally:
     """CAFA's Fmax: the best F, over thresholds, of mean precision and mean recall.
 
-    A node is predicted if its score is at least the threshold, and above 0. Precision is averaged
-    over the samples that have a prediction, and recall over all.
+    Precision is averaged over the samples that have a prediction, and recall over all.
+    A node is predicted if its score is at least the threshold; where no score is negative, a
+    score of 0 is never predicted. A sample with no true label in the hierarchy is left out.
+    CAFA-evaluator counts the root by default.
 
-    Parameters
-    ----------
-    y_true, y_score, classes, sample_weight
-        As in `label_map_score`.
-    hierarchy, include_root, handle_unknown
-        As in `hierarchical_precision_recall_fscore`. CAFA-evaluator counts the root by default.
-    thresholds : array-like, optional
-        By default the result is exact, over all distinct scores.
-    node_weights : dict, optional
-        The weight of each class, usually from `information_accretion`. By default all are 1.
-    propagate : {"max", "sum"}, default="max"
-        A node's score is the maximum, or the sum, over itself and its descendants. The sum suits
-        the probabilities of classes that exclude each other.
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    hierarchical_precision_recall_curve : The values at each threshold.
 
     Examples
     --------
@@ -170,38 +177,25 @@ def fmax_score(
     >>> fmax_score(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
     0.8
     """
-    curve = hierarchical_precision_recall_curve(
-        y_true,
-        y_score,
-        hierarchy=hierarchy,
-        classes=classes,
-        thresholds=thresholds,
-        node_weights=node_weights,
-        propagate=propagate,
-        include_root=include_root,
-        sample_weight=sample_weight,
-        handle_unknown=handle_unknown,
-    )
-    return float(curve.f1.max())
+    return curve.mapped(_best_f)
 
 
-def smin_loss(
-    y_true: Any,
-    y_score: Any,
-    *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    thresholds: Any = None,
-    node_weights: Mapping[Label, float] | None = None,
-    propagate: str = "max",
-    include_root: bool = False,
-    sample_weight: Any = None,
-    handle_unknown: str = "error",
-) -> float:
+@measure("neg_smin", CURVE, summable=_has_fixed_levels)
+def smin_loss(curve: Tally) -> Tally:
     """CAFA's Smin: the least ``hypot(ru, mi)`` over the thresholds that predict anything.
 
-    ru and mi are the mean weights of the nodes missed and wrongly predicted. Parameters are as
-    in `fmax_score`; published figures take `node_weights` from `information_accretion`.
+    ru and mi are the mean weights of the nodes missed and wrongly predicted.
+    A node is predicted if its score is at least the threshold; where no score is negative, a
+    score of 0 is never predicted. A sample with no true label in the hierarchy is left out.
+
+    Returns
+    -------
+    float
+        0 or more; lower is better. The scorer is ``neg_smin``.
+
+    See Also
+    --------
+    information_accretion : The `node_weights` behind published figures.
 
     Examples
     --------
@@ -210,17 +204,4 @@ def smin_loss(
     >>> smin_loss(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
     1.0
     """
-    curve = hierarchical_precision_recall_curve(
-        y_true,
-        y_score,
-        hierarchy=hierarchy,
-        classes=classes,
-        thresholds=thresholds,
-        node_weights=node_weights,
-        propagate=propagate,
-        include_root=include_root,
-        sample_weight=sample_weight,
-        handle_unknown=handle_unknown,
-    )
-    distance = np.hypot(curve.remaining_uncertainty, curve.misinformation)
-    return float(distance[curve.coverage > 0].min() if curve.coverage.any() else distance[0])
+    return curve.mapped(_least_distance)

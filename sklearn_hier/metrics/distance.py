@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from sklearn_hier._arrays import first_of_runs, gather, row_blocks, row_lengths
-from sklearn_hier._targets import encode
-from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier._targets import LabelSets
+from sklearn_hier.evaluation import NODES, measure
+from sklearn_hier.evaluation.tally import Tally, mean_tally, ratio_tally
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.metrics._reduce import Tally, mean_tally, ratio_tally
 
 
-def _single_nodes(matrix: sparse.csr_array, graph: Graph, what: str) -> np.ndarray:
+class Gaps(NamedTuple):
+    distance: np.ndarray
+    height: np.ndarray
+
+
+def _single_nodes(data: LabelSets, matrix: sparse.csr_array, what: str) -> np.ndarray:
     if (row_lengths(matrix) > 1).any():
-        matrix = graph.most_specific(matrix)
+        matrix = data.hierarchy.graph.most_specific(matrix)
     lengths = row_lengths(matrix)
-    if (lengths != 1).any():
-        row = int(np.argmax(lengths != 1))
+    for row in np.flatnonzero(lengths != 1)[:1]:
         raise ValueError(
-            f"Distance measures need exactly one label a sample, but sample {row} of {what} has "
-            f"{lengths[row]}. Use the hierarchical or LCA measures for label sets."
+            f"Distance measures need exactly one label a sample, but sample {data.positions[row]} "
+            f"of {what} has {lengths[row]}. Use the hierarchical or LCA measures for label sets."
         )
     return matrix.indices.astype(np.int64)
 
@@ -48,43 +52,34 @@ def _distance_and_height(graph: Graph, true: np.ndarray, pred: np.ndarray) -> np
     return result
 
 
-def distance_tallies(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    handle_unknown: str = "error",
-) -> dict[str, Tally]:
-    """The family's per-sample statistics, as losses."""
-    data = encode(y_true, y_pred, hierarchy, classes, handle_unknown)
-    graph = data.hierarchy._graph
-    true, pred = (
-        _single_nodes(data.true, graph, "y_true"),
-        _single_nodes(data.pred, graph, "y_pred"),
-    )
+def _gaps(data: LabelSets) -> Gaps:
+    data, graph = data.tidied(), data.hierarchy.graph
+    true, pred = _single_nodes(data, data.true, "y_true"), _single_nodes(data, data.pred, "y_pred")
     pairs, which = np.unique(true * graph.size + pred, return_inverse=True)
-    distance, height = _distance_and_height(graph, *np.divmod(pairs, graph.size))[:, which]
-    wrong = true != pred
-    return {
-        "tree_distance": mean_tally(distance),
-        "mistake_severity": ratio_tally(height * wrong, wrong, fill=0.0),
-    }
+    return Gaps(*_distance_and_height(graph, *np.divmod(pairs, graph.size))[:, which])
 
 
-def tree_distance(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    sample_weight: Any = None,
-    handle_unknown: str = "error",
-) -> float:
+def _heights_are_fixed(*, hierarchy: Any, handle_unknown: str) -> bool:
+    return hierarchy != "paths" and handle_unknown != "prefix"
+
+
+GAPS = NODES.then(_gaps)
+
+
+@measure("neg_tree_distance", GAPS)
+def tree_distance(gaps: Gaps) -> Tally:
     """The mean of the fewest edges, up and then down, from the truth to the prediction.
 
-    Each sample has one label a side, with or without its ancestors. Parameters are as in
-    `hierarchical_precision_recall_fscore`.
+    Each sample has one label a side, with or without its ancestors.
+
+    Returns
+    -------
+    float
+        0 or more; lower is better. The scorer is ``neg_tree_distance``.
+
+    See Also
+    --------
+    mistake_severity : Over the wrong predictions alone.
 
     Examples
     --------
@@ -93,25 +88,24 @@ def tree_distance(
     >>> tree_distance(["cat", "cat", "cat"], ["cat", "dog", "oak"], hierarchy=taxa)
     2.0
     """
-    tallies = distance_tallies(
-        y_true, y_pred, hierarchy=hierarchy, classes=classes, handle_unknown=handle_unknown
-    )
-    return tallies["tree_distance"].value(sample_weight)
+    return mean_tally(gaps.distance)
 
 
-def mistake_severity(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str,
-    classes: Any = None,
-    sample_weight: Any = None,
-    handle_unknown: str = "error",
-) -> float:
+@measure("neg_mistake_severity", GAPS, summable=_heights_are_fixed)
+def mistake_severity(gaps: Gaps) -> Tally:
     """Over wrong predictions, the mean height of their lowest common ancestor with the truth.
 
-    A node's height is its longest path down to a leaf. Without mistakes the value is 0.
-    Parameters are as in `tree_distance`.
+    A node's height is its longest path down to a leaf. Each sample has one label a side, with or
+    without its ancestors.
+
+    Returns
+    -------
+    float
+        0 without mistakes; lower is better. The scorer is ``neg_mistake_severity``.
+
+    See Also
+    --------
+    tree_distance : Over all predictions, in edges.
 
     Examples
     --------
@@ -120,7 +114,5 @@ def mistake_severity(
     >>> mistake_severity(["cat", "cat", "cat"], ["cat", "dog", "oak"], hierarchy=taxa)
     1.5
     """
-    tallies = distance_tallies(
-        y_true, y_pred, hierarchy=hierarchy, classes=classes, handle_unknown=handle_unknown
-    )
-    return tallies["mistake_severity"].value(sample_weight)
+    wrong = gaps.distance > 0
+    return ratio_tally(gaps.height * wrong, wrong, fill=0.0)

@@ -2,79 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+import numpy as np
 
-from sklearn_hier._targets import check_weights, encode_flat
-from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import PARTS, Reducer, Tally, node_counts, scores_of
-from sklearn_hier.metrics.any_correct import credited
-
-
-def flat_tallies(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str | None = None,
-    average: str = "micro",
-    classes: Any = None,
-    labels: Any = None,
-    zero_division: Any = "warn",
-) -> dict[str, Tally]:
-    """The family's per-sample statistics, by scorer name."""
-    reducer = Reducer(average, 1.0, zero_division)
-    true, pred, names = encode_flat(y_true, y_pred, hierarchy, classes, labels)
-    return reducer.set_tallies("flat", [(true, pred)], names, every_node=labels is not None)
+from sklearn_hier._labels import Label
+from sklearn_hier._targets import LabelSets
+from sklearn_hier.evaluation import LABELS, function, measure
+from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, NodeSets
 
 
-def class_matrices(
-    y_true: Any, y_pred: Any, *, hierarchy: Hierarchy | None = None, match_any: bool = False
-) -> dict[Any, dict[str, Any]]:
-    """For each class, in sorted order: tp, fp, fn, tn, precision, recall and f1."""
-    true, pred, names = encode_flat(y_true, y_pred, hierarchy)
-    counts = node_counts([credited(true, pred) if match_any else (true, pred)])
-    tp, fp, fn = counts.overlap, counts.n_pred - counts.overlap, counts.n_true - counts.overlap
-    columns = {"tp": tp, "fp": fp, "fn": fn, "tn": true.shape[0] - tp - fp - fn} | scores_of(counts)
-    rows = zip(*(values.tolist() for values in columns.values()))
-    return {name: dict(zip(columns, row)) for name, row in zip(names, rows)}
+def given_sets(data: LabelSets, *, labels: list[Label] | None = None) -> NodeSets:
+    return NodeSets.chosen(lambda: [(data.true, data.pred)], data, labels)
 
 
-def _scores(
-    parts: Iterable[str],
-    y_true: Any,
-    y_pred: Any,
-    hierarchy: Hierarchy | str | None,
-    beta: float,
-    average: str | None,
-    classes: Any,
-    labels: Any,
-    sample_weight: Any,
-    zero_division: Any,
-) -> tuple[Any, ...]:
-    reducer = Reducer(average, beta, zero_division)
-    true, pred, _ = encode_flat(y_true, y_pred, hierarchy, classes, labels)
-    weights = check_weights(sample_weight, true.shape[0])
-    order = (lambda columns: columns) if labels is None else None
-    return reducer.of_sets([(true, pred)], parts, weights, order)
+FLAT = LABELS.then(given_sets).then(Averages)
 
 
-def flat_precision_recall_fscore(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str | None = None,
-    beta: float = 1.0,
-    average: str | None = "micro",
-    classes: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> tuple[Any, ...]:
-    """scikit-learn's precision, recall and F, for every form of ``y``.
+@function(FLAT, beta=BETA_OR_1)
+def flat_precision_recall_fscore(sets: Averages, *, beta: float) -> tuple[Tally, ...]:
+    """Precision, recall and F as in scikit-learn, for every form of ``y``.
 
-    Parameters are as in `hierarchical_precision_recall_fscore`, but `hierarchy` is optional. It
-    only says how labels are written: as paths, which are compared whole, or in several
-    spellings, as ICD codes are. Two unnamed indicator matrices are matched by position.
+    Paths are compared whole. Two unnamed indicator matrices are matched by position.
+
+    Returns
+    -------
+    precision : float or ndarray
+        The share of what is predicted that is true; an array if `average` is None.
+    recall : float or ndarray
+        The share of what is true that is predicted; an array if `average` is None.
+    fscore : float or ndarray
+        Their weighted harmonic mean; an array if `average` is None.
+
+    See Also
+    --------
+    hierarchical_precision_recall_fscore : With credit for ancestors.
 
     Examples
     --------
@@ -82,93 +43,70 @@ def flat_precision_recall_fscore(
     >>> flat_precision_recall_fscore([{"cat", "oak"}], [{"cat"}])
     (1.0, 0.5, 0.666...)
     """
-    return _scores(
-        PARTS,
-        y_true,
-        y_pred,
-        hierarchy,
-        beta,
-        average,
-        classes,
-        labels,
-        sample_weight,
-        zero_division,
-    )
+    return sets.all_three(beta)
 
 
-def flat_precision_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str | None = None,
-    average: str | None = "micro",
-    classes: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """Flat precision. See `flat_precision_recall_fscore`."""
-    return _scores(
-        ["precision"],
-        y_true,
-        y_pred,
-        hierarchy,
-        1.0,
-        average,
-        classes,
-        labels,
-        sample_weight,
-        zero_division,
-    )[0]
+@measure("flat_precision", FLAT)
+def flat_precision_score(sets: Averages) -> Tally:
+    """The share of predicted labels that are true.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; an array if `average` is None.
+
+    See Also
+    --------
+    flat_precision_recall_fscore : Precision, recall and F at once.
+
+    Examples
+    --------
+    >>> from sklearn_hier import flat_precision_score
+    >>> flat_precision_score([{"cat", "oak"}], [{"cat"}])
+    1.0
+    """
+    return sets.fscore(0)
 
 
-def flat_recall_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str | None = None,
-    average: str | None = "micro",
-    classes: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """Flat recall. See `flat_precision_recall_fscore`."""
-    return _scores(
-        ["recall"],
-        y_true,
-        y_pred,
-        hierarchy,
-        1.0,
-        average,
-        classes,
-        labels,
-        sample_weight,
-        zero_division,
-    )[0]
+@measure("flat_recall", FLAT)
+def flat_recall_score(sets: Averages) -> Tally:
+    """The share of true labels that are predicted.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; an array if `average` is None.
+
+    See Also
+    --------
+    flat_precision_recall_fscore : Precision, recall and F at once.
+
+    Examples
+    --------
+    >>> from sklearn_hier import flat_recall_score
+    >>> flat_recall_score([{"cat", "oak"}], [{"cat"}])
+    0.5
+    """
+    return sets.fscore(np.inf)
 
 
-def flat_f1_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    hierarchy: Hierarchy | str | None = None,
-    average: str | None = "micro",
-    classes: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """Flat F1. See `flat_precision_recall_fscore`."""
-    return _scores(
-        ["f1"],
-        y_true,
-        y_pred,
-        hierarchy,
-        1.0,
-        average,
-        classes,
-        labels,
-        sample_weight,
-        zero_division,
-    )[0]
+@measure("flat_f1", FLAT)
+def flat_f1_score(sets: Averages) -> Tally:
+    """The harmonic mean of flat precision and recall.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; an array if `average` is None.
+
+    See Also
+    --------
+    flat_precision_recall_fscore : Precision, recall and F at once.
+
+    Examples
+    --------
+    >>> from sklearn_hier import flat_f1_score
+    >>> flat_f1_score([{"cat", "oak"}], [{"cat"}])
+    0.666...
+    """
+    return sets.fscore(1)

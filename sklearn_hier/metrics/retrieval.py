@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import numbers
-from bisect import bisect_right
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets, row_numbers
-from sklearn_hier._labels import check_choice, listed
-from sklearn_hier._targets._queries import read_queries
-from sklearn_hier.metrics._reduce import Counts, Tally, divide, mean_tally, scores_of
+from sklearn_hier._arrays import offsets
+from sklearn_hier._parameters import PARAMETERS, REQUIRED
+from sklearn_hier._targets import Rankings
+from sklearn_hier.evaluation import RANKINGS, function, measure
+from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
+from sklearn_hier.metrics._reduce import Counts, scores_of
+
+_NOTHING = "No query with a weight above 0 has a relevant item, so there is nothing to score."
 
 
 class QueryScores(NamedTuple):
@@ -26,159 +27,136 @@ class QueryScores(NamedTuple):
     precision_at_k: np.ndarray
 
 
-def retrieval_per_query(
-    relevant: Any, ranked: Any, *, k: int | None = None, denominator: str = "relevant"
-) -> QueryScores:
-    """The per-query values behind the retrieval measures, in the order of `relevant`.
+def _per_query(data: Rankings, *, k: int | None, denominator: str) -> QueryScores:
+    count, kept = len(data.counted), data.ranks <= (k or np.inf)
+    queries, ranks = data.queries[kept], data.ranks[kept]
+    n_hits = np.bincount(queries, minlength=count)
+    counts = Counts(n_hits, data.n_relevant, np.minimum(data.n_ranked, k or np.inf))
+    found = np.arange(1, len(ranks) + 1) - offsets(n_hits)[queries]
+    divisor = {"relevant": counts.n_true, "k": k, "min": np.minimum(counts.n_true, k or 0)}
+    columns = [
+        *scores_of(counts).values(),
+        divide(np.bincount(queries, found / ranks, count), divisor[denominator], 0),
+        np.bincount(queries, (found == 1) / ranks, count),
+        divide(n_hits, k or counts.n_pred, 0),
+    ]
+    return QueryScores(*(np.where(data.counted, column, np.nan) for column in columns))
 
-    Parameters are as in `mean_average_precision`. Without `k`, ``precision_at_k`` is the
-    precision of the whole list.
+
+def _without_denominator(data: Rankings, *, k: int | None) -> QueryScores:
+    return _per_query(data, k=k, denominator="relevant")
+
+
+def _check_denominator(*, k: int | None, denominator: str) -> None:
+    if k is None and denominator != "relevant":
+        raise ValueError(f"k must be a positive integer with denominator={denominator!r}.")
+
+
+def geometric_tally(values: np.ndarray, epsilon: float, smoothing: str, if_none: str) -> Tally:
+    """The geometric mean of the values that are not NaN, kept off zero by `epsilon`."""
+    smoothed = values + epsilon if smoothing == "add" else np.maximum(values, epsilon)
+    return mean_tally(np.log(smoothed), if_none).mapped(np.exp)
+
+
+QUERIES = RANKINGS.then(_per_query, _check_denominator)
+CUT_LISTS = RANKINGS.then(_without_denominator)
+
+
+@function(QUERIES, weighted=False)
+def retrieval_per_query(scores: QueryScores) -> QueryScores:
+    """Each query's values, in the order of `relevant`.
+
+    Returns
+    -------
+    QueryScores
+        A named tuple of arrays: ``precision``, ``recall``, ``f1``, ``average_precision``,
+        ``reciprocal_rank`` and ``precision_at_k``, which without `k` is that of the whole list.
+        All are NaN for a query with no relevant item.
+
+    See Also
+    --------
+    mean_average_precision : The mean over queries.
 
     Examples
     --------
     >>> from sklearn_hier import retrieval_per_query
-    >>> retrieval_per_query([{"a"}, {"b"}], [["x", "a"], []]).average_precision
+    >>> retrieval_per_query([{"a"}, {"b"}], [["x", "a"], []]).average_precision.round(2)
     array([0.5, 0. ])
     """
-    check_choice("denominator", denominator, ("relevant", "k", "min"))
-    if (k is not None or denominator != "relevant") and not (
-        isinstance(k, numbers.Integral) and k > 0
-    ):
-        raise ValueError(
-            f"k must be a positive integer with denominator={denominator!r}; got {k!r}."
-        )
-    sizes, ranks = [], []
-    example: tuple[Collection[Any], Collection[Any]] = ((), ())
-    for wanted, items, hits in read_queries(relevant, ranked):
-        length = min(len(items), k or len(items))
-        hits = hits[: bisect_right(hits, length)]
-        ranks += hits
-        sizes.append((len(hits), len(wanted), length))
-        example = (wanted, items) if wanted and items else example
-    counts = Counts(*np.array(sizes).T)
-    if not counts.n_true.any():
-        raise ValueError("No query has a relevant item, so there is nothing to score.")
-    if not ranks:
-        _check_comparable(*example)
-
-    starts = offsets(counts.overlap)
-    query, rank = row_numbers(starts), np.array(ranks, dtype=float)
-    found = np.arange(1, len(rank) + 1) - starts[query]
-    total = np.bincount(query, found / rank, minlength=len(sizes))
-    first = np.bincount(query, (found == 1) / rank, minlength=len(sizes))
-    divisor = {"relevant": counts.n_true, "k": k, "min": np.minimum(counts.n_true, k or 0)}
-    columns = [
-        *scores_of(counts).values(),
-        divide(total, divisor[denominator], 0),
-        first,
-        divide(counts.overlap, k or counts.n_pred, 0),
-    ]
-    return QueryScores(*(np.where(counts.n_true > 0, column, np.nan) for column in columns))
+    return scores
 
 
-def _check_comparable(wanted: Collection[Any], items: Collection[Any]) -> None:
-    if wanted and isinstance(next(iter(wanted)), str) != isinstance(next(iter(items)), str):
-        raise ValueError(
-            f"The relevant items ({listed(wanted, 3)}) and the ranked ones ({listed(items, 3)}) "
-            "are of different types, so they can never match. Convert one side."
-        )
-
-
-def check_epsilon(epsilon: Any) -> None:
-    if not isinstance(epsilon, numbers.Real) or not 0 < float(epsilon) < 1:
-        raise ValueError(f"epsilon must be a small positive number; got {epsilon!r}.")
-
-
-def geometric_tally(values: np.ndarray, epsilon: float = 1e-5, smoothing: str = "add") -> Tally:
-    """The geometric mean of the values that are not NaN, kept off zero by `epsilon`."""
-    check_choice("smoothing", smoothing, ("add", "floor"))
-    check_epsilon(epsilon)
-    logs = mean_tally(
-        np.log(values + epsilon if smoothing == "add" else np.maximum(values, epsilon))
-    )
-    return Tally(logs.columns, lambda sums: np.exp(logs.finish(sums)))
-
-
-def retrieval_tallies(scores: QueryScores, smoothing: str = "add") -> dict[str, Tally]:
-    """The per-query statistics of each retrieval measure, by name."""
-    return {
-        "precision": mean_tally(scores.precision),
-        "recall": mean_tally(scores.recall),
-        "f1": mean_tally(scores.f1),
-        "map": mean_tally(scores.average_precision),
-        "gmap": geometric_tally(scores.average_precision, smoothing=smoothing),
-        "mrr": mean_tally(scores.reciprocal_rank),
-        "precision_at_k": mean_tally(scores.precision_at_k),
-    }
-
-
-def mean_average_precision(
-    relevant: Any,
-    ranked: Any,
-    *,
-    k: int | None = None,
-    denominator: str = "relevant",
-    sample_weight: Any = None,
-) -> float:
+@measure("map", QUERIES)
+def mean_average_precision(scores: QueryScores) -> Tally:
     """The mean, over queries, of the precision summed at each relevant item's rank.
 
     A repeated item counts at its first place only. A query with no answer scores 0, and one
     with no relevant item is left out.
 
-    Parameters
-    ----------
-    relevant : list of sets, or dict from query to set
-        A query's entry may also be a dict from item to relevance; 1 or more is relevant.
-    ranked : list of lists, or dict from query to list
-        Best first. A query's entry may also be a dict from item to score, which is ordered as
-        in trec_eval: by falling score, then by falling item.
-    k : int, optional
-        Cut each list after this many distinct items.
-    denominator : {"relevant", "k", "min"}, default="relevant"
-        What the sum is divided by: the number of relevant items, `k`, or the lesser of the two.
-    sample_weight : array-like of shape (n_queries,), optional
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    label_map_score : For a matrix of scores.
 
     Examples
     --------
     >>> from sklearn_hier import mean_average_precision
     >>> mean_average_precision([{"a", "b", "c", "d"}], [["a", "b", "x"]], k=2)
     0.5
-    >>> mean_average_precision([{"a", "b", "c", "d"}], [["a", "b", "x"]], k=2, denominator="min")
-    1.0
     """
-    scores = retrieval_per_query(relevant, ranked, k=k, denominator=denominator)
-    return mean_tally(scores.average_precision).value(sample_weight)
+    return mean_tally(scores.average_precision, _NOTHING)
 
 
+@measure("gmap", QUERIES)
 def geometric_mean_average_precision(
-    relevant: Any,
-    ranked: Any,
-    *,
-    k: int | None = None,
-    denominator: str = "relevant",
-    epsilon: float = 1e-5,
-    smoothing: str = "add",
-    sample_weight: Any = None,
-) -> float:
+    scores: QueryScores, *, epsilon: float, smoothing: str
+) -> Tally:
     """The geometric mean of average precision, which stresses the worst queries.
 
-    ``smoothing="add"`` adds `epsilon` to each value, as BioASQ does; ``"floor"`` raises values to
-    it, as trec_eval does. Other parameters are as in `mean_average_precision`.
+    A repeated item counts at its first place only. A query with no answer scores 0, and one
+    with no relevant item is left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1, or `epsilon` more.
+
+    See Also
+    --------
+    mean_average_precision : The arithmetic mean.
 
     Examples
     --------
     >>> from sklearn_hier import geometric_mean_average_precision
-    >>> round(geometric_mean_average_precision([{"a"}, {"b"}], [["a"], []]), 4)
-    0.0032
+    >>> geometric_mean_average_precision([{"a"}, {"b"}], [["a"], []])
+    0.00316...
     """
-    scores = retrieval_per_query(relevant, ranked, k=k, denominator=denominator)
-    return geometric_tally(scores.average_precision, epsilon, smoothing).value(sample_weight)
+    return geometric_tally(scores.average_precision, epsilon, smoothing, _NOTHING)
 
 
-def retrieval_precision_recall_fscore(
-    relevant: Any, ranked: Any, *, k: int | None = None, sample_weight: Any = None
-) -> tuple[float, ...]:
+@function(CUT_LISTS)
+def retrieval_precision_recall_fscore(scores: QueryScores) -> tuple[Tally, ...]:
     """The means over queries of each list's precision, recall and F1 as a set.
+
+    A repeated item counts at its first place only. A query with no answer scores 0, and one
+    with no relevant item is left out.
+
+    Returns
+    -------
+    precision : float
+        The share of what is predicted that is true.
+    recall : float
+        The share of what is true that is predicted.
+    f1 : float
+        Their harmonic mean.
+
+    See Also
+    --------
+    precision_at_k : Also counts the empty places.
 
     Examples
     --------
@@ -186,12 +164,29 @@ def retrieval_precision_recall_fscore(
     >>> retrieval_precision_recall_fscore([{"a", "b"}], [["a", "x"]])
     (0.5, 0.5, 0.5)
     """
-    scores = retrieval_per_query(relevant, ranked, k=k)
-    return tuple(mean_tally(values).value(sample_weight) for values in scores[:3])
+    return tuple(mean_tally(values, _NOTHING) for values in scores[:3])
 
 
-def precision_at_k(relevant: Any, ranked: Any, *, k: int, sample_weight: Any = None) -> float:
+measure("precision", CUT_LISTS)(lambda scores: mean_tally(scores.precision, _NOTHING))
+measure("recall", CUT_LISTS)(lambda scores: mean_tally(scores.recall, _NOTHING))
+measure("f1", CUT_LISTS)(lambda scores: mean_tally(scores.f1, _NOTHING))
+
+
+@measure("precision_at_k", CUT_LISTS, k=PARAMETERS["k"]._replace(default=REQUIRED))
+def precision_at_k(scores: QueryScores) -> Tally:
     """The mean share of relevant items in the first `k` places, empty places included.
+
+    A repeated item counts at its first place only. A query with no answer scores 0, and one
+    with no relevant item is left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    retrieval_precision_recall_fscore : Over the places that are filled.
 
     Examples
     --------
@@ -199,14 +194,24 @@ def precision_at_k(relevant: Any, ranked: Any, *, k: int, sample_weight: Any = N
     >>> precision_at_k([{"a", "b"}], [["a"]], k=4)
     0.25
     """
-    scores = retrieval_per_query(relevant, ranked, k=k, denominator="k")
-    return mean_tally(scores.precision_at_k).value(sample_weight)
+    return mean_tally(scores.precision_at_k, _NOTHING)
 
 
-def mean_reciprocal_rank(
-    relevant: Any, ranked: Any, *, k: int | None = None, sample_weight: Any = None
-) -> float:
+@measure("mrr", CUT_LISTS)
+def mean_reciprocal_rank(scores: QueryScores) -> Tally:
     """The mean of one over the rank of the first relevant item; 0 where there is none.
+
+    A repeated item counts at its first place only. A query with no answer scores 0, and one
+    with no relevant item is left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    mean_average_precision : Over all the relevant items.
 
     Examples
     --------
@@ -214,5 +219,4 @@ def mean_reciprocal_rank(
     >>> mean_reciprocal_rank([{"a", "b"}], [["x", "b", "a"]])
     0.5
     """
-    scores = retrieval_per_query(relevant, ranked, k=k)
-    return mean_tally(scores.reciprocal_rank).value(sample_weight)
+    return mean_tally(scores.reciprocal_rank, _NOTHING)

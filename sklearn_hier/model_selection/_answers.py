@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sklearn_hier._arrays import object_array, row_lists
-from sklearn_hier._labels import ROW_TYPES, Label
+from sklearn_hier._arrays import keep_entries, object_array, row_lists
+from sklearn_hier._frames import framed_like, library_of
+from sklearn_hier._labels import ROW_TYPES, Label, LabelRows
 from sklearn_hier._targets import Target
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -23,8 +24,8 @@ def label_array(labels: list[Label]) -> np.ndarray:
 
 def _padded(rows: Any, width: int, fill: Any) -> np.ndarray:
     table = np.full((len(rows), max([width, *map(len, rows)])), fill, dtype=object)
-    for own, row in zip(table, rows):
-        own[: len(row)] = object_array(row)
+    for cells, row in zip(table, rows):
+        cells[: len(row)] = object_array(row)
     return table
 
 
@@ -33,7 +34,10 @@ class AnswerForm:
 
     def __init__(self, y: Any, target: Target, hierarchy: Hierarchy, columns: np.ndarray) -> None:
         self.form, self.hierarchy, self.columns = target.form, hierarchy, columns
-        self.container, self.header = type(y), getattr(y, "columns", None)
+        self.container, self.header = (
+            type(y),
+            getattr(y, "column_names", getattr(y, "columns", None)),
+        )
         self.is_sparse = sparse.issparse(y)
         self.shape: tuple[int, ...] = getattr(y, "shape", ())[1:]
         self.dtype = y.dtype if isinstance(y, np.ndarray) or self.is_sparse else None
@@ -42,9 +46,17 @@ class AnswerForm:
             first = next((row for row in y if isinstance(row, ROW_TYPES)), None)
             self.row_type = type(first) if type(first) in (list, tuple, frozenset) else set
 
+    def rows(self, nodes: sparse.csr_array) -> LabelRows:
+        """The labels that `write` would give, already read."""
+        if self.form == "indicator":
+            nodes = keep_entries(nodes, np.isin(nodes.indices, self.columns))
+        elif self.form == "multipaths":
+            nodes = self.hierarchy.graph.most_specific(nodes)
+        return LabelRows(self.hierarchy.names, nodes.indptr, nodes.indices)
+
     def write(self, nodes: sparse.csr_array, X: Any = None) -> Any:
         """`nodes` has a row for each sample; a single-label form needs one node in each."""
-        names = self.hierarchy._names
+        names = self.hierarchy.names
         if self.form == "labels":
             used, which = np.unique(np.append(nodes.indices, self.columns), return_inverse=True)
             labels = label_array([names[node] for node in used])[which[: nodes.shape[0]]]
@@ -59,7 +71,7 @@ class AnswerForm:
             paths = [names[node] for node in nodes.indices.tolist()]
             return self._framed(_padded(paths, (self.shape or (0,))[0], "").astype(str), X)
         if self.form == "multipaths":
-            return self._several_paths(row_lists(self.hierarchy._graph.most_specific(nodes), names))
+            return self._several_paths(row_lists(self.hierarchy.graph.most_specific(nodes), names))
         nodes.sort_indices()
         rows = row_lists(nodes, names)
         if self.shape:
@@ -70,13 +82,11 @@ class AnswerForm:
     def _framed(self, table: np.ndarray, X: Any) -> Any:
         if self.header is None or table.shape[1] != len(self.header):
             return table
-        import pandas as pd
-
-        return pd.DataFrame(table, X.index if hasattr(X, "iloc") else None, self.header)
+        return framed_like(table, self.header, library_of(self.container), X)
 
     def _several_paths(self, samples: list[list[Label]]) -> Any:
         if len(self.shape) != 2:
             return [[list(path) for path in paths] for paths in samples]
         most = max(self.shape[0], *map(len, samples))
-        paths = [path for own in samples for path in [*own, *[()] * (most - len(own))]]
+        paths = [path for row in samples for path in [*row, *[()] * (most - len(row))]]
         return _padded(paths, self.shape[1], "").astype(str).reshape(len(samples), most, -1)

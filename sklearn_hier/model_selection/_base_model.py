@@ -12,6 +12,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from sklearn_hier.scorers._hiclass import is_hiclass
+
 
 def _last_step(estimator: Any) -> Any:
     """The classifier inside pipelines and searches."""
@@ -22,10 +24,8 @@ def _last_step(estimator: Any) -> Any:
 
 
 def takes_paths(estimator: Any) -> bool:
-    """Whether this is a HiClass estimator, which learns from whole paths."""
-    return any(
-        kind.__module__.startswith("hiclass.") for kind in type(_last_step(estimator)).__mro__
-    )
+    """Whether the classifier inside learns from whole paths."""
+    return is_hiclass(_last_step(estimator))
 
 
 def for_indicators(estimator: Any) -> Any:
@@ -65,8 +65,8 @@ def _request_weights(model: Any) -> bool:
     requested = False
     for part in model.get_params().values():
         if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
-            own = getattr(part.get_metadata_routing(), "fit", None)
-            wish = None if own is None else own.requests.get("sample_weight")
+            request = getattr(part.get_metadata_routing(), "fit", None)
+            wish = None if request is None else request.requests.get("sample_weight")
             if wish is not False:
                 part.set_fit_request(sample_weight=True)
                 requested = True

@@ -8,14 +8,14 @@ import numpy as np
 from scipy import sparse, special
 
 from sklearn_hier._arrays import first_of_runs, keep_entries, pattern, row_numbers
-from sklearn_hier._targets._scores import read_scores
+from sklearn_hier._targets._scores import read_matrix
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._propagate import node_scores
 
 
 def probabilities(scores: Any, method: str, single: bool) -> Any:
     """The scores on a scale from 0 to 1. Margins go through softmax or the logistic function."""
-    scores = read_scores(scores)
+    scores = read_matrix(scores)
     if method == "predict_proba":
         return scores
     return special.softmax(scores, axis=1) if single else special.expit(scores)
@@ -28,7 +28,7 @@ class Decision:
     """
 
     def __init__(self, hierarchy: Hierarchy, scores: Any, nodes: np.ndarray, single: bool) -> None:
-        self.graph, self.single = hierarchy._graph, single
+        self.graph, self.single = hierarchy.graph, single
         counted = np.ones(self.graph.size, dtype=bool)
         counted[0] = hierarchy.root is not None and (single or 0 in nodes)
         blocks = node_scores(self.graph, scores, nodes, counted, "sum" if single else "max")

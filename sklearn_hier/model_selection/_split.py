@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -11,28 +11,36 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from sklearn_hier._arrays import pattern
-from sklearn_hier._targets import check_hierarchy, encode_target
+from sklearn_hier._docstrings import documented
+from sklearn_hier._frames import check_aligned, unwrap
+from sklearn_hier._parameters import check_groups
+from sklearn_hier._targets import Reader, check_hierarchy, encode_target
 from sklearn_hier.hierarchy import Hierarchy
 
 
+@documented
 class HierarchicalStratifiedKFold(BaseCrossValidator):
     """K folds that balance every node of the hierarchy, for every form of ``y``.
 
     Samples are dealt out rarest class first. Each goes to a fold with the fewest of its rarest
     class, and among those to the one that has least of its other classes and their ancestors. So
     a class rarer than the number of folds is balanced through its ancestors. Fold sizes differ by
-    at most one.
+    at most one. Given `groups`, it deals out whole groups, and sizes are as even as those allow.
 
     Parameters
     ----------
-    hierarchy : Hierarchy or "paths"
     n_splits : int, default=5
+        The number of folds.
     classes : list, optional
         The names of the columns of an indicator target.
     shuffle : bool, default=False
         Deal out equally rare samples in random order.
     random_state : int or RandomState, optional
-    handle_unknown : {"error", "isolate", "ignore"}, default="error"
+        Seeds the shuffling.
+
+    See Also
+    --------
+    sklearn.model_selection.StratifiedGroupKFold : For one label a sample, without a hierarchy.
 
     Examples
     --------
@@ -43,12 +51,16 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
     [['dog', 'oak'], ['cat', 'fir']]
     """
 
+    __metadata_request__split: ClassVar = {"groups": True}
+    id2label: Any = None  # also of instances that were stored without one
+
     def __init__(
         self,
         hierarchy: Hierarchy | str,
         n_splits: int = 5,
         *,
         classes: Any = None,
+        id2label: Any = None,
         shuffle: bool = False,
         random_state: Any = None,
         handle_unknown: str = "error",
@@ -61,69 +73,94 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
         self.hierarchy = hierarchy
         self.n_splits: int = n_splits
         self.classes = classes
+        self.id2label = id2label
         self.shuffle = shuffle
         self.random_state = random_state
         self.handle_unknown = handle_unknown
 
+    @documented
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds."""
+        """The number of folds, which depends on none of the arguments.
+
+        Returns
+        -------
+        int
+            `n_splits`.
+        """
         return self.n_splits
 
+    @documented
     def split(
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the training and test positions of each fold. `groups` is not used."""
+        """Deal the samples into folds, keeping each of the `groups` in one.
+
+        Yields
+        ------
+        train, test : ndarray
+            The positions of a fold's samples.
+        """
         if y is None:
             raise ValueError("Stratifying needs the target: call split(X, y).")
-        _, labels, hierarchy = encode_target(y, self.hierarchy, self.classes, self.handle_unknown)
+        reader = Reader(self.hierarchy, self.classes, self.id2label)
+        _, labels, hierarchy = encode_target(y, reader, self.handle_unknown)
         count = labels.shape[0]
         given = X.shape[0] if hasattr(X, "shape") else count if X is None else len(X)
         if given != count:
             raise ValueError(f"X has {given:,} samples and y has {count:,}.")
-        if count < self.n_splits:
-            raise ValueError(f"n_splits={self.n_splits} is more than n_samples={count}.")
+        check_aligned({"y": unwrap(y).index, "groups": unwrap(groups).index})
+        units = np.arange(count) if groups is None else check_groups(groups, count)
+        if units.max() + 1 < self.n_splits:
+            what = "n_samples" if groups is None else "n_groups"
+            raise ValueError(f"n_splits={self.n_splits} is more than {what}={units.max() + 1}.")
         root = pattern(np.arange(count + 1), np.zeros(count), labels.shape[1])
-        nodes = labels @ hierarchy._graph.ancestors() + root
+        members = sparse.csr_array((np.ones(count), (units, np.arange(count))))
+        nodes = members @ (labels @ hierarchy.graph.ancestors() + root)
         nodes.sort_indices()
         rng = check_random_state(self.random_state) if self.shuffle else None
-        folds = _deal(nodes, self.n_splits, rng)
+        folds = _deal(nodes, self.n_splits, rng)[units]
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
 def _deal(nodes: sparse.csr_array, n_splits: int, rng: np.random.RandomState | None) -> np.ndarray:
-    """Each sample's fold. Every row of `nodes` holds the root.
+    """The fold of each row of `nodes`, which counts a group's samples of each node and the root.
 
-    A node's *load* in a fold is the share of its samples that are there. Adding a sample where its
+    A node's *load* in a fold is the share of its samples that are there. Adding a group where its
     nodes' loads are least adds least to the chi-square distance from perfect balance.
     """
     count, size = nodes.shape
-    frequency = np.bincount(nodes.indices, minlength=size)
-    share = 1 / np.maximum(frequency, 1)
+    frequency = np.bincount(nodes.indices, nodes.data, size)
+    share, members = 1 / np.maximum(frequency, 1), nodes.data[nodes.indptr[:-1]]
     by_rarity = np.lexsort((-np.arange(size), frequency))  # of equally rare nodes, the deeper first
     rank = np.minimum.reduceat(np.argsort(by_rarity)[nodes.indices], nodes.indptr[:-1])
     rarest = by_rarity[rank]
     order = np.arange(count) if rng is None else rng.permutation(count)
-    order = order[
-        np.argsort(rank[order] if rng is None else frequency[rarest[order]], kind="stable")
-    ]
+    rarity = rank[order] if rng is None else frequency[rarest[order]]
+    weight = nodes.power(2) @ share  # how much a group can disturb the balance
+    order = order[np.lexsort((rarity, -(weight * (members > 1))[order]))]
 
     load, folds = np.zeros((size, n_splits)), np.empty(count, dtype=int)
-    bounds, priority = nodes.indptr.tolist(), frequency * (size + 1.0)
+    bounds, amounts = nodes.indptr.tolist(), nodes.data * share[nodes.indices]
+    priority = np.where(members == 1, frequency[rarest] * (size + 1.0), 0)
     for row, rare in zip(order.tolist(), rarest[order].tolist()):
-        own = nodes.indices[bounds[row] : bounds[row + 1]]
-        folds[row] = fold = (load.take(own, 0).sum(0) + load[rare] * priority[rare]).argmin()
-        load[own, fold] += share.take(own)
+        entries = slice(bounds[row], bounds[row + 1])
+        held = nodes.indices[entries]
+        costs = (load.take(held, 0) * nodes.data[entries, None]).sum(0) + load[rare] * priority[row]
+        folds[row] = fold = costs.argmin()
+        load[held, fold] += amounts[entries]
 
     # Even out the sizes by the moves that disturb the balance least.
-    sizes, own_share = np.bincount(folds, minlength=n_splits), nodes @ share
-    while sizes.max() - sizes.min() > 1:
-        full, short = sizes.argmax(), sizes.argmin()
-        rows, lack = np.flatnonzero(folds == full), load[:, short] - load[:, full]
-        harm = nodes[rows] @ lack + own_share[rows] + size * (lack[rarest[rows]] > -1e-12)
+    sizes = np.bincount(folds, members, n_splits)
+    while (movable := members < sizes[folds] - sizes.min()).any():
+        full = (sizes * (np.bincount(folds[movable], minlength=n_splits) > 0)).argmax()
+        short = sizes.argmin()
+        rows, lack = np.flatnonzero(movable & (folds == full)), load[:, short] - load[:, full]
+        harm = nodes[rows] @ lack + weight[rows] + size * (lack[rarest[rows]] > -1e-12)
         row = rows[harm.argmin()]
-        own = nodes.indices[bounds[row] : bounds[row + 1]]
-        load[own, full] -= share[own]
-        load[own, short] += share[own]
-        folds[row], sizes[full], sizes[short] = short, sizes[full] - 1, sizes[short] + 1
+        entries = slice(bounds[row], bounds[row + 1])
+        load[nodes.indices[entries], full] -= amounts[entries]
+        load[nodes.indices[entries], short] += amounts[entries]
+        folds[row] = short
+        sizes[[full, short]] += -members[row], members[row]
     return folds

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier._extras import require
 from sklearn_hier._tables import printable
 
@@ -26,14 +27,30 @@ class Display:
     """
 
     def size(self) -> tuple[float, float]:
-        """A figure size that suits the values, in inches."""
+        """A figure size that suits the values.
+
+        Returns
+        -------
+        tuple of float
+            The width and the height, in inches.
+        """
+        return self._size()
+
+    def _size(self) -> tuple[float, float]:
         raise NotImplementedError
 
     def _draw(self, ax: Any) -> None:
         raise NotImplementedError
 
+    @documented
     def plot(self, ax: Any = None) -> Self:
-        """Draw on `ax`, or on a new figure."""
+        """Draw the values.
+
+        Returns
+        -------
+        Display
+            Drawn, with ``ax_`` and ``figure_``.
+        """
         if ax is None:
             pyplot = require("matplotlib.pyplot", "plot")
             ax = pyplot.subplots(figsize=self.size(), layout="constrained")[1]
@@ -50,8 +67,22 @@ class PredictionDisplay(Display):
         raise NotImplementedError
 
     @classmethod
+    @documented
     def from_estimator(
         cls, estimator: Any, X: Any, y: Any, *, hierarchy: Any, **options: Any
     ) -> Self:
-        """Predict with a fitted estimator, and draw. `options` are those of `from_predictions`."""
+        """Predict, score and draw.
+
+        Parameters
+        ----------
+        estimator : classifier
+            Already fitted.
+        **options
+            Passed to `from_predictions`.
+
+        Returns
+        -------
+        Display
+            Drawn, with ``ax_`` and ``figure_``.
+        """
         return cls.from_predictions(y, estimator.predict(X), hierarchy=hierarchy, **options)

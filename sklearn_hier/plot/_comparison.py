@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Self
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier.comparison import Comparison, compare
 from sklearn_hier.plot._base import BLUE, GREY, Display, shortened
 
@@ -15,27 +16,69 @@ class ComparisonDisplay(Display):
     Parameters
     ----------
     comparison : Comparison
+        The result of `compare`.
+
+    See Also
+    --------
+    sklearn_hier.compare : The intervals and tests that it draws.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy
+    >>> from sklearn_hier.plot import ComparisonDisplay
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> true, pred = ["cat", "dog", "oak"], ["cat", "cat", "oak"]
+    >>> display = ComparisonDisplay.from_predictions(true, [pred, true], hierarchy=taxa)
+    >>> display.figure_.savefig("figure.png")
     """
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
 
     @classmethod
+    @documented
     def from_predictions(cls, y_true: Any, systems: Any, *, ax: Any = None, **options: Any) -> Self:
-        """Compare and draw. `systems` and `options` are those of `compare`."""
+        """Compare and draw.
+
+        Parameters
+        ----------
+        systems : dict or list
+            Each system's predictions, as for `compare`.
+        **options
+            Passed to `compare`.
+
+        Returns
+        -------
+        ComparisonDisplay
+            Drawn, with ``ax_`` and ``figure_``.
+        """
         return cls(compare(y_true, systems, **options)).plot(ax)
 
     @classmethod
+    @documented
     def from_estimator(cls, estimator: Any, X: Any, y: Any, **options: Any) -> Self:
-        """Predict with a fitted estimator, or a dict of them by name, and draw."""
+        """Predict, compare and draw.
+
+        Parameters
+        ----------
+        estimator : classifier, or dict of them by name
+            Already fitted.
+        **options
+            Passed to `from_predictions`.
+
+        Returns
+        -------
+        ComparisonDisplay
+            Drawn, with ``ax_`` and ``figure_``.
+        """
         named = (
             estimator if isinstance(estimator, Mapping) else {type(estimator).__name__: estimator}
         )
         return cls.from_predictions(
-            y, {name: own.predict(X) for name, own in named.items()}, **options
+            y, {name: model.predict(X) for name, model in named.items()}, **options
         )
 
-    def size(self) -> tuple[float, float]:
+    def _size(self) -> tuple[float, float]:
         return 9, 0.9 + 0.26 * len(self.comparison.measures) * (len(self.comparison.results) + 1)
 
     def _draw(self, ax: Any) -> None:
@@ -45,12 +88,12 @@ class ComparisonDisplay(Display):
             headings.append(len(labels))
             labels.append(measure)
             for system, results in self.comparison.results.items():
-                own, place = results[measure], len(labels)
-                colour = BLUE if "p_holm" in own else GREY
-                ax.plot([own["low"], own["high"]], [place, place], color=colour, linewidth=2)
-                ax.plot(own["score"], place, "o", color=colour)
-                text = f"{own['score']:.3f}" + (
-                    f", p = {own['p_holm']:.2g}" if "p_holm" in own else ""
+                cell, place = results[measure], len(labels)
+                colour = BLUE if "p_holm" in cell else GREY
+                ax.plot([cell["low"], cell["high"]], [place, place], color=colour, linewidth=2)
+                ax.plot(cell["score"], place, "o", color=colour)
+                text = f"{cell['score']:.3f}" + (
+                    f", p = {cell['p_holm']:.2g}" if "p_holm" in cell else ""
                 )
                 ax.text(
                     1.01, place, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9

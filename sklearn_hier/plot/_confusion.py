@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from sklearn_hier._docstrings import documented
+from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.inspection._confusion import confusion_at_depth
-from sklearn_hier.metrics._reduce import divide
 from sklearn_hier.plot._base import PredictionDisplay, shortened
 
 
@@ -18,13 +19,29 @@ class HierarchicalConfusionDisplay(PredictionDisplay):
     Parameters
     ----------
     confusion_matrix : ndarray of shape (n, n)
+        The counts.
     display_labels : list of str
+        The names of its rows and columns.
+
+    See Also
+    --------
+    sklearn_hier.error_analysis : The most confused pairs, as a table.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy
+    >>> from sklearn_hier.plot import HierarchicalConfusionDisplay
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> true, pred = ["cat", "dog", "oak"], ["cat", "cat", "oak"]
+    >>> display = HierarchicalConfusionDisplay.from_predictions(true, pred, hierarchy=taxa)
+    >>> display.figure_.savefig("figure.png")
     """
 
     def __init__(self, confusion_matrix: np.ndarray, display_labels: Sequence[str]) -> None:
         self.confusion_matrix, self.display_labels = confusion_matrix, display_labels
 
     @classmethod
+    @documented
     def from_predictions(
         cls,
         y_true: Any,
@@ -39,13 +56,24 @@ class HierarchicalConfusionDisplay(PredictionDisplay):
         """Lift the labels to `depth`, count and draw. Shallower labels stay as they are.
 
         In a label set, a missed class is shared equally among the wrongly predicted ones. "(none)"
-        stands in where a side has no such class, and "(rest)" for all but the `max_classes` most
-        frequent. `options` are ``classes``, ``sample_weight`` and ``handle_unknown``.
+        stands in where a side has no such class.
+
+        Parameters
+        ----------
+        max_classes : int, default=25
+            All but this many of the most frequent classes are shown together, as "(rest)".
+        **options
+            ``classes``, ``id2label``, ``sample_weight`` and ``handle_unknown``, as for a measure.
+
+        Returns
+        -------
+        HierarchicalConfusionDisplay
+            Drawn, with ``ax_`` and ``figure_``.
         """
         options |= {"hierarchy": hierarchy, "depth": depth, "max_classes": max_classes}
         return cls(*confusion_at_depth(y_true, y_pred, **options)).plot(ax)
 
-    def size(self) -> tuple[float, float]:
+    def _size(self) -> tuple[float, float]:
         longest = min(28, max(map(len, self.display_labels), default=0))
         side = 2.4 + 0.26 * len(self.display_labels) + 0.06 * longest
         return side + 1, side

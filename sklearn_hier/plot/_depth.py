@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier.inspection import HierarchicalReport, hierarchical_classification_report
 from sklearn_hier.plot._base import BLUE, ORANGE, PredictionDisplay
 
@@ -16,28 +17,54 @@ class DepthScoresDisplay(PredictionDisplay):
     Parameters
     ----------
     report : HierarchicalReport
+        The scores.
+
+    See Also
+    --------
+    sklearn_hier.hierarchical_classification_report : The scores that it draws.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy
+    >>> from sklearn_hier.plot import DepthScoresDisplay
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> true, pred = ["cat", "dog", "oak"], ["cat", "cat", "oak"]
+    >>> display = DepthScoresDisplay.from_predictions(true, pred, hierarchy=taxa)
+    >>> display.figure_.savefig("figure.png")
     """
 
     def __init__(self, report: HierarchicalReport) -> None:
         self.report = report
 
     @classmethod
+    @documented
     def from_predictions(
         cls, y_true: Any, y_pred: Any, *, hierarchy: Any, ax: Any = None, **options: Any
     ) -> Self:
-        """Score and draw. `options` go to `hierarchical_classification_report`."""
+        """Score and draw.
+
+        Parameters
+        ----------
+        **options
+            Passed to `hierarchical_classification_report`.
+
+        Returns
+        -------
+        DepthScoresDisplay
+            Drawn, with ``ax_`` and ``figure_``.
+        """
         report = hierarchical_classification_report(y_true, y_pred, hierarchy=hierarchy, **options)
         return cls(report).plot(ax)
 
-    def size(self) -> tuple[float, float]:
+    def _size(self) -> tuple[float, float]:
         return 9, 3.4
 
     def _draw(self, ax: Any) -> None:
-        depths = {depth: own for depth, own in self.report.depths.items() if depth != "all"}
+        depths = {depth: scores for depth, scores in self.report.depths.items() if depth != "all"}
         for name, (colour, style) in _LINES.items():
             ax.plot(
                 list(depths),
-                [own[name] for own in depths.values()],
+                [scores[name] for scores in depths.values()],
                 style,
                 color=colour,
                 label=name,
@@ -45,7 +72,7 @@ class DepthScoresDisplay(PredictionDisplay):
         ax.set(xlabel="depth", ylabel="score", ylim=(0, 1.03))
         if len(depths) <= 14:
             ax.set_xticks(
-                list(depths), [f"{d}\n{own['support']:,.0f}" for d, own in depths.items()]
+                list(depths), [f"{d}\n{scores['support']:,.0f}" for d, scores in depths.items()]
             )
             ax.set_xlabel("depth, and its support")
         ax.grid(axis="y", alpha=0.3)

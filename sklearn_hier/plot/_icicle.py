@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Self
 
+from sklearn_hier._docstrings import documented
 from sklearn_hier._extras import require
 from sklearn_hier._labels import Label, as_text
 from sklearn_hier.inspection import HierarchicalReport, hierarchical_classification_report
@@ -22,13 +23,29 @@ class IcicleDisplay(PredictionDisplay):
     Parameters
     ----------
     report : HierarchicalReport
+        The scores.
     max_depth : int, default=4
+        The deepest level to draw.
+
+    See Also
+    --------
+    sklearn_hier.hierarchical_classification_report : The scores that it draws.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy
+    >>> from sklearn_hier.plot import IcicleDisplay
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> true, pred = ["cat", "dog", "oak"], ["cat", "cat", "oak"]
+    >>> display = IcicleDisplay.from_predictions(true, pred, hierarchy=taxa)
+    >>> display.figure_.savefig("figure.png")
     """
 
     def __init__(self, report: HierarchicalReport, *, max_depth: int = 4) -> None:
         self.report, self.max_depth = report, max_depth
 
     @classmethod
+    @documented
     def from_predictions(
         cls,
         y_true: Any,
@@ -39,11 +56,24 @@ class IcicleDisplay(PredictionDisplay):
         ax: Any = None,
         **options: Any,
     ) -> Self:
-        """Score and draw. `options` go to `hierarchical_classification_report`."""
+        """Score and draw.
+
+        Parameters
+        ----------
+        max_depth : int, default=4
+            The deepest level to draw.
+        **options
+            Passed to `hierarchical_classification_report`.
+
+        Returns
+        -------
+        IcicleDisplay
+            Drawn, with ``ax_`` and ``figure_``.
+        """
         report = hierarchical_classification_report(y_true, y_pred, hierarchy=hierarchy, **options)
         return cls(report, max_depth=max_depth).plot(ax)
 
-    def size(self) -> tuple[float, float]:
+    def _size(self) -> tuple[float, float]:
         return 9, min(7.5, 2 + 0.25 * len(self.report.nodes))
 
     def _boxes(self) -> Iterator[tuple[NodeRow, float, float]]:
@@ -53,9 +83,9 @@ class IcicleDisplay(PredictionDisplay):
             if node.depth <= self.max_depth:
                 below[node.parent].append(node)
         pending: list[tuple[Label, float, float, float]] = [(None, 0, 1, 0)]
-        for parent, top, height, own_size in pending:
+        for parent, top, height, parent_size in pending:
             sizes = [max(node.support, node.predicted) for node in below[parent]]
-            total = max(own_size, sum(sizes))  # in label sets, children can outnumber a parent
+            total = max(parent_size, sum(sizes))  # in label sets, children can outnumber a parent
             for node, size in zip(below[parent], sizes):
                 share = height * size / total
                 if share >= _THINNEST:

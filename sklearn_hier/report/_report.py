@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn_hier._tables import Table, printable
-from sklearn_hier._version import __version__
+from sklearn_hier._tables import Table
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.plot._base import Display
 
@@ -23,13 +22,3 @@ class Report:
     documents: Iterable[Sequence[str]] | None = None  # the cells of each per-document line
     tree: HierarchicalReport | None = None  # shown in HTML alone, as are the figures
     figures: dict[str, Display] = field(default_factory=dict)
-
-
-def signature(settings: Mapping[str, Any]) -> str:
-    """The version and every setting that affects a number; those that are unset are left out."""
-    parts = [
-        key if value is True else f"{key}:{value}"
-        for key, value in settings.items()
-        if value is not None and value is not False
-    ]
-    return printable(" | ".join([f"sklearn-hier {__version__}", *parts]))

@@ -1,14 +1,8 @@
-"""Scorers for scikit-learn's model selection, and the table of measures behind them."""
+"""Scorers for scikit-learn's model selection."""
 
-from sklearn_hier.scorers._factory import get_scorer, get_scorer_names, get_scorers
-from sklearn_hier.scorers._table import MEASURES, Measure, find_measure, tallies
-
-__all__ = [
-    "MEASURES",
-    "Measure",
-    "find_measure",
-    "get_scorer",
-    "get_scorer_names",
-    "get_scorers",
-    "tallies",
-]
+from sklearn_hier.scorers._factory import (
+    get_multimetric_scorer,
+    get_scorer,
+    get_scorer_names,
+    get_scorers,
+)

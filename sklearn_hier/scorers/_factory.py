@@ -5,41 +5,34 @@ A scorer that raises inside GridSearchCV only yields NaN, so mistakes must surfa
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
-from sklearn_hier._labels import check_choice, suggestion
-from sklearn_hier._targets import check_hierarchy, class_names, resolve, wants_paths
-from sklearn_hier._targets._encode import UNKNOWN_POLICIES
-from sklearn_hier.metrics._propagate import PROPAGATIONS
-from sklearn_hier.metrics._reduce import check_beta, zero_fill
-from sklearn_hier.metrics._threads import check_n_jobs
-from sklearn_hier.metrics.curves import check_node_weights, check_thresholds
-from sklearn_hier.metrics.hemkit import check_max_distance, node_numbers
-from sklearn_hier.metrics.retrieval import check_epsilon
-from sklearn_hier.scorers._responses import RESPONSE_METHODS
-from sklearn_hier.scorers._table import MEASURES, find_measure, keywords
-
-_CHECKS: dict[str, Callable[[Any], Any]] = {
-    "beta": check_beta,
-    "zero_division": zero_fill,
-    "n_jobs": check_n_jobs,
-    "max_distance": check_max_distance,
-    "epsilon": check_epsilon,
-    "thresholds": check_thresholds,
-    "node_weights": check_node_weights,
-    "smoothing": partial(check_choice, "smoothing", choices=("add", "floor")),
-    "propagate": partial(check_choice, "propagate", choices=PROPAGATIONS),
-    "response_method": partial(check_choice, "response_method", choices=RESPONSE_METHODS),
-    "include_root": partial(check_choice, "include_root", choices=(False, True)),
-    "handle_unknown": partial(check_choice, "handle_unknown", choices=UNKNOWN_POLICIES),
-}
+from sklearn_hier.evaluation import declared, parse_name
+from sklearn_hier.scorers._label_scorer import LabelScorer
+from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
 
 
 def get_scorer_names() -> list[str]:
-    """The names that `get_scorer` takes, sorted."""
-    return sorted(MEASURES)
+    """The names of the measures.
+
+    Returns
+    -------
+    list of str
+        Sorted. Wherever one is taken, it may carry an average or parameters, as in
+        ``"flat_f1_macro"`` and ``"hierarchical_fbeta(beta=2)"``.
+
+    See Also
+    --------
+    get_scorer : The scorer of a name.
+
+    Examples
+    --------
+    >>> from sklearn_hier import get_scorer_names
+    >>> get_scorer_names()
+    ['any_correct', ..., 'lca_f1', ...]
+    """
+    return sorted(declared())
 
 
 def get_scorer(name: str, **params: Any) -> Any:
@@ -48,11 +41,20 @@ def get_scorer(name: str, **params: Any) -> Any:
     Parameters
     ----------
     name : str
-        One of `get_scorer_names`. Greater is always better; ``neg_*`` are negated losses.
+        One of `get_scorer_names`, perhaps with an average or parameters.
     **params
-        Keywords of the measure's function, such as ``hierarchy`` and ``average``. Measures of
+        Keywords of the measure's function, such as ``hierarchy`` and ``id2label``. Measures of
         scores also take ``response_method``; by default ``predict_proba`` is preferred to
         ``decision_function``.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``. Greater is always better; ``neg_*`` are negated losses.
+
+    See Also
+    --------
+    get_multimetric_scorer : Several measures for about the cost of one.
 
     Examples
     --------
@@ -63,19 +65,28 @@ def get_scorer(name: str, **params: Any) -> Any:
     >>> get_scorer("hierarchical_f1", hierarchy=taxa)(always_cat, [[0]], ["dog"])
     0.5
     """
-    from sklearn.metrics import make_scorer
-
-    from sklearn_hier.scorers._score_scorer import ScoreScorer
-
-    check_params([name], params)
-    measure = MEASURES[name]
-    if measure.needs_scores:
-        return ScoreScorer(name, params)
-    return make_scorer(measure.function, greater_is_better=not measure.is_loss, **params)
+    of_scores = parse_name(name)[0].takes.output == "y_score"
+    return ScoreScorer(name, params) if of_scores else LabelScorer.of(name, params)
 
 
 def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
-    """A dict of scorers, for ``scoring=``. Each gets those of `params` that it takes.
+    """A dict of scorers, for ``scoring=``.
+
+    Parameters
+    ----------
+    names : list of str
+        Names as `get_scorer` takes them.
+    **params
+        Each goes to the measures that take it.
+
+    Returns
+    -------
+    dict
+        From each name to its scorer.
+
+    See Also
+    --------
+    get_multimetric_scorer : The same scores, without repeated work.
 
     Examples
     --------
@@ -83,54 +94,41 @@ def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
     >>> list(get_scorers(["flat_f1", "lca_f1"], hierarchy="paths", n_jobs=2))
     ['flat_f1', 'lca_f1']
     """
-    names = [names] if isinstance(names, str) else list(names)
-    check_params(names, params)
-    return {name: get_scorer(name, **_own(name, params)) for name in names}
+    scorers = {}
+    for name, request in get_multimetric_scorer(names, **params).evaluator().requests.items():
+        taken = request.params.keys() - parse_name(name)[1].keys()
+        taken -= set() if request.needs_hierarchy else {"handle_unknown"}
+        taken |= {"response_method"} if request.output == "y_score" else set()
+        scorers[name] = get_scorer(name, **{key: params[key] for key in params if key in taken})
+    return scorers
 
 
-def _own(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in params.items() if key in MEASURES[name].scorer_params}
+def get_multimetric_scorer(names: Iterable[str], **params: Any) -> MultimetricScorer:
+    """One scorer for several measures, which predicts once and reads the predictions once.
 
+    Parameters
+    ----------
+    names : list of str
+        Names as `get_scorer` takes them, of labels, of scores or of both.
+    **params
+        Each goes to the measures that take it.
 
-def check_params(names: list[str], params: Mapping[str, Any]) -> None:
-    """Refuse unknown measures, and parameters that are misspelt, missing or invalid."""
-    if not names:
-        raise ValueError("Name at least one measure; get_scorer_names() lists them.")
-    taken = {key for name in names for key in find_measure(name).scorer_params}
-    if "sample_weight" in params:
-        raise ValueError(
-            "sample_weight differs from fold to fold, so it is no parameter of a scorer. Pass it "
-            "to the search's fit, or to the scorer's call."
-        )
-    for key in params.keys() - taken:
-        raise ValueError(
-            f"{key!r} is not a parameter of {' or '.join(names)}{suggestion(key, taken)}. "
-            f"The parameters are {', '.join(sorted(taken))}."
-        )
-    for name in names:
-        _check_values(name, _own(name, params))
+    Returns
+    -------
+    callable
+        For ``scoring=``. ``scorer(estimator, X, y)`` gives a dict from each name to its score.
 
+    See Also
+    --------
+    evaluate : The same for predictions that are already made.
 
-def _check_values(name: str, params: Mapping[str, Any]) -> None:
-    measure = MEASURES[name]
-    taken = keywords(measure.function)
-    for key, parameter in taken.items():
-        if parameter.default is parameter.empty and params.get(key) is None:
-            raise ValueError(f"{name} needs {key}: write get_scorer({name!r}, {key}=...).")
-    for key in params.keys() & _CHECKS.keys():
-        if params[key] is not None or (key in taken and taken[key].default is not None):
-            _CHECKS[key](params[key])
-    if "average" in params:
-        check_choice("average", params["average"], [a for a in measure.averages if a])
-    hierarchy = params.get("hierarchy")
-    if hierarchy is not None:
-        check_hierarchy(hierarchy)
-        if "numbering" in taken:
-            node_numbers(hierarchy, params.get("numbering"))
-    lists = {
-        key: class_names(params[key], wants_paths(hierarchy), key)
-        for key in ("classes", "labels", "exclude")
-        if params.get(key) is not None
-    }
-    if lists and hierarchy is not None and "handle_unknown" in taken:
-        resolve(hierarchy, lists, params.get("handle_unknown", "error"))
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn_hier import Hierarchy, get_multimetric_scorer
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> scorer = get_multimetric_scorer(["flat_f1", "hierarchical_f1", "fmax"], hierarchy=taxa)
+    >>> scorer(DummyClassifier().fit([[0]], ["cat"]), [[0]], ["dog"])
+    {'flat_f1': 0.0, 'hierarchical_f1': 0.5, 'fmax': 0.5}
+    """
+    return MultimetricScorer([names] if isinstance(names, str) else list(names), params)

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 
-from sklearn_hier._labels import Label, listed
+from sklearn_hier._frames import as_list, unwrap
+from sklearn_hier._labels import Label
 from sklearn_hier.hierarchy._paths import as_path
-
-RESPONSE_METHODS = ("predict_proba", "decision_function")
+from sklearn_hier.scorers._hiclass import is_hiclass, path_probabilities
 
 
 class Response(NamedTuple):
     scores: Any
-    names: list[Label]
+    names: list[Label] | None  # None: the columns are those of the indicators it was fitted on
     exclusive: bool  # probabilities of classes of which exactly one is true
 
 
 def response_method(estimator: Any, wanted: str | None = None) -> str:
     """The method that gives the estimator's scores."""
-    methods = RESPONSE_METHODS if wanted is None else (wanted,)
+    methods = ("predict_proba", "decision_function") if wanted is None else (wanted,)
     for method in methods:
         if hasattr(estimator, method):
             return method
@@ -31,93 +34,101 @@ def response_method(estimator: Any, wanted: str | None = None) -> str:
     )
 
 
+def _innermost(estimator: Any) -> tuple[Any, list[Any]]:
+    """The fitted classifier inside pipelines and searches, and the transformers before it."""
+    if isinstance(estimator, Pipeline):
+        inner, before = _innermost(estimator.steps[-1][1])
+        return inner, [*[estimator[:-1]] * (len(estimator) > 1), *before]
+    if isinstance(estimator, FrozenEstimator):
+        return _innermost(estimator.estimator)
+    return (
+        _innermost(estimator.best_estimator_)
+        if hasattr(estimator, "best_estimator_")
+        else (estimator, [])
+    )
+
+
 def get_response(
-    estimator: Any,
-    X: Any,
-    method: str,
-    form: str,
-    columns: list[Label] | None,
-    known_paths: Iterable[Label] = (),
+    estimator: Any, X: Any, method: str, columns: Sequence[Label] | None, y_pred: Any = None
 ) -> Response:
     """Call the estimator, and name its columns.
 
-    ``classes_`` names them only if it was fitted on a 1-D target. Fitted on indicators, it reports
-    0, 1, 2, ... or a list of arrays, and the columns are those of the indicator.
-    `form` is the truth's form, and `columns` are its columns' names, or the `classes` given.
+    `columns` are the names that the truth's columns have, or the `classes` given. `y_pred`, if it
+    is at hand, saves a call of ``predict``.
     """
-    scores, own = getattr(estimator, method)(X), getattr(estimator, "classes_", None)
-    if isinstance(own, np.ndarray) and own.ndim == 2 and own.dtype.kind == "U":
-        own = [as_path(row) for row in own]
-    if own is not None and len(own) and isinstance(own[0], np.ndarray):
-        if form == "paths" and columns is None:
-            return Response(scores, _leaf_paths(scores, own, known_paths), True)
-        scores, own = _positive_columns(scores, own), None
-    elif own is not None:
-        own = own.tolist() if hasattr(own, "tolist") else list(own)
+    inner, transformers = _innermost(estimator)
+    if is_hiclass(inner):
+        for transformer in transformers:
+            X = transformer.transform(X)
+        return Response(*path_probabilities(inner, X), True)
+    scores, classes = unwrap(getattr(estimator, method)(X)).values, _classes(estimator)
+    if classes and isinstance(classes[0], np.ndarray):
+        return Response(_positive_columns(scores, classes), None, False)
     if method == "decision_function":
-        _check_not_pairwise(estimator, scores)
+        scores = _checked_margins(inner, scores)
     if np.ndim(scores) == 1:
         scores = np.column_stack([1 - scores if method == "predict_proba" else -scores, scores])
+    if classes is None:
+        return Response(scores, None, False)
+    if columns is not None and len(columns) == 1 and set(classes) <= {0, 1}:
+        return Response(_positive_columns([scores], [np.array(classes)]), None, False)
 
-    if own is not None and not _by_position(estimator, own, form, columns):
-        return Response(scores, own, method == "predict_proba" and form in ("labels", "paths"))
-    if columns is None:
-        raise ValueError(
-            f"The columns of {type(estimator).__name__}'s scores have no names, as it was fitted "
-            "on indicators. Pass classes= with the label of each column."
-        )
-    if len(columns) == 1 and own is not None:  # one column was fitted as a binary target
-        scores = _positive_columns([scores], [np.array(own)])
-    return Response(scores, columns, False)
-
-
-def _by_position(estimator: Any, own: list[Label], form: str, columns: list[Label] | None) -> bool:
-    if columns is not None and len(columns) == 1 and form == "indicator":
-        return set(own) <= {0, 1}
-    if own != list(range(len(own))):
-        return False
-    if form == "indicator" or getattr(estimator, "multilabel_", False):
-        return True
-    named = columns is not None and not set(own) <= set(columns)
-    return named or (columns is not None and form != "labels")
+    scores = scores if hasattr(scores, "sum") else np.asarray(scores)
+    exclusive = method == "predict_proba" and np.allclose(scores.sum(axis=1), 1, atol=1e-2)
+    # Fitted on indicators, an estimator reports the classes 0, 1, 2, ... whatever their names.
+    unclear = classes == list(range(len(classes))) and classes != list(columns or ())
+    if not unclear or (columns is None and exclusive and len(classes) == scores.shape[1]):
+        by_position = isinstance(columns, range) and classes == list(columns)
+        return Response(scores, None if by_position else classes, exclusive)
+    if len(classes) != scores.shape[1] or _predicts_rows(estimator, X, y_pred):
+        return Response(scores, None, False)
+    are_ids = columns is not None and len(columns) == len(classes) and set(columns) != set(classes)
+    return Response(scores, None if are_ids else classes, exclusive)
 
 
-def _positive_columns(scores: Any, own: list[np.ndarray]) -> Any:
+def _classes(estimator: Any) -> list[Any] | None:
+    classes = getattr(estimator, "classes_", None)
+    if isinstance(classes, np.ndarray) and classes.ndim == 2 and classes.dtype.kind == "U":
+        return [as_path(row) for row in classes]
+    if classes is None:
+        return None
+    return list(classes) if getattr(classes, "ndim", 1) == 2 else as_list(classes)
+
+
+def _predicts_rows(estimator: Any, X: Any, y_pred: Any) -> bool:
+    if y_pred is None and hasattr(estimator, "predict"):
+        y_pred = estimator.predict(_safe_indexing(X, [0]))
+    return getattr(y_pred, "shape", ())[1:] > (1,)
+
+
+def _positive_columns(scores: Any, classes: list[np.ndarray]) -> Any:
     """A forest gives a block for each column; that of a constant column has only the class seen."""
-    if not all(set(values.tolist()) <= {0, 1} for values in own):
+    if not all(set(values.tolist()) <= {0, 1} for values in classes):
         raise ValueError("Scores of several outputs can only be used if each output is 0 or 1.")
     if not isinstance(scores, list):
         return scores
     return np.column_stack(
-        [block[:, values == 1].sum(axis=1) for block, values in zip(scores, own)]
+        [block[:, values == 1].sum(axis=1) for block, values in zip(scores, classes)]
     )
 
 
-def _check_not_pairwise(estimator: Any, scores: Any) -> None:
-    fitted = getattr(estimator, "best_estimator_", estimator)
-    params = fitted.get_params() if hasattr(fitted, "get_params") else {}
-    shapes = [value for key, value in params.items() if key.endswith("decision_function_shape")]
-    if "ovo" in shapes and np.ndim(scores) == 2:
+def _checked_margins(estimator: Any, margins: Any) -> Any:
+    """The margins, with a class that was never seen last and one that was always there first."""
+    if np.ndim(margins) != 2:
+        return margins
+    params = (
+        estimator.get_params()
+        if hasattr(estimator, "fit") and hasattr(estimator, "get_params")
+        else {}
+    )
+    if any(key.endswith("decision_function_shape") and x == "ovo" for key, x in params.items()):
         raise ValueError(
             'One-against-one scores belong to pairs; set decision_function_shape="ovr".'
         )
-
-
-def _leaf_paths(scores: Any, own: list[np.ndarray], known_paths: Iterable[Label]) -> list[Label]:
-    """HiClass scores the last level, and names each column by its last step alone."""
-    if isinstance(scores, list):
-        raise ValueError(
-            "The estimator scores each level of the paths apart, which gives no score for a path. "
-            "With HiClass, leave return_all_probabilities off."
-        )
-    matches: dict[str, set[Label]] = {str(step): set() for step in own[-1]}
-    for path in known_paths:
-        if path and len(path) == len(own) and path[-1] in matches:
-            matches[path[-1]].add(path)
-    if unclear := [step for step, paths in matches.items() if len(paths) != 1]:
-        raise ValueError(
-            f"The estimator names its columns by their last step, and {listed(unclear)} end no "
-            "path or several. Use paths of one length with distinct last steps, and pass "
-            "hierarchy=Hierarchy.from_paths(all_paths)."
-        )
-    return [paths.pop() for paths in matches.values()]
+    # One-against-rest fits no classifier to a constant column, and gives its 0 or 1 as the margin.
+    parts = getattr(estimator, "estimators_", ()) if hasattr(estimator, "label_binarizer_") else ()
+    margins = np.array(margins, dtype=float) if len(parts) else margins
+    for column, part in enumerate(parts):
+        if hasattr(part, "y_") and not hasattr(part, "classes_"):
+            margins[:, column] = np.inf if part.y_.any() else -np.inf
+    return margins

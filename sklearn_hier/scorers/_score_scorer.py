@@ -1,4 +1,4 @@
-"""The scorer of measures that rank scores.
+"""The scorers that call the estimator themselves: those of scores, and of several measures.
 
 ``make_scorer`` cannot serve them: it never shows a measure the estimator's ``classes_``, so a fold
 that lacks a class would shift the columns.
@@ -6,38 +6,65 @@ that lacks a class would shift the columns.
 
 from __future__ import annotations
 
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from sklearn_hier._targets import class_names, read_target, wants_paths
+from sklearn_hier._parameters import checked
+from sklearn_hier._targets import ScoreTable
+from sklearn_hier.evaluation import Evaluator, has_label_sets
+from sklearn_hier.scorers._label_scorer import check_not_positions, described
 from sklearn_hier.scorers._responses import get_response, response_method
-from sklearn_hier.scorers._table import MEASURES, taken_by
+from sklearn_hier.scorers._searches import stopping_searches
 
 
-class ScoreScorer:
-    """Calls the estimator, aligns its columns with the truth, and applies a measure."""
+class NotAMetricError(AttributeError, ValueError):
+    """Says why a scorer has no function of predicted labels inside; `hasattr` still works."""
 
-    def __init__(self, name: str, params: dict[str, Any]) -> None:
+
+class _EstimatorScorer:
+    def __init__(self, name: Any, params: dict[str, Any]) -> None:
         self.name, self.params = name, params
         self._weight_request: bool | str | None = None
+        self.evaluator().check_known()
+        method = checked("response_method", params.get("response_method"))
+        if method and "y_score" not in self.evaluator().outputs:
+            raise ValueError("response_method only affects measures of scores.")
 
-    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
-        measure, hierarchy = MEASURES[self.name], self.params.get("hierarchy")
-        paths, classes = wants_paths(hierarchy), self.params.get("classes")
-        classes = None if classes is None else class_names(classes, paths)
-        target = read_target(y_true, classes, paths, "y_true", need_names=measure.needs_hierarchy)
-        method = response_method(estimator, self.params.get("response_method"))
-        known = getattr(hierarchy, "labels", target.rows.names)
-        columns = target.rows.names if target.form == "indicator" else classes
-        scores, names, exclusive = get_response(estimator, X, method, target.form, columns, known)
-        params = {"propagate": "sum" if exclusive else "max"} | self.params | {"classes": names}
-        options = taken_by(measure.function, params)
-        value = measure.function(target.rows, scores, sample_weight=sample_weight, **options)
-        return -value if measure.is_loss else value
+    @cached_property
+    def _evaluators(self) -> dict[str, Evaluator]:
+        return {}
 
-    def set_score_request(self, *, sample_weight: bool | str | None) -> ScoreScorer:
+    def evaluator(self, propagate: str = "max") -> Evaluator:
+        """The measures, with this propagation wherever the user chose none."""
+        if propagate not in self._evaluators:
+            params = {key: x for key, x in self.params.items() if key != "response_method"}
+            self._evaluators[propagate] = Evaluator(self.name, params, {"propagate": propagate})
+        return self._evaluators[propagate]
+
+    def _scores(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any) -> dict[str, float]:
+        evaluator, outputs, exclusive = self.evaluator(), {}, False
+        check_not_positions(estimator, evaluator)
+        if "y_pred" in evaluator.outputs:
+            outputs["y_pred"] = [estimator.predict(X)]
+        if "y_score" in evaluator.outputs:
+            method = response_method(estimator, self.params.get("response_method"))
+            reader = evaluator.reader
+            is_matrix = len(getattr(y_true, "shape", ())) == 2
+            truth = reader.target(y_true, "y_true", need_names=False) if is_matrix else None
+            columns = truth.names if truth and truth.form == "indicator" else reader.classes
+            scores, names, exclusive = get_response(
+                estimator, X, method, columns, *outputs.get("y_pred", ())
+            )
+            outputs["y_score"] = [ScoreTable(scores, names)]
+        with stopping_searches():
+            prepared = evaluator.prepare(y_true, outputs, sample_weight)
+            summed = exclusive and not has_label_sets(prepared)
+            return self.evaluator("sum" if summed else "max").scores(prepared)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Say whether, or under what name, metadata routing should pass sample weights."""
         if not get_config()["enable_metadata_routing"]:
             raise RuntimeError(
@@ -55,6 +82,35 @@ class ScoreScorer:
         """Searches ask this when routing is off."""
         return True
 
+    @property
+    def _score_func(self) -> Any:
+        """TunedThresholdClassifierCV asks for this."""
+        raise NotAMetricError(
+            f"{self!r} cannot choose a threshold, which takes one measure of predicted labels, "
+            'such as get_scorer("hierarchical_f1", ...).'
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_evaluators"}
+
+
+class ScoreScorer(_EstimatorScorer):
+    """Calls the estimator, names its columns, and applies a measure of scores."""
+
+    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
+        return self._scores(estimator, X, y_true, sample_weight)[self.name]
+
     def __repr__(self) -> str:
-        params = "".join(f", {key}={value!r:.60}" for key, value in self.params.items())
-        return f"get_scorer({self.name!r}{params})"
+        return described("get_scorer", self.name, self.params)
+
+
+class MultimetricScorer(_EstimatorScorer):
+    """Calls the estimator once for labels and once for scores, and applies several measures."""
+
+    def __call__(
+        self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None
+    ) -> dict[str, float]:
+        return self._scores(estimator, X, y_true, sample_weight)
+
+    def __repr__(self) -> str:
+        return described("get_multimetric_scorer", self.name, self.params)

@@ -1,4 +1,4 @@
-"""What evaluate adds on request: intervals, the error analysis and figures."""
+"""The error analysis and the figures that evaluate adds on request."""
 
 from __future__ import annotations
 
@@ -8,50 +8,13 @@ from typing import Any
 from sklearn_hier._labels import listed
 from sklearn_hier._tables import Table
 from sklearn_hier._targets import label_rows
-from sklearn_hier.comparison import bootstrap_intervals, class_intervals
 from sklearn_hier.evaluator._documents import Documents
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection import error_analysis, hierarchical_classification_report
 from sklearn_hier.inspection._confusion import confusion_at_depth
-from sklearn_hier.metrics._reduce import PARTS, Tally
 from sklearn_hier.plot import DepthScoresDisplay, HierarchicalConfusionDisplay, IcicleDisplay
 from sklearn_hier.report import Report
-from sklearn_hier.scorers import MEASURES
-
-
-def add_scores(
-    report: Report, args: Namespace, title: str, key: str, measured: dict[str, Tally]
-) -> None:
-    """A table of overall scores, with their intervals under --ci."""
-    scores = report.data[key] = {name: tally.value() for name, tally in measured.items()}
-    records: list[dict[str, Any]] = [
-        {
-            "measure": name,
-            **({"average": MEASURES[name].default_average} if name in MEASURES else {}),
-            "value": value,
-        }
-        for name, value in scores.items()
-    ]
-    if args.ci:
-        bounds = bootstrap_intervals(
-            list(measured.values()), args.resamples, random_state=args.seed
-        )
-        report.data["intervals" if key == "scores" else f"{key}_intervals"] = dict(
-            zip(scores, bounds)
-        )
-        records = [own | {"low": low, "high": high} for own, (low, high) in zip(records, bounds)]
-    report.tables.append(Table.of_records(title + ", with 95% intervals" * args.ci, records))
-
-
-def add_class_intervals(report: Report, args: Namespace) -> None:
-    per_class = report.data["per_class"]
-    rows = []
-    for label, own in class_intervals(per_class, args.resamples, args.seed).items():
-        per_class[label]["intervals"] = own
-        rows.append([label, *(bound for part in PARTS for bound in own[part])])
-    columns = [f"{part}_{end}" for part in PARTS for end in ("low", "high")]
-    report.tables.append(Table("95% intervals per class", ["class", *columns], rows))
 
 
 def add_errors(report: Report, args: Namespace, docs: Documents) -> None:

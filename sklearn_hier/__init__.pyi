@@ -1,0 +1,65 @@
+from . import exceptions as exceptions
+from . import io as io
+from . import plot as plot
+from ._version import __version__ as __version__
+from .comparison import compare as compare
+from .evaluation import Accumulator as Accumulator
+from .evaluation import evaluate as evaluate
+from .exceptions import FileFormatError as FileFormatError
+from .exceptions import HierarchyError as HierarchyError
+from .exceptions import LimitError as LimitError
+from .exceptions import UnknownLabelError as UnknownLabelError
+from .hierarchy import Hierarchy as Hierarchy
+from .inspection import error_analysis as error_analysis
+from .inspection import explain_sample as explain_sample
+from .inspection import hierarchical_classification_report as hierarchical_classification_report
+from .metrics.accretion import information_accretion as information_accretion
+from .metrics.any_correct import any_correct_score as any_correct_score
+from .metrics.average_precision import (
+    hierarchical_average_precision_score as hierarchical_average_precision_score,
+)
+from .metrics.bioasq import bioasq_flat_scores as bioasq_flat_scores
+from .metrics.curves import fmax_score as fmax_score
+from .metrics.curves import (
+    hierarchical_precision_recall_curve as hierarchical_precision_recall_curve,
+)
+from .metrics.curves import smin_loss as smin_loss
+from .metrics.distance import mistake_severity as mistake_severity
+from .metrics.distance import tree_distance as tree_distance
+from .metrics.flat import flat_f1_score as flat_f1_score
+from .metrics.flat import flat_precision_recall_fscore as flat_precision_recall_fscore
+from .metrics.flat import flat_precision_score as flat_precision_score
+from .metrics.flat import flat_recall_score as flat_recall_score
+from .metrics.hemkit import hemkit_lca_f1_score as hemkit_lca_f1_score
+from .metrics.hemkit import hemkit_scores as hemkit_scores
+from .metrics.hierarchical import hierarchical_counts as hierarchical_counts
+from .metrics.hierarchical import hierarchical_f1_score as hierarchical_f1_score
+from .metrics.hierarchical import hierarchical_fbeta_score as hierarchical_fbeta_score
+from .metrics.hierarchical import (
+    hierarchical_precision_recall_fscore as hierarchical_precision_recall_fscore,
+)
+from .metrics.hierarchical import hierarchical_precision_score as hierarchical_precision_score
+from .metrics.hierarchical import hierarchical_recall_score as hierarchical_recall_score
+from .metrics.lca import lca_counts as lca_counts
+from .metrics.lca import lca_f1_score as lca_f1_score
+from .metrics.lca import lca_fbeta_score as lca_fbeta_score
+from .metrics.lca import lca_precision_recall_fscore as lca_precision_recall_fscore
+from .metrics.lca import lca_precision_score as lca_precision_score
+from .metrics.lca import lca_recall_score as lca_recall_score
+from .metrics.ranking import label_gmap_score as label_gmap_score
+from .metrics.ranking import label_map_score as label_map_score
+from .metrics.retrieval import geometric_mean_average_precision as geometric_mean_average_precision
+from .metrics.retrieval import mean_average_precision as mean_average_precision
+from .metrics.retrieval import mean_reciprocal_rank as mean_reciprocal_rank
+from .metrics.retrieval import precision_at_k as precision_at_k
+from .metrics.retrieval import retrieval_per_query as retrieval_per_query
+from .metrics.retrieval import (
+    retrieval_precision_recall_fscore as retrieval_precision_recall_fscore,
+)
+from .model_selection import HierarchicalStratifiedKFold as HierarchicalStratifiedKFold
+from .model_selection import HierarchicalThresholdClassifierCV as HierarchicalThresholdClassifierCV
+from .preprocessing import HierarchicalLabelBinarizer as HierarchicalLabelBinarizer
+from .scorers import get_multimetric_scorer as get_multimetric_scorer
+from .scorers import get_scorer as get_scorer
+from .scorers import get_scorer_names as get_scorer_names
+from .scorers import get_scorers as get_scorers

@@ -1,0 +1,108 @@
+"""Frames, series, tensors and masked arrays, as plain lists and arrays."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+_EXACT_FLOATS = 2**53
+
+
+class Unwrapped(NamedTuple):
+    values: Any  # nulls and masked entries are None or NaN, and integers are exact
+    header: list[Any] | None = None  # the columns' names, unless they are a library's defaults
+    index: Any = None  # pandas' row ids
+
+
+def unwrap(data: Any) -> Unwrapped:
+    """Take data out of its library's container. What is in none comes back as it is."""
+    if type(data) in (list, tuple, dict, np.ndarray) or sparse.issparse(data):
+        return Unwrapped(data)
+    if isinstance(data, np.ma.MaskedArray):
+        masked = np.ma.is_masked(data)
+        return Unwrapped(np.where(data.mask, None, data.data) if masked else data.data)  # type: ignore[call-overload]
+    if hasattr(data, "detach"):  # a tensor, which may hold gradients or live on another device
+        tensor = data.detach().cpu()
+        return Unwrapped(np.asarray(tensor.float() if "bfloat" in str(data.dtype) else tensor))
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, nw.DataFrame):
+        return Unwrapped(_table(frame), _header(frame), nw.maybe_get_index(frame))
+    if isinstance(frame, nw.Series):
+        whole = frame.dtype.is_numeric() and not frame.null_count()
+        values = frame.to_numpy() if whole else frame.to_list()
+        return Unwrapped(values, None, nw.maybe_get_index(frame))
+    if hasattr(data, "to_pylist") or (hasattr(data, "isna") and hasattr(data, "tolist")):
+        return Unwrapped(data.tolist())  # Arrow's and pandas' arrays
+    return Unwrapped(np.asarray(data) if hasattr(data, "__array__") else data)
+
+
+def _table(frame: Any) -> Any:
+    native = frame.to_native()
+    if hasattr(native, "sparse") and frame.shape[1] > 1 and not native.isna().any(axis=None):
+        return native.sparse.to_coo()
+    kinds = set(frame.schema.dtypes())
+    if all(kind.is_numeric() or kind.is_boolean() for kind in kinds):
+        table = frame.to_numpy()
+        rounded = table.dtype.kind == "f" and any(kind.is_integer() for kind in kinds)
+        if table.dtype.kind in "biuf" and not (rounded and (abs(table) >= _EXACT_FLOATS).any()):
+            return table
+    table = np.empty(frame.shape, dtype=object)
+    for place, column in enumerate(frame.iter_columns()):
+        table[:, place] = np.fromiter(column.to_list(), dtype=object, count=len(table))
+    return table
+
+
+def _header(frame: Any) -> list[Any] | None:
+    names = list(frame.columns)
+    is_range = type(getattr(frame.to_native(), "columns", None)).__name__ == "RangeIndex"
+    if (is_range and names == list(range(len(names)))) or is_numbered(names, "column_", "f"):
+        return None
+    return names
+
+
+def is_numbered(names: list[Any], *prefixes: str) -> bool:
+    """Whether the names are one of the prefixes followed by 0, 1, 2, ..."""
+    return any(all(name == f"{p}{i}" for i, name in enumerate(names)) for p in prefixes)
+
+
+def as_list(data: Any) -> list[Any]:
+    """The entries of any container, as built-in values."""
+    values = unwrap(data).values
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+
+
+def check_aligned(indexes: Mapping[str, Any]) -> None:
+    """Refuse pandas indexes, by argument name, that hold the same ids in different orders."""
+    given = [pair for pair in indexes.items() if pair[1] is not None]
+    for (first, index), (name, other) in itertools.pairwise(given):
+        if not index.equals(other) and set(index) == set(other):
+            raise ValueError(
+                f"The indexes of {first} and {name} hold the same ids in different orders, and "
+                f"rows are matched by position. To match them by id, pass {name}.loc[{first}"
+                f".index]; to match them as they stand, pass {name}.to_numpy()."
+            )
+
+
+def framed_like(table: np.ndarray, header: list[Any], library: str, X: Any) -> Any:
+    """A table as a frame of the library that `library_of` named; in pandas, with X's index."""
+    if library == "pandas":
+        import pandas as pd
+
+        return pd.DataFrame(table, X.index if hasattr(X, "iloc") else None, header)
+    import narwhals as nw
+
+    return nw.from_dict(dict(zip(header, table.T)), backend=library).to_native()  # type: ignore[arg-type]
+
+
+def library_of(container: type) -> str:
+    """The package that defines a container, or the one that it derives from."""
+    packages = [kind.__module__.partition(".")[0] for kind in container.__mro__]
+    return next((x for x in packages if x in ("pandas", "polars", "pyarrow")), packages[0])

@@ -1,0 +1,117 @@
+"""Samples that have been read, and whose labels still go by name."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier._arrays import gather, offsets, row_numbers
+from sklearn_hier._labels import LabelRows, factorize, listed
+from sklearn_hier._targets._scores import ScoreTable, listed_scores
+
+Output = LabelRows | ScoreTable
+
+
+class Batch(NamedTuple):
+    """The truth, and each system's output, without the samples that do not count."""
+
+    true: LabelRows
+    outputs: Mapping[str, Sequence[Any]]  # "y_pred" or "y_score" -> each system's Output
+    weights: np.ndarray | None
+    positions: np.ndarray  # of these samples among all that were given
+    n_given: int
+
+    def without(self, dropped: np.ndarray) -> Batch:
+        kept = np.flatnonzero(~dropped)
+        outputs = {key: [_take(x, kept) for x in systems] for key, systems in self.outputs.items()}
+        weights = None if self.weights is None else self.weights[kept]
+        return Batch(_take(self.true, kept), outputs, weights, self.positions[kept], self.n_given)
+
+    def detached(self, first: int) -> Batch:
+        """A copy that shares no memory with the caller, with positions that start at `first`."""
+        outputs = {key: list(map(_copy, systems)) for key, systems in self.outputs.items()}
+        return Batch(_copy(self.true), outputs, self.weights, self.positions + first, self.n_given)
+
+    @property
+    def entries(self) -> int:
+        """How many labels and scores it holds."""
+        parts = [self.true, *itertools.chain(*self.outputs.values())]
+        return sum(x.matrix.size if isinstance(x, ScoreTable) else len(x.codes) for x in parts)
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Batches of the same systems, one after another."""
+    if len(batches) == 1:
+        return batches[0]
+    outputs = {
+        key: [_join(parts) for parts in zip(*(batch.outputs[key] for batch in batches))]
+        for key in batches[0].outputs
+    }
+    weights = None
+    if any(batch.weights is not None for batch in batches):
+        weights = np.concatenate(
+            [np.ones(len(x.positions)) if x.weights is None else x.weights for x in batches]
+        )
+    positions = np.concatenate([batch.positions for batch in batches])
+    true = _join([batch.true for batch in batches])
+    return Batch(true, outputs, weights, positions, sum(batch.n_given for batch in batches))
+
+
+def _take(part: Any, rows: np.ndarray) -> Any:
+    if isinstance(part, ScoreTable):
+        return part._replace(matrix=part.matrix[rows])
+    positions, lengths = gather(part.indptr, rows)
+    names, codes = part.names, part.codes[positions]
+    gone = np.setdiff1d(part.codes, codes).tolist()
+    if gone and type(names) is list:  # labels that only the other rows had can do no harm
+        names = list(names)
+        for code in gone:
+            names[code] = None
+    return LabelRows(names, offsets(lengths), codes)
+
+
+def _copy(part: Any) -> Any:
+    if isinstance(part, ScoreTable):
+        return part._replace(matrix=part.matrix.copy())
+    return LabelRows(part.names, part.indptr.copy(), part.codes.copy())
+
+
+def _join(parts: Sequence[Any]) -> Any:
+    names, places = parts[0].names, None
+    if any(part.names is not names and part.names != names for part in parts):
+        if any(isinstance(part.names, range) for part in parts):
+            raise ValueError("Batches with unnamed columns must all be alike. Pass classes=.")
+        names, codes = factorize(itertools.chain.from_iterable(part.names for part in parts))
+        places = np.split(codes, np.cumsum([len(part.names) for part in parts])[:-1])
+    if isinstance(parts[0], ScoreTable):
+        return _join_scores(parts, names, places)
+    each = [part.codes if places is None else places[i][part.codes] for i, part in enumerate(parts)]
+    indptr = offsets(np.concatenate([np.diff(part.indptr) for part in parts]))
+    return LabelRows(names, indptr, np.concatenate(each))
+
+
+def _join_scores(parts: Sequence[ScoreTable], names: Any, places: Any) -> ScoreTable:
+    if all(part.listed for part in parts):
+        counts = np.concatenate([np.diff(part.matrix.indptr) for part in parts])
+        columns = [
+            part.matrix.indices if places is None else places[i][part.matrix.indices]
+            for i, part in enumerate(parts)
+        ]
+        values = np.concatenate([part.matrix.data for part in parts])
+        rows = row_numbers(offsets(counts))
+        return listed_scores(rows, names, np.concatenate(columns), values, len(counts))
+    matrices = [part.filled() for part in parts]
+    if places is not None:
+        for part in (part for part in parts if len(part.names) < len(names)):
+            raise ValueError(
+                f"Some batches of y_score lack the columns {listed(set(names) - set(part.names))}. "
+                "Give every batch the same classes."
+            )
+        matrices = [matrix[:, np.argsort(order)] for matrix, order in zip(matrices, places)]
+    if any(map(sparse.issparse, matrices)):
+        return ScoreTable(sparse.vstack(list(map(sparse.csr_array, matrices)), "csr"), names)
+    return ScoreTable(np.concatenate(matrices), names)

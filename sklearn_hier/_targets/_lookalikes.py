@@ -1,0 +1,145 @@
+"""Input that fits one form, but is plainly meant as another, and so would be scored wrongly."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Container, Sequence
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._labels import Label, LabelRows, listed
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._paths import separator_in
+
+_ROWS_JUDGED = 1000
+
+
+def _some_columns(rows: LabelRows, width: int) -> list[list[Label]]:
+    """The columns of a table, over rows spread evenly through it."""
+    table = rows.codes.reshape(-1, width)
+    columns = table[:: len(table) // _ROWS_JUDGED + 1].T.tolist()
+    return [[rows.names[code] for code in column] for column in columns]
+
+
+def check_not_indicators(
+    rows: LabelRows,
+    width: int,
+    header: Sequence[Label] | None,
+    what: str,
+    classes: Sequence[Label] | None,
+) -> None:
+    """Refuse, as label sets, a table of miscoded indicators or one with a column of ids."""
+    values = set(rows.names) - {None}
+    if not values:
+        return
+    near = values <= {0, 1} or values <= {"0", "1"} or values == {-1, 1}
+    foreign = classes is not None and len(classes) == width and values.isdisjoint(classes)
+    if near or (foreign and all(type(x) is int for x in values)):
+        raise ValueError(
+            f"{what} looks like an indicator matrix, but holds {listed(rows.names)}. Indicators "
+            "must be the numbers 0 and 1, with none missing; for label sets, pass a list of sets."
+        )
+    columns = _some_columns(rows, width)
+    binary = [set(column) <= {0, 1} or set(column) <= {"0", "1"} for column in columns]
+    repeats = any(len(set(row)) < len(row) for row in zip(*itertools.compress(columns, binary)))
+    kinds = [set(map(type, column)) - {type(None)} for column in columns]
+    if not all(binary) and (repeats or (header and any(binary))):
+        odd, others = binary.index(False), "0/1 indicators"
+    elif {int} in kinds and {str} in kinds:
+        odd, others = kinds.index({int}), "labels that are text"
+    else:
+        return
+    raise ValueError(
+        f"Column {header[odd] if header else odd!r} of {what} holds "
+        f"{listed(dict.fromkeys(columns[odd]), 3)}, beside {others}. If these are ids, leave the "
+        "column out; for label sets, pass a list of sets."
+    )
+
+
+def check_no_id_column(
+    scores: Any, names: Sequence[Label], known: Container[Label], what: str
+) -> None:
+    """Refuse a column that no sample has as a label, and that counts rows instead of scoring."""
+    if not isinstance(scores, np.ndarray) or len(scores) < 2:
+        return
+    part = scores[:_ROWS_JUDGED]
+    counting = np.flatnonzero((part == np.round(part)).all(axis=0) & np.isfinite(part).all(axis=0))
+    binary = ((part == 0) | (part == 1)).all(axis=0)
+    if len(counting) == len(names) and binary.sum() != len(names) - 1:
+        return  # ranks or votes
+    for place in counting.tolist():
+        if names[place] not in known and len(set(part[:, place])) == len(part) > 2 * binary[place]:
+            raise ValueError(
+                f"Column {names[place]!r} of {what} looks like ids, not scores. Leave it out; or, "
+                "if it is a class, list all the classes in classes=."
+            )
+
+
+def check_not_levels(rows: LabelRows, width: int, what: str, hierarchy: Any) -> None:
+    """Refuse, as label sets, a table in which each column lies under the one before."""
+    columns = _some_columns(rows, width)
+    steps = {
+        (upper, lower)
+        for left, right in itertools.pairwise(columns)
+        for upper, lower in zip(left, right)
+        if lower is not None and upper != lower
+    }
+    if not steps or any(upper is None for upper, _ in steps):
+        return
+    if isinstance(hierarchy, Hierarchy):
+        nested = all(low in hierarchy and up in hierarchy.ancestors(low) for up, low in steps)
+    else:
+        tops, lowers = set(columns[0]), {lower for _, lower in steps}
+        few_tops = 1 < len(tops) <= len(columns[0]) / 2 and tops.isdisjoint(lowers)
+        nested = few_tops and len(steps) <= 1.5 * len(lowers)  # a name such as "Other" may recur
+    if nested:
+        raise ValueError(
+            f"The columns of {what} look like the levels of paths, which a flat measure would "
+            'count as separate labels. Pass hierarchy="paths", or only the last label of each '
+            "row; for label sets, pass a list of sets."
+        )
+
+
+def check_not_delimited(labels: list[Any], what: str) -> None:
+    for label in dict.fromkeys(labels):
+        if isinstance(label, str) and separator_in(label):
+            raise ValueError(
+                f"{what} holds {label!r}, which would be a path of one step. Split it into a list "
+                "of steps, or use Hierarchy.from_delimited."
+            )
+
+
+def check_not_leaves(
+    paths: list[Label], others: list[Label], what: str, bare: bool, hierarchy: Any
+) -> None:
+    """Refuse paths of one step that are rather the last steps of the other side's paths."""
+    if any(len(path) > 1 for path in paths) or all(len(path) == 1 for path in others):
+        return
+    tops = {path[0] for path in others}
+    if isinstance(hierarchy, Hierarchy):
+        tops.update(path[0] for path in hierarchy.children(None))
+    strays = {path[0] for path in paths} - tops
+    deeper = strays.intersection(step for path in others for step in path[1:])
+    if deeper or (bare and len(strays) == len(paths) > 0):
+        raise ValueError(
+            f"{what} has the bare labels {listed(sorted(deeper or strays), 3)} where the other "
+            "side has whole paths. Write each as its path from the top, or give both sides as "
+            "labels, with a Hierarchy of their edges."
+        )
+
+
+def check_not_printed(true_paths: list[Label], paths: list[Label], what: str) -> None:
+    """An estimator that casts its target to strings predicts "None" for padding, "1.0" for 1."""
+    suspects = {path[-1] for path in paths} & {"None", "nan", "<NA>"}
+    if suspects and suspects.isdisjoint(itertools.chain(*true_paths)):
+        raise ValueError(
+            f"{what} has paths that end in the text {listed(suspects)}, which y_true never has: "
+            'padding was turned into a string. Pad the training paths with "" instead.'
+        )
+    true_tops, tops = ({path[0] for path in side} for side in (true_paths, paths))
+    if tops.isdisjoint(true_tops) and any(f"{top}.0" in tops for top in true_tops):
+        raise ValueError(
+            f"{what} has the steps {listed(sorted(tops), 2)} where y_true has whole numbers: "
+            "floats were turned into strings. Train on integers or strings."
+        )

@@ -1,0 +1,261 @@
+"""Reads a truth and what systems gave for it, names their columns, and sees that they fit."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
+from sklearn_hier._labels import ROW_TYPES, Label, check_distinct, listed, plain, plain_list
+from sklearn_hier._parameters import check_weights
+from sklearn_hier._targets import _lookalikes as lookalikes
+from sklearn_hier._targets._batch import Batch
+from sklearn_hier._targets._forms import Target, read_form
+from sklearn_hier._targets._scores import ScoreTable, read_scores
+from sklearn_hier._targets._vocabulary import ColumnNames, check_hierarchy, wants_paths
+from sklearn_hier.exceptions import UnknownLabelError
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._paths import as_path
+
+
+class Reader:
+    """Holds the arguments that say how labels are written, checked once for all its readings."""
+
+    def __init__(self, hierarchy: Any = None, classes: Any = None, id2label: Any = None) -> None:
+        if hierarchy is not None:
+            check_hierarchy(hierarchy)
+        self.hierarchy, self.paths = hierarchy, wants_paths(hierarchy)
+        self.id2label = None if id2label is None else self._read_id2label(id2label)
+        self.classes = None if classes is None else self._column_names(classes, "classes")
+        self.columns = self.classes  # the names of columns that have none of their own
+        ids = self.id2label
+        if classes is None and ids and ids.keys() == set(range(len(ids))):
+            self.columns = ColumnNames.of([ids[i] for i in range(len(ids))], hierarchy)
+
+    def _read_id2label(self, id2label: Any) -> dict[int, Label]:
+        if isinstance(id2label, str | set | frozenset) or not isinstance(id2label, Iterable):
+            raise ValueError(f"id2label must be a list or a dict; got {id2label!r:.80}.")
+        pairs = id2label.items() if hasattr(id2label, "items") else enumerate(as_list(id2label))
+        table = {}
+        for key, label in pairs:
+            # JSON, in which models keep this table, has only strings as keys.
+            number = int(key) if isinstance(key, str) and key.lstrip("-").isdecimal() else key
+            if not isinstance(number, numbers.Integral):
+                raise ValueError(f"id2label must go from integer ids to labels, not from {key!r}.")
+            if isinstance(label, ROW_TYPES) and not self.paths:
+                raise ValueError(f'id2label has the path {label!r:.80}; pass hierarchy="paths".')
+            table[int(number)] = as_path(label) if self.paths else plain(label)
+        if not table or None in table.values():
+            raise ValueError("id2label must give a label for each of its ids.")
+        return table
+
+    def _decoded(self, names: Sequence[Label], what: str) -> Any:
+        """The names, with the label of each class id."""
+        ids = self.id2label
+        if ids is None:
+            return names
+        if lacking := [name for name in names if isinstance(name, int) and name not in ids]:
+            raise UnknownLabelError(
+                f"{what} has the class ids {listed(lacking)}, which id2label lacks. Add them, or "
+                "give samples that are to be left out a truth of None or a weight of 0.",
+                lacking,
+            )
+        return [ids[name] if isinstance(name, int) else name for name in names]
+
+    def labels(self, values: Any, what: str) -> list[Label]:
+        """An argument that lists distinct labels."""
+        names = self._decoded(plain_list(values, what), what)
+        return check_distinct(list(map(as_path, names)), what) if self.paths else names
+
+    def _column_names(self, values: Any, what: str) -> ColumnNames:
+        # Usually nothing is amiss, and one look-up of each name shows that.
+        plainly = isinstance(self.hierarchy, Hierarchy) and not (self.paths or self.id2label)
+        if plainly and isinstance(values, list | tuple | np.ndarray) and np.ndim(values[:1]) == 1:
+            names = ColumnNames.of(as_list(values), self.hierarchy)
+            if names and names.nodes is not None and np.bincount(names.nodes).max() == 1:
+                return names
+        return ColumnNames.of(self.labels(values, what), self.hierarchy)
+
+    def target(self, y: Any, what: str = "y", need_names: bool = True) -> Target:
+        """Read one target."""
+        target = self._target(unwrap(y), what, None, need_names)
+        if not target.size:
+            raise ValueError(f"{what} has no samples.")
+        return target if target.form == "indicator" else self._with_labels(target, what)
+
+    def _target(self, y: Unwrapped, what: str, true: Target | None, need_names: bool) -> Target:
+        paths = self.paths and not (self.id2label and _holds_integers(y.values))
+        target = read_form(y.values, y.header, what, self.columns, paths)
+        if target.form != "indicator":
+            return target
+        return target.with_names(self._named(y.header, len(target.names), what, true, need_names))
+
+    def _with_labels(self, part: Any, what: str) -> Any:
+        names = self._decoded(part.names, what)
+        return part.with_names(names) if isinstance(part, Target) else part._replace(names=names)
+
+    def _scores(self, y: Unwrapped, true: Target, need_names: bool) -> ScoreTable:
+        table = read_scores(y.values)
+        if table.names is not None:
+            _check_width("y_score", table.matrix.shape[1], table.names)
+            names = self._column_names(table.names, "y_score")
+            return table._replace(names=names)
+        names = self._named(y.header, table.matrix.shape[1], "y_score", true, need_names)
+        if y.header and self.classes is None and getattr(names, "nodes", None) is None:
+            lookalikes.check_no_id_column(table.matrix, names, set(true.names), "y_score")
+        return table._replace(names=names)
+
+    def _named(
+        self, header: Any, width: int, what: str, true: Target | None, need_names: bool
+    ) -> Any:
+        """The names of a matrix's columns; a range if positions have to do."""
+        known = self.columns or (self.hierarchy if isinstance(self.hierarchy, Hierarchy) else None)
+        known = true.names if known is None and true is not None else known
+        if header and not (
+            is_numbered(header, "") and known and all(x not in known for x in header)
+        ):
+            names = self._column_names(header, f"The header of {what}")
+            names.from_header = True
+            if self.classes is not None and (strays := set(names).difference(self.classes)):
+                raise ValueError(
+                    f"{what} has the columns {listed([x for x in names if x in strays])}, which "
+                    "are not in classes. Rename the columns after their labels, or pass an array."
+                )
+            return names
+        given: Any = self.columns
+        if true is not None and true.form == "indicator" and true.names is not given:
+            if given is not None and len(given) == len(true.names) and given != true.names:
+                raise ValueError(
+                    f"{'classes' if self.classes else 'id2label'} and the columns of y_true are in "
+                    f"different orders, so it is unclear which names the columns of {what}. Put "
+                    "them in one order, or leave one out."
+                )
+            given = true.names if given is None else given
+        if given is None and (need_names or true is not None):
+            raise _unnamed(what, width)
+        return range(width) if given is None else _check_width(what, width, given)
+
+    def batch(
+        self,
+        y_true: Any,
+        outputs: Mapping[str, Sequence[Any]],
+        sample_weight: Any = None,
+        *,
+        need_names: bool = True,
+        flat: bool = False,
+    ) -> Batch:
+        """Read a truth and, under "y_pred" and "y_score", each system's output. It may be empty.
+
+        With `flat`, refuse too what is harmless only once all ancestors are added.
+        """
+        truth, weights = (
+            unwrap(y_true),
+            unwrap(sample_weight) if sample_weight is not None else None,
+        )
+        true = self._target(truth, "y_true", None, need_names)
+        read: dict[str, list[Any]] = {what: [] for what in outputs}
+        for what, systems in outputs.items():
+            for given in map(unwrap, systems):
+                check_aligned(
+                    {"y_true": truth.index, what: given.index}
+                    | {"sample_weight": weights and weights.index}
+                )
+                part = (
+                    self._scores(given, true, need_names)
+                    if what == "y_score"
+                    else self._target(given, what, true, need_names)
+                )
+                if part.size != true.size:
+                    raise ValueError(
+                        f"y_true has {true.size:,} samples and {what} has {part.size:,}. "
+                        "Pass one entry for each sample, in the same order."
+                    )
+                read[what].append(part)
+
+        shares = check_weights(weights and weights.values, true.size, partly=True)
+        rows = {what: [getattr(x, "rows", x) for x in parts] for what, parts in read.items()}
+        batch = Batch(true.rows, rows, shares, np.arange(true.size), true.size)
+        dropped = true.missing if shares is None else shares == 0
+        if dropped is not None and true.missing is not None:
+            dropped = dropped | true.missing
+        if dropped is not None and dropped.any():
+            batch = batch.without(dropped)
+        return self._decoded_batch(batch, true, read, flat)
+
+    def _decoded_batch(
+        self, batch: Batch, true: Target, read: Mapping[str, list[Any]], flat: bool
+    ) -> Batch:
+        """The batch with labels for its class ids, once its sides are seen to fit."""
+
+        def finished(part: Any, rows: Any, what: str) -> Any:
+            if type(rows.names) is list:
+                rows = self._with_labels(rows, what)
+            if flat and getattr(part, "width", 0) > 1:
+                lookalikes.check_not_levels(rows, part.width, what, self.hierarchy)
+            return rows
+
+        true_rows = finished(true, batch.true, "y_true")
+        outputs: dict[str, list[Any]] = {what: [] for what in read}
+        for what, parts in read.items():
+            for part, rows in zip(parts, batch.outputs[what]):
+                outputs[what].append(finished(part, rows, what))
+                sides = {"y_true": (true, true_rows.names), what: (part, outputs[what][-1].names)}
+                self._check_fit(sides)
+        return batch._replace(true=true_rows, outputs=outputs)
+
+    def _check_fit(self, sides: dict[str, tuple[Any, Any]]) -> None:
+        """Refuse two sides, each as read and with its labels, that name classes differently."""
+        (_, true_names), (_, names) = sides.values()
+        if names is true_names:
+            return
+        if isinstance(true_names, range):
+            raise _unnamed("y_true", len(true_names))
+        for (what, (part, labels)), (_, others) in zip(sides.items(), reversed(sides.values())):
+            if self.paths:
+                labels, others = (list(filter(None, side)) for side in (labels, others))
+                bare = getattr(part, "width", 1) == 1 or part.form == "indicator"
+                lookalikes.check_not_leaves(labels, others, what, bare, self.hierarchy)
+                if what != "y_true":
+                    lookalikes.check_not_printed(others, labels, what)
+            elif getattr(labels, "from_header", False) and self.classes is None:
+                self._check_header_matches(labels, set(others) - {None}, what)
+
+    def _check_header_matches(self, names: ColumnNames, others: set[Label], what: str) -> None:
+        known = self.hierarchy is not None and (self.hierarchy.nodes(names) >= 0).any()
+        if others and others.isdisjoint(names) and not known:
+            raise ValueError(
+                f"The columns of {what} ({listed(names, 3)}) match no label of the other side "
+                f"({listed(others, 3)}). Rename them after their labels; if they are as meant, "
+                "list all the classes in classes=."
+            )
+
+
+def _check_width(what: str, width: int, names: Sequence[Label]) -> Sequence[Label]:
+    if len(names) != width:
+        raise ValueError(
+            f"{what} has {width:,} columns, but there are {len(names):,} names for them. "
+            "Pass classes= with one name for each column."
+        )
+    return names
+
+
+def _unnamed(what: str, width: int) -> ValueError:
+    return ValueError(
+        f"{what} is a matrix whose {width:,} columns have no names. Pass classes= "
+        "(a binarizer's classes_, say), or use a DataFrame with the labels as its columns."
+    )
+
+
+def _holds_integers(values: Any) -> bool:
+    """Whether the first label, however deeply it is nested, is a number."""
+    pending = [values]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, ROW_TYPES):
+            pending += reversed(list(item))
+        elif (label := plain(item)) is not None:
+            return isinstance(label, int)
+    return False

@@ -1,0 +1,210 @@
+"""Gives every label in play a number, and finds each a place in the hierarchy."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier._arrays import keep_entries, pattern
+from sklearn_hier._labels import Label, LabelRows, listed, sorted_order
+from sklearn_hier._parameters import checked
+from sklearn_hier.exceptions import UnknownLabelError
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._hierarchy import of_path_nodes
+
+
+def wants_paths(hierarchy: Any) -> bool:
+    """Whether targets are to be read as paths under this `hierarchy` argument."""
+    is_named = isinstance(hierarchy, str)
+    return hierarchy == "paths" if is_named else getattr(hierarchy, "is_paths", False)
+
+
+def check_hierarchy(hierarchy: Any) -> None:
+    """Refuse what is neither a Hierarchy nor "paths"."""
+    if not isinstance(hierarchy, Hierarchy) and not wants_paths(hierarchy):
+        raise ValueError(
+            f'hierarchy must be a Hierarchy or "paths", not {hierarchy!r:.60}. Build one with '
+            "Hierarchy(edges), Hierarchy.from_networkx or io.read_hierarchy."
+        )
+
+
+class ColumnNames(list[Label]):
+    """The labels of a matrix's columns. Where all are classes, their nodes are looked up once."""
+
+    nodes: np.ndarray | None = None
+    from_header = False
+
+    @classmethod
+    def of(cls, labels: Sequence[Label], hierarchy: Any) -> ColumnNames:
+        names = cls(labels)
+        if isinstance(hierarchy, Hierarchy) and not hierarchy.fused:
+            nodes = hierarchy.nodes(names)
+            names.nodes = nodes if nodes.min(initial=0) >= 0 else None
+        return names
+
+
+class Vocabulary:
+    """A class has its node's number as its *code*. All other labels follow, in sorted order.
+
+    Those are the unknown labels, and the members of merged cycles, which flat measures keep apart.
+    `lists` pairs each list of labels with what messages call it; ``codes[i]`` numbers list i, with
+    -1 for padding.
+    """
+
+    def __init__(self, hierarchy: Any, lists: Sequence[tuple[str, Sequence[Label]]]) -> None:
+        if isinstance(hierarchy, str):
+            paths = list(filter(None, itertools.chain.from_iterable(x for _, x in lists)))
+            hierarchy = of_path_nodes(paths or [("no label",)])
+        self.hierarchy: Hierarchy | None = hierarchy
+        self.lists = lists
+        distinct = {id(names): names for _, names in lists}
+        codes = {key: self._nodes(names) for key, names in distinct.items()}
+        strays = {key: np.flatnonzero(found < 0).tolist() for key, found in codes.items()}
+        others = list({distinct[key][i] for key in strays for i in strays[key]} - {None})
+        self.others = [others[i] for i in sorted_order(others)]
+        first = 0 if hierarchy is None else hierarchy.graph.size
+        self._other_codes = dict(zip(self.others, itertools.count(first)))
+        for key, places in strays.items():
+            if places:
+                codes[key][places] = [self._other_codes.get(distinct[key][i], -1) for i in places]
+        self.codes = [codes[id(names)] for _, names in lists]
+        self.size = first + len(others)
+
+    def _nodes(self, names: Sequence[Label]) -> np.ndarray:
+        if self.hierarchy is None:
+            return np.full(len(names), -1, dtype=np.int32)
+        if isinstance(names, ColumnNames) and names.nodes is not None:
+            return names.nodes
+        nodes, fused = self.hierarchy.nodes(names), self.hierarchy.fused
+        if fused:
+            nodes[[name in fused for name in names]] = -1
+        return nodes
+
+    @cached_property
+    def names(self) -> Sequence[Label]:
+        """The label of each code."""
+        return (*(self.hierarchy.names if self.hierarchy else ()), *self.others)
+
+    def find(self, labels: Sequence[Label]) -> np.ndarray:
+        """The codes of further labels; -1 for one that has none."""
+        others = np.array([self._other_codes.get(label, -1) for label in labels], dtype=np.int32)
+        codes = np.maximum(self._nodes(labels), others)
+        if (codes < 0).any():
+            self.check_types(labels)
+        return codes
+
+    def check_types(self, *more: Sequence[Label]) -> None:
+        """Labels of different types would just never match, where no hierarchy objects."""
+        if not self.others and not more:
+            return
+        lists = [*(names for _, names in self.lists), *more]
+        kinds = [set(map(type, names)) - {type(None)} for names in lists]
+        kinds = [{int if kind is bool else kind for kind in side} for side in kinds]
+        twins = set()
+        if len(set().union(*kinds)) > 1:
+            pool = set(itertools.chain(*lists))
+            twins = {str(name) for name in pool if type(name) is int} & pool
+        if twins or any(a and b and a.isdisjoint(b) for a, b in itertools.combinations(kinds, 2)):
+            shown = " and ".join(listed([x for x in side if x is not None], 3) for side in lists)
+            raise ValueError(
+                f"The labels are of different types, so they can never match: {shown}. Use "
+                "strings throughout or integers throughout; say what class ids stand for with "
+                "id2label; and pass (label, score) pairs as y_score."
+            )
+
+    def adoptions(self, handle_unknown: str) -> dict[Label, Label]:
+        """The parent that the policy gives each unknown label; or the error that refuses them."""
+        hierarchy = self.hierarchy
+        assert hierarchy is not None
+        parents = dict.fromkeys(label for label in self.others if label not in hierarchy)
+        if checked("handle_unknown", handle_unknown) == "prefix":
+            parents = {label: _longest_prefix(label, hierarchy) for label in parents}
+        for what, names in self.lists if parents else ():
+            orphans = dict.fromkeys(x for x in names if parents.get(x, ()) is None)
+            if orphans:
+                _check_unknown(list(orphans), what, hierarchy, handle_unknown)
+        return {} if handle_unknown == "ignore" else parents
+
+    def placed(self, handle_unknown: str) -> tuple[Hierarchy, np.ndarray]:
+        """The hierarchy with any adopted labels, and each code's node in it, or -1."""
+        assert self.hierarchy is not None
+        hierarchy = self.hierarchy.with_leaves(self.adoptions(handle_unknown))
+        classes = np.arange(self.hierarchy.graph.size, dtype=np.int32)
+        return hierarchy, np.append(classes, hierarchy.nodes(self.others))
+
+
+def find_nodes(
+    hierarchy: Any, labels: Sequence[Label], what: str, handle_unknown: str = "error"
+) -> tuple[Hierarchy, np.ndarray]:
+    """The hierarchy with any adopted labels, and the node of each label, or -1."""
+    vocabulary = Vocabulary(hierarchy, [(what, labels)])
+    hierarchy, nodes = vocabulary.placed(handle_unknown)
+    return hierarchy, np.append(nodes, -1)[vocabulary.codes[0]]
+
+
+def _longest_prefix(label: Label, hierarchy: Hierarchy) -> Label:
+    """A class counts only where names grow downwards: ICD's chapter "I" is no prefix of "I04"."""
+    for length in range(len(label) - 1, 0, -1) if isinstance(label, str | tuple) else ():
+        if label[:length] in hierarchy:
+            name = hierarchy.names[hierarchy.node(label[:length])]
+            children = hierarchy.children(name)
+            if not children or any(child[: len(name)] == name for child in children):
+                return name
+    return None
+
+
+def _check_unknown(unknown: list[Label], what: str, hierarchy: Hierarchy, policy: str) -> None:
+    """Raise unless the policy takes them in; under any policy, if their type is the cause."""
+    kinds = set(map(type, hierarchy.labels))
+    numbers = [x for x in unknown if isinstance(x, int)]
+    as_text = {str(x) for x in hierarchy.labels if type(x) is int} if int in kinds else set()
+    ids = (
+        "If they are class ids, as XGBoost needs and as RidgeClassifierCV passes to a scorer, give "
+        "their labels with id2label, or decode them with the encoder's inverse_transform."
+    )
+    if twins := [x for x in numbers if str(x) in hierarchy]:
+        mend = (
+            f"The hierarchy has {twins[0]} as a string, not an integer; convert one of the two. "
+            + ids
+        )
+    elif twins := [x for x in unknown if x in as_text]:
+        mend = f"The hierarchy has {twins[0]} as an integer, not a string; convert one of the two."
+    elif numbers and int not in kinds:
+        mend = f"They are integers, and the hierarchy's labels are strings. {ids}"
+    elif policy in ("error", "prefix"):
+        mend = "No class is a prefix of them. " * (policy == "prefix") + (
+            'Correct them or the hierarchy, or pass handle_unknown="isolate" (each becomes a '
+            'top-level class) or "ignore" (they are dropped).'
+        )
+    else:
+        return
+    shown = ", ".join(f"{x!r:.80}{hierarchy.hint(x)}" for x in unknown[:5])
+    more = f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
+    raise UnknownLabelError(
+        f"{what} has labels that are not in the hierarchy: {shown}{more}. {mend}", unknown
+    )
+
+
+def to_matrix(
+    rows: LabelRows | sparse.csr_array, codes: np.ndarray, width: int
+) -> sparse.csr_array:
+    """The rows as a new matrix, with column ``codes[i]`` for name i, or none where that is -1.
+
+    Rows are left in their order, and may repeat a column; see `tidied`.
+    """
+    columns = codes[rows.codes if isinstance(rows, LabelRows) else rows.indices]
+    if not width:
+        return pattern(np.zeros(len(rows.indptr), dtype=int), columns[:0], 0)
+    matrix = pattern(rows.indptr.copy(), columns, width)
+    return keep_entries(matrix, columns >= 0) if (columns < 0).any() else matrix
+
+
+def tidied(matrix: sparse.csr_array) -> sparse.csr_array:
+    """The same matrix, sorted and without repeats."""
+    matrix.sum_duplicates()
+    return matrix

@@ -1,0 +1,204 @@
+"""Evaluation a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from sklearn_hier import _limits
+from sklearn_hier._docstrings import documented
+from sklearn_hier._targets._batch import Batch, joined
+from sklearn_hier.evaluation._evaluate import (
+    SINGLE_TRUTH_ONLY,
+    Scores,
+    default_measures,
+    given_outputs,
+    has_label_sets,
+)
+from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._signature import signature
+from sklearn_hier.evaluation.tally import Sums
+
+_ENTRIES_A_BATCH = 200  # about what the objects around a batch's arrays weigh
+
+
+class Totals(NamedTuple):
+    """All that is known of the samples scored so far."""
+
+    sums: Mapping[str, Sums]
+    kept: Sequence[Batch] = ()  # for the measures whose statistics cannot be summed
+    label_sets: bool = False
+    weighted: bool = False
+
+    def merged(self, other: Totals) -> Totals:
+        both = self.sums.keys() & other.sums.keys()
+        sums = {name: self.sums[name].merged(other.sums[name]) for name in both}
+        return Totals(
+            {**self.sums, **other.sums, **sums},
+            [*self.kept, *other.kept],
+            self.label_sets or other.label_sets,
+            self.weighted or other.weighted,
+        )
+
+
+@documented
+class Accumulator:
+    """What `evaluate` gives for all the samples, from batches in any sizes and any order.
+
+    Most measures keep a few sums, and averages over classes three a class. Some have exact
+    statistics that cannot be summed, so their input is kept until `compute`: the truth and scores
+    for ``hierarchical_average_precision``, and for ``fmax`` and ``neg_smin`` unless `thresholds`
+    above 0 are given; the labels for ``neg_mistake_severity`` where the data shape the tree.
+    Accumulators pickle, so workers can send theirs to be merged.
+
+    Parameters
+    ----------
+    measures : list of str, optional
+        Names from `get_scorer_names`, which may carry an average or parameters. By default, those
+        that `evaluate` gives for the batches' kind of input.
+    **params
+        Each goes to the measures that take it, such as ``average`` or ``handle_unknown``.
+
+    See Also
+    --------
+    evaluate : The same, in one call.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Accumulator, Hierarchy
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> epoch = Accumulator(["hierarchical_f1"], hierarchy=taxa, id2label=["cat", "dog", "oak"])
+    >>> epoch.update([0], [1]).update([2], [2]).compute()
+    {'hierarchical_f1': 0.75}
+    """
+
+    def __init__(
+        self,
+        measures: Iterable[str] | str | None = None,
+        *,
+        hierarchy: Any = None,
+        classes: Any = None,
+        id2label: Any = None,
+        **params: Any,
+    ) -> None:
+        self._params = params | {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
+        self._by_default = measures is None
+        every = default_measures(("y_pred", "y_score"), self._params)
+        self._evaluator = Evaluator(every if measures is None else measures, self._params)
+        self._evaluator.check_known()
+        self.reset()
+
+    def reset(self) -> Self:
+        """Forget all samples.
+
+        Returns
+        -------
+        Accumulator
+            This one.
+        """
+        self._totals, self._n_given = Totals({}), 0
+        self._waiting: list[Batch] = []
+        self._room = 0  # so the first batch is scored at once, and shows any mistake in the set-up
+        return self
+
+    @documented
+    def update(
+        self, y_true: Any, y_pred: Any = None, *, y_score: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Add a batch, which is read and copied now. Small batches wait to be scored together.
+
+        Returns
+        -------
+        Accumulator
+            This one.
+        """
+        outputs, evaluator = given_outputs(y_pred, y_score), self._evaluator
+        if self._by_default and list(outputs) != evaluator.outputs:
+            if self._n_given:
+                raise ValueError(f"Every batch must have {' and '.join(evaluator.outputs)}, only.")
+            evaluator = Evaluator(default_measures(outputs, self._params), self._params)
+        batch = evaluator.read(y_true, outputs, sample_weight).detached(self._n_given)
+        evaluator.check_known(batch)
+        self._evaluator = evaluator
+        if len(batch.positions):
+            self._room -= batch.entries + _ENTRIES_A_BATCH
+            if self._room < 0:
+                self._score_waiting(batch)
+            else:
+                self._waiting.append(batch)
+        self._n_given += batch.n_given
+        return self
+
+    def _score_waiting(self, *more: Batch) -> None:
+        if not (batches := [*self._waiting, *more]):
+            return
+        batch, requests = joined(batches), self._evaluator.requests
+        prepared = Prepared.of_batch(batch, self._evaluator.reader.hierarchy)
+        summable = {name: x for name, x in requests.items() if x.call(x.measure.summable)}
+        sums = {
+            name: x.run(prepared.systems[0]).sums(batch.weights) for name, x in summable.items()
+        }
+        outputs = {x.output: batch.outputs[x.output] for n, x in requests.items() if n not in sums}
+        kept = [batch._replace(outputs=outputs)] if outputs else []
+        label_sets = self._by_default and has_label_sets(prepared)
+        self._totals = self._totals.merged(
+            Totals(sums, kept, label_sets, batch.weights is not None)
+        )
+        self._waiting, self._room = [], _limits.BLOCK_ENTRIES
+
+    def merge(self, other: Accumulator) -> Self:
+        """Add the samples of another accumulator.
+
+        Parameters
+        ----------
+        other : Accumulator
+            With the same measures, hierarchy and parameters. It keeps its samples.
+
+        Returns
+        -------
+        Accumulator
+            This one.
+        """
+        mine, theirs = self._evaluator, other._evaluator
+        if self._by_default and other._by_default and not (self._n_given and other._n_given):
+            mine = theirs = mine if self._n_given else theirs
+        setups = [
+            f"{', '.join(sorted(evaluator.requests))} ({signature(each._evaluator.settings())})"
+            for each, evaluator in ((self, mine), (other, theirs))
+        ]
+        if setups[0] != setups[1]:
+            raise ValueError(f"These accumulators cannot merge: {setups[0]}, and {setups[1]}.")
+        other._score_waiting()
+        self._evaluator, self._totals = mine, self._totals.merged(other._totals)
+        self._n_given += other._n_given
+        return self
+
+    def compute(self) -> Scores:
+        """Score all samples so far. More can be added afterwards.
+
+        Returns
+        -------
+        dict
+            From each measure's name to its score, with a ``signature``, as `evaluate` gives.
+        """
+        self._score_waiting()
+        sums, kept, label_sets, weighted = self._totals
+        if not sums and not kept:
+            raise ValueError("There are no samples to score yet. Call update with labelled ones.")
+        evaluator, scores = self._evaluator, {}
+        whole = Prepared.of_batch(joined(kept), evaluator.reader.hierarchy) if kept else None
+        for name, request in evaluator.requests.items():
+            if name in sums:
+                scores[name] = sums[name].value()
+            elif whole is not None:
+                scores[name] = request.run(whole.systems[0]).value(whole.weights)
+        if label_sets:
+            scores.pop(SINGLE_TRUTH_ONLY, None)
+        return Scores.signed(scores, evaluator, weighted)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._score_waiting()
+        return vars(self) | {"_waiting": []}
+
+    def __repr__(self) -> str:
+        return f"Accumulator({list(self._evaluator.requests)}, {self._n_given:,} samples)"

@@ -1,0 +1,90 @@
+"""Turns a formula into a public function, with its signature and its docstring completed."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._docstrings import complete
+from sklearn_hier._parameters import PARAMETERS, Parameter
+from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
+from sklearn_hier.evaluation.tally import Tally
+
+Decorator = Callable[[Step], Callable[..., Any]]
+_Kind = inspect.Parameter
+
+
+def measure(
+    name: str,
+    takes: Takes,
+    *,
+    summable: Callable[..., bool] = lambda: True,
+    **variants: Parameter,
+) -> Decorator:
+    """Declare a measure, whose formula returns a `Tally`. A name with ``neg_`` declares a loss.
+
+    The formula's keyword-only arguments are shared parameters, or `variants` of them.
+    """
+
+    def decorate(formula: Step) -> Callable[..., Any]:
+        declaration = Measure(name, takes.then(formula, **variants), name[:4] == "neg_", summable)  # type: ignore[arg-type]
+        REGISTRY[takes.output == "ranked"][name] = declaration
+        return _public(declaration, formula, weighted=True)
+
+    return decorate
+
+
+def function(takes: Takes, *, weighted: bool = True, **variants: Parameter) -> Decorator:
+    """Declare a function of several results: a tuple or dict of tallies or per-sample arrays."""
+
+    def decorate(formula: Step) -> Callable[..., Any]:
+        declaration = Measure(formula.__name__, takes.then(formula, **variants))  # type: ignore[arg-type]
+        return _public(declaration, formula, weighted)
+
+    return decorate
+
+
+def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[..., Any]:
+    output, parameters = declaration.takes.output, declaration.parameters
+    truth = "relevant" if output == "ranked" else "y_true"
+    defaults = {name: parameter.default for name, parameter in parameters.items()}
+    defaults |= {"sample_weight": None} if weighted else {}
+    listing = [_Kind(name, _Kind.POSITIONAL_OR_KEYWORD) for name in (truth, output)]
+    listing += [_Kind(name, _Kind.KEYWORD_ONLY, default=x) for name, x in defaults.items()]
+    signature = inspect.Signature(listing)
+
+    def public(*args: Any, **kwargs: Any) -> Any:
+        params = signature.bind(*args, **kwargs).arguments
+        y_true, given = params.pop(truth), params.pop(output)
+        sample_weight = params.pop("sample_weight", None)
+        evaluator = Evaluator([declaration], params)
+        prepared = evaluator.prepare(y_true, {output: [given]}, sample_weight)
+        return _resolved(evaluator.tallies(prepared.systems[0])[declaration.name], prepared)
+
+    for name in ("__name__", "__qualname__", "__module__", "__doc__"):
+        setattr(public, name, getattr(formula, name))
+    # LogisticRegressionCV passes its own classes to any scoring function that shows a parameter
+    # `labels`. Where ancestors count, that would leave them out, so there it is not shown.
+    if "labels" in parameters and "include_root" in parameters:
+        listing = [each for each in listing if each.name != "labels"]
+        listing.append(_Kind("selection", _Kind.VAR_KEYWORD))
+    vars(public).update(__signature__=inspect.Signature(listing), declaration=declaration)
+    complete(public, PARAMETERS | parameters)
+    return public
+
+
+def _resolved(result: Any, prepared: Prepared) -> Any:
+    """Tallies as their values, and per-sample arrays with 0 or NaN for samples left out."""
+    if isinstance(result, Tally):
+        return result.value(prepared.weights)
+    if isinstance(result, np.ndarray):
+        values = np.full(prepared.n_given, 0 if result.dtype.kind == "i" else np.nan, result.dtype)
+        values[prepared.positions] = result
+        return values
+    if isinstance(result, dict):
+        return {name: _resolved(part, prepared) for name, part in result.items()}
+    return getattr(result, "_make", tuple)(_resolved(part, prepared) for part in result)

@@ -1,0 +1,245 @@
+"""Runs measures: checks their parameters once, prepares the data once, and shares their steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sklearn_hier._labels import suggestion
+from sklearn_hier._parameters import REQUIRED, Parameter, check_weights
+from sklearn_hier._targets import Batch, Paired, Reader, Truth, Vocabulary, find_nodes
+from sklearn_hier._targets._queries import Rankings, read_rankings
+from sklearn_hier.evaluation._measure import READING, Measure, keywords
+from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation.tally import negated
+from sklearn_hier.hierarchy import Hierarchy
+
+_SCALARS = (str, int, float, type(None))
+
+
+class Prepared(NamedTuple):
+    """Systems beside one truth. Any number of evaluators can use it, and share what they derive."""
+
+    systems: list[dict[str, Any]]  # by output: a Paired, or Rankings
+    weights: np.ndarray | None
+    positions: np.ndarray  # of the samples that count, among all that were given
+    n_given: int
+
+    @classmethod
+    def of_batch(cls, batch: Batch, hierarchy: Any) -> Prepared:
+        truths = {output: Truth(hierarchy, batch, output) for output in batch.outputs}
+        places = range(len(next(iter(batch.outputs.values()))))
+        systems = [{key: Paired(truth, i) for key, truth in truths.items()} for i in places]
+        return cls(systems, batch.weights, batch.positions, batch.n_given)
+
+    @classmethod
+    def of_rankings(cls, systems: Sequence[Rankings], sample_weight: Any = None) -> Prepared:
+        count = len(systems[0].counted)
+        weights = check_weights(sample_weight, count)
+        return cls([{"ranked": system} for system in systems], weights, np.arange(count), count)
+
+
+class Request(NamedTuple):
+    """A measure with a value for each of its parameters."""
+
+    measure: Measure
+    params: dict[str, Any]
+    signed: bool  # it was asked for by name, under which greater is better
+
+    @property
+    def output(self) -> str:
+        return self.measure.takes.output
+
+    @property
+    def needs_hierarchy(self) -> bool:
+        hierarchy = self.measure.parameters.get("hierarchy")
+        return bool(hierarchy and hierarchy.default is REQUIRED) or bool(self.params.get("depth"))
+
+    def call(self, function: Callable[..., Any], *data: Any) -> Any:
+        return function(*data, **{name: self.params[name] for name in keywords(function)})
+
+    def run(self, system: Mapping[str, Any]) -> Any:
+        """The formula's result, after those steps that no other measure has taken yet."""
+        data = source = system[self.output]
+        key: tuple[Any, ...] = ()
+        for step in self.measure.takes.steps:
+            values = [self.params[name] for name in keywords(step)]
+            key += (step, *(x if isinstance(x, _SCALARS) else (id(x),) for x in values))
+            if key not in source.derived:  # holding on to the values keeps their ids distinct
+                source.derived[key] = self.call(step, data), values
+            data = source.derived[key][0]
+        return data.mapped(negated) if self.signed and self.measure.is_loss else data
+
+
+class Evaluator:
+    """Measures, by name or as declared, with their parameters checked.
+
+    Each of `params` goes to the measures that take it, and some measure must. Each of `offered`
+    goes to those that take it and have it from nowhere else. A name's parameters come first.
+    """
+
+    def __init__(
+        self,
+        measures: Iterable[str | Measure] | str,
+        params: Mapping[str, Any],
+        offered: Mapping[str, Any] | None = None,
+        ranked: bool = False,
+    ) -> None:
+        measures = [measures] if isinstance(measures, str) else list(measures)
+        if not measures:
+            raise ValueError("Name at least one measure; get_scorer_names() lists them.")
+        self.arguments = measures, dict(params), dict(offered or {}), ranked
+        self.shared = {**(offered or {}), **params}
+        parsed = {
+            getattr(each, "name", str(each)): (
+                (each, {}) if isinstance(each, Measure) else parse_name(each, ranked)
+            )
+            for each in measures
+        }
+        _check_taken(parsed, params)
+        self.reader = Reader(*map(self.shared.get, READING))
+        self._checked: dict[tuple[str, int, int], Any] = {}
+        self.requests = {
+            name: self._request(name, *parsed[name], signed=name in measures) for name in parsed
+        }
+        self.outputs = list(dict.fromkeys(request.output for request in self.requests.values()))
+        placing = [request for request in self.requests.values() if request.needs_hierarchy]
+        self._policies = {(x.output, x.params["handle_unknown"]) for x in placing}
+        self._flat = any(
+            not x.needs_hierarchy or x.params.get("depth") for x in self.requests.values()
+        )
+        if not placing and params.get("handle_unknown", "error") != "error":
+            raise ValueError(
+                f"handle_unknown has no effect on {' or '.join(parsed)}: flat measures count every "
+                "label. To score only some, pass labels=."
+            )
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Evaluator, self.arguments
+
+    def _request(self, name: str, measure: Measure, fixed: dict[str, Any], signed: bool) -> Request:
+        params = {}
+        for key, parameter in measure.parameters.items():
+            value = fixed.get(key, self.shared.get(key, parameter.default))
+            if parameter.default is REQUIRED and (value is REQUIRED or value is None):
+                raise ValueError(f"{name} needs {key}: pass {key}=...")
+            params[key] = self._value(key, parameter, value)
+        request = Request(measure, params, signed)
+        if signed and params.get("average", "") is None:
+            raise ValueError(
+                f"average=None is not valid for {name}, which must be one number. For a value a "
+                "class, call its function, or hierarchical_classification_report."
+            )
+        if request.needs_hierarchy and params["hierarchy"] is None:
+            raise ValueError(f"{name} needs hierarchy to find the labels at a depth.")
+        if request.needs_hierarchy and isinstance(params["hierarchy"], Hierarchy):
+            policy = params["handle_unknown"].replace("ignore", "error")
+            for key in (key for key in ("labels", "exclude") if params.get(key)):
+                find_nodes(params["hierarchy"], params[key], key, policy)
+        for check in measure.takes.checks:
+            request.call(check)
+        return request
+
+    def _value(self, name: str, parameter: Parameter, value: Any) -> Any:
+        """The value to use; the same object for all measures, so that they can share steps."""
+        key = name, id(parameter), id(value)
+        if key not in self._checked:
+            ready = parameter.checked(name, value)
+            if name in ("labels", "exclude") and value is not None:
+                ready = self.reader.labels(value, name)
+            elif name == "node_weights" and value is not None:
+                ready = dict(zip(self.reader.labels(list(ready), name), ready.values()))
+            self._checked[key] = ready, value
+        return self._checked[key][0]
+
+    def check_known(self, batch: Batch | None = None) -> None:
+        """Refuse now the labels, of a batch or else of the parameters, that would fail later."""
+        reader = self.reader
+        for output, policy in self._policies if isinstance(reader.hierarchy, Hierarchy) else ():
+            lists = [
+                ("classes", reader.classes or ()),
+                ("id2label", list((reader.id2label or {}).values())),
+            ]
+            if batch is not None:
+                lists = [("y_true", batch.true.names), (output, batch.outputs[output][0].names)]
+            Vocabulary(reader.hierarchy, lists).adoptions(policy)
+
+    def read(self, y_true: Any, outputs: Mapping[str, Any], sample_weight: Any = None) -> Batch:
+        """Read a truth and, for each output that the measures take, a list with each system's."""
+        for name, request in self.requests.items():
+            if any(given is None for given in outputs.get(request.output, [None])):
+                kind = "predicted labels" if request.output == "y_pred" else "scores"
+                raise ValueError(f"{name} is a measure of {kind}: pass them as {request.output}.")
+        needed = {output: outputs[output] for output in self.outputs}
+        return self.reader.batch(
+            y_true, needed, sample_weight, need_names=bool(self._policies), flat=self._flat
+        )
+
+    def prepare(
+        self, y_true: Any, outputs: Mapping[str, Any], sample_weight: Any = None
+    ) -> Prepared:
+        """Read and encode; the arguments are those of `read`."""
+        if self.outputs == ["ranked"]:
+            systems = [read_rankings(y_true, ranked) for ranked in outputs["ranked"]]
+            return Prepared.of_rankings(systems, sample_weight)
+        return Prepared.of_batch(self.read(y_true, outputs, sample_weight), self.reader.hierarchy)
+
+    def tallies(self, system: Mapping[str, Any]) -> dict[str, Any]:
+        """Each measure's result for one of the prepared systems."""
+        return {name: request.run(system) for name, request in self.requests.items()}
+
+    def scores(self, prepared: Prepared, place: int = 0) -> dict[str, float]:
+        """The scores of one of the prepared systems."""
+        tallies = self.tallies(prepared.systems[place])
+        return {name: tally.value(prepared.weights) for name, tally in tallies.items()}
+
+    def settings(self) -> dict[str, Any]:
+        """For a signature: the hierarchy, and the shared parameters that differ from defaults."""
+        hierarchy = self.reader.hierarchy
+        settings = {} if self.outputs == ["ranked"] else {"hierarchy": hierarchy or "none"}
+        if isinstance(hierarchy, Hierarchy):
+            root = "added" if hierarchy.root is None else hierarchy.root
+            settings = {"hierarchy": hierarchy.fingerprint, "root": root}
+        if hierarchy is not None:
+            settings["unknown"] = self.shared.get("handle_unknown", "error")
+        for name in sorted(self.shared.keys() - {"hierarchy", "handle_unknown"}):
+            for parameter in (x.measure.parameters.get(name) for x in self.requests.values()):
+                if parameter is None or not parameter.affects_scores:
+                    continue
+                value = self._value(name, parameter, self.shared[name])
+                usual = ("warn", 0) if name == "zero_division" else (parameter.default,)
+                if not (isinstance(value, _SCALARS) and value in usual):
+                    value = self.reader.id2label if name == "id2label" else value
+                    settings[name.replace("_", "-")] = "none" if value is None else value
+        return settings
+
+
+def _check_taken(
+    parsed: Mapping[str, tuple[Measure, Mapping[str, Any]]], params: Mapping[str, Any]
+) -> None:
+    """Refuse a parameter that would have no effect."""
+    for name, (measure, fixed) in parsed.items():
+        _check_among(fixed, measure.name, measure.parameters)
+        for key in fixed.keys() & set(READING):
+            raise ValueError(f"{name!r} cannot set {key}, which all measures share. Pass {key}=.")
+    taken = {key: None for measure, _ in parsed.values() for key in measure.parameters}
+    _check_among(params, " or ".join(parsed), taken)
+    for key, value in params.items():
+        takers = {name: fixed for name, (x, fixed) in parsed.items() if key in x.parameters}
+        if all(key in fixed and not np.array_equal(fixed[key], value) for fixed in takers.values()):
+            raise ValueError(f"{key}={value!r:.60} contradicts {' and '.join(takers)}. Drop one.")
+
+
+def _check_among(keys: Iterable[str], names: str, taken: Mapping[str, Any]) -> None:
+    for key in (key for key in keys if key not in taken):
+        if key == "sample_weight":
+            raise ValueError(
+                "sample_weight differs from fold to fold and from batch to batch, so it is no "
+                "parameter of a measure. Pass it with the data, to fit, update or a scorer's call."
+            )
+        raise ValueError(
+            f"{key!r} is not a parameter of {names}{suggestion(key, taken)}. "
+            f"The parameters are {', '.join(sorted(taken))}."
+        )

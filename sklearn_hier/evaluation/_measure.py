@@ -1,0 +1,85 @@
+"""What a measure is: steps that lead from prepared data to a `Tally`."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any
+
+from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
+from sklearn_hier._targets import _prepared
+
+Step = Callable[..., Any]
+READING = ("hierarchy", "classes", "id2label")  # these say how all measures' labels are written
+REGISTRY: dict[bool, dict[str, Measure]] = {False: {}, True: {}}  # of ranked lists or not
+
+
+@cache
+def keywords(step: Step) -> tuple[str, ...]:
+    """The names of a function's keyword-only parameters."""
+    parameters = inspect.signature(step).parameters.values()
+    return tuple(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+
+
+@dataclass(frozen=True)
+class Takes:
+    """What a formula is given: a system's output, after some steps.
+
+    A step gets the result of the step before, and the parameters that it names as keywords. Its
+    result is shared by all measures that take the same steps with the same parameters.
+    """
+
+    output: str  # "y_pred", "y_score" or "ranked"
+    steps: tuple[Step, ...] = ()
+    variants: Mapping[str, Parameter] = field(default_factory=dict)
+    checks: tuple[Step, ...] = ()
+
+    def then(self, step: Step, check: Step | None = None, **variants: Parameter) -> Takes:
+        """Add a step. `check` sees the parameters that it names before any data is read, and
+        `variants` stand in for shared parameters of the same names."""
+        checks = self.checks if check is None else (*self.checks, check)
+        steps, variants = (*self.steps, step), {**self.variants, **variants}
+        return replace(self, steps=steps, variants=variants, checks=checks)
+
+
+_HIERARCHY_NEEDED = {"hierarchy": PARAMETERS["hierarchy"]._replace(default=REQUIRED)}
+_UNKNOWN_COUNTS = PARAMETERS["handle_unknown"]._replace(
+    text="Only with `depth`; otherwise every label counts. " + PARAMETERS["handle_unknown"].text
+)
+LABELS = Takes("y_pred", (_prepared.labels_as_given,), {"handle_unknown": _UNKNOWN_COUNTS})
+NODES = Takes("y_pred", (_prepared.labels_in_hierarchy,), _HIERARCHY_NEEDED)
+SCORED_LABELS = Takes("y_score", (_prepared.scores_as_given,))
+SCORED_NODES = Takes("y_score", (_prepared.scores_in_hierarchy,), _HIERARCHY_NEEDED)
+RANKINGS = Takes("ranked")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A formula, as the last of its steps, and what its users need to know about it."""
+
+    name: str
+    takes: Takes
+    is_loss: bool = False
+    # Given the parameters that it names: do the sums of batches add up to the sums of the whole?
+    summable: Callable[..., bool] = lambda: True
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        names = [name for step in reversed(self.takes.steps) for name in keywords(step)]
+        if self.takes.output != "ranked":
+            names = [READING[0], *names, *READING[1:]]
+        return {name: self.takes.variants.get(name) or PARAMETERS[name] for name in names}
+
+
+@cache
+def declared(ranked: bool = False) -> Mapping[str, Measure]:
+    """The measures of labels and scores, or those of ranked lists, by name."""
+    package = importlib.import_module("sklearn_hier.metrics")
+    for module in pkgutil.iter_modules(package.__path__):
+        if not module.name.startswith("_"):
+            importlib.import_module(f"{package.__name__}.{module.name}")
+    return REGISTRY[ranked]

@@ -1,0 +1,58 @@
+"""A measure's name may carry an average, a cut and parameters: ``name_macro@8(beta=2)``."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any
+
+from sklearn_hier._labels import suggestion
+from sklearn_hier.evaluation._measure import Measure, declared
+
+_NAME = re.compile(
+    r"(?P<base>\w+?)(?:_(?P<average>micro|macro|samples|weighted))?(?:@(?P<k>\d+))?"
+    r"\s*(?P<call>\(.*\))?"
+)
+_WORDS = {"inf": float("inf"), "nan": float("nan"), "true": True, "false": False, "none": None}
+
+
+def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]]:
+    """The measure that a name stands for, and the parameters that the name sets."""
+    measures = declared(ranked)
+    match = _NAME.fullmatch(name.strip()) if isinstance(name, str) else None
+    base = match["base"] if match else name
+    if match and match["k"] and f"{base}_at_k" in measures:
+        base += "_at_k"
+    if not match or base not in measures:
+        raise ValueError(
+            f"{name!r} is not the name of a measure{suggestion(base, measures)}. "
+            f"The names are {', '.join(sorted(measures))}."
+        )
+    short = {"average": match["average"], "k": match["k"] and int(match["k"])}
+    settings = [pair for pair in short.items() if pair[1] is not None]
+    settings += _arguments(name, match["call"] or "()")
+    if len(dict(settings)) < len(settings):
+        raise ValueError(f"{name!r} sets a parameter twice.")
+    return measures[base], dict(settings)
+
+
+def _arguments(name: str, call: str) -> list[tuple[str, Any]]:
+    try:
+        tree = ast.parse(f"f{call}", mode="eval").body
+        if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and not tree.args:
+            return [(str(each.arg), _value(each.value)) for each in tree.keywords]
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise ValueError(
+        f"The parameters of {name!r} cannot be read. Give each by name, with a plain value, as in "
+        "hierarchical_fbeta(beta=2, average=macro)."
+    )
+
+
+def _value(node: ast.expr) -> Any:
+    """A literal; text needs no quotes if it is one word."""
+    if isinstance(node, ast.Name):
+        return _WORDS.get(node.id, node.id)
+    if isinstance(node, ast.List | ast.Tuple):
+        return list(map(_value, node.elts))
+    return ast.literal_eval(node)

@@ -1,0 +1,167 @@
+"""A score is a function of the sums of per-sample statistics.
+
+Weighting, batching, resampling and swapping samples then only change the sums.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier._labels import Label, factorize
+
+
+class Dense(NamedTuple):
+    """A few statistics, with a row for each sample."""
+
+    table: np.ndarray
+    classes: None = None
+    over_classes: bool = False
+
+    def total(self, weights: np.ndarray | None) -> np.ndarray:
+        return self.table.sum(axis=0) if weights is None else weights @ self.table
+
+    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The weighted sums over the samples of each unit, numbered from 0."""
+        return np.array([np.bincount(units, weights * column) for column in self.table.T]).T
+
+
+class Piece(NamedTuple):
+    """Entries of one of a `Streamed` statistic's parts. Those at one place add up."""
+
+    part: int
+    rows: np.ndarray
+    columns: np.ndarray
+    values: Any = 1.0
+
+
+class Streamed:
+    """Many statistics, most of them 0 for any one sample, made a block of samples at a time.
+
+    They come in equally wide parts. If `classes` names the columns of a part, sums from different
+    vocabularies can merge. `over_classes` says that the score is a mean over classes.
+    """
+
+    def __init__(
+        self,
+        pieces: Callable[[], Iterable[Piece]],
+        shape: tuple[int, int],
+        classes: Sequence[Label] | None = None,
+        over_classes: bool = False,
+    ) -> None:
+        self.pieces, self.shape = pieces, shape
+        self.classes, self.over_classes = classes, over_classes
+        self._last: tuple[Any, np.ndarray] | None = None
+
+    def total(self, weights: np.ndarray | None) -> np.ndarray:
+        if self._last is None or self._last[0] is not weights:
+            sums = np.zeros(self.shape)
+            for part, rows, columns, values in self.pieces():
+                np.add.at(
+                    sums[part], columns, values if weights is None else values * weights[rows]
+                )
+            self._last = weights, sums.ravel()
+        return self._last[1]
+
+    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+        """The weighted sums over the samples of each unit, numbered from 0."""
+        shape = units.max() + 1, self.shape[0] * self.shape[1]
+        kind = np.int32 if max(shape) < 2**31 else np.int64
+        stack: list[sparse.csr_array] = []
+        for part, rows, columns, values in self.pieces():
+            places = units[rows].astype(kind), (columns + part * self.shape[1]).astype(kind)
+            stack.append(sparse.csr_array((values * weights[rows], places), shape))
+            # Adding only matrices of like size keeps the work near linear.
+            while len(stack) > 1 and stack[-2].nnz <= 2 * stack[-1].nnz:
+                stack.append(stack.pop() + stack.pop())
+        return sum(reversed(stack), sparse.csr_array(shape))
+
+
+class Tally(NamedTuple):
+    """`finish` maps sums, along their last axis, to the score.
+
+    `check` sees the sums of the real samples, never resampled ones, and may warn or refuse. Both
+    must pickle.
+    """
+
+    statistics: Dense | Streamed
+    finish: Callable[[np.ndarray], Any]
+    check: Callable[[np.ndarray], None] | None = None
+
+    def sums(self, weights: np.ndarray | None = None) -> Sums:
+        return Sums(self.statistics.total(weights), self.statistics.classes, *self[1:])
+
+    def value(self, weights: np.ndarray | None = None) -> Any:
+        return self.sums(weights).value()
+
+    def mapped(self, function: Callable[[Any], Any]) -> Tally:
+        """The tally of a function of this one's score."""
+        return self._replace(finish=partial(_composed, function, self.finish))
+
+
+class Sums(NamedTuple):
+    """A tally's statistics, added up. They pickle, and merge with those of other samples."""
+
+    values: np.ndarray
+    classes: Sequence[Label] | None
+    finish: Callable[[np.ndarray], Any]
+    check: Callable[[np.ndarray], None] | None
+
+    def value(self) -> Any:
+        if self.check is not None:
+            self.check(self.values)
+        result = self.finish(self.values)
+        return float(result) if getattr(result, "ndim", None) == 0 else result
+
+    def merged(self, other: Sums) -> Sums:
+        if self.classes is None or other.classes is None or self.classes == other.classes:
+            return self._replace(values=self.values + other.values)
+        classes, places = factorize([*self.classes, *other.classes])
+        parts = (len(self.values) + len(other.values)) // len(places)
+        values = np.zeros((parts, len(classes)))
+        values[:, places[: len(self.classes)]] += self.values.reshape(parts, -1)
+        values[:, places[len(self.classes) :]] += other.values.reshape(parts, -1)
+        return self._replace(values=values.ravel(), classes=classes)
+
+
+def _composed(outer: Callable[[Any], Any], inner: Callable[[Any], Any], sums: np.ndarray) -> Any:
+    return outer(inner(sums))
+
+
+def negated(score: Any) -> Any:
+    return 0.0 - score  # never -0.0
+
+
+def divide(top: Any, bottom: Any, fill: float) -> np.ndarray:
+    """``top / bottom``, with `fill` where `bottom` is 0."""
+    return np.divide(top, bottom, out=np.full(np.shape(top), float(fill)), where=bottom != 0)
+
+
+def dense(*columns: Any) -> Dense:
+    # Column-major, so that each column is summed pairwise and not one row at a time.
+    return Dense(np.array(columns, dtype=float).T)
+
+
+def _ratio(fill: float, sums: np.ndarray) -> np.ndarray:
+    return divide(sums[..., 0], sums[..., 1], fill)
+
+
+def ratio_tally(top: Any, bottom: Any, fill: float = np.nan) -> Tally:
+    """The sum of `top` over the sum of `bottom`."""
+    return Tally(dense(top, bottom), partial(_ratio, fill))
+
+
+def refuse_if_zero(message: str, places: Any, sums: np.ndarray) -> None:
+    if not sums[places].any():
+        raise ValueError(message)
+
+
+def mean_tally(values: np.ndarray, if_none: str = "No sample can be scored.") -> Tally:
+    """The mean of the values that are not NaN, of which there must be some."""
+    counted = ~np.isnan(values)
+    tally = ratio_tally(np.where(counted, values, 0), counted)
+    return tally._replace(check=partial(refuse_if_zero, if_none, 1))

@@ -1,0 +1,35 @@
+"""A confusion matrix for each class, as the command prints them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hier._arrays import keep_entries, row_lengths
+from sklearn_hier._labels import Label
+from sklearn_hier._targets import LabelSets
+from sklearn_hier.metrics._reduce import NodeSets, in_label_order, scores_of
+
+
+def _credited(true: sparse.csr_array, pred: sparse.csr_array) -> tuple[sparse.csr_array, ...]:
+    """Both sides as any-correct counts them: a hit cancels the other labels of its row."""
+    hits = true.multiply(pred)
+    missed = row_lengths(hits) == 0
+    return tuple(hits + keep_entries(x, np.repeat(missed, row_lengths(x))) for x in (true, pred))
+
+
+def class_matrices(data: LabelSets, match_any: bool) -> dict[Label, dict[str, Any]]:
+    """For each class that occurs, in sorted order: tp, fp, fn, tn, precision, recall and f1."""
+    sides = data.true, data.pred
+    counts = NodeSets(
+        lambda: [_credited(*sides) if match_any else sides], data.names
+    ).class_counts()
+    tp, fp, fn = counts.overlap, counts.n_pred - counts.overlap, counts.n_true - counts.overlap
+    columns = {"tp": tp, "fp": fp, "fn": fn, "tn": len(data.positions) - tp - fp - fn}
+    columns |= scores_of(counts)
+    uses = sum(np.bincount(side.indices, minlength=len(data.names)) for side in sides)
+    order = in_label_order(np.flatnonzero(uses), data.names)
+    rows = zip(*(values[order].tolist() for values in columns.values()))
+    return {data.names[code]: dict(zip(columns, row)) for code, row in zip(order.tolist(), rows)}

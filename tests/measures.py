@@ -1,0 +1,23 @@
+"""The declared measures with their public functions, for tests that cross them all."""
+
+import sklearn_hier as sh
+from sklearn_hier.evaluation import declared
+
+MEASURES = dict(declared())
+_PUBLIC = [getattr(sh, name) for name in sh.__all__]
+FUNCTIONS = {
+    name: next(x for x in _PUBLIC if getattr(x, "declaration", None) is measure)
+    for name, measure in MEASURES.items()
+}
+OF_SCORES = [name for name, measure in MEASURES.items() if measure.takes.output == "y_score"]
+
+
+def taken_by(name, params):
+    taken = {*MEASURES[name].parameters, "sample_weight"}
+    return {key: value for key, value in params.items() if key in taken}
+
+
+def signed_score(name, y_true, output, **params):
+    """The function's value under those parameters that it takes, signed as its scorer is."""
+    value = FUNCTIONS[name](y_true, output, **taken_by(name, params))
+    return -value if name.startswith("neg_") else value

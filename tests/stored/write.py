@@ -1,0 +1,108 @@
+"""Stores one of each public object, and what it answers, for test_stored.py to open.
+
+Run it with a release installed: ``python tests/stored/write.py tests/stored/vN``. A folder is
+written once, by the release that it is named after, and never again.
+"""
+
+import gzip
+import json
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+
+import sklearn_hier as sh
+from sklearn_hier import io, plot
+
+FILES = Path(__file__).parents[2] / "examples/files"
+EDGES = [("animal", "cat"), ("animal", "dog"), ("plant", "oak"), ("plant", "rose")]
+Y = np.tile(["cat", "dog", "oak", "rose"], 6)
+X = np.tile(np.eye(4), (6, 1)) + np.sin(np.arange(96)).reshape(24, 4) * 0.8
+PRED = np.roll(Y, 1)
+SETS = [{label, "rose"} if i % 5 == 0 else {label} for i, label in enumerate(Y.tolist())]
+PATHS = [["animal" if label in ("cat", "dog") else "plant", label] for label in Y.tolist()]
+TARGETS = {"labels": Y, "sets": SETS, "frame": pd.get_dummies(Y, dtype=int), "paths": PATHS}
+
+
+def objects():
+    taxa = sh.Hierarchy(EDGES)
+    options = {"hierarchy": taxa}
+    numbering = {label: number for number, label in enumerate(taxa, 1)}
+    scoring = sh.get_scorers(sh.get_scorer_names(), beta=2, numbering=numbering, **options)
+    folds = sh.HierarchicalStratifiedKFold(taxa, 2)
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, scoring=scoring, refit="fmax", cv=folds)
+    report = sh.hierarchical_classification_report(Y, PRED, **options)
+    comparison = sh.compare(Y, [PRED, Y], n_resamples=20, **options)
+    tuners = {
+        f"tuner of {form}": sh.HierarchicalThresholdClassifierCV(
+            LogisticRegression(), hierarchy="paths" if form == "paths" else taxa, thresholds=9, cv=2
+        ).fit(X, y)
+        for form, y in TARGETS.items()
+    }
+    return tuners | {
+        "hierarchy": taxa,
+        "hierarchy of paths": sh.Hierarchy.from_paths(PATHS),
+        "hierarchy with spellings": sh.Hierarchy.from_delimited(["a / b", "a/c"]),
+        "hierarchy with a cycle": sh.Hierarchy([(1, 2), (2, 3), (3, 2)], cycles="merge"),
+        "search": search.fit(X, Y),
+        "splitter": folds,
+        "binarizer": sh.HierarchicalLabelBinarizer(taxa).fit(),
+        "analysis": sh.error_analysis(Y, PRED, **options),
+        "explanation": sh.explain_sample("cat", "dog", **options),
+        "report": report,
+        "comparison": comparison,
+        "icicle": plot.IcicleDisplay(report),
+        "intervals": plot.ComparisonDisplay(comparison),
+        "counts": sh.hierarchical_counts(Y, PRED, **options),
+        "curve": sh.hierarchical_precision_recall_curve(Y, abs(X), classes=Y[:4], **options),
+        "queries": sh.retrieval_per_query([{"a"}], [["b", "a"]], k=2),
+        "labels": io.read_labels(FILES / "truth.tsv"),
+        "weka": io.read_weka_predictions(FILES / "weka.txt"),
+    }
+
+
+def answers(name, item):
+    """What an object says when it is used, in JSON's types."""
+    kind = name.split()[0]
+    if kind == "hierarchy":
+        below = {str(label): item.children(label) for label in item}
+        found = [item.fingerprint, below, "a / b" in item, 3 in item]
+    elif kind == "tuner":
+        pred = item.predict(X)
+        pred = list(map(sorted, pred)) if isinstance(pred, list) else np.asarray(pred)
+        found = [pred, item.predict_proba(X), item.score(X, TARGETS[name.split()[-1]])]
+    elif kind == "search":
+        scores = {key: scorer(item, X, Y) for key, scorer in item.scorer_.items()}
+        found = [scores, item.score(X, Y), item.predict(X)]
+    elif kind == "splitter":
+        found = list(item.split(X, Y))
+    elif kind == "binarizer":
+        found = item.inverse_transform(item.transform(SETS))
+    elif kind == "analysis":
+        found = [item.to_dict(), item.explain(1).to_dict()]
+    elif kind == "weka":
+        found = [item.ids, item.y_true, item.y_pred]
+    elif hasattr(item, "plot"):
+        found = item.size()
+    else:
+        found = item.to_dict() if hasattr(item, "to_dict") else item
+    text = json.dumps(found, default=lambda array: array.tolist())
+    return json.loads(text, parse_float=lambda number: round(float(number), 6))
+
+
+if __name__ == "__main__":
+    folder, stored = Path(sys.argv[1]), objects()
+    pickles = {name: pickle.dumps(item) for name, item in stored.items()}
+    (folder / "objects.pickle.gz").write_bytes(gzip.compress(pickle.dumps(pickles), mtime=0))
+    expected = {name: answers(name, item) for name, item in stored.items()}
+    document = {"scikit-learn": sklearn.__version__, "answers": expected}
+    (folder / "answers.json").write_text(json.dumps(document) + "\n")
+    features, ids = X[:4].round(2), ["a", "b", "c", "d"]
+    io.write_arff(folder / "weka.arff", features, Y[:4], ids=ids, sample_weight=[1, 2, 1, 1])
+    io.write_arff(folder / "meka.arff", features, SETS[:4], ids=ids)
+    io.write_arff(folder / "clus.arff", features, SETS[:4], ids=ids, hierarchy=stored["hierarchy"])

@@ -1,0 +1,47 @@
+"""What each release stored opens, and answers as it did."""
+
+import gzip
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sklearn
+from sklearn.base import clone
+
+from sklearn_hier.io import load_arff
+from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers
+
+FOLDERS = sorted((Path(__file__).parent / "stored").glob("v*"))
+RECORDS = {folder: json.loads((folder / "answers.json").read_text()) for folder in FOLDERS}
+CASES = [(folder, name) for folder in FOLDERS for name in RECORDS[folder]["answers"]]
+
+
+def version(text):
+    return tuple(map(int, text.split(".")[:2]))
+
+
+@pytest.mark.parametrize(("folder", "name"), CASES, ids=lambda x: getattr(x, "name", x))
+def test_pickles(folder, name):
+    if version(sklearn.__version__) < version(RECORDS[folder]["scikit-learn"]):
+        pytest.skip("the pickles hold objects of later versions of scikit-learn, NumPy and pandas")
+    stored = pickle.loads(gzip.decompress((folder / "objects.pickle.gz").read_bytes()))
+    item, expected = pickle.loads(stored[name]), RECORDS[folder]["answers"][name]
+    assert answers(name, item) == expected
+    assert answers(name, pickle.loads(pickle.dumps(item))) == expected
+    if name == "search" or name.startswith("tuner"):
+        y = TARGETS.get(name.split()[-1], Y)
+        assert clone(item).fit(X, y).score(X, y) > 0.5
+    assert repr(item)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_arff(folder):
+    weka, meka, clus = (load_arff(folder / f"{name}.arff") for name in ("weka", "meka", "clus"))
+    for dataset in (weka, meka, clus):
+        np.testing.assert_array_equal(dataset.data, X[:4].round(2))
+        assert list(dataset.ids) == ["a", "b", "c", "d"]
+    assert (list(weka.target), list(weka.sample_weight)) == (list(Y[:4]), [1, 2, 1, 1])
+    assert list(map(set, meka.target)) == list(map(set, clus.target)) == SETS[:4]
+    assert set(clus.hierarchy.to_networkx().edges) >= set(EDGES)
