@@ -1,25 +1,35 @@
 """The command, from process start to exit."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, in_new_process, seconds, times_peer
+import sklearn_hier
+from benchmarks.harness import Row, in_new_process, seconds, speed_up, times_peer
 
 OURS = """
 from sklearn_hier.evaluator import main
-result = main(["-g", "{0}/truth", "-p", "{0}/predictions", "-q", "-o", "{0}/out"])
+result = main([*{1}, "-g", "{0}/truth", "-p", "{0}/predictions", "-o", "{0}/out"])
 assert result == 0
 """
-PEER = """
+PANDAS = """
 import pandas as pd
-from sklearn.metrics import classification_report
 true, pred = (pd.read_csv(f"{0}/{{x}}", sep="\\t", header=None) for x in ("truth", "predictions"))
-result = classification_report(true[1], pred[1])
+result = len(true)
+"""
+PYTREC_EVAL = """
+import pytrec_eval
+with open("{0}/truth") as judged, open("{0}/predictions") as ranked:
+    qrels, run = pytrec_eval.parse_qrel(judged), pytrec_eval.parse_run(ranked)
+measures = {{"map", "gm_map", "recip_rank", "set_P", "set_recall", "set_F"}}
+values = pytrec_eval.RelevanceEvaluator(qrels, measures).evaluate(run).values()
+result = sum(query["map"] for query in values) / len(values)
 """
 
 
@@ -34,7 +44,35 @@ def write_documents(folder: str, count: int) -> None:
         Path(folder, name).write_text("".join(rows))
 
 
+def write_run(folder: str, queries: int, depth: int) -> None:
+    """Each query ranks `depth` of five million documents, and a tenth as many are judged."""
+    rng = np.random.default_rng(0)
+    with Path(folder, "truth").open("w") as qrels, Path(folder, "predictions").open("w") as run:
+        for query in range(queries):
+            documents = rng.choice(5_000_000, 2 * depth, replace=False).tolist()
+            scores = np.sort(rng.random(depth) * 30)[::-1].tolist()
+            ranked = enumerate(zip(documents, scores), 1)
+            run.writelines(
+                f"{query} Q0 D{x} {rank} {score:.6f} bm25\n" for rank, (x, score) in ranked
+            )
+            qrels.writelines(f"{query} 0 D{x} {rng.integers(3)}\n" for x in documents[::20])
+
+
+def processes(*programs: str) -> tuple[list[float], list[float]]:
+    """Each program's time and peak memory."""
+    peaks = {}
+
+    def start(program: str) -> None:
+        peaks[program] = in_new_process(program)[1]
+
+    times = seconds(*(partial(start, program) for program in programs), repeat=5)
+    return times, [peaks[program] for program in programs]
+
+
 def run() -> Iterator[Row]:
+    compileall.compile_dir(
+        sklearn_hier.__path__[0], quiet=1
+    )  # as installing does, for the peers too
     program = Path(sys.executable).parent / "sklearn-hier"
     ours, peer = seconds(
         lambda: subprocess.run([program, "--help"], stdout=subprocess.DEVNULL, check=True),
@@ -45,19 +83,19 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
         write_documents(large, 1_000_000)
         write_documents(small, 250_000)
-        peaks = {}
-
-        def evaluate(folder: str) -> None:
-            peaks[folder] = in_new_process(OURS.format(folder))[1]
-
-        ours, quarter, peer = seconds(
-            lambda: evaluate(large),
-            lambda: evaluate(small),
-            lambda: in_new_process(PEER.format(large)),
-            repeat=1,
-            warm=False,
+        (ours, quarter, peer), peaks = processes(
+            OURS.format(large, ["-q"]), OURS.format(small, ["-q"]), PANDAS.format(large)
         )
-    yield times_peer("A million documents, time over pandas and scikit-learn", ours, peer, 4)
-    yield Row("A million documents, peak memory", peaks[large], "GB", high=1)
-    yield times_peer("A million documents, time over 250,000", ours, quarter)
-    yield Row("A million documents, memory over 250,000", peaks[large] / peaks[small], "x")
+        yield times_peer("A million documents, time over pandas reading them", ours, peer, 3)
+        yield Row("A million documents, peak memory", peaks[0], "GB", high=1)
+        yield times_peer("A million documents, time over 250,000", ours, quarter)
+        yield Row("A million documents, memory over 250,000", peaks[0] / peaks[1], "x")
+
+        for queries, depth in ((1_000, 1_000), (10_000, 100)):
+            write_run(large, queries, depth)
+            (ours, peer), peaks = processes(
+                OURS.format(large, ["retrieval"]), PYTREC_EVAL.format(large)
+            )
+            what = f"A TREC run of {queries:,} by {depth:,}"
+            yield speed_up(f"{what}, speed over pytrec_eval", ours, peer, 3)
+            yield Row(f"{what}, peak memory", peaks[0], "GB", high=1)

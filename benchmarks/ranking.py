@@ -94,11 +94,8 @@ def fmax(folder: Path) -> Iterator[Row]:
 
     def from_files() -> float:
         labels = io.read_labels(gold)
-        table = pd.read_csv(run, sep="\t", header=None, dtype={0: "category", 1: "category"})
-        rows, columns = table[0].cat, table[1].cat
-        matrix = np.zeros((len(rows.categories), len(columns.categories)))
-        matrix[rows.codes, columns.codes] = table[2]
-        y_true, classes = [labels[gene] for gene in rows.categories], columns.categories
+        ids, classes, matrix = io.read_scores(run)
+        y_true = [labels[gene] for gene in ids]
         return sh.fmax_score(y_true, matrix, hierarchy=io.read_hierarchy(obo), classes=classes)
 
     logging.disable(logging.WARNING)

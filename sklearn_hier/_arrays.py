@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier import _limits
 
@@ -27,6 +27,8 @@ def gather(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """The positions of the values in `rows`, one row after another, and each row's length."""
     starts = indptr[rows]
     lengths = indptr[rows + 1] - starts
+    if (lengths == 1).all():
+        return starts.astype(np.int64, copy=False), lengths
     bounds = offsets(lengths)
     return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths), lengths
 
@@ -49,7 +51,9 @@ def row_blocks(costs: Any) -> Iterator[slice]:
         start = stop
 
 
-def product_blocks(right: sparse.csr_array, *lefts: sparse.csr_array) -> Iterator[slice]:
+def product_blocks(
+    right: scipy.sparse.csr_array, *lefts: scipy.sparse.csr_array
+) -> Iterator[slice]:
     """Runs of rows for which the products ``left[rows] @ right`` fit one block of memory."""
     sizes = row_lengths(right)
     for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts)):
@@ -57,7 +61,7 @@ def product_blocks(right: sparse.csr_array, *lefts: sparse.csr_array) -> Iterato
             yield slice(outer.start + inner.start, outer.start + inner.stop)
 
 
-def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> sparse.csr_array:
+def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> scipy.sparse.csr_array:
     """A boolean matrix with the given entries; it may share memory with its arguments."""
     dtype = np.int32 if max(len(indices), width) < 2**31 else np.int64
     arrays = (
@@ -65,20 +69,20 @@ def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> sparse.csr_a
         indices.astype(dtype, copy=False),
         indptr.astype(dtype, copy=False),
     )
-    return sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
+    return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
 
 
-def keep_entries(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
+def keep_entries(matrix: scipy.sparse.csr_array, keep: np.ndarray) -> scipy.sparse.csr_array:
     """The stored entries where `keep` is true, as a new boolean matrix."""
     return pattern(offsets(keep)[matrix.indptr], matrix.indices[keep], matrix.shape[1])
 
 
-def row_lengths(matrix: sparse.csr_array) -> np.ndarray:
+def row_lengths(matrix: scipy.sparse.csr_array) -> np.ndarray:
     """The number of stored entries in each row."""
     return np.diff(matrix.indptr).astype(np.int64)
 
 
-def row_lists(matrix: sparse.csr_array, names: Sequence[Any]) -> list[list[Any]]:
+def row_lists(matrix: scipy.sparse.csr_array, names: Sequence[Any]) -> list[list[Any]]:
     """Each row as a list of column names."""
     flat = [names[column] for column in matrix.indices.tolist()]
     bounds = matrix.indptr.tolist()

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 _EXACT_FLOATS = 2**53
 
@@ -20,7 +20,7 @@ class Unwrapped(NamedTuple):
 
 def unwrap(data: Any) -> Unwrapped:
     """Take data out of its library's container. What is in none comes back as it is."""
-    if type(data) in (list, tuple, dict, np.ndarray) or sparse.issparse(data):
+    if type(data) in (list, tuple, dict, np.ndarray) or scipy.sparse.issparse(data):
         return Unwrapped(data)
     if isinstance(data, np.ma.MaskedArray):
         masked = np.ma.is_masked(data)

@@ -6,7 +6,7 @@ import difflib
 import itertools
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, KeysView, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, KeysView, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,12 @@ class LabelRows(NamedTuple):
     names: Any  # a list; or a range, for columns that have only positions
     indptr: np.ndarray
     codes: np.ndarray
+
+
+def row_labels(rows: LabelRows) -> Iterator[list[Label]]:
+    """Each sample's labels."""
+    labels = [rows.names[code] for code in rows.codes.tolist()]
+    return (labels[start:stop] for start, stop in itertools.pairwise(rows.indptr.tolist()))
 
 
 def factorize(values: Iterable[Hashable]) -> tuple[list[Any], np.ndarray]:

@@ -257,6 +257,19 @@ PARAMETERS: dict[str, Parameter] = {
     ),
     "label": Parameter("str, int or path", "A class, in any of its spellings."),
     "path": Parameter("str or path", 'The file, which may end in .gz; "-" is standard input.'),
+    "lines": flag("There are no ids: documents go by position, and spaces part a line's labels."),
+    "delimiter": Parameter("str", "Between cells. By default it is chosen once for the file."),
+    "label_separator": Parameter("str", "Between several labels in one cell."),
+    "header": Parameter(
+        "bool", "Whether there is a header. By default, a first row that does not fit is one."
+    ),
+    "layout": Parameter(
+        '{"rows", "long", "ranks", "scores", "pairs", "matrix"}', "By default it is recognised."
+    ),
+    "id_column": Parameter("str or list of str", "The column of ids, by name or number from 1."),
+    "label_column": Parameter(
+        "str or list of str", "The columns of labels. Those that are not named are passed over."
+    ),
     "encoding": Parameter("str", "The encoding of a text file."),
     "ax": Parameter("matplotlib Axes", "Where to draw. By default, on a new figure."),
 }

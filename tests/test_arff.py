@@ -88,7 +88,7 @@ def test_meka_and_mulan(write):
         ("@attribute c hierarchical A\n@data\n{1 1,3 A}\n", 6, "sparse Clus"),
         ("@attribute c hierarchical A\n@data\n1,red,B\n", 6, "'B' is not in the header"),
         ("@attribute b relational\n", 4, "relational"),
-        ("@attribute x string\n", 4, "twice"),
+        ("@attribute x string\n@data\n", 4, "twice"),
         ("", 4, "no @data"),
     ],
 )
@@ -220,3 +220,23 @@ def check_values(path, verdict):
             else:
                 value = rows.texts(column)[row]
                 assert value == unquote(word) or (len(value) > 1e5 and value.startswith(word))
+
+
+@pytest.mark.parametrize("as_sparse", [False, True])
+def test_a_feature_named_id_and_infinity_survive(write, as_sparse):
+    X = np.array([[7, np.inf], [8, -np.inf], [9, np.nan]])
+    write_arff("f", sparse.csr_array(X) if as_sparse else X, list("aba"), feature_names=["id", "x"])
+    data = load_arff("f")
+    assert (data.feature_names, data.ids) == (["id", "x"], None)
+    np.testing.assert_array_equal(sparse.csr_array(data.data).toarray(), X)
+
+
+def test_names_that_only_clus_allows(write):
+    attributes = "".join(f"@attribute {name} numeric\n" for name in ("gc%", "x", "x"))
+    data = load_arff(
+        write(
+            "f", f"@relation r\n{attributes}@attribute c hierarchical a,a/b\n@data\n1,2,NaN,a/b\n"
+        )
+    )
+    assert data.feature_names == ["gc%", "x", "x"]
+    np.testing.assert_array_equal(data.data, [[1, 2, np.nan]])

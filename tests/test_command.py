@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from sklearn_hier import compare
 from sklearn_hier._progress import SHOW_PROGRESS
-from sklearn_hier.io import read_labels
 
 ROOT = Path(__file__).parent.parent
 INSTALLED = Path(sys.executable).parent / "sklearn-hier"
@@ -78,6 +78,23 @@ def test_icd(files, command):
     assert report["scores"]["flat_precision"] == pytest.approx(1 / 3)
     assert report["scores_without_negative"]["flat_precision"] == 0.5
     assert command.json(*files("1\tC34.1\n", "1\tC341\n"), "-H", "icd10")["scores"]["flat_f1"] == 1
+
+
+def test_icd9(files, command):
+    flags = files("1\t4019\n2\tE8809\n3\t38.93\n", "1\t401.1\n2\tE881.0\n3\t38.91\n")
+    report = command.json(*flags, "--icd", "-H", "icd9")
+    assert set(report["per_class"]) == {"38", "401", "E880", "E881"}
+    assert report["scores"]["hierarchical_precision"] == pytest.approx((3 + 2 + 2) / (3 + 3 + 2))
+    assert "'Pneumo" in command.refusal(*files("1\tPneumonia\n", "1\tPneumothorax\n"), "--icd")
+
+
+def test_filter_of_words_or_of_positives_only(files, write, command):
+    clean = command.json(*files())["scores"]
+    words = write("b", "380770\tnocancer\n279222\tcancer\n82922\tcancer\n1475\tnocancer\n")
+    assert command.json(*files(), "-b", words)["scores"]["any_correct"] == 0.75
+    rows = "".join(f"{doc}.json cancer 0.9 0.1\n" for doc in TRUTH.split()[::2])
+    listing = write("b", f"==Predictions==\n{rows}")
+    assert command.json(*files(), "-b", listing, "-bw")["scores"] == clean
 
 
 def test_filter(files, write, command):
@@ -151,12 +168,26 @@ def test_lines(files, command):
         lambda text: "Run 3, March\n\nID,Class\n" + text.replace("\t", ","),
         lambda text: "".join(f"\t{line}\n" for line in text.splitlines()),
         lambda text: f"id\tlabel\n{text}" * 2,
+        lambda text: "note\tlabel\n" + text,
+        lambda text: "id\tlabel\tscore\n" + text,
+        lambda text: (
+            "\tid\tlabel\n" + "".join(f"{i}\t{x}\n" for i, x in enumerate(text.splitlines()))
+        ),
     ],
 )
 def test_files_as_people_save_them(files, command, change):
     clean = command.run(*files()).out
     assert command.run(*files(change(TRUTH), change(PRED))).out == clean
     assert command.run(*files(TRUTH, change(PRED))).out == clean
+
+
+def test_a_score_or_a_truth_beside_the_label_is_no_candidate(files, command):
+    clean = command.json(*files())["scores"]
+    scored = command.json(*files(pred=PRED.replace("\n", "\t0.93\n")), "--top-k", 2)["scores"]
+    assert {name: scored[name] for name in clean} == clean
+    rows = zip(TRUTH.splitlines(), PRED.split()[1::2])
+    both = "id\tactual\tpredicted\n" + "".join(f"{row}\t{label}\n" for row, label in rows)
+    assert command.json(*files(pred=both))["scores"] == clean
 
 
 def test_gzip_encoding_and_standard_input(files, write, command):
@@ -174,7 +205,7 @@ def test_gzip_encoding_and_standard_input(files, write, command):
 def test_skipped_rows_are_named(files, command):
     err = command.run(*files("My results\nid\tlabel\n" + TRUTH)).err
     assert "line 1: 'My results' is taken for a title" in err
-    assert "line 2: 'id\\tlabel' is taken for the header" in err
+    assert "line 2: 'id label' is taken for the header" in err
     flags = files("id\ta\n", "id\ta\n")
     assert command.json(*flags, "--header", "no")["n_samples"] == 1
 
@@ -188,10 +219,11 @@ def test_ids_and_labels_stay_as_typed(files, command):
     ("truth", "pred", "message"),
     [
         (TRUTH, "", "p.tsv, line 1: the file is empty"),
-        (TRUTH, b"PK\3\4\0\0", "p.tsv, line 1: this is a binary file"),
+        (TRUTH, b"PK\3\4\0\0", "p.tsv: the file is cut off or damaged"),
+        (TRUTH, b"ELF\0\0", "p.tsv, line 1: this is a binary file"),
         (TRUTH, PRED[:-6], "p.tsv, line 4: the file ends in the middle of a row"),
         (TRUTH, 'id,label\n1475,"Fl', "p.tsv, line 2: a quote is never closed"),
-        (TRUTH, PRED + "1475\tother\n", "p.tsv, line 5: the id '1475' is repeated"),
+        (TRUTH, PRED + "82922\tother\n", "p.tsv, line 5: the id '82922' is repeated"),
         (TRUTH + "1475\t?\n", PRED, "g.tsv, line 5: the id '1475' is repeated"),
         (TRUTH, "x\tFlu\n", "share no id"),
         (TRUTH, PRED + "01475\tFlu\n", "line 5: g.tsv has no row for '01475' (it has '1475')"),
@@ -199,14 +231,9 @@ def test_ids_and_labels_stay_as_typed(files, command):
         (TRUTH, PRED.replace("Flu", "flu"), "line 3: 'flu' differs from 'Flu'"),
         ("1\tM\xe9ni\xe8re\n", "1\tMe\u0301nie\u0300re\n", "Unicode form"),
         (TRUTH, PRED.replace("Flu\n", "Flu|other\n"), "--label-separator"),
-        (TRUTH, PRED.replace("\n", "\t0.93\n"), "looks like a score"),
-        (TRUTH, "id\tlabel\tscore\n" + PRED, "the column 'score'"),
         ("id,label,notes\n1475,Flu,seen twice\n", PRED, "the column 'notes'"),
-        (TRUTH, "id,actual,predicted\n1475,other,Flu\n", "the column 'predicted'"),
         ("1\tFlu\n2\tFlu.\n", "1\tx\n2\tx\n", "'Flu' differs from 'Flu.' in g.tsv"),
-        (TRUTH, ",id,label\n0,1475,Flu\n", "row index"),
-        ("note\tlabel\n" + TRUTH, "note\tlabel\n" + PRED, "--header yes"),
-        (TRUTH, " inst# actual predicted\n", "need -w"),
+        (TRUTH, " inst# actual predicted\n", "p.tsv, line 1"),
         (TRUTH, "id\tlabel\n", "no rows of data"),
     ],
 )
@@ -221,6 +248,10 @@ def test_bad_input_leaves_the_output_alone(files, write, command, truth, pred, m
         ("-b absent", "absent: No such file"),
         ("-b cut.gz", "cut off"),
         ("-p p.tsv", "use 'compare'"),
+        ("-g g.tsv", "-g is given twice"),
+        ("--header no --header yes", "--header FILE=yes"),
+        ("--encoding q.tsv=utf-8", "none of the input files"),
+        ("--threshold 0.5", "--threshold cuts scores"),
         ("-o g.tsv", "would overwrite"),
         ("-o nowhere/out", "nowhere/out: No such file"),
         ("--metrics lca_f1", "-H"),
@@ -260,14 +291,15 @@ def test_small_runs_import_little(files):
 
     assert "numpy" not in imported("--help")
     assert imported(*files()) & {"numpy", "sklearn", "numba", "tqdm"} == {"numpy"}
+    assert not imported("retrieval", *files()) & {"scipy.sparse._base", "sklearn_hier.plot._base"}
 
 
-def test_progress_bar(write, monkeypatch, capsys):
+def test_progress_bar(monkeypatch, capsys):
     monkeypatch.setattr("sklearn_hier._progress._QUIET_SECONDS", 0)
     token = SHOW_PROGRESS.set(True)
-    read_labels(write("g", TRUTH))
+    compare(["a", "b"], [["a", "a"]])
     SHOW_PROGRESS.reset(token)
-    assert "reading" in capsys.readouterr().err
+    assert "resampling" in capsys.readouterr().err
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from sklearn_hier import FileFormatError, io
 from tests import test_hierarchy_files as hierarchies
 from tests import test_weka as weka
+from tests.test_layouts import LABELS, RUNS, TRUTHS, problem, written
 
 FILES = Path(__file__).parent.parent / "examples/files"
 ARFF = (
@@ -21,6 +23,21 @@ SEEDS = [
     (io.read_labels, 'Title\ndocId,label\nd1,"a, b",c\nd2,?\nd3\n'),
     (io.read_labels, (FILES / "predictions.tsv").read_text()),
     (partial(io.read_labels, lines=True, header=True), 'a b\n\n"c d"\n'),
+    (io.read_labels, "id,tags\nd1,\"['a', 'b']\"\nd2,\"[np.str_('c')]\"\nd3,[]\n"),
+    (io.read_labels, "id,a,b\nd1,0,1\nd2,1,1\n"),
+    (partial(io.read_labels, levels=True), "id,top,sub\nd1,A,a\nd2,B,\n"),
+    (partial(io.read_labels, lines=True), "2 9 4\n1,3 4:0.5 7:1\n2 1:2\n"),
+    (io.read_labels, '{"documents": [{"pmid": 1, "labels": ["a"]}, {"pmid": 2, "labels": null}]}'),
+    (io.read_labels, '{"id": "d1", "label": "a"}\n{"id": "d2", "label": ["b", 3]}\n'),
+    (
+        io.read_scores,
+        '{"d1": {"a": 0.5, "b": -1e3}, "d2": [["a", 0.1], {"label": "b", "score": 1}]}',
+    ),
+    (io.read_scores, "AUTHOR x\nMODEL 1\nT1 GO:1 0.5\nT1 GO:2 0.25\nT2 GO:1 1\nEND\n"),
+    (io.read_scores, "d1\ta:0.9 b:0.4\nd2\tb:0.5\nd3\t?\n"),
+    (io.read_scores, "d1,a,0.9,b,0.4\nd2,b,0.5\n"),
+    (io.read_scores, "id,a,b,c\nd1,0.1,0.2,0.7\nd2,,,\n"),
+    *((io.read_hierarchy, text) for text in hierarchies.TABLES),
     (io.read_hierarchy, "parent child\n" + hierarchies.EDGES),
     (partial(io.read_hierarchy, path_separator="/"), "A/b\nA/c/d\n"),
     (io.read_hierarchy, hierarchies.OBO),
@@ -79,3 +96,20 @@ def test_only_file_format_errors_come_out(write, reader, text):
             assert str(error).startswith("file")
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize("seed", range(len(RUNS)))
+def test_the_command_scores_or_refuses(write, command, seed):
+    """Both subcommands end with 0 or 2 on damaged files of every layout and container."""
+    rng, codes = random.Random(seed), set()
+    for _ in range(int(os.environ.get("FUZZ_ROUNDS", 400)) // 20):
+        sides = problem(rng, rng.choice(list(LABELS)), "prefixed")
+        contents = [written(form, x)[0] for form, x in zip([rng.choice(TRUTHS), RUNS[seed]], sides)]
+        texts = [x if isinstance(x, str) else x.decode("latin-1") for x in contents]
+        place = rng.randrange(2)
+        texts[place] = damaged(texts[place], rng)
+        truth, run = (write(name, text.encode("latin-1")) for name, text in zip("gp", texts))
+        result = command.run(rng.choice(["evaluate", "retrieval"]), "-g", truth, "-p", run)
+        assert not result.code or re.search(r"error: [gp][,:] ", result.err), result.err
+        codes.add(result.code)
+    assert {2} <= codes <= {0, 2}

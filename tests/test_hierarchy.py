@@ -133,3 +133,40 @@ def test_mesh_2013_cycles(reference):
     with pytest.raises(HierarchyError, match="22 cyclic groups"):
         Hierarchy(edges)
     assert len(Hierarchy(edges, cycles="merge")) == len(nx.condensation(nx.DiGraph(edges)))
+
+
+def test_union_and_subtree_keep_spellings(taxa):
+    pets = Hierarchy([("pet", "feline"), ("pet", "fish")]).with_spellings({"carp": "fish"})
+    both = taxa.with_spellings({"feline": "cat"}).union(pets)
+    assert set(both.parents("feline")) == {"animal", "pet"}
+    assert (both.root, both.parents("carp")) == (None, ("pet",))
+    part = pickle.loads(pickle.dumps(both.subtree("pet")))
+    assert (part.root, set(part.children("pet"))) == ("pet", {"cat", "fish"})
+    assert [x in part for x in ("feline", "carp", "dog")] == [True, True, False]
+
+
+def test_icd_spellings():
+    icd = pickle.loads(pickle.dumps(Hierarchy.icd10().subtree("I")))
+    assert len(set(icd.nodes(["A17.0", "a17.0", "A170", "A17.0†", "a170*"]))) == 1
+    assert ("A17.0" in icd, "C50" in icd) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("code", "ancestors"),
+    [
+        ("4019", ("401", "401-405", "390-459")),
+        ("008.45", ("008.4", "008", "001-009", "001-139")),
+        ("285.1", ("285", "280-289")),
+        ("v5861", ("V58.6", "V58", "V50-V59", "V01-V91")),
+        ("E8809", ("E880", "E880-E888", "E000-E999")),
+        ("38.93", ("38.9", "38", "35-39")),
+    ],
+)
+def test_icd9(code, ancestors):
+    assert Hierarchy.icd9([[code], "389.3"]).ancestors(code) == ancestors
+
+
+@pytest.mark.parametrize("code", ["8.45", 4019, "C50.1", "Pneumonia"])
+def test_what_is_no_icd9_code(code):
+    with pytest.raises(HierarchyError, match="not ICD-9-CM codes"):
+        Hierarchy.icd9(["401.9", code])

@@ -1,8 +1,9 @@
 import sys
 
 import pytest
+import rdflib
 
-from sklearn_hier import FileFormatError, HierarchyError, UnknownLabelError
+from sklearn_hier import FileFormatError, Hierarchy, HierarchyError, UnknownLabelError
 from sklearn_hier.io import read_hierarchy
 
 EDGES = "animal cat\nanimal dog\nplant oak\nplant rose\n"
@@ -70,12 +71,11 @@ def test_obo(write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (UPSIDE_DOWN, "--child-first"),
+        (UPSIDE_DOWN, "child_first=True"),
         (EDGES + "plant\n", "line 5: an edge is two labels"),
         (EDGES + "plant red oak\n", "line 5: an edge is two labels"),
         ("upper lower\n" + "".join(f"r n{i}\n" for i in range(30)), "line 1.*joined to no other"),
         (EDGES + "Plant fir\n", "line 3: 'plant' has no parent, and is nearly 'Plant'"),
-        (OBO.replace("is_a: X:0 !", "is_a: X:9 !"), "line 5.*X:9 has no"),
         (OBO + "[Term]\n", "no id"),
         ("<labels><label name='a'>", "cut off"),
         ("@relation r\n@attribute c {a}\n@data\n", "no hierarchical attribute"),
@@ -87,11 +87,67 @@ def test_refusals(write, text, message):
 
 
 def test_cycle(write):
-    with pytest.raises(HierarchyError, match="h, line 3: .* a -> b -> a.*--cycles merge"):
+    with pytest.raises(HierarchyError, match="h, line 3: .* a -> b -> a.*cycles='merge'"):
         read_hierarchy(write("h", "r a\na b\nb a\n"))
 
 
 def test_missing_extra(write, monkeypatch):
-    monkeypatch.setitem(sys.modules, "obonet", None)
-    with pytest.raises(ImportError, match="'obo' extra"):
-        read_hierarchy(write("h", OBO))
+    monkeypatch.setitem(sys.modules, "rdflib", None)
+    with pytest.raises(ImportError, match="'skos' extra"):
+        read_hierarchy(write("h", "@prefix a: <urn:a> ."))
+
+
+TABLES = [
+    "animal\tcat\tdog\nplant\toak\trose\tfern\n",
+    "id,parent_id\nanimal,NULL\nplant,\ncat,animal\ndog,animal\noak,plant\nrose,plant\nfern,plant\n",
+    "animal;B01\ncat;B01.1\ndog;B01.2\nplant;B02\noak;B02.1\nrose;B02.2\nfern;B02.3\nfern;B02.4\n",
+]
+SKOS = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+@prefix : <urn:x:> .
+:cat skos:broader :animal ; skos:notation "1.1" .
+:animal skos:narrower :dog .
+:plant a skos:Concept .
+"""
+
+
+@pytest.mark.parametrize("text", TABLES)
+def test_tables_that_are_no_plain_edge_lists(write, taxa, text):
+    edges = [*taxa.to_networkx().edges, ("plant", "fern")]
+    assert read_hierarchy(write("h", text)) == Hierarchy(edges)
+
+
+def test_mesh_heading_in_two_places(write):
+    mesh = read_hierarchy(write("h", "Body;A01\nEye;A01.1\nSenses;A09\nEye;A09.3\nIris;A09.3.5\n"))
+    assert (set(mesh.parents("Eye")), mesh.parents("Iris")) == ({"Body", "Senses"}, ("Eye",))
+
+
+def test_ncbi_nodes(write):
+    rows = "".join(f"{x}\t|\t{up}\t|\tno rank\t|\n" for x, up in [(1, 1), (2, 1), (9, 2), (7, 1)])
+    assert read_hierarchy(write("nodes.dmp", rows)) == Hierarchy(
+        [("1", "2"), ("2", "9"), ("1", "7")]
+    )
+
+
+@pytest.mark.parametrize("syntax", ["turtle", "nt", "xml"])
+def test_skos(write, syntax):
+    terms = read_hierarchy(write("h", rdflib.Graph().parse(data=SKOS).serialize(format=syntax)))
+    assert set(terms.children("urn:x:animal")) == {"urn:x:cat", "urn:x:dog"}
+    assert (terms.parents("1.1"), terms.depth("urn:x:plant")) == (("urn:x:animal",), 1)
+
+
+def test_which_obo_links_are_edges(write, caplog):
+    terms = {
+        "a": "namespace: one",
+        "b": "namespace: one\nis_a: a\nis_a: absent",
+        "c": 'namespace: one\nrelationship: R:1 b\nis_a: a {gci_relation="x", gci_filler="y"}',
+        "d": "namespace: two\nis_a: b ! a comment\nrelationship: regulates c",
+        "e": "namespace: one\nis_a: d\nrelationship: BFO:0000050 a",
+    }
+    text = "".join(f"[Term]\nid: {term}\n{tags}\n\n" for term, tags in terms.items())
+    path = write("h", text + "[Typedef]\nid: R:1\nname: part of\n")
+    edges = [("a", "b"), ("b", "c"), ("a", "e")]
+    assert read_hierarchy(path) == Hierarchy([*edges, ("b", "d"), ("d", "e")])
+    assert "1 edges are dropped" in caplog.text
+    assert read_hierarchy(path, namespace="one") == Hierarchy(edges)
+    with pytest.raises(FileFormatError, match="did you mean 'one'"):
+        read_hierarchy(path, namespace="ones")

@@ -154,17 +154,21 @@ def test_compare(case):
 
 
 def test_command(case, write, command):
-    if case.of_scores:
-        pytest.skip("the command reads no scores")
-
     def lines(sets):
         return "".join(
             f"d{i}" + "".join(f"\t{x}" for x in row) + "\n" for i, row in enumerate(sets)
         )
 
-    flags = ["-g", write("g", lines(case.true)), "-p", write("p", lines(case.output))]
+    header = "\t".join(map(str, ["id", *case.classes])) + "\n"
+    flags = [
+        "-g",
+        write("g", lines(case.true)),
+        "-p",
+        write("p", header * case.of_scores + lines(case.output)),
+    ]
     flags += ["-H", write("h", "".join(f"{p}\t{c}\n" for p, c in case.edges)), "--parent-first"]
-    report = command.json(*flags, "--match", "set", "--metrics", f"flat_f1,{spelt_out(case)}")
+    names = f"{'map' if case.of_scores else 'flat_f1'},{spelt_out(case)}"
+    report = command.json(*flags, "--match", "set", "--metrics", names)
     assert report["scores"][spelt_out(case)] == case.expected
 
 

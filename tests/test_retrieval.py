@@ -1,4 +1,5 @@
 import json
+import random
 
 import numpy as np
 import pytest
@@ -125,16 +126,19 @@ def test_table_and_trec_agree(write, command):
     [
         (GOLD, GOLD[:60], "p, line 6: broken JSON"),
         (GOLD, bioasq({"id": "a"}, {"documents": []}), 'question 2 has no "id"'),
-        (GOLD, bioasq({"id": "a"}, {"id": "a"}), "line 7: question 2, 'a', is repeated"),
+        (
+            GOLD,
+            bioasq({"id": "a"}, {"id": "a", "concepts": ["c"]}),
+            "line 7: question 2, 'a', is repeated",
+        ),
         (GOLD, bioasq({"id": "a", "documents": "123"}), "should be a list"),
-        (GOLD, '{"questions": [{"id": "a", "documents": [], "documents": []}]}', "twice"),
+        (GOLD, '{"questions": [{"id": "a", "documents": [], "documents": [7]}]}', "twice"),
         (GOLD, bioasq({"id": "z"}), "share no query id"),
         ("1 0 a 1\n", "1 Q0 a 1 1 t\n1 Q0 b 2 nan t\n", "p, line 2: the score of 'b' is NaN"),
         ("1 0 a 1\n", "1 Q0 a 1 1 t\n1 Q0 b 2", "p, line 2: expected"),
         ("1 0 a 1\n1 0 b", "1 Q0 a 1 1 t\n", "g, line 2: expected"),
         ("1 0 a 1\n1 0 a 0\n", "1 Q0 a 1 1 t\n", "g, line 2"),
         ("1 Q0 a 1 1 t\n", "1 0 a 1\n", "Swap -p and -g"),
-        ("q a 1\nq b 0\nr a 1\n", "q a b\n", "relevance grades"),
         ("q a\n", "q a b\nq b a\n", "p, line 2: the id 'q' is repeated"),
     ],
 )
@@ -187,3 +191,26 @@ def test_trec_reference(reference, command):
         name, query, expected = line.split()
         value = np.mean(ours[name]) if query == "all" else ours[name][list(qrels).index(query)]
         assert value == pytest.approx(float(expected), abs=5.1e-5), line
+
+
+@pytest.mark.parametrize("level", [1, 2])
+@pytest.mark.parametrize("seed", range(5))
+def test_trec_files_as_trec_eval_reads_them(write, command, seed, level):
+    """With ties, odd iteration fields, words after the tag, and queries with nothing relevant."""
+    rng, docs = random.Random(seed), [f"d{n}" for n in range(12)]
+    qrels = {
+        f"{q}": {x: rng.choice([-1, 0, 0, 1, 2]) for x in rng.sample(docs, 3)} for q in range(20)
+    }
+    run = {
+        q: {x: rng.choice([-1.5, 0.0, 2.0, rng.random()]) for x in rng.sample(docs, 8)}
+        for q in qrels
+    }
+    judged = [
+        f"{q} {rng.choice([0, 4.5, 'Q0'])} {x} {qrels[q][x]}\n" for q in qrels for x in qrels[q]
+    ]
+    ranked = [f"{q}\t1  {x} 0 {run[q][x]} my run\n" for q in run for x in run[q]]
+    files = "-g", write("g", "".join(judged)), "-p", write("p", "".join(rng.sample(ranked, 160)))
+    report = command.json("retrieval", *files, "--relevance-level", level, "--per-query")
+    expected = pytrec_eval.RelevanceEvaluator(qrels, {"map"}, level).evaluate(run)
+    found = {q: x["average_precision"] for q, x in report["per_query"]["documents"].items()}
+    assert found == pytest.approx({q: x["map"] for q, x in expected.items()})

@@ -102,8 +102,10 @@ def test_the_scripts_own_form(write, command):
     flags += ["-bw", "-b", write("b", listing("cancer", "nocancer"))]
     assert command.json(*flags)["scores"]["any_correct"] == 1
     write("b", listing("ill", "well"))
-    assert "--negative-label" in command.refusal(*flags)
-    write("p", listing("Flu", "Flu").replace("Total: 2\n", ""))
+    assert "--filter-negative" in command.refusal(*flags)
+    flags += ["--filter-negative", "well"]
+    assert command.json(*flags)["scores"]["any_correct"] == 1
+    write("p", listing("Flu", "Flu").replace(" 0.4\nTotal: 2\n", ""))
     assert "cut off" in command.refusal(*flags)
 
 
@@ -178,3 +180,20 @@ def test_reference_edge_cases(reference, command):
     assert (
         read_weka_predictions(icd / "w36_test_p0.txt", header=icd / "test.arff").ids[0] == "doc101"
     )
+
+
+@pytest.mark.parametrize("tail", ["", "Total 2\n", "Total 2\nCorrect of all 1 2\n"])
+def test_listing_with_any_total_lines(write, tail):
+    text = f"==Predictions==\nd1 a 0.9 0.1\nTotal 1\nd2 b 0.6 0.4\n{tail}"
+    result = read_weka_predictions(write("p", text))
+    assert dict(zip(result.ids, result.y_pred)) == {"d1": "a", "d2": "b"}
+
+
+def test_actual_class_among_look_alikes(write, command):
+    attributes = "".join(
+        f"@attribute {x} {{no,yes}}\n" for x in ("ill", "smoker", "classification")
+    )
+    path = write("p", f"@relation r\n{attributes}@data\nyes,no,yes\nno,yes,no\n")
+    assert "'ill', 'smoker'" in command.refusal("-w", "-p", path)
+    assert command.json("-w", "-p", path, "--true-column", "ill")["scores"]["flat_f1"] == 1
+    assert read_weka_predictions(path, target="smoker").y_true == ["no", "yes"]

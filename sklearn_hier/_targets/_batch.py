@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import gather, offsets, row_numbers
 from sklearn_hier._labels import LabelRows, factorize, listed
@@ -63,7 +63,8 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
 def _take(part: Any, rows: np.ndarray) -> Any:
     if isinstance(part, ScoreTable):
-        return part._replace(matrix=part.matrix[rows])
+        unanswered = None if part.unanswered is None else part.unanswered[rows]
+        return part._replace(matrix=part.matrix[rows], unanswered=unanswered)
     positions, lengths = gather(part.indptr, rows)
     names, codes = part.names, part.codes[positions]
     gone = np.setdiff1d(part.codes, codes).tolist()
@@ -112,6 +113,8 @@ def _join_scores(parts: Sequence[ScoreTable], names: Any, places: Any) -> ScoreT
                 "Give every batch the same classes."
             )
         matrices = [matrix[:, np.argsort(order)] for matrix, order in zip(matrices, places)]
-    if any(map(sparse.issparse, matrices)):
-        return ScoreTable(sparse.vstack(list(map(sparse.csr_array, matrices)), "csr"), names)
+    if any(map(scipy.sparse.issparse, matrices)):
+        return ScoreTable(
+            scipy.sparse.vstack(list(map(scipy.sparse.csr_array, matrices)), "csr"), names
+        )
     return ScoreTable(np.concatenate(matrices), names)

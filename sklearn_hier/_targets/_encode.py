@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._forms import Target
@@ -18,8 +18,8 @@ from sklearn_hier.hierarchy import Hierarchy
 class Encoded(NamedTuple):
     """Truth and prediction as boolean samples-by-nodes matrices, sorted and without repeats."""
 
-    true: sparse.csr_array
-    pred: sparse.csr_array
+    true: scipy.sparse.csr_array
+    pred: scipy.sparse.csr_array
     hierarchy: Hierarchy  # with any adopted labels
     weights: np.ndarray | None = None
 
@@ -37,7 +37,7 @@ def encode_pair(
 
 def encode_target(
     y: Any, reader: Reader, handle_unknown: str = "error"
-) -> tuple[Target, sparse.csr_array, Hierarchy]:
+) -> tuple[Target, scipy.sparse.csr_array, Hierarchy]:
     """Encode one target; also return it as read, and the hierarchy with any adopted labels."""
     check_hierarchy(reader.hierarchy)
     target = reader.target(y)

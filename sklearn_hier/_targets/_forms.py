@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
-from sklearn_hier._arrays import gather, offsets
+from sklearn_hier._arrays import offsets
 from sklearn_hier._frames import unwrap
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, is_missing, plain
 from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
@@ -38,19 +38,11 @@ class Target(NamedTuple):
         return self._replace(rows=self.rows._replace(names=names))
 
 
-def label_rows(sets: Iterable[tuple[Label, ...]]) -> LabelRows:
-    """Number tuples of labels. It is quick when the same tuples recur."""
-    distinct, which = factorize(sets)
-    names, codes = factorize(itertools.chain.from_iterable(distinct))
-    positions, lengths = gather(offsets(list(map(len, distinct))), which)
-    return LabelRows(names, offsets(lengths), codes[positions])
-
-
 def read_form(y: Any, header: Columns, what: str, classes: Columns, paths: bool) -> Target:
     """Read one unwrapped target, which messages call `what`."""
     if isinstance(y, LabelRows):  # already read, from a file or by a decision rule
         return Target(y, "sets")
-    if sparse.issparse(y):
+    if scipy.sparse.issparse(y):
         return _read_sparse(y, what)
     unordered = isinstance(y, str | bytes | Mapping | set | frozenset)
     if unordered or not isinstance(y, Iterable) or getattr(y, "ndim", 1) == 0:

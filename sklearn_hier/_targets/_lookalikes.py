@@ -76,9 +76,8 @@ def check_no_id_column(
             )
 
 
-def check_not_levels(rows: LabelRows, width: int, what: str, hierarchy: Any) -> None:
-    """Refuse, as label sets, a table in which each column lies under the one before."""
-    columns = _some_columns(rows, width)
+def are_levels(columns: Sequence[Sequence[Label]], hierarchy: Any = None) -> bool:
+    """Whether each column of a table lies under the one before."""
     steps = {
         (upper, lower)
         for left, right in itertools.pairwise(columns)
@@ -86,14 +85,18 @@ def check_not_levels(rows: LabelRows, width: int, what: str, hierarchy: Any) -> 
         if lower is not None and upper != lower
     }
     if not steps or any(upper is None for upper, _ in steps):
-        return
+        return False
     if isinstance(hierarchy, Hierarchy):
-        nested = all(low in hierarchy and up in hierarchy.ancestors(low) for up, low in steps)
-    else:
-        tops, lowers = set(columns[0]), {lower for _, lower in steps}
-        few_tops = 1 < len(tops) <= len(columns[0]) / 2 and tops.isdisjoint(lowers)
-        nested = few_tops and len(steps) <= 1.5 * len(lowers)  # a name such as "Other" may recur
-    if nested:
+        return all(low in hierarchy and up in hierarchy.ancestors(low) for up, low in steps)
+    tops, lowers = set(columns[0]), {lower for _, lower in steps}
+    few_tops = 1 < len(tops) <= len(columns[0]) / 2 and tops.isdisjoint(lowers)
+    mostly_filled = 2 * sum(x is not None for x in columns[1]) > len(columns[1])
+    return few_tops and mostly_filled and len(steps) <= 1.5 * len(lowers)  # "Other" may recur
+
+
+def check_not_levels(rows: LabelRows, width: int, what: str, hierarchy: Any) -> None:
+    """Refuse the levels of paths as label sets."""
+    if are_levels(_some_columns(rows, width), hierarchy):
         raise ValueError(
             f"The columns of {what} look like the levels of paths, which a flat measure would "
             'count as separate labels. Pass hierarchy="paths", or only the last label of each '

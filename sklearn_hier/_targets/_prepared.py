@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
-from sklearn_hier._arrays import row_lengths
+from sklearn_hier._arrays import keep_entries, row_lengths
 from sklearn_hier._labels import Label, LabelRows, check_distinct
 from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._vocabulary import Vocabulary, tidied, to_matrix
@@ -42,15 +42,15 @@ class Truth:
         return self.once(handle_unknown, lambda: self.vocabulary.placed(handle_unknown))
 
     def on_nodes(
-        self, matrix: sparse.csr_array, handle_unknown: str, depth: int | None = None
-    ) -> sparse.csr_array:
+        self, matrix: scipy.sparse.csr_array, handle_unknown: str, depth: int | None = None
+    ) -> scipy.sparse.csr_array:
         """A matrix over codes, moved to the nodes of the hierarchy."""
         hierarchy, nodes = self.placed(handle_unknown)
         if self.vocabulary.others:
             matrix = to_matrix(matrix, nodes, hierarchy.graph.size)
         return matrix if depth is None else hierarchy.graph.at_depth(matrix, depth)
 
-    def true_nodes(self, handle_unknown: str, depth: int | None = None) -> sparse.csr_array:
+    def true_nodes(self, handle_unknown: str, depth: int | None = None) -> scipy.sparse.csr_array:
         key = handle_unknown, depth
         return self.once(key, lambda: self.on_nodes(self.matrix, *key))
 
@@ -71,8 +71,8 @@ class Paired:
 class LabelSets(NamedTuple):
     """Truth and prediction as boolean matrices with a row for each sample."""
 
-    true: sparse.csr_array
-    pred: sparse.csr_array
+    true: scipy.sparse.csr_array
+    pred: scipy.sparse.csr_array
     names: Sequence[Label]  # of the columns
     find: Callable[[Sequence[Label]], np.ndarray]  # the columns of labels, or -1
     hierarchy: Any  # whose nodes the columns are, if they are nodes
@@ -105,7 +105,7 @@ def labels_as_given(system: Paired, *, depth: int | None, handle_unknown: str) -
 
 
 class ScoredColumns(NamedTuple):
-    true: sparse.csr_array  # over the columns of the scores
+    true: scipy.sparse.csr_array  # over the columns of the scores
     n_true: np.ndarray  # with the true labels that have no column
     scores: Any
 
@@ -119,6 +119,8 @@ def scores_as_given(system: Paired) -> ScoredColumns:
     columns[codes] = np.arange(len(codes))
     true = tidied(truth.matrix)
     scored = tidied(to_matrix(true, columns, len(codes)))
+    if system.output.unanswered is not None:
+        scored = keep_entries(scored, np.repeat(~system.output.unanswered, row_lengths(scored)))
     return ScoredColumns(scored, row_lengths(true), system.output.filled())
 
 
@@ -130,7 +132,7 @@ class NodeScores(NamedTuple):
 class ScoredNodes(NamedTuple):
     """A system's scores among those of all systems, which are swept at the same thresholds."""
 
-    true: sparse.csr_array
+    true: scipy.sparse.csr_array
     hierarchy: Hierarchy
     systems: list[NodeScores]
     place: int

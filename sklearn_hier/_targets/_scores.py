@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import first_of_runs, offsets, row_numbers
@@ -18,6 +18,7 @@ class ScoreTable(NamedTuple):
     matrix: Any  # a float array or CSR matrix without NaN, not to be changed
     names: Any = None  # the label of each column; a range where they have only positions
     listed: bool = False  # it is sparse, and what is absent ranks below all that is stored
+    unanswered: np.ndarray | None = None  # marks the samples that have no ranking at all
 
     @property
     def size(self) -> int:
@@ -71,17 +72,17 @@ def listed_scores(
 ) -> ScoreTable:
     """The table of (row, column, value) entries. A repeated entry keeps its greatest value."""
     keys = rows.astype(np.int64) * len(names) + columns
-    order = np.argsort(keys)
+    order = np.argsort(keys, kind="stable")  # which is quick on the sorted runs that rows give
     starts = np.flatnonzero(first_of_runs(keys[order]))
     first, values = order[starts], np.maximum.reduceat(values[order], starts)
     arrays = values, columns[first], offsets(np.bincount(rows[first], minlength=count))
-    return ScoreTable(read_matrix(sparse.csr_array(arrays, (count, len(names)))), names, True)
+    return ScoreTable(read_matrix(scipy.sparse.csr_array(arrays, (count, len(names)))), names, True)
 
 
 def read_matrix(y_score: Any) -> Any:
     """A float array or CSR matrix, without NaN."""
-    if sparse.issparse(y_score):
-        scores = sparse.csr_array(y_score, dtype=float, copy=True)
+    if scipy.sparse.issparse(y_score):
+        scores = scipy.sparse.csr_array(y_score, dtype=float, copy=True)
         scores.sum_duplicates()
         lost = np.flatnonzero(np.isnan(scores.data))[:1]
         places = [(np.searchsorted(scores.indptr, i, "right") - 1, scores.indices[i]) for i in lost]

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import keep_entries, pattern
 from sklearn_hier._labels import Label, LabelRows, listed, sorted_order
@@ -191,8 +191,8 @@ def _check_unknown(unknown: list[Label], what: str, hierarchy: Hierarchy, policy
 
 
 def to_matrix(
-    rows: LabelRows | sparse.csr_array, codes: np.ndarray, width: int
-) -> sparse.csr_array:
+    rows: LabelRows | scipy.sparse.csr_array, codes: np.ndarray, width: int
+) -> scipy.sparse.csr_array:
     """The rows as a new matrix, with column ``codes[i]`` for name i, or none where that is -1.
 
     Rows are left in their order, and may repeat a column; see `tidied`.
@@ -204,7 +204,7 @@ def to_matrix(
     return keep_entries(matrix, columns >= 0) if (columns < 0).any() else matrix
 
 
-def tidied(matrix: sparse.csr_array) -> sparse.csr_array:
+def tidied(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """The same matrix, sorted and without repeats."""
     matrix.sum_duplicates()
     return matrix

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from sklearn_hier._parameters import check_groups
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier.comparison._intervals import intervals
 from sklearn_hier.comparison._resample import Resampling, holm
-from sklearn_hier.evaluation import Evaluator
+from sklearn_hier.evaluation import Evaluator, default_measures
 from sklearn_hier.evaluation.tally import Tally
 
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
@@ -70,8 +70,11 @@ class Comparison(Tabular):
         return Table(title, ["system", *self.measures], rows)
 
 
-def compared_by_default(has_hierarchy: bool) -> list[str]:
-    return ["flat_f1", *["hierarchical_f1", "lca_f1"] * has_hierarchy]
+def compared_by_default(outputs: Container[str], has_hierarchy: bool, average: Any) -> list[str]:
+    """The main ones of the default measures: of labels if there are any, or else of scores."""
+    output = "y_pred" if "y_pred" in outputs else "y_score"
+    names = default_measures([output], {"hierarchy": has_hierarchy or None, "average": average})
+    return [name for name in names if name.endswith("_f1") or name in ("map", "fmax")]
 
 
 @documented
@@ -146,7 +149,8 @@ def compare(
         names = RETRIEVAL_DEFAULTS if metrics is None else metrics
         evaluator = Evaluator(names, params, offered, ranked=True)
     else:
-        names = compared_by_default(hierarchy is not None) if metrics is None else metrics
+        usual = compared_by_default(["y_pred"], hierarchy is not None, params.get("average"))
+        names = usual if metrics is None else metrics
         evaluator = Evaluator(names, params | {"hierarchy": hierarchy})
     outputs = {
         output: [_output(given, output, evaluator) for given in systems.values()]

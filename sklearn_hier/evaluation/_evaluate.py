@@ -42,6 +42,7 @@ def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> lis
         names += [
             f"{family}_{part}" for family in families for part in ("precision", "recall", "f1")
         ]
+        names.insert(names.index("flat_f1") + 1, "flat_f1_macro")
     if "y_score" in outputs:
         names += ["map", "gmap"]
         names += ["fmax", "neg_smin", "hierarchical_average_precision"] * has_hierarchy

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._labels import Label, factorize
 
@@ -67,18 +67,18 @@ class Streamed:
             self._last = weights, sums.ravel()
         return self._last[1]
 
-    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> scipy.sparse.csr_array:
         """The weighted sums over the samples of each unit, numbered from 0."""
         shape = units.max() + 1, self.shape[0] * self.shape[1]
         kind = np.int32 if max(shape) < 2**31 else np.int64
-        stack: list[sparse.csr_array] = []
+        stack: list[scipy.sparse.csr_array] = []
         for part, rows, columns, values in self.pieces():
             places = units[rows].astype(kind), (columns + part * self.shape[1]).astype(kind)
-            stack.append(sparse.csr_array((values * weights[rows], places), shape))
+            stack.append(scipy.sparse.csr_array((values * weights[rows], places), shape))
             # Adding only matrices of like size keeps the work near linear.
             while len(stack) > 1 and stack[-2].nnz <= 2 * stack[-1].nnz:
                 stack.append(stack.pop() + stack.pop())
-        return sum(reversed(stack), sparse.csr_array(shape))
+        return sum(reversed(stack), scipy.sparse.csr_array(shape))
 
 
 class Tally(NamedTuple):

@@ -9,6 +9,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextvars import copy_context
 
 from sklearn_hier._progress import SHOW_PROGRESS
 from sklearn_hier.evaluator._arguments import parse
@@ -21,37 +22,59 @@ def main(argv: Sequence[str] | None = None) -> int:
     notes, handler = logging.getLogger("sklearn_hier"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     notes.addHandler(handler)
-    token = SHOW_PROGRESS.set(sys.stderr.isatty())
     try:
-        _run(parse(sys.argv[1:] if argv is None else list(argv)))
+        # A copy of the context keeps the command's settings from outliving it.
+        copy_context().run(_run, parse(sys.argv[1:] if argv is None else list(argv)))
     except BrokenPipeError:
         # The reader has seen enough. Keep the flush at exit from failing in turn.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (ValueError, ImportError, OSError) as error:
-        message = str(error)
-        if isinstance(error, OSError) and error.filename:
-            message = f"{error.filename}: {error.strerror}. Check the path."
-        print(f"sklearn-hier: error: {message}", file=sys.stderr)
+    except (ValueError, ImportError, OSError, MemoryError) as error:
+        if sys.stderr is not None:
+            print(f"sklearn-hier: error: {_message(error)}", file=sys.stderr)
         return BAD_INPUT
     finally:
-        SHOW_PROGRESS.reset(token)
         notes.removeHandler(handler)
     return 0
 
 
+def _message(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory. Split the files, or run on a machine with more."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path."
+    return str(error)
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _run(args: Namespace) -> None:
+    to_file = args.output not in (None, "-")
+    if not to_file and (sys.stdout is None or sys.stdout.closed):
+        raise OSError("standard output is closed. Write the report to a file with -o.")
     # Imported only now, so that --help needs nothing beyond the standard library.
+    from sklearn_hier.evaluator._sources import as_flag
+    from sklearn_hier.io._advice import SPELLING
     from sklearn_hier.io._text import write_text
     from sklearn_hier.report import render
 
+    SHOW_PROGRESS.set(sys.stderr is not None and sys.stderr.isatty())
+    SPELLING.set(as_flag)
     report = importlib.import_module(f"{__name__}._{args.command}").run(args)
     text = render(report, args.format, tex=getattr(args, "tex", False))
-    if args.output not in (None, "-"):
+    if to_file:
         write_text(args.output, text)
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        _discard_output()
+        raise OSError(f"standard output cannot be written: {error.strerror}.") from None

@@ -2,34 +2,73 @@
 
 from __future__ import annotations
 
-import os
+import math
 import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from sklearn_hier._version import __version__
-
-_FILES = ("ground_truth_file", "binary_prediction_file", "hierarchy", "weka_header", "numbering")
+from sklearn_hier.evaluator._conflicts import conflict
 
 
 class _Once(Action):
-    """Refuses a second file, where argparse would silently keep only the last."""
+    """Refuses a second value, where argparse would silently keep only the last."""
 
     def __call__(
         self, parser: ArgumentParser, args: Namespace, value: Any, flag: Any = None
     ) -> None:
-        if getattr(args, self.dest) is not None:
-            parser.error(f"{flag} is given twice; to set systems side by side, use 'compare'")
-        setattr(args, self.dest, value)
+        if self.dest in args.seen:
+            hint = "; to set systems side by side, use 'compare'" * (self.dest == "prediction_file")
+            parser.error(f"{flag} is given twice{hint}")
+        args.seen.add(self.dest)
+        # argparse drops "--" even from --path-separator=--.
+        setattr(args, self.dest, "--" if value == [] else value)
+
+
+class _PerFile(Action):
+    """Takes VALUE for all files and FILE=VALUE for one, as a dict in which None is all."""
+
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, value: Any, flag: Any = None
+    ) -> None:
+        path, _, text = value.rpartition("=")
+        given = dict(getattr(args, self.dest))
+        if (path or None) in given:
+            parser.error(f"{flag} is given twice; to set it for one file, write {flag} FILE={text}")
+        try:
+            given[path or None] = self.const(text)
+        except ArgumentTypeError as error:
+            parser.error(f"argument {flag}: {error}")
+        setattr(args, self.dest, given)
+
+
+def _per_file(convert: Callable[[str], Any], what: str) -> dict[str, Any]:
+    return {"action": _PerFile, "const": convert, "default": {}, "metavar": f"[FILE=]{what}"}
+
+
+def _one_of(values: dict[str, Any], text: str) -> Any:
+    if text not in values:
+        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(values)}")
+    return values[text]
 
 
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
-    except LookupError:
+    except (LookupError, ValueError):
         raise ArgumentTypeError(f"{name!r} is not a known encoding; try cp1252 or utf-16") from None
     return name
+
+
+def _number(text: str) -> float:
+    try:
+        if not math.isnan(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a number")
 
 
 def _separator(text: str) -> str:
@@ -75,7 +114,6 @@ def _add_common(
         "--ground_truth_file",
         "--ground-truth-file",
         metavar="FILE",
-        action=_Once,
         help=truth,
     )
     add(
@@ -89,10 +127,31 @@ def _add_common(
         choices=["error", "skip", "empty"],
         help="predictions without a truth; default: error, but skip for ranked lists",
     )
+    add = parser.add_argument_group(
+        "reading, where a file is not recognised by itself"
+    ).add_argument
+    layouts = {
+        name: name for name in ("rows", "long", "ranks", "scores", "pairs", "matrix", "trec")
+    }
+    add("--layout", **_per_file(partial(_one_of, layouts), "NAME"), help=", ".join(layouts))
+    for role, text in (
+        ("id", "the column of ids"),
+        ("true", "the truth's columns of labels"),
+        ("pred", "the predictions' columns of labels"),
+        ("score", "their column of scores, or one for each class"),
+    ):
+        add(f"--{role}-column", action="append", default=[], metavar="NAME", help=text)
+    add("--classes", metavar="FILE", help="the names of a matrix's columns, one a line")
+    answers = partial(_one_of, {"yes": True, "no": False})
+    add("--header", **_per_file(answers, "yes|no"), help="whether there is a header row")
     add("--delimiter", type=_separator, help="between cells; chosen from the file by default")
-    add("--header", choices=["yes", "no"], help="whether files start with a header row")
     add("--label-separator", type=_separator, metavar="SEP", help="between labels in one cell")
-    add("--encoding", type=_encoding, default="utf-8", help="of the input files (default: utf-8)")
+    add("--encoding", **_per_file(_encoding, "NAME"), help="of the input files (default: utf-8)")
+    add(
+        "--literal-labels",
+        action="store_true",
+        help="accept labels that seem to be written in two ways, such as flu beside Flu",
+    )
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
     add("--format", choices=["text", "json", "csv", "latex", "html"], default="text")
@@ -112,7 +171,6 @@ def _add_classification(parser: ArgumentParser) -> None:
         "--binary_prediction_file",
         "--binary-prediction-file",
         metavar="FILE",
-        action=_Once,
         help="docId<TAB>0 or 1; a document marked 0 gets the negative label",
     )
     add(
@@ -122,34 +180,35 @@ def _add_classification(parser: ArgumentParser) -> None:
         action="store_true",
         help="that file is Weka output",
     )
+    add("--filter-negative", metavar="CLASS", help="the class of that file that means 0")
     add("--negative-label", metavar="LABEL", help="default: other")
-    add("--icd", action="store_true", help="cut every label to three characters")
+    add("--icd", action="store_true", help="cut every ICD code to its category")
     add("--lines", action="store_true", help="no ids: aligned lines of labels between spaces")
-    add(
-        "--literal-labels",
-        action="store_true",
-        help="accept labels that look like slips, such as flu beside Flu",
-    )
+    add("--levels", action="store_true", help="the label columns are the steps of one path")
+    add = parser.add_argument_group("measures").add_argument
+    add("--threshold", type=_number, metavar="T", help="predict the labels that score T or more")
+    add("--top-k", type=_positive, metavar="K", help="predict each document's K best labels")
+    add("--average", choices=["micro", "samples", "macro", "weighted"], help="of all that have one")
     add("--metrics", type=_names, metavar="A,B", help="the overall measures, by scorer name")
     add = parser.add_argument_group("hierarchy").add_argument
     add(
         "-H",
         "--hierarchy",
         metavar="FILE",
-        action=_Once,
-        help="edge list, OBO, Clus ARFF or Mulan XML; or icd10, or icd10cm",
+        help="edges, OBO, SKOS, NCBI, MeSH, Clus or Mulan; or icd10, icd10cm or icd9",
     )
     add("--child-first", action="store_true", default=None, help="edges are 'child parent'")
     add("--parent-first", action="store_false", dest="child_first", help="edges are 'parent child'")
     add("--path-separator", type=_separator, metavar="SEP", help="labels are paths, such as A/a")
+    add("--namespace", metavar="NAME", help="keep only this namespace of an OBO file")
     add("--hierarchy-type", choices=["tree", "dag"], help="how to read a Clus header")
     add("--cycles", choices=["error", "merge"], default="error")
     add("--root", default="auto", help="auto, a label, or none to count a single top class too")
     add(
         "--unknown",
-        choices=["error", "isolate", "ignore"],
+        choices=["error", "isolate", "ignore", "prefix"],
         default="error",
-        help="labels outside the hierarchy: refused, made top-level, or dropped",
+        help="labels outside the hierarchy: refused, top-level, dropped, or under their prefix",
     )
     add("--numbering", metavar="FILE", help="'label number' rows, for HEMKit's measures")
     add(
@@ -164,7 +223,7 @@ def _add_classification(parser: ArgumentParser) -> None:
 def _add_evaluate(parser: ArgumentParser) -> None:
     _add_common(
         parser,
-        "docId<TAB>label1<TAB>...<TAB>labelN",
+        "labels or scores, such as docId<TAB>label1<TAB>...<TAB>labelN",
         "docId<TAB>label; more labels, or a repeated id, make a label set",
     )
     _add_classification(parser)
@@ -189,6 +248,12 @@ def _add_ranking(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("ranked lists").add_argument
     add("-k", type=_positive, help="cut each list after this many items")
     add("--denominator", choices=["relevant", "k", "min"], help="of average precision")
+    add(
+        "--relevance-level",
+        type=_positive,
+        metavar="N",
+        help="the least relevant grade; default 1",
+    )
     add("--bioasq-edition", type=_positive, metavar="N", help="that edition's cut and denominator")
     add(
         "--input-format", choices=["bioasq", "trec", "table"], help="told from the files by default"
@@ -231,59 +296,14 @@ def parse(argv: list[str]) -> Namespace:
         usage=f"%(prog)s {choices}-p FILE -g FILE [options]",
         description=f"{purpose[0].upper()}{purpose[1:]}." if named else f"Subcommands: {others}.",
     )
+    parser.register("action", None, _Once)
     parser.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")
     add_flags(parser)
-    args = parser.parse_args(argv[named:] if argv else ["--help"], Namespace(command=command))
-    args.header = {"yes": True, "no": False, None: None}[args.header]
+    args = parser.parse_args(
+        argv[named:] if argv else ["--help"], Namespace(command=command, seen=set())
+    )
     predictions = args.prediction_file
     args.systems = predictions if isinstance(predictions, list) else [predictions]
-    if problem := _conflict(vars(args)):
+    if problem := conflict(vars(args)):
         parser.error(problem)
     return args
-
-
-def _conflict(given: dict[str, Any]) -> str | None:
-    """Why the flags cannot be used together, if they cannot."""
-    inputs = [*given["systems"], *filter(None, map(given.get, _FILES))]
-    output, has = given["output"], given.get
-    overwrites = (
-        output
-        and os.path.isfile(output)
-        and any(os.path.isfile(path) and os.path.samefile(path, output) for path in inputs)
-    )
-    problems = {
-        "-g is required, unless -w gives a Weka file that holds the actual classes": not has(
-            "ground_truth_file"
-        )
-        and not has("weka"),
-        "--bioasq-edition sets -k and --denominator; give one or the others": has("bioasq_edition")
-        and (has("k") or has("denominator")),
-        "this --denominator needs -k": has("denominator") in ("k", "min") and not has("k"),
-        "-k, --denominator and --bioasq-edition need --retrieval": has("retrieval") is False
-        and any(map(has, ("k", "denominator", "bioasq_edition"))),
-        "--retrieval takes none of the flags for labels and hierarchies": has("retrieval")
-        and any(
-            map(
-                has,
-                ("weka", "binary_prediction_file", "icd", "lines", "hierarchy", "path_separator"),
-            )
-        ),
-        "--depth and --worst fold the tree of --errors": (has("depth") or has("worst"))
-        and not has("errors")
-        and given["format"] != "html",
-        "--numbering and --max-distance only affect --hemkit and hemkit_lca_f1": (
-            has("numbering") or has("max_distance", 4) != 4
-        )
-        and not (has("hemkit") or "hemkit_lca_f1" in str(has("metrics"))),
-        "only one file can come from standard input": inputs.count("-") > 1,
-        f"-o would overwrite the input file {output}": overwrites,
-        "-bw describes the file of -b, which is missing": has("binary_weka")
-        and not has("binary_prediction_file"),
-        "--weka-header needs -w or -bw": has("weka_header")
-        and not (has("weka") or has("binary_weka")),
-        "--lines has no ids to join Weka output by": has("lines")
-        and (has("weka") or has("binary_weka")),
-        "-t adds to text output; use --format latex for LaTeX alone": has("tex")
-        and given["format"] not in ("text", "latex"),
-    }
-    return next((text for text, applies in problems.items() if applies), None)

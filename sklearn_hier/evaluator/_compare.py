@@ -10,9 +10,8 @@ from sklearn_hier.comparison import Comparison, Resampling, compare_tallies
 from sklearn_hier.comparison._compare import compared_by_default
 from sklearn_hier.evaluation import Evaluator, Prepared, signature
 from sklearn_hier.evaluator._documents import load_documents
-from sklearn_hier.evaluator._measures import check_metrics, evaluator_of
-from sklearn_hier.evaluator._rankings import load_rankings
-from sklearn_hier.evaluator._retrieval import query_facts
+from sklearn_hier.evaluator._measures import check_metrics, chosen_measures, evaluator_of
+from sklearn_hier.evaluator._queries import load_queries
 from sklearn_hier.plot import ComparisonDisplay
 from sklearn_hier.report import Report
 
@@ -35,23 +34,21 @@ def run(args: Namespace) -> Report:
 
     settings: dict[str, Any]
     if args.retrieval:
-        rankings = load_rankings(args)
-        settings, evaluator = (
-            rankings.settings,
-            rankings.evaluator(args.metrics or ["f1", "map", "gmap"]),
-        )
-        report.data["targets"] = {}
-        for target, (title, _, prepared, counts) in rankings.targets.items():
+        queries = load_queries(args)
+        evaluator = queries.evaluator(args.metrics or ["f1", "map", "gmap"])
+        settings, report.facts = queries.settings, queries.facts()
+        report.data |= {"layouts": queries.layouts, "targets": {}}
+        for name, (title, _, prepared, counts) in queries.targets.items():
             result = add(evaluator, prepared, title)
-            report.data["targets"][target] = {**counts, "systems": result.to_dict()}
-            report.facts |= query_facts(title, counts, args.missing)
+            report.data["targets"][name] = {**counts, "systems": result.to_dict()}
     else:
         check_metrics(args)
         docs = load_documents(args)
-        names = args.metrics or compared_by_default(docs.hierarchy is not None)
-        evaluator = evaluator_of(names, args, docs.hierarchy)
+        defaults = compared_by_default(docs.outputs, docs.hierarchy is not None, args.average)
+        evaluator = evaluator_of(chosen_measures(args, docs, defaults), args, docs.hierarchy)
         settings, report.facts = evaluator.settings() | docs.settings, docs.facts()
-        result = add(evaluator, evaluator.prepare(docs.y_true, {"y_pred": docs.y_preds}))
-        report.data |= {"n_samples": len(docs.ids), **docs.counts, "systems": result.to_dict()}
+        result = add(evaluator, evaluator.prepare(docs.y_true, docs.outputs))
+        report.data |= {"n_samples": len(docs.ids), **docs.counts, "layouts": docs.layouts}
+        report.data["systems"] = result.to_dict()
     report.signature = signature(settings | {"resamples": args.resamples, "seed": args.seed})
     return report

@@ -1,33 +1,55 @@
-"""Joins the files by id into the documents to be scored."""
+"""Reads the files that the flags name into the documents to be scored."""
 
 from __future__ import annotations
 
 import itertools
 from argparse import Namespace
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn_hier._labels import LabelRows, folded, listed
-from sklearn_hier._targets import label_rows
-from sklearn_hier.evaluator._slips import check_slips
-from sklearn_hier.evaluator._sources import Sources, negative_label, read_sources
-from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io import read_hierarchy
-from sklearn_hier.io._label_files import LabelFile
+import numpy as np
+import polars as pl
 
-LabelSets = list[tuple[str, ...]]
+from sklearn_hier._arrays import gather, offsets
+from sklearn_hier._labels import LabelRows, listed
+from sklearn_hier._targets import ScoreTable
+from sklearn_hier.decision import cut_scores, first_labels
+from sklearn_hier.evaluator._filter import open_filter, verdicts
+from sklearn_hier.evaluator._sources import (
+    encoding_of,
+    layout_facts,
+    negative_label,
+    open_files,
+    reading_settings,
+)
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._icd import categories, edition_of, plain_code
+from sklearn_hier.hierarchy._icd9 import icd9_parts
+from sklearn_hier.io._agreement import Side, check_agreement
+from sklearn_hier.io._header import occurs
+from sklearn_hier.io._hierarchies import HierarchyFile
+from sklearn_hier.io._inputs import read_together
+from sklearn_hier.io._join import join, labels_at, scores_at, settle_missing
+from sklearn_hier.io._layouts import LEVEL_SEPARATOR
+from sklearn_hier.io._records import Records
+from sklearn_hier.io._source import Source
+from sklearn_hier.io._table import Table
+from sklearn_hier.io._weka_rows import truth_for
+
+_EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
 
 
 @dataclass
 class Documents:
-    ids: list[str]
-    truth: LabelSets
-    unfiltered: list[LabelSets]  # for each system, as its file has them
-    passed: list[bool] | None  # the binary filter's verdicts
+    ids: pl.Series
     y_true: LabelRows
-    y_preds: list[LabelRows]  # after the filter
+    outputs: dict[str, list[Any]]  # "y_pred" and "y_score", where every system has them
+    unfiltered: list[LabelRows]  # each system's labels before the binary filter
+    passed: np.ndarray | None  # the binary filter's verdicts
     hierarchy: Hierarchy | None  # with the negative label, where that occurs
     counts: dict[str, int]  # the documents left out or filled in, by JSON key
+    layouts: list[str]  # of the truth, and of each system
     settings: dict[str, Any]  # for the signature
 
     def facts(self) -> dict[str, Any]:
@@ -39,7 +61,7 @@ class Documents:
             "n_unlabelled": "Unlabelled (?), left out",
             "n_filtered": "Marked 0 by the binary filter",
         }
-        facts: dict[str, Any] = {"Documents": len(self.ids)}
+        facts: dict[str, Any] = {"Documents": len(self.ids), **layout_facts(self.layouts)}
         facts |= {words[key]: count for key, count in self.counts.items() if count}
         if self.hierarchy is not None:
             root = self.hierarchy.root
@@ -48,109 +70,196 @@ class Documents:
 
 
 def load_documents(args: Namespace) -> Documents:
-    sources = read_sources(args)
-    negative = (negative_label(args),)
-    ids, counts = _choose_ids(args, sources)
-    truth = [sources.truth.get(doc) or () for doc in ids]
-    unfiltered = [[system.get(doc) or () for doc in ids] for system in sources.systems]
-    predictions, passed = unfiltered, None
-    if sources.passed is not None:
-        passed = [sources.passed.get(doc) != () for doc in ids]
-        counts["n_filtered"] = passed.count(False)
-        predictions = [
-            [own if kept else negative for own, kept in zip(rows, passed)] for rows in unfiltered
-        ]
-    y_true, y_preds = label_rows(truth), list(map(label_rows, predictions))
-    names = [y_true.names] + [
-        list(dict.fromkeys(itertools.chain(rows.names, *set(raw) if passed else ())))
-        for rows, raw in zip(y_preds, unfiltered)
-    ]
-    hierarchy = _hierarchy(args, names)
-    settings = _settings(args, hierarchy, any(negative[0] in own for own in names))
-    if not args.literal_labels:
-        declared = hierarchy if hierarchy is not None and args.hierarchy else ()
-        for system, own in zip(sources.systems, names[1:]):
-            check_slips(sources.truth, names[0], system, own, declared)
-    if hierarchy is not None:
-        if settings["negative"] and negative[0] not in hierarchy:
-            hierarchy = hierarchy.with_leaves({negative[0]: None})
-        if args.unknown == "error":
-            for file, own in zip([sources.truth, *sources.systems], names):
-                _check_known(file, own, hierarchy)
-    return Documents(ids, truth, unfiltered, passed, y_true, y_preds, hierarchy, counts, settings)
+    tables = open_files(args, levels=args.levels, path_separator=args.path_separator)
+    hierarchy = _declared_hierarchy(args, tables)
+    declared: Container[str] = () if hierarchy is None else hierarchy
+    filters = [open_filter(args)] if args.binary_prediction_file else []
+    files = read_together([*tables, *filters], declared)
+    truth, systems = _truth_and_systems(args, files[: len(tables)])
 
-
-def _choose_ids(args: Namespace, sources: Sources) -> tuple[list[str], dict[str, int]]:
-    truth, systems, passed = sources
-    ids = [doc for doc, labels in truth.items() if labels is not None]
-    counts = {"n_unlabelled": len(truth) - len(ids)}
-    extra: dict[str, None] = {}
-    for system in systems:
-        extra |= dict.fromkeys(extra_ids(truth, system, args.extra or "error"))
-    if args.extra == "empty":
-        ids += extra
-    missing: set[str] = set()
-    for system in systems:
-        missing.update(doc for doc in ids if system.get(doc) is None)
+    joined, passed = join(truth, systems, args.extra or "error"), None
+    if filters:
+        passed = verdicts(args, files[-1], joined, truth) != 0
+    complete = np.all([places >= 0 for places in joined.systems], axis=0)
+    joined = settle_missing(joined, truth, args.missing, None if passed is None else ~passed)
     if passed is not None:
-        lacking = [doc for doc in ids if doc not in passed and any(doc in own for own in systems)]
-        if lacking:
-            raise passed.error(
-                next(reversed(passed)),
-                f"the binary filter has no row for {listed(lacking)}. Add each with 0 or 1.",
+        passed = passed[complete | ~passed] if args.missing == "skip" else passed
+        joined.counts["n_filtered"] = int((~passed).sum())
+
+    y_true, negative = labels_at(truth.rows, joined.truth), negative_label(args)
+    labels, scores = zip(*map(lambda *x: _output(args, *x), systems, joined.systems))
+    names = [_names(truth, y_true, None), *map(_names, systems, labels, scores)]
+    if not args.literal_labels:
+        known = _Codes() if args.icd or args.hierarchy == "icd9" else declared
+        for system, predicted in zip(systems, names[1:]):
+            check_agreement(
+                Side(truth, names[0]), Side(system, predicted), declared, known, negative
             )
-        missing = {doc for doc in missing if passed.get(doc) != ()}
-    if args.missing == "skip":
-        ids = [doc for doc in ids if doc not in missing]
-    if not ids:
-        raise truth.error(None, "no document has both a true label and a prediction to score.")
-    return ids, counts | {"n_missing": len(missing), "n_extra": len(extra)}
+    hierarchy = hierarchy or _implied_hierarchy(args, names)
+    has_negative = bool(filters) or any(negative in x for x in names)
+    layouts = [file.layout for file in (truth, *systems)]
+    settings = _settings(args, hierarchy, has_negative) | reading_settings(args, layouts)
+    if hierarchy is not None:
+        if has_negative and negative not in hierarchy:
+            hierarchy = hierarchy.with_leaves({negative: None})
+        if args.unknown == "error":
+            for file, used in zip([truth, *systems], names):
+                _check_known(file, used, hierarchy)
+
+    outputs: dict[str, list[Any]] = {}
+    if None not in labels:
+        outputs["y_pred"] = [
+            x if passed is None else _filtered(x, passed, negative) for x in labels
+        ]
+    # Weka has a column for each class that was declared, whether or not the hierarchy has it.
+    if all(x is not None and _fits(x, hierarchy, args) for x in scores) and not filters:
+        outputs["y_score"] = list(scores)
+    return Documents(
+        joined.ids,
+        y_true,
+        outputs,
+        list(labels),
+        passed,
+        hierarchy,
+        joined.counts,
+        layouts,
+        settings,
+    )
 
 
-def extra_ids(truth: LabelFile, system: LabelFile, policy: str) -> list[str]:
-    """The predicted ids that the truth lacks, if the policy allows any."""
-    extra = [doc for doc in system if doc not in truth]
-    if len(extra) == len(system):
+def _names(file: Records, labels: LabelRows | None, scores: ScoreTable | None) -> list[str]:
+    """What a file calls the classes, as far as it is scored."""
+    if labels is None or (scores is not None and not file.has_labels):
+        return scores.names if scores else []
+    return labels.names if scores else list(dict.fromkeys([*labels.names, *file.classes]))
+
+
+class _Codes:
+    """Every ICD code is a known label, whether or not the truth has it."""
+
+    def __contains__(self, label: object) -> bool:
+        return bool(categories(str(label), None))
+
+
+def _fits(table: ScoreTable, hierarchy: Hierarchy | None, args: Namespace) -> bool:
+    return hierarchy is None or args.unknown != "error" or hierarchy.nodes(table.names).min() >= 0
+
+
+def _declared_hierarchy(args: Namespace, tables: Sequence[Table]) -> Hierarchy | None:
+    if args.hierarchy in (None, "icd9"):
+        return None
+    file = HierarchyFile(
+        Source(args.hierarchy, encoding=encoding_of(args, args.hierarchy)),
+        args.namespace,
+        args.child_first,
+        args.path_separator,
+        args.hierarchy_type,
+        args.cycles,
+        None if args.root.lower() == "none" else args.root,
+        args.literal_labels,
+    )
+    return file.read(lambda label: any(occurs(label, table.columns) for table in tables))
+
+
+def _implied_hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | None:
+    if args.hierarchy == "icd9":
+        codes = [label for label in itertools.chain(*names) if icd9_parts(plain_code(label))]
+        if not codes:
+            raise ValueError(f"no label is an ICD-9-CM code: {listed(names[0], 3)}.")
+        return Hierarchy.icd9(codes)
+    separator = args.path_separator or (LEVEL_SEPARATOR if args.levels else None)
+    return Hierarchy.from_delimited(names, separator) if separator else None
+
+
+def _truth_and_systems(args: Namespace, files: list[Records]) -> tuple[Records, list[Records]]:
+    truth = files[0] if args.ground_truth_file else None
+    systems, rename = files[-len(args.systems) :], _renaming(args, files)
+    alone = len(systems) == 1 and not args.binary_prediction_file
+    matched = bool(truth or args.hierarchy or args.path_separator) or len(systems) > 1
+    for system in (system for system in systems if "weka" in system.extras):
+        truth = truth_for(system, truth, alone, matched, rename or str)
+    assert truth is not None
+    if truth.ids is not None and not truth.classes and not truth.graded:
+        _check_has_labels(truth, getattr(args, "match", None))
+    if rename is not None:
+        truth, *systems = (file.renamed(rename) for file in (truth, *systems))
+    return truth, systems
+
+
+def _renaming(args: Namespace, files: list[Records]) -> Callable[[str], str] | None:
+    """What --icd and --levels make of a label."""
+    last_step = args.levels and args.hierarchy and not args.path_separator
+    if not args.icd and not last_step:
+        return None
+    homes = {label: file for file in reversed(files) for label in _all_labels(file)}
+    changed = {x: x.rpartition(LEVEL_SEPARATOR)[2] if last_step else x for x in homes}
+    edition = _EDITIONS.get(args.hierarchy) or edition_of(changed.values())
+    for label, code in changed.items() if args.icd else ():
+        found = [code] if code == negative_label(args) else categories(code, edition)
+        if len(found) > 1:
+            reason = "could be a code of ICD-9 or of ICD-10. Say which with -H icd9 or -H icd10cm."
+            raise homes[label].label_error(label, f"{code!r} {reason}")
+        if not found:
+            raise homes[label].label_error(
+                label,
+                f"--icd cuts codes to their category, but {code!r} is neither one ICD code nor the "
+                f"negative label, {negative_label(args)!r}. See --negative-label and, for several "
+                "codes in a cell, --label-separator.",
+            )
+        changed[label] = found[0]
+    return lambda label: changed.get(label, label)
+
+
+def _all_labels(file: Records) -> list[str]:
+    weka = file.extras.get("weka")
+    return file.names if weka is None else list(filter(None, {*weka.y_true, *weka.y_pred}))
+
+
+def _check_has_labels(truth: Records, match: str | None) -> None:
+    sizes = np.diff(truth.rows.indptr)
+    empty = np.flatnonzero((sizes == 0) & ~truth.absent)
+    if len(empty) and sizes.max() < 2 and not (sizes.max() and (match == "set" or truth.has_lists)):
+        raise truth.error(
+            empty[0],
+            f"{truth.keys[int(empty[0])]!r} has no label. Check its separator, or remove the row "
+            "if it is a title. Write ? for an unlabelled document; pass --match set if it truly "
+            "has no class, or --lines if the file has no ids.",
+        )
+
+
+def _output(args: Namespace, system: Records, places: np.ndarray) -> tuple[Any, Any]:
+    """A system's labels and its scores, either of which may be None."""
+    scores = scores_at(system, places) if system.has_scores else None
+    if scores is not None and (args.threshold is not None or args.top_k):
+        return cut_scores(scores, args.threshold, args.top_k), scores
+    if args.threshold is not None:
         raise system.error(
-            None,
-            f"this file and {truth.path} share no id: {listed(system, 3)} against "
-            f"{listed(truth, 3)}. Check that they belong together, and their --delimiter; for "
-            "files without ids, pass --lines.",
+            0, f"--threshold cuts scores, but this file's layout is {system.layout}."
         )
-    if extra and policy == "error":
-        wanted = folded(extra[0]).lstrip("0")
-        twin = next((doc for doc in truth if folded(doc).lstrip("0") == wanted), None)
-        raise system.error(
-            extra[0],
-            f"{truth.path} has no row for {listed(extra)}{f' (it has {twin!r})' if twin else ''}. "
-            "Correct the ids, or pass --extra skip to leave them out, or --extra empty if they "
-            "have no true label.",
-        )
-    return extra
+    if args.top_k and system.classes and not system.has_scores:
+        raise system.error(0, "--top-k takes the best labels, but a 0/1 matrix does not rank them.")
+    if not system.has_labels:
+        return None, scores
+    return labels_at(first_labels(system.rows, args.top_k), places), scores
 
 
-def _hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | None:
-    if args.hierarchy:
-        return read_hierarchy(
-            args.hierarchy,
-            child_first=args.child_first,
-            path_separator=args.path_separator,
-            hierarchy_type=args.hierarchy_type,
-            literal=args.literal_labels,
-            cycles=args.cycles,
-            root=None if args.root.lower() == "none" else args.root,
-            encoding=args.encoding,
-        )
-    return Hierarchy.from_delimited(names, args.path_separator) if args.path_separator else None
+def _filtered(rows: LabelRows, passed: np.ndarray, negative: str) -> LabelRows:
+    """The rows, with the negative label alone for the documents that did not pass."""
+    indptr, codes = (
+        np.append(rows.indptr, rows.indptr[-1] + 1),
+        np.append(rows.codes, len(rows.names)),
+    )
+    positions, lengths = gather(indptr, np.where(passed, np.arange(len(passed)), len(passed)))
+    return LabelRows([*rows.names, negative], offsets(lengths), codes[positions])
 
 
-def _check_known(file: LabelFile, labels: list[str], hierarchy: Hierarchy) -> None:
-    if unknown := [label for label in labels if label not in hierarchy]:
+def _check_known(file: Records, labels: list[str], hierarchy: Hierarchy) -> None:
+    if unknown := [label for label, node in zip(labels, hierarchy.nodes(labels)) if node < 0]:
         others = f"; nor are {listed(unknown[1:])}" if unknown[1:] else ""
         raise file.label_error(
             unknown[0],
             f"{unknown[0]!r} is not in the hierarchy{hierarchy.hint(unknown[0])}{others}. Correct "
-            "the label, or pass --unknown isolate (a top-level class) or --unknown ignore.",
+            "the label, or pass --unknown isolate (a top-level class), prefix or ignore.",
         )
 
 
@@ -165,11 +274,10 @@ def _settings(args: Namespace, hierarchy: Hierarchy | None, has_negative: bool) 
     return settings | {
         "missing": args.missing,
         "extra": args.extra or "error",
-        "negative": (has_negative or bool(args.binary_prediction_file)) and negative_label(args),
-        "filter": bool(args.binary_prediction_file),
+        "negative": has_negative and negative_label(args),
+        "filter": args.filter_negative or bool(args.binary_prediction_file),
         "icd": args.icd,
         "lines": args.lines,
-        "label-separator": args.label_separator,
-        "delimiter": args.delimiter and repr(args.delimiter),
-        "header": {True: "yes", False: "no", None: None}[args.header],
+        "threshold": None if args.threshold is None else str(args.threshold),
+        "top-k": args.top_k,
     }

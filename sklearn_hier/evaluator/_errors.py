@@ -7,7 +7,6 @@ from typing import Any
 
 from sklearn_hier._labels import listed
 from sklearn_hier._tables import Table
-from sklearn_hier._targets import label_rows
 from sklearn_hier.evaluator._documents import Documents
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.hierarchy import Hierarchy
@@ -19,7 +18,7 @@ from sklearn_hier.report import Report
 
 def add_errors(report: Report, args: Namespace, docs: Documents) -> None:
     """Without a hierarchy, every class is taken to be a top-level one."""
-    unfiltered = label_rows(docs.unfiltered[0])
+    unfiltered = docs.unfiltered[0]
     hierarchy = docs.hierarchy or Hierarchy(
         [], nodes=[*docs.y_true.names, *unfiltered.names, negative_label(args)]
     )
@@ -27,7 +26,7 @@ def add_errors(report: Report, args: Namespace, docs: Documents) -> None:
     analysis = error_analysis(
         docs.y_true,
         unfiltered,
-        ids=docs.ids,
+        ids=docs.ids.to_list(),
         binary_filter=docs.passed,
         negative_label=negative_label(args),
         **options,
@@ -42,7 +41,7 @@ def add_errors(report: Report, args: Namespace, docs: Documents) -> None:
     if not args.errors and args.format != "html":
         return
 
-    sides = docs.y_true, docs.y_preds[0]
+    sides = docs.y_true, docs.outputs["y_pred"][0]
     tree = hierarchical_classification_report(
         *sides, max_depth=args.depth, worst=args.worst, **options
     )

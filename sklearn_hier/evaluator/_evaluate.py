@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
+
+from sklearn_hier._labels import row_labels
 from sklearn_hier._tables import Table
+from sklearn_hier._targets import Vocabulary
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Resampling
-from sklearn_hier.evaluation import default_measures, has_label_sets, signature
+from sklearn_hier.evaluation import Prepared, default_measures, has_label_sets, signature
 from sklearn_hier.evaluator._documents import Documents, load_documents
 from sklearn_hier.evaluator._errors import add_errors
-from sklearn_hier.evaluator._measures import check_metrics, evaluator_of
+from sklearn_hier.evaluator._measures import check_metrics, chosen_measures, evaluator_of
 from sklearn_hier.evaluator._score_tables import add_class_intervals, add_scores
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.inspection._classes import class_matrices
@@ -27,44 +32,44 @@ _MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label s
 def run(args: Namespace) -> Report:
     check_metrics(args)
     docs = load_documents(args)
-    y_pred, hierarchy = docs.y_preds[0], docs.hierarchy
-    names = args.metrics or default_measures(["y_pred"], {"hierarchy": hierarchy})
+    defaults = default_measures(
+        docs.outputs, {"hierarchy": docs.hierarchy, "average": args.average}
+    )
     figures = [vars(x)["declaration"] for x in (bioasq_flat_scores, hemkit_scores)] * args.hemkit
-    evaluator = evaluator_of([*names, *figures], args, hierarchy)
-    prepared = evaluator.prepare(docs.y_true, {"y_pred": [y_pred]})
+    evaluator = evaluator_of(
+        [*chosen_measures(args, docs, defaults), *figures], args, docs.hierarchy
+    )
+    # The per-class tables need the labels, whichever measures were chosen.
+    batch = evaluator.reader.batch(docs.y_true, docs.outputs)
+    prepared = Prepared.of_batch(batch, docs.hierarchy)
     (system,) = prepared.systems
-    match = args.match or ("set" if has_label_sets(prepared) else "any")
+    match = (
+        (args.match or ("set" if has_label_sets(prepared) else "any"))
+        if "y_pred" in system
+        else None
+    )
     tallies = evaluator.tallies(system)
     bioasq = {key: x for each in figures for key, x in tallies.pop(each.name).items()}
     if match == "set" and not args.metrics:
         del tallies["any_correct"]
-    given = labels_as_given(system["y_pred"], depth=None, handle_unknown=args.unknown)
-    per_class = class_matrices(given, match_any=match == "any")
-    rows = [[label, *map(cells.get, _CLASS_COLUMNS)] for label, cells in per_class.items()]
-    candidates, negative = len(y_pred.codes) / len(docs.ids), negative_label(args)
     resampling = Resampling(len(docs.ids), args.resamples, args.seed) if args.ci else None
     seeding = {"resamples": args.resamples, "seed": args.seed} if args.ci else {}
     report = Report(
         title="Evaluation",
         signature=signature(evaluator.settings() | docs.settings | {"match": match} | seeding),
-        data={
-            "n_samples": len(docs.ids),
-            **docs.counts,
-            "match": match,
-            "mean_candidates": candidates,
-        },
-        facts=docs.facts()
-        | {"Per-class matching": _MATCHING[match], "Mean number of candidates": candidates},
+        data={"n_samples": len(docs.ids), **docs.counts, "layouts": docs.layouts},
+        facts=docs.facts(),
         tables=[],
-        classes=Table("Per class", ["class", *_CLASS_COLUMNS], rows),
-        documents=None if args.summary else _document_lines(docs, negative),
     )
-    if hierarchy is not None:
-        report.data["root"] = hierarchy.root
+    if docs.hierarchy is not None:
+        report.data["root"] = docs.hierarchy.root
     add_scores(report, "Scores", "scores", tallies, resampling, evaluator)
-    if negative in per_class and len(per_class) > 1:
+    if match is None:
+        return report
+    per_class = _add_classes(report, args, docs, system, match)
+    if (negative := negative_label(args)) in per_class and len(per_class) > 1:
         labels = [label for label in per_class if label != negative]
-        flat = evaluator_of([f"flat_{part}" for part in PARTS], args, hierarchy, labels=labels)
+        flat = evaluator_of([f"flat_{part}" for part in PARTS], args, docs.hierarchy, labels=labels)
         title, key = f"Scores without '{negative}'", "scores_without_negative"
         add_scores(report, title, key, flat.tallies(system), resampling, flat)
     if bioasq:
@@ -77,13 +82,36 @@ def run(args: Namespace) -> Report:
     return report
 
 
+def _add_classes(
+    report: Report, args: Namespace, docs: Documents, system: dict[str, Any], match: str
+) -> dict[str, dict[str, Any]]:
+    """Add what is reported of predicted labels, and return each class's counts and scores."""
+    given = labels_as_given(system["y_pred"], depth=None, handle_unknown=args.unknown)
+    per_class = class_matrices(given, match_any=match == "any")
+    rows = [[label, *map(cells.get, _CLASS_COLUMNS)] for label, cells in per_class.items()]
+    candidates = len(docs.outputs["y_pred"][0].codes) / len(docs.ids)
+    report.data |= {"match": match, "mean_candidates": candidates}
+    report.facts |= {
+        "Per-class matching": _MATCHING[match],
+        "Mean number of candidates": candidates,
+    }
+    report.classes = Table("Per class", ["class", *_CLASS_COLUMNS], rows)
+    report.documents = None if args.summary else _document_lines(docs, negative_label(args))
+    return per_class
+
+
 def _document_lines(docs: Documents, negative: str) -> Iterator[list[str]]:
-    spellings = {} if docs.hierarchy is None else docs.hierarchy.spellings
-    for row, (doc, true, pred) in enumerate(zip(docs.ids, docs.truth, docs.unfiltered[0])):
-        right = [spellings.get(label, label) for label in true]
+    sides = docs.y_true, docs.unfiltered[0]
+    vocabulary = Vocabulary(
+        docs.hierarchy, [("", x) for x in (*(x.names for x in sides), [negative])]
+    )
+    labels = [*sides[0].names, *sides[1].names, negative]
+    code = dict(zip(labels, np.concatenate(vocabulary.codes).tolist()))
+    for row, (doc, true, pred) in enumerate(zip(docs.ids.to_list(), *map(row_labels, sides))):
+        right = [code[label] for label in true]
         if docs.passed is None or docs.passed[row]:
-            cells = [label + "*" * (spellings.get(label, label) in right) for label in pred]
+            cells = [label + "*" * (code[label] in right) for label in pred]
         else:
             shown = [label if label == negative else f"{label}->{negative}" for label in pred]
-            cells = [cell + "*" * (negative in right) for cell in shown or [negative]]
+            cells = [cell + "*" * (code[negative] in right) for cell in shown or [negative]]
         yield [doc, "|".join(true), *cells]

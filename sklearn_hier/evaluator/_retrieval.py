@@ -8,21 +8,13 @@ from typing import Any
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Resampling, intervals
 from sklearn_hier.evaluation import signature
-from sklearn_hier.evaluator._rankings import load_rankings
+from sklearn_hier.evaluator._queries import load_queries
 from sklearn_hier.metrics.retrieval import retrieval_per_query
 from sklearn_hier.report import Report
 
 
-def query_facts(title: str, counts: dict[str, int], missing: str) -> dict[str, int]:
-    words = {
-        "n_missing": f"not in the run, {'scored 0' if missing == 'empty' else 'left out'}",
-        "n_without_relevant": "without a relevant item, left out",
-    }
-    return {f"Queries for {title} {words[key]}": count for key, count in counts.items() if count}
-
-
 def run(args: Namespace) -> Report:
-    rankings = load_rankings(args)
+    lists = load_queries(args)
     names = [
         "precision",
         "recall",
@@ -30,18 +22,16 @@ def run(args: Namespace) -> Report:
         "map",
         "gmap",
         "mrr",
-        *(["precision_at_k"] if rankings.settings["k"] != "all" else []),
+        *(["precision_at_k"] if lists.settings["k"] != "all" else []),
     ]
-    evaluator = rankings.evaluator([*names, vars(retrieval_per_query)["declaration"]])
-    data: dict[str, Any] = {"scores": {}, "queries": {}}
-    facts: dict[str, Any] = {}
+    evaluator = lists.evaluator([*names, vars(retrieval_per_query)["declaration"]])
+    data: dict[str, Any] = {"scores": {}, "queries": {}, "layouts": lists.layouts}
     rows, ends, tables = [], [], []
-    for target, (title, queries, prepared, counts) in rankings.targets.items():
+    for target, (title, queries, prepared, counts) in lists.targets.items():
         measured = evaluator.tallies(prepared.systems[0])
         values = measured.pop("retrieval_per_query")
         scores = data["scores"][target] = {name: measured[name].value() for name in names}
         data["queries"][target] = {"n_scored": len(queries), **counts}
-        facts |= query_facts(title, counts, args.missing)
         rows.append([title, len(queries), *scores.values()])
         if args.ci:
             resampling = Resampling(len(queries), args.resamples, args.seed)
@@ -57,5 +47,5 @@ def run(args: Namespace) -> Report:
     tables.append(Table("Means over queries", ["target", "queries", *names], rows))
     if args.ci:
         tables.append(Table("95% intervals", ["target", "measure", "low", "high"], ends))
-        rankings.settings |= {"resamples": args.resamples, "seed": args.seed}
-    return Report("Retrieval", signature(rankings.settings), data, facts, tables)
+        lists.settings |= {"resamples": args.resamples, "seed": args.seed}
+    return Report("Retrieval", signature(lists.settings), data, lists.facts(), tables)

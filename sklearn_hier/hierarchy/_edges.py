@@ -11,24 +11,28 @@ from sklearn_hier._labels import ROW_TYPES, Label, listed, plain
 from sklearn_hier.exceptions import HierarchyError
 
 Edges = list[tuple[Label, Label]]
-_PARENT = re.compile(r"parent|broader|super|hypernym|ancestor|^(is_?a|pid)$", re.I)
-_CHILD = re.compile(r"child|narrower|^sub(?!ject)|hyponym|descendant", re.I)
-_ID = re.compile(r"(\w*_)?id|code|node|term|label|class|category", re.I)
+_NOUN = r"(id|code|label|name|class|category|node|term|concept|type|uri|taxid)?"
+_PARENT = re.compile(
+    rf"(parent|broader|super|hypernym|ancestor|isa|p(?=id))s?(?P<noun>\w*id|{_NOUN})"
+)
+_CHILD = re.compile(rf"(child|children|narrower|sub|hyponym|descendant)s?(\w*id|{_NOUN})")
+_ID = re.compile(r"\w*id|code|node|term|label|class|category")
 
 
 def edge_columns(header: list[Any]) -> tuple[int, int] | None:
     """The positions of the parent's and the child's column, if their names say so."""
+    names = [re.sub(r"[\W_]", "", str(name)).lower() for name in header]
     parents, children, ids = (
-        [i for i, name in enumerate(header) if matches(str(name))]
-        for matches in (_PARENT.search, _CHILD.search, _ID.fullmatch)
+        [i for i, name in enumerate(names) if pattern.fullmatch(name)]
+        for pattern in (_PARENT, _CHILD, _ID)
     )
     if len(header) == 2 and len(parents) + len(children) == 1:
         parent = parents[0] if parents else 1 - children[0]
         return parent, 1 - parent
     if len(parents) != 1:
         return None
-    stem = _PARENT.sub("", str(header[parents[0]])).strip("_ ").lower()
-    twins = [i for i, name in enumerate(header) if str(name).lower() == stem]
+    twins = [i for i, name in enumerate(names) if name and names[parents[0]].endswith(name)]
+    twins.remove(parents[0])
     children = children or twins or [i for i in ids if i not in parents]
     return (parents[0], children[0]) if len(children) == 1 and children != parents else None
 
@@ -66,12 +70,22 @@ def mapped_pairs(mapping: Mapping[Label, Any]) -> Edges:
     ]
 
 
+def tops_and_leaves(edges: Iterable[tuple[Label, Label]]) -> tuple[set[Label], set[Label]]:
+    proper = [edge for edge in edges if edge[0] != edge[1]]
+    parents, children = {parent for parent, _ in proper}, {child for _, child in proper}
+    return parents - children, children - parents
+
+
+def looks_upside_down(edges: Edges) -> bool:
+    """Whether the edges fan out upwards. They would make a valid hierarchy, and wrong scores."""
+    tops, leaves = map(len, tops_and_leaves(edges))
+    inverted_forest = len({parent for parent, _ in edges}) == len(set(edges))
+    return tops > 2 and tops > leaves * (1 if inverted_forest else 2)
+
+
 def check_upright(edges: Edges, method: str, opposite: str) -> None:
-    """Refuse edges that fan out upwards, as those of a mapping read the wrong way round do."""
-    parents, children = {parent for parent, _ in edges}, {child for _, child in edges}
-    tops, leaves = len(parents - children), len(children - parents)
-    inverted_forest = len(parents) == len(set(edges))
-    if tops > 2 and tops > leaves * (1 if inverted_forest else 3):
+    if looks_upside_down(edges):
+        tops, leaves = map(len, tops_and_leaves(edges))
         raise HierarchyError(
             f"Read by {method}, this mapping has {tops:,} top-level classes and only {leaves:,} "
             f"leaves, so it seems upside down. Use Hierarchy.{opposite}; or, if it is as meant, "

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import (
@@ -62,7 +62,7 @@ class Graph:
             yield slice(start, stop), parents, indptr - indptr[0]
 
     @cached_property
-    def children(self) -> sparse.csr_array:
+    def children(self) -> scipy.sparse.csr_array:
         return self.parents.T.tocsr()
 
     @cached_property
@@ -90,18 +90,18 @@ class Graph:
         return height
 
     @cached_property
-    def ancestry(self) -> tuple[sparse.csr_array, np.ndarray]:
+    def ancestry(self) -> tuple[scipy.sparse.csr_array, np.ndarray]:
         """Each node's ancestors and itself, in rising order, and the fewest edges up to each."""
         return _Ancestry(self).build(self._base)
 
     @cached_property
-    def closure(self) -> sparse.csr_array:
+    def closure(self) -> scipy.sparse.csr_array:
         """Each node's ancestors and itself, without the root."""
         matrix = self.ancestry[0]
         keep = matrix.indices != 0
         return pattern(matrix.indptr - np.arange(self.size + 1), matrix.indices[keep], self.size)
 
-    def ancestors(self, include_root: bool = False) -> sparse.csr_array:
+    def ancestors(self, include_root: bool = False) -> scipy.sparse.csr_array:
         """The matrix that closes label rows: ``rows @ ancestors()`` adds all their ancestors."""
         return self.ancestry[0] if include_root else self.closure
 
@@ -114,8 +114,8 @@ class Graph:
         return self.size * float(np.median([len(self.climb([node])) for node in nodes]))
 
     def closed(
-        self, *sides: sparse.csr_array, include_root: bool = False
-    ) -> Iterator[list[sparse.csr_array]]:
+        self, *sides: scipy.sparse.csr_array, include_root: bool = False
+    ) -> Iterator[list[scipy.sparse.csr_array]]:
         """Each side's label rows with all their ancestors, in blocks of bounded size."""
         few_labels = sum(side.nnz for side in sides) < self.size / 4
         walk = self.typical_pairs > (_SMALL_TABLE if few_labels else _limits.ANCESTOR_PAIRS / 2)
@@ -128,7 +128,7 @@ class Graph:
         for block in product_blocks(ancestors, *sides):
             yield [side[block] @ ancestors for side in sides]
 
-    def _walk_up(self, rows: sparse.csr_array, include_root: bool) -> sparse.csr_array:
+    def _walk_up(self, rows: scipy.sparse.csr_array, include_root: bool) -> scipy.sparse.csr_array:
         """Close rows a step at a time, where the ancestor table would cost more than it saves."""
         frontier = rows
         while frontier.nnz:
@@ -136,25 +136,25 @@ class Graph:
             rows = rows + frontier
         return rows if include_root else keep_entries(rows, rows.indices != 0)
 
-    def most_specific(self, rows: sparse.csr_array) -> sparse.csr_array:
+    def most_specific(self, rows: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
         """Drop from each row the nodes that are above another of its nodes."""
         ancestors = self.ancestors(include_root=True)
         parts = []
         for block in product_blocks(ancestors, rows):
             part = rows[block]
             parts.append(part > part @ self.parents @ ancestors)
-        result = sparse.vstack(parts, format="csr")
+        result = scipy.sparse.vstack(parts, format="csr")
         result.sort_indices()
         return keep_entries(result, result.data)
 
-    def at_depth(self, rows: sparse.csr_array, depth: int) -> sparse.csr_array:
+    def at_depth(self, rows: scipy.sparse.csr_array, depth: int) -> scipy.sparse.csr_array:
         """Replace each node by its ancestors at a depth; shallower nodes stay."""
         shallow = self.depth[rows.indices] < depth
         lifted = [
             keep_entries(block, self.depth[block.indices] == depth)
             for (block,) in self.closed(keep_entries(rows, ~shallow))
         ]
-        return sparse.vstack(lifted, format="csr") + keep_entries(rows, shallow)
+        return scipy.sparse.vstack(lifted, format="csr") + keep_entries(rows, shallow)
 
     def climb(self, sources: list[int]) -> dict[int, int]:
         """The fewest edges from any source to each node at or above one."""
@@ -174,7 +174,7 @@ class Graph:
         return _row(self.children, node)
 
 
-def _row(matrix: sparse.csr_array, row: int) -> list[int]:
+def _row(matrix: scipy.sparse.csr_array, row: int) -> list[int]:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist()
 
 
@@ -187,7 +187,7 @@ class _Ancestry:
         self.nodes = np.empty(0, dtype=np.int32)
         self.steps = np.empty(0, dtype=np.int16)
 
-    def build(self, base: Graph | None) -> tuple[sparse.csr_array, np.ndarray]:
+    def build(self, base: Graph | None) -> tuple[scipy.sparse.csr_array, np.ndarray]:
         """Start from `base`, a graph whose nodes are this one's first, or from the root."""
         graph = self.graph
         self._check(max(graph.depth.sum(), graph.typical_pairs / 2))

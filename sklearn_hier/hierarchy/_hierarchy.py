@@ -13,14 +13,15 @@ import numpy as np
 
 from sklearn_hier._arrays import row_numbers
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import unwrap
-from sklearn_hier._labels import Label, check_choice, suggestion
+from sklearn_hier._frames import as_list, unwrap
+from sklearn_hier._labels import ROW_TYPES, Label, check_choice, listed, suggestion
 from sklearn_hier._parameters import checked
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy._build import Layout, build
 from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.hierarchy._icd import icd10_edges
+from sklearn_hier.hierarchy._icd import icd10_edges, plain_code
+from sklearn_hier.hierarchy._icd9 import icd9_line, icd9_parts
 from sklearn_hier.hierarchy._paths import as_path, path_layout, read_paths, split_delimited
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ class Hierarchy:
     >>> taxa.parents("cat"), taxa.depth("cat"), taxa.root
     (('animal',), 2, None)
     """
+
+    _is_icd = False  # its codes match in any case, and with marks
 
     def __init__(
         self,
@@ -221,8 +224,8 @@ class Hierarchy:
         Returns
         -------
         Hierarchy
-            Codes are accepted with or without the dot. A block of one category is named like
-            "C50-C50", and "C50" is the category.
+            Codes match in any case, with or without the dot, and with a dagger or an asterisk. A
+            block of one category is named like "C50-C50", and "C50" is the category.
 
         Examples
         --------
@@ -230,7 +233,43 @@ class Hierarchy:
         ('E11', 'E10-E14', 'IV')
         """
         hierarchy = cls(icd10_edges(check_choice("variant", variant, ("who", "cm"))), root=None)
-        return hierarchy.with_spellings({c.replace(".", ""): c for c in hierarchy if "." in c})
+        undotted = {code.replace(".", ""): code for code in hierarchy if "." in code}
+        return hierarchy._replace(_is_icd=True, _spellings=undotted)
+
+    @classmethod
+    def icd9(cls, codes: Iterable[Any]) -> Hierarchy:
+        """ICD-9-CM, over the codes in use: diagnoses, V and E codes, and procedures.
+
+        Parameters
+        ----------
+        codes : iterable
+            Codes as text, or sets of them. A procedure such as "38.93" needs its dot; without one,
+            a code is a diagnosis.
+
+        Returns
+        -------
+        Hierarchy
+            The codes, the shorter codes above them, and their sections and chapters. Codes match
+            in any case, and diagnoses with or without the dot.
+
+        Examples
+        --------
+        >>> Hierarchy.icd9(["25000", "38.93"]).ancestors("250.00")
+        ('250.0', '250', '249-259', '240-279')
+        """
+        rows = (row if isinstance(row, ROW_TYPES) else [row] for row in as_list(codes))
+        labels = dict.fromkeys(itertools.chain.from_iterable(rows))
+        parts = {x: isinstance(x, str) and icd9_parts(plain_code(x)) for x in labels}
+        if others := [
+            x for x, found in parts.items() if not found and (x == x and x not in (None, ""))
+        ]:
+            raise HierarchyError(
+                f"{listed(others)} are not ICD-9-CM codes. Give codes as text, with their zeros."
+            )
+        lines = [icd9_line(*found) for found in parts.values() if found]
+        hierarchy = cls([edge for line in lines for edge in itertools.pairwise(line)], root=None)
+        undotted = {x.replace(".", ""): x for x in hierarchy if x.find(".") > 2}
+        return hierarchy._replace(_is_icd=True, _spellings=undotted)
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
@@ -365,7 +404,9 @@ class Hierarchy:
         return node
 
     def _find(self, label: Label) -> int:
-        return self._index.get(as_path(label) if self._is_paths else label, -1)
+        node = self._index.get(as_path(label) if self._is_paths else label, -1)
+        retry = node < 0 and self._is_icd and isinstance(label, str)
+        return self._index.get(plain_code(label).removesuffix("."), -1) if retry else node
 
     def nodes(self, labels: Sequence[Label]) -> np.ndarray:
         """The numbers of many classes in `graph`.
@@ -381,7 +422,10 @@ class Hierarchy:
             With -1 for a label that is no class.
         """
         found = map(self._index.get, labels, itertools.repeat(-1))
-        return np.fromiter(found, dtype=np.int32, count=len(labels))
+        nodes = np.fromiter(found, dtype=np.int32, count=len(labels))
+        for place in np.flatnonzero(nodes < 0).tolist() if self._is_icd else ():
+            nodes[place] = self._find(labels[place])
+        return nodes
 
     def named(self, nodes: Iterable[int]) -> tuple[Label, ...]:
         """The labels of nodes of `graph`.
@@ -458,6 +502,87 @@ class Hierarchy:
             _spellings=self._spellings | resolved, _retired=self._retired | dict(retired or {})
         )
 
+    def union(self, other: Hierarchy) -> Hierarchy:
+        """Join two hierarchies, such as diagnoses and procedures.
+
+        Parameters
+        ----------
+        other : Hierarchy
+            Its classes are those of this one where they have the same label, in any spelling.
+
+        Returns
+        -------
+        Hierarchy
+            With the classes, edges and spellings of both. If a named root ends up above all other
+            classes it stays the root; otherwise one is added.
+
+        Examples
+        --------
+        >>> Hierarchy([("animal", "cat")]).union(Hierarchy([("plant", "oak")])).labels
+        ('animal', 'plant', 'cat', 'oak')
+        """
+        if self._is_paths != other._is_paths:
+            raise HierarchyError("A hierarchy of paths can only be joined to another of paths.")
+        # A class that is another's spelling in either hierarchy becomes that one.
+        names = {x: self._names[self.node(x)] if x in self else x for x in other}
+        names |= {x: other._names[other.node(x)] for x in self if x in other and x not in names}
+        same = {x: y for x, y in names.items() if x != y and names.get(y, y) == y}
+        edges = [(same.get(a, a), same.get(b, b)) for a, b in self._edges() + other._edges()]
+        nodes = [same.get(label, label) for label in (*self, *other)]
+        layout = build(edges, nodes, "auto", "error")
+        if layout.names[0] not in (same.get(root, root) for root in (self.root, other.root, None)):
+            layout = build(edges, nodes, None, "error")
+        return self._rebuilt(layout, [self, other], same)
+
+    @documented
+    def subtree(self, label: Label) -> Hierarchy:
+        """A class and all that is below it, such as one of the Gene Ontology's three branches.
+
+        Returns
+        -------
+        Hierarchy
+            With that class as its root, and the spellings of the classes that remain.
+
+        Examples
+        --------
+        >>> Hierarchy([("animal", "cat"), ("plant", "oak")]).subtree("animal").labels
+        ('animal', 'cat')
+        """
+        queue = [self.node(label)]
+        below = set(queue)
+        for node in queue:
+            queue += [child for child in self._graph.children_of(node) if child not in below]
+            below.update(self._graph.children_of(node))
+        if queue[0] == 0:
+            return self
+        labels = set(self.named(below))
+        edges = [edge for edge in self._edges() if edge[0] in labels]
+        return self._rebuilt(build(edges, labels, self._names[queue[0]], "error"), [self], {})
+
+    def _rebuilt(
+        self, layout: Layout, parts: list[Hierarchy], same: dict[Label, Label]
+    ) -> Hierarchy:
+        """A hierarchy of other edges, with those aliases of the `parts` whose classes it has."""
+        classes = set(layout.names)
+
+        def kept(tables: Iterable[Mapping[Label, Label]]) -> dict[Label, Label]:
+            pairs = [(alias, same.get(x, x)) for table in tables for alias, x in table.items()]
+            return {
+                alias: x for alias, x in reversed(pairs) if x in classes and alias not in classes
+            }
+
+        spellings = [
+            {x: part._fused.get(y, y) for x, y in part._spellings.items()} for part in parts
+        ]
+        return self._replace(
+            _names=layout.names,
+            _graph=layout.graph,
+            _fused=kept(part._fused for part in parts),
+            _spellings=kept([same, *spellings]),
+            _retired={label: why for part in parts for label, why in part._retired.items()},
+            _is_icd=any(part._is_icd for part in parts),
+        )
+
     def __contains__(self, label: Label) -> bool:
         return self._find(label) >= 0
 
@@ -477,8 +602,8 @@ class Hierarchy:
         return f"Hierarchy({len(self):,} labels, root={self.root!r:.30}, {self.fingerprint})"
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("_names", "_graph", "_fused", "_spellings", "_retired", "_is_paths")
-        return {name: self.__dict__[name] for name in kept}
+        kept = ("_names", "_graph", "_fused", "_spellings", "_retired", "_is_paths", "_is_icd")
+        return {name: getattr(self, name) for name in kept}
 
     def __sklearn_clone__(self) -> Hierarchy:
         return self

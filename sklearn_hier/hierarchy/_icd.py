@@ -1,8 +1,36 @@
-"""The ICD-10 trees that the simple-icd-10 packages carry."""
+"""ICD codes, and the ICD-10 trees that the simple-icd-10 packages carry."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+
 from sklearn_hier._extras import require
+from sklearn_hier.hierarchy._icd9 import icd9_parts
+
+_ICD10 = re.compile(r"([A-Z]\d[0-9A-Z]|QA\d)\.?[0-9A-Z]{0,4}-?", re.ASCII)
+
+
+def plain_code(label: str) -> str:
+    """A code in capitals, without the dagger or asterisk of dual coding."""
+    return label.upper().strip("†‡+*! ")
+
+
+def edition_of(labels: Iterable[str]) -> int | None:
+    """9 or 10, if the codes that only one of the two has are all of that one."""
+    codes = set(map(plain_code, labels))
+    fits = {(bool(icd9_parts(code)), bool(_ICD10.fullmatch(code))) for code in codes}
+    editions = {9 if ninth else 10 for ninth, tenth in fits if ninth != tenth}
+    return editions.pop() if len(editions) == 1 else None
+
+
+def categories(label: str, edition: int | None) -> list[str]:
+    """The categories that a label could be a code of: none, or two for such as E8809."""
+    ninth, tenth = icd9_parts(plain_code(label)), _ICD10.fullmatch(plain_code(label))
+    found = {9: ninth and ninth[0], 10: tenth and tenth[1]}
+    if edition and found[edition]:
+        return [str(found[edition])]
+    return list(dict.fromkeys(str(category) for category in found.values() if category))
 
 
 def icd10_edges(variant: str) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import keep_entries, row_lengths
 from sklearn_hier._labels import Label
@@ -13,7 +13,9 @@ from sklearn_hier._targets import LabelSets
 from sklearn_hier.metrics._reduce import NodeSets, in_label_order, scores_of
 
 
-def _credited(true: sparse.csr_array, pred: sparse.csr_array) -> tuple[sparse.csr_array, ...]:
+def _credited(
+    true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array
+) -> tuple[scipy.sparse.csr_array, ...]:
     """Both sides as any-correct counts them: a hit cancels the other labels of its row."""
     hits = true.multiply(pred)
     missed = row_lengths(hits) == 0

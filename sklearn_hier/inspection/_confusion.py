@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import as_text
@@ -44,13 +44,13 @@ def confusion_at_depth(
     group = np.full(graph.size, len(shown))
     group[shown] = np.arange(len(shown))
     size = len(shown) + 2
-    merge = sparse.csr_array(
+    merge = scipy.sparse.csr_array(
         (np.ones(graph.size), (np.arange(graph.size), group)), (graph.size, size)
     )
 
     missed, wrong = true > pred, pred > true
     n_missed, n_wrong = row_lengths(missed), row_lengths(wrong)
-    shares = sparse.diags_array(weights / np.maximum(n_wrong, 1))
+    shares = scipy.sparse.diags_array(weights / np.maximum(n_wrong, 1))
     matrix = ((missed @ merge).T @ shares @ (wrong @ merge)).toarray()
     matrix += np.diag(weights @ true.multiply(pred) @ merge)
     matrix[:, -1] += weights * (n_wrong == 0) @ missed @ merge

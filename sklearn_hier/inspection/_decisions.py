@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import first_of_runs, gather, row_blocks, row_lengths, row_numbers
 from sklearn_hier._targets import Encoded
@@ -42,9 +42,9 @@ class Decisions:
 
     def _charge(
         self,
-        missed: sparse.csr_array,
-        spurious: sparse.csr_array,
-        both: sparse.csr_array,
+        missed: scipy.sparse.csr_array,
+        spurious: scipy.sparse.csr_array,
+        both: scipy.sparse.csr_array,
         start: int,
     ) -> None:
         graph = self.graph

@@ -13,10 +13,16 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._arff_syntax import tokens, unquote
-from sklearn_hier.io._delimited import is_id_heading
+from sklearn_hier.io._arff_syntax import quote, tokens, unquote
+from sklearn_hier.io._headings import says
 from sklearn_hier.io._text import FilePath
 
+#: `write_arff` puts this before a first feature that is named like an id.
+NO_IDS = "% The first attribute is a feature, not an id."
+# Clus takes all up to a space for the name, where Weka would see a comment or a quote.
+_BARE_NAME = re.compile(
+    r"""(\s*@attribute\s+)([^\s'"%{][^\s{]*)(\s+(?:\{|(?:numeric|real|integer|string)\b).*)""", re.I
+)
 _JAVA_DATE = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
     "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f",
@@ -44,6 +50,7 @@ class Header:
     relation: str
     attributes: list[Attribute]
     data_line: int
+    has_ids: bool = True
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -54,8 +61,8 @@ class Header:
         free = [(i, a) for i, a in enumerate(self.attributes) if i not in taken]
         strings = [(i, a) for i, a in free if a.kind == "string"]
         # Among word features, "id" or "report" is just a word: a number must come first to count.
-        first = [(i, a) for i, a in free[:1] if len(a.declared) != 2]
-        named = (i for i, a in first + strings if is_id_heading(a.name))
+        first = [(i, a) for i, a in free[:1] if len(a.declared) != 2 and self.has_ids]
+        named = (i for i, a in first + strings if says(a.name, "id"))
         return next(named, strings[0][0] if strings else None)
 
 
@@ -66,11 +73,12 @@ def is_arff(text: str) -> bool:
 
 def read_header(path: FilePath, lines: list[str]) -> Header:
     relation: str | None = None
-    attributes: dict[str, Attribute] = {}
+    attributes: list[Attribute] = []
     numbered = enumerate(lines, 1)
     for number, line in numbered:
         try:
-            words = tokens(line)
+            bare = _BARE_NAME.fullmatch(line)
+            words = tokens(f"{bare[1]}{quote(bare[2])}{bare[3]}" if bare else line)
             if not words:
                 continue
             keyword = words[0].lower()
@@ -84,16 +92,24 @@ def read_header(path: FilePath, lines: list[str]) -> Header:
                     if more[:1] and more[0].lower() in ("@attribute", "@data"):
                         raise ValueError("the list of values has no closing brace.")
                     words += more
-                attribute = _attribute(words[1:], number)
-                if attributes.setdefault(attribute.name, attribute) is not attribute:
-                    raise ValueError(f"the attribute {attribute.name!r} is declared twice.")
+                attributes.append(_attribute(words[1:], number))
             elif keyword == "@data" and attributes and len(words) == 1:
-                return Header(path, relation, list(attributes.values()), number)
+                break
             else:
                 raise ValueError(f"expected @attribute, or @data alone, but found {line!r:.60}.")
         except ValueError as error:
             raise FileFormatError(path, number, str(error)) from None
-    raise FileFormatError(path, len(lines), "there is no @data line. Is the file cut off?")
+    else:
+        raise FileFormatError(path, len(lines), "there is no @data line. Is the file cut off?")
+    header = Header(path, relation, attributes, number, NO_IDS not in lines[:number])
+    # Weka refuses a repeated name, but several of Clus's standard data sets have them.
+    if not any(attribute.kind == "hierarchical" for attribute in attributes):
+        for attribute in (x for i, x in enumerate(attributes) if header.positions[x.name] != i):
+            again = attributes[header.positions[attribute.name]]
+            raise FileFormatError(
+                path, again.line, f"the attribute {again.name!r} is declared twice."
+            )
+    return header
 
 
 def _attribute(words: list[str], line: int) -> Attribute:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import object_array
@@ -83,7 +83,24 @@ def load_arff(
     from sklearn.utils import Bunch
 
     check_choice("drop", drop, (None, "if_binary"))
-    lines = read_text(path, encoding).split("\n")
+    options = target, labels_xml, n_labels, hierarchy_type, id_attribute, drop, drop_unlabelled
+    return Bunch(**parse_arff(path, read_text(path, encoding), *options, encoding))
+
+
+def parse_arff(
+    path: FilePath,
+    text: str,
+    target: str | Sequence[str] | None = None,
+    labels_xml: FilePath | None = None,
+    n_labels: int | None = None,
+    hierarchy_type: str | None = None,
+    id_attribute: str | None = "auto",
+    drop: str | None = "if_binary",
+    drop_unlabelled: bool = False,
+    encoding: str = "utf-8",
+) -> dict[str, Any]:
+    """The contents of `load_arff`'s result."""
+    lines = text.split("\n")
     header, hierarchy = read_header(path, lines), None
     if labels_xml is not None:
         names, edges = read_mulan(labels_xml, read_text(labels_xml, encoding))
@@ -119,7 +136,7 @@ def load_arff(
     others = sorted(set(range(len(header.attributes))) - {*targets, id_position})
     strings = [i for i in others if header.attributes[i].kind in ("string", "hierarchical")]
     data, feature_names = _features(rows, sorted(set(others) - set(strings)), drop)
-    return Bunch(
+    return dict(  # noqa: C408
         data=data[keep] if drop_unlabelled else data,
         feature_names=feature_names,
         target=(y if isinstance(y, np.ndarray) else object_array(y))[keep],
@@ -132,6 +149,10 @@ def load_arff(
 
 
 def _position(header: Header, name: Any) -> int:
+    if sum(attribute.name == name for attribute in header.attributes) > 1:
+        raise FileFormatError(
+            header.path, header.data_line, f"several attributes are named {name!r}."
+        )
     if name not in header.positions:
         hint = suggestion(name, header.positions)
         raise FileFormatError(
@@ -164,7 +185,7 @@ def _target_positions(
 def _meka_count(header: Header) -> int:
     # Weka's filters append their own options, -C among them, to the relation's name.
     name, _, filters = header.relation.partition("-weka.filters.")
-    option = re.search(r"(?:^|\s)-C\s+(-?[0-9]{1,9})(?!\S)", name.partition(":")[2])
+    option = re.search(r"(?:^|\s)-[Cc]\s+(-?[0-9]{1,9})(?!\S)", name.partition(":")[2])
     if option and re.search(r"attribute\.(Remove|Reorder)", filters):
         raise FileFormatError(
             header.path,
@@ -218,7 +239,7 @@ def _features(rows: Rows, positions: list[int], drop: str | None) -> tuple[Any, 
             entries.append((np.full(len(spread), np.nan), np.repeat(lost, width), spread))
             names += [f"{attribute.name}={value}" for value in attribute.declared]
     values, row, column = map(np.concatenate, zip(*entries))
-    data = sparse.csr_matrix((values, (row, column)), shape=(len(rows.lines), len(names)))
+    data = scipy.sparse.csr_matrix((values, (row, column)), shape=(len(rows.lines), len(names)))
     if rows.all_sparse:
         return data, names
     _check_size(len(rows.lines) * len(names))

@@ -12,7 +12,7 @@ from typing import Any
 
 import arff
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._arff_header import Attribute, Header
@@ -26,7 +26,7 @@ class Rows:
     """A nominal or text value is its position in its attribute's pool; NaN is missing."""
 
     header: Header
-    values: sparse.csc_array
+    values: scipy.sparse.csc_array
     pools: list[dict[str, int]]
     weights: np.ndarray | None
     lines: list[int]
@@ -97,7 +97,9 @@ def read_rows(header: Header, lines: list[str], as_text: int | None = None) -> R
         indptr.append(len(data))
         weights.append(weight)
         numbers.append(number)
-    values = sparse.csr_array((np.array(data), np.array(columns), indptr), (len(numbers), width))
+    values = scipy.sparse.csr_array(
+        (np.array(data), np.array(columns), indptr), (len(numbers), width)
+    )
     weighted = np.array(weights) if set(weights) - {1.0} else None
     return Rows(header, values.tocsc(), pools, weighted, numbers, all_sparse and bool(numbers))
 
@@ -129,7 +131,9 @@ def _for_liac(text: str) -> str:
     return f"'{text}'" if quoted == text and len(text) > 9999 else quoted
 
 
-def _number(text: str, what: str) -> float:
+def _number(text: str, what: str, special: bool = False) -> float:
+    if special and text in ("NaN", "Infinity", "-Infinity", "+Infinity"):  # as Java writes them
+        return float(text)
     try:
         value = float(text)
     except ValueError:
@@ -155,4 +159,4 @@ def _reader(attribute: Attribute, pool: dict[str, int], as_text: bool) -> Callab
         return lambda text: pool.setdefault(text, len(pool))
     if attribute.kind == "date":
         return attribute.milliseconds
-    return lambda text: _number(text, what)
+    return lambda text: _number(text, what, special=True)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import row_lengths, row_lists
 from sklearn_hier._docstrings import documented
@@ -17,11 +17,15 @@ from sklearn_hier._labels import as_text, listed
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, Vocabulary, encode_target, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._arff_header import NO_IDS
 from sklearn_hier.io._arff_syntax import quote
+from sklearn_hier.io._headings import says
 from sklearn_hier.io._text import FilePath, write_text
 
 #: Attributes as (name, type); and for each row, its values by position among them.
 _Columns = tuple[list[tuple[str, str]], list[dict[int, str]]]
+
+_SPECIAL = {"nan": "?", "inf": "Infinity", "-inf": "-Infinity"}
 
 
 @documented
@@ -72,20 +76,20 @@ def write_arff(
     if feature_names is None:
         feature_names = getattr(X, "column_names", getattr(X, "columns", None))
     X, reader = unwrap(X).values, Reader(hierarchy, classes, id2label)
-    is_sparse = sparse.issparse(X) and hierarchy is None
-    matrix = sparse.csr_array(
-        X if sparse.issparse(X) else np.asarray(X, float), dtype=float, copy=True
+    is_sparse = scipy.sparse.issparse(X) and hierarchy is None
+    matrix = scipy.sparse.csr_array(
+        X if scipy.sparse.issparse(X) else np.asarray(X, float), dtype=float, copy=True
     )
     matrix.sum_duplicates()
-    if matrix.ndim != 2 or np.isinf(matrix.data).any():
-        raise ValueError("X must be 2-D, and hold finite numbers or NaN.")
+    if matrix.ndim != 2:
+        raise ValueError("X must be 2-D.")
     count, width = matrix.shape
     names = (
         [f"x{i}" for i in range(width)] if feature_names is None else list(map(str, feature_names))
     )
     if len(names) != width:
         raise ValueError(f"X has {width} columns, but there are {len(names)} feature_names.")
-    numbers = ["?" if x != x else repr(x).removesuffix(".0") for x in matrix.data.tolist()]
+    numbers = [_SPECIAL.get(x, x).removesuffix(".0") for x in map(repr, matrix.data.tolist())]
     bounds, places = matrix.indptr.tolist(), matrix.indices.tolist()
     features = [dict(zip(places[a:b], numbers[a:b])) for a, b in pairwise(bounds)]
     parts: list[_Columns] = [([(name, "numeric") for name in names], features)]
@@ -151,6 +155,7 @@ def _render(
     if repeated := [name for name, n in Counter(name for name, _ in attributes).items() if n > 1]:
         raise ValueError(f"Attributes must have distinct names; rename {listed(repeated)}.")
     lines = [f"@relation {quote(relation)}", ""]
+    lines += [NO_IDS] if attributes[0][1] != "string" and says(attributes[0][0], "id") else []
     lines += [f"@attribute {quote(name)} {kind}" for name, kind in attributes]
     lines += ["", "@data"]
     starts = np.cumsum([0, *(len(declared) for declared, _ in parts)]).tolist()

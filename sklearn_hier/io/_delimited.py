@@ -1,156 +1,156 @@
-"""Rows of cells, as people save them: the separator, quotes, a header and a title above it."""
+"""Text as people save it, split into cells: the separator, quotes, comments and ragged rows."""
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
 
-from sklearn_hier._progress import progress
-from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._text import FilePath, note
+import numpy as np
+import polars as pl
 
-_ID_HEADING = re.compile(
-    r"(doc|document|sample|record|report|instance|article|case|patient|item|query|question)?id"
-    r"|doc|docno|document|identifier|pmid|qid|query|file|filename"
-)
-_LABEL_HEADING = re.compile(
-    r"((true|gold|actual|predicted|pred)?(label|class|code|categor(y|ie)|diagnos[ie]s)e?s?"
-    r"|predictions?|predicted|pred|actual|truth|groundtruth|gold|target|ytrue|ypred)\d*"
-)
-_HEADER_REACH = 20  # how many rows may stand above a header
-_STEP = 50_000
+from sklearn_hier._arrays import offsets, row_numbers
+from sklearn_hier.io._source import Source
+from sklearn_hier.io._table import Table, check_size, gathered, spread, tidy
+
+_SAMPLE = 200_000  # characters that the separator is chosen by
+_QUOTED = r'"(?:[^"]|"")*"'
+_SEPARATE_COLUMNS = 8  # of very ragged rows; the rest of each row becomes one list
 
 
-def heading(cell: str) -> str:
-    """A column's name without case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", cell).lower()
-
-
-def is_id_heading(cell: str) -> bool:
-    return bool(_ID_HEADING.fullmatch(heading(cell)))
-
-
-def is_label_heading(cell: str) -> bool:
-    return bool(_LABEL_HEADING.fullmatch(heading(cell)))
-
-
-def choose_separator(lines: list[str]) -> str:
-    """Tab if a row has one; else the comma or semicolon that most rows have first; else space."""
-    if any("\t" in line.strip() for line in lines):
+def choose_separator(text: str) -> str:
+    """Tab if a row has one; else the comma, semicolon or bar that most have first; or space."""
+    sample = re.sub(r'"[^"]*"', "x", text[:_SAMPLE])
+    lines = [line.strip() for line in sample.split("\n") if line.strip()]
+    if any("\t" in line for line in lines):
         return "\t"
-    firsts: Counter[str] = Counter()
-    for line in itertools.islice(filter(str.strip, lines), 10_000):
-        line = re.sub(r'"[^"]*"', "x", line.strip())
-        if found := re.search("[,;]", line) or re.search(" ", line):
-            firsts[found[0]] += 1
-    best = max(",;", key=firsts.__getitem__)
+    found = (re.search("[,;|]", line) or re.search(" ", line) for line in lines)
+    firsts = Counter(match[0] for match in found if match)
+    best = max(",;|", key=firsts.__getitem__)
     return best if firsts[best] and 2 * firsts[best] >= firsts.total() else " "
 
 
-class Delimited:
-    """The rows of a file. Cells are trimmed and unquoted, and otherwise stay as typed."""
+def without_comments(source: Source, text: str, pattern: str = r"^#(?: .*)?$") -> str:
+    """The text, with its comment lines left blank."""
+    comment = re.compile(pattern, re.M)
+    if "#" not in text or not (first := comment.search(text)):
+        return text
+    line = text.count("\n", 0, first.start()) + 1
+    source.note(line, f"{first[0]!r:.80} is taken for a comment, as are all lines like it.")
+    return comment.sub("", text)
 
-    def __init__(self, path: FilePath, text: str, delimiter: str | None = None) -> None:
-        self.path = path
-        self.lines = text.split("\n")
-        self.separator = delimiter or choose_separator(self.lines)
-        self.start = 0
-        self.header: list[str] = []
-        if self.separator == " ":
-            self._cell = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"(?=\s|$)|(\S*))(\s+|$)')
-            return
-        gap = re.escape(self.separator)
-        pad = rf"(?:(?!{gap})\s)*+"
-        self._cell = re.compile(rf'{pad}(?:"((?:[^"]|"")*+)"{pad}(?={gap}|$)|(.*?))({gap}|$)')
-        while any(self.lines) and all(x.startswith(self.separator) for x in self.lines if x):
-            self.lines = [line[len(self.separator) :] for line in self.lines]  # an empty column
 
-    def cells(self, number: int) -> list[str]:
-        """The cells of a line, counted from 1."""
-        line = self.lines[number - 1]
-        if '"' not in line:
-            if self.separator == " ":
-                return line.split() or [""]
-            return [cell.strip() for cell in line.split(self.separator)]
-        cells = []
-        for quoted, bare, gap in self._cell.findall(line):
-            if bare.startswith('"') and bare.count('"') % 2:
-                raise FileFormatError(
-                    self.path,
-                    number,
-                    "a quote is never closed. Is the file cut off, or has a cell a line break?",
-                )
-            cells.append((bare or quoted.replace('""', '"')).strip())
-            if not gap:
-                break
-        return cells
+def split_text(source: Source, text: str, separator: str | None = None) -> Table:
+    """The rows that are not blank; with `source.lines`, all rows. " " is any run of spaces."""
+    skipped = 0
+    if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text):  # Excel's first line
+        text, separator, skipped = text[declared.end() :], separator or declared[1], 1
+    separator = separator or choose_separator(text)
+    count = text.count("\n") + (not text.endswith("\n"))
+    check_size(source, count, count + len(text) // 32)
+    columns = _regular_columns(source, text, separator, count)
+    lines = np.arange(1, count + 1)
+    if columns is None:
+        cells, lengths, lines = _cells(source, text, separator)
+        columns = _ragged_columns(cells, lengths)
+    table = Table(source, columns, lines + skipped, unfinished=not text.endswith("\n"))
+    return without_blanks(table)
 
-    def leading_rows(self) -> list[tuple[int, list[str]]]:
-        """The first rows that are not blank, with their line numbers."""
-        rows = ((number, self.cells(number)) for number in range(1, len(self.lines) + 1))
-        return list(itertools.islice(((n, row) for n, row in rows if any(row)), _HEADER_REACH))
 
-    def skip_header(
-        self,
-        looks_like: Callable[[list[str]], bool],
-        surely_is: Callable[[list[str]], bool],
-        force: bool = False,
-    ) -> None:
-        """Pass over the first row that looks like a header, and the title above it."""
-        rows = self.leading_rows()
-        place = next((i for i, (_, row) in enumerate(rows) if looks_like(row)), 0 if force else -1)
-        if place < 0 or not rows:
-            self._skip_lone_title(rows)
-            return
-        number, header = rows[place]
-        for title_line, title in rows[:place]:
-            prose = self.separator == " " or " " in title[0] or not any(title[1:])
-            if not (force or prose or surely_is(header)):
-                raise FileFormatError(
-                    self.path,
-                    number,
-                    f"{header[0]!r} looks like a header, but line {title_line} above it looks "
-                    "like data. Pass --header yes or --header no.",
-                )
-            self.note_skipped(title_line, "a title")
-        self.note_skipped(number, "the header")
-        self.start, self.header = number, header
+def without_blanks(table: Table) -> Table:
+    """The table without empty columns at its sides, and without empty rows if it has ids."""
+    filled = [i for i, x in enumerate(table.columns) if x.null_count() < len(x)]
+    if not filled:
+        raise table.source.error(1, "there are no rows of data.")
+    table.columns = table.columns[filled[0] : filled[-1] + 1]
+    if table.source.lines or not table.columns[0].null_count():
+        return table
+    frame = pl.DataFrame({str(i): column for i, column in enumerate(table.columns)})
+    kept = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+    table.unfinished &= bool(kept[-1])
+    return table.taken(kept)
 
-    def _skip_lone_title(self, rows: list[tuple[int, list[str]]]) -> None:
-        """With no header below it, a title is lines without a separator, then a blank line."""
-        lone = list(itertools.takewhile(lambda row: not any(row[1][1:]), rows))
-        apart = 0 < len(lone) < len(rows) and rows[len(lone)][0] > lone[-1][0] + 1
-        if apart and all(" " in cells[0] for _, cells in lone):
-            for number, _ in lone:
-                self.note_skipped(number, "a title")
-            self.start = lone[-1][0]
 
-    def note_skipped(self, number: int, role: str) -> None:
-        note(self.path, number, f"{self.lines[number - 1].strip()!r:.80} is taken for {role}.")
+def _regular_columns(
+    source: Source, text: str, separator: str, count: int
+) -> list[pl.Series] | None:
+    """The usual file, which has no quotes and no row longer than its first, is read in parallel."""
+    spaced, has_tabs = separator == " ", separator == " " and "\t" in text
+    if '"' in text or len(separator.encode()) > 1 or (has_tabs and " " in text):
+        return None
+    separator = "\t" if has_tabs else separator
+    width = text[: text.find("\n") + 1 or None].count(separator) + 1
+    if count * width > len(text) + 1000:  # most rows are far shorter than the first
+        return None
+    check_size(source, count, count * width)
+    options = {"has_header": False, "quote_char": None, "infer_schema": False}
+    try:
+        frame = pl.read_csv(text.encode(), separator=separator, **options)  # type: ignore[arg-type]
+    except pl.exceptions.PolarsError:
+        return None
+    columns = frame.get_columns()
+    if frame.height != count or (spaced and len({x.null_count() for x in columns}) > 1):
+        return None
+    padded = not text.isascii() or any(x in text for x in " \t" if x != separator)
+    return list(map(tidy, columns)) if padded else columns
 
-    def rows(self) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-        """For each row below the header: its line, its first cell, and its other filled cells."""
-        # Label columns repeat a great deal, so each distinct remainder of a line is split once.
-        known: dict[str, tuple[str, ...]] = {}
-        separator, spaced = self.separator, self.separator == " "
-        first_heading = self.header[0] if self.header else None
-        with progress(len(self.lines), "reading") as advance:
-            for start in range(self.start, len(self.lines), _STEP):
-                for number, line in enumerate(self.lines[start : start + _STEP], start + 1):
-                    key, _, rest = line.partition(separator)
-                    others = known.get(rest)
-                    if '"' in key or (spaced and not (key and key.isprintable())):
-                        key, *cells = self.cells(number)
-                        others = tuple(filter(None, cells))
-                    elif others is None:
-                        others = tuple(filter(None, self.cells(number)[1:]))
-                        if len(known) < _STEP:
-                            known[rest] = others
-                    key = key.strip()
-                    if key == first_heading and self.cells(number) == self.header:
-                        self.note_skipped(number, "the header again")
-                    elif key or others:
-                        yield number, key, others
-                advance(_STEP)
+
+def _cells(source: Source, text: str, separator: str) -> tuple[pl.Series, np.ndarray, np.ndarray]:
+    """All cells, how many each row has, and the line on which each row starts."""
+    spaces = text.count(" ") + text.count("\t") if separator == " " else text.count(separator)
+    check_size(source, 0, spaces + text.count("\n"))
+    rows = pl.Series([text.removesuffix("\n")]).str.split("\n").explode()
+    lines = np.arange(1, len(rows) + 1)
+    gap = r"[ \t]" if separator == " " else pl.escape_regex(separator)
+    pad = "" if separator == " " else rf"[\s--[{pl.escape_regex(separator[0])}]]*"
+    if '"' in text:
+        rows, lines = _with_line_breaks(source, rows, gap, pad)
+    if separator == " ":
+        cells, lengths = spread(rows.str.extract_all(rf"{_QUOTED}(?:{gap}|$)|[^ \t]+"))
+    elif '"' in text:
+        pattern = rf"(?s){pad}{_QUOTED}{pad}{gap}|.*?{gap}"
+        cells, lengths = spread((rows + separator).str.extract_all(pattern))
+        cells = cells.str.strip_suffix(separator)
+    else:
+        cells, lengths = spread(rows.str.split(separator))
+    cells = tidy(cells)
+    if '"' in text:
+        inner = cells.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"')
+        cells = tidy(inner.zip_with(cells.str.contains(f"^{_QUOTED}$").fill_null(False), cells))
+    return cells, lengths, lines
+
+
+def _with_line_breaks(
+    source: Source, rows: pl.Series, gap: str, pad: str
+) -> tuple[pl.Series, np.ndarray]:
+    """The rows, with those that a quoted cell runs through joined up; and their first lines."""
+    odd = np.flatnonzero(rows.str.count_matches('"', literal=True).to_numpy() % 2)
+    opens = rows.gather(odd).str.contains(rf'(^|{gap}){pad}"(?:[^"]|"")*$').to_list()
+    closes = rows.gather(odd).str.contains(rf'^(?:[^"]|"")*"{pad}({gap}|$)').to_list()
+    starts, place = np.ones(len(rows), dtype=bool), 0
+    while place < len(odd):
+        if opens[place]:
+            if closes[place + 1 : place + 2] != [True]:
+                raise source.error(odd[place] + 1, "a quote is never closed. Is the file cut off?")
+            starts[odd[place] + 1 : odd[place + 1] + 1] = False
+        place += 1 + opens[place]
+    if not starts.all():
+        rows = gathered(rows, np.bincount(np.cumsum(starts) - 1)).list.join("\n")
+    return rows, np.flatnonzero(starts) + 1
+
+
+def _ragged_columns(cells: pl.Series, lengths: np.ndarray) -> list[pl.Series]:
+    bounds, width = offsets(lengths), int(lengths.max())
+    is_even = len(lengths) * width <= 4 * len(cells) + 1000
+    separate = width if is_even else min(width, _SEPARATE_COLUMNS)
+    padded = pl.concat([cells, pl.Series(cells.name, [None], dtype=pl.String)], rechunk=True)
+    columns = [
+        padded.gather(np.where(place < lengths, bounds[:-1] + place, len(cells)))
+        for place in range(separate)
+    ]
+    if separate < width:
+        rows = row_numbers(bounds)
+        rest = (np.arange(len(cells)) - bounds[rows] >= separate) & cells.is_not_null().to_numpy()
+        counts = np.bincount(rows[rest], minlength=len(lengths))
+        lists = gathered(cells.filter(pl.Series(rest)), counts)
+        columns.append(pl.select(pl.when(pl.Series(counts > 0)).then(lists)).to_series())
+    return columns

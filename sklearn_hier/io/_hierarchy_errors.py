@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sklearn_hier.exceptions import FileFormatError, HierarchyError
+from sklearn_hier.io._advice import option
 from sklearn_hier.io._text import FilePath
 
 
@@ -22,5 +23,5 @@ def hierarchy_errors(
     try:
         yield
     except HierarchyError as error:
-        reason = str(error).replace('cycles="merge"', '--cycles merge (cycles="merge" in Python)')
+        reason = str(error).replace('cycles="merge"', option("cycles", "merge"))
         raise HierarchyFileError(path, line_of(error.cycle), reason) from None

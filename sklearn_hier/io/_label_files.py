@@ -1,50 +1,47 @@
-"""Files of documents and their labels."""
+"""Files of labels or of scores, as plain data."""
 
 from __future__ import annotations
 
-import re
-import sys
-from array import array
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from sklearn_hier._arrays import offsets
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import check_choice, listed
-from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._delimited import Delimited, heading, is_id_heading, is_label_heading
-from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier._labels import check_choice, plain_list
+from sklearn_hier.io._inputs import read_alone
+from sklearn_hier.io._join import scores_at
+from sklearn_hier.io._ranked import distinct_by_rank
+from sklearn_hier.io._source import Source
+from sklearn_hier.io._text import FilePath
 
-Labels = tuple[str, ...] | None
-_NOT_LABELS = re.compile(r".*(score|prob|proba|probability|confidence)s?\d*|rank|weight|relevance")
-_WEKA = re.compile(r"^[ \t]*(inst#|==\s*Predictions\s*==|@relation\s)", re.M | re.I)
+Names = str | Sequence[str]
 
 
-class LabelFile(dict[str, Labels]):
-    """A dict from id to labels, in file order, that can say where each entry came from."""
+class LabelFile(dict[str, tuple[str, ...] | None]):
+    """A dict from id to labels, in file order."""
 
-    def __init__(self, path: FilePath) -> None:
-        super().__init__()
-        self.path = path
-        self.lines = array("q")
-        self.unfinished = False  # the last row has neither labels nor a line end
+    path: FilePath
 
-    def error(self, doc: str | None, reason: str) -> FileFormatError:
-        """An error at a document's first line, or at the file's first row."""
-        place = 0 if doc is None else list(self).index(doc)
-        return FileFormatError(self.path, self.lines[place], reason)
 
-    def check_finished(self) -> None:
-        """Refuse a file that breaks off in its only row without labels."""
-        if self.unfinished and sum(labels == () for labels in self.values()) == 1:
-            raise self.error(
-                next(reversed(self)),
-                "the file ends in the middle of a row, so it seems cut off. If this id really has "
-                "nothing after it, end its line with a line break.",
-            )
+class ScoreFile(NamedTuple):
+    """A row of `scores` for each of `ids`, and a column for each of `classes`."""
 
-    def label_error(self, label: str, reason: str) -> FileFormatError:
-        """An error at the first line that has a label."""
-        return self.error(
-            next((doc for doc, own in self.items() if label in (own or ())), None), reason
-        )
+    ids: list[str]
+    classes: list[str]
+    scores: Any
+
+
+def _source(
+    path: FilePath, classes: Any, columns: Sequence[Names], options: Sequence[Any], **about: Any
+) -> Source:
+    keys = "encoding", "delimiter", "header", "layout", "lines", "label_separator"
+    about |= dict(zip(keys, options))
+    for key, names in zip(("id_columns", "label_columns", "score_columns"), columns):
+        about[key] = [names] if isinstance(names, str) else list(names)
+    classes = None if classes is None else list(map(str, plain_list(classes, "classes")))
+    return Source(path, classes=classes, alone=True, **about)
 
 
 @documented
@@ -56,31 +53,32 @@ def read_labels(
     label_separator: str | None = None,
     header: bool | None = None,
     repeated: str = "merge",
+    layout: str | None = None,
+    id_column: Names = (),
+    label_column: Names = (),
+    levels: bool = False,
+    classes: Sequence[str] | None = None,
     encoding: str = "utf-8",
 ) -> LabelFile:
-    """Read rows of ``id<TAB>label<TAB>label...``.
+    """Read each document's labels from a table, JSON, Parquet, xlsx, NumPy or ARFF file.
 
     Parameters
     ----------
-    lines : bool, default=False
-        There are no ids: each line holds labels between spaces, and its number is its id.
-    delimiter : str, optional
-        By default tab, comma, semicolon or spaces, chosen once for the file.
-    label_separator : str, optional
-        Separates several labels in one cell.
-    header : bool, optional
-        By default a leading row is a header if its first cell is an id heading such as "docId".
     repeated : {"merge", "error"}, default="merge"
         What rows with the same id and different labels mean: one label set, or a mistake.
+    levels : bool, default=False
+        The label columns are the steps of one path, which are joined by " > ".
 
     Returns
     -------
     dict
-        From id to a tuple of labels, or to None where the label is "?". All are text, as typed.
+        From id to a tuple of labels, or to None where the label is "?" or null. All are text, as
+        typed. Without ids, documents are numbered from 1.
 
     See Also
     --------
-    read_weka_predictions : For Weka's output.
+    read_scores : For a file of scores.
+    join_by_id : Lines up a truth with predictions.
 
     Examples
     --------
@@ -88,125 +86,138 @@ def read_labels(
     >>> read_labels("examples/files/truth.tsv")["5121"]
     ('Asthma',)
     """
-    text = read_text(path, encoding)
-    return parse_labels(path, text, lines, delimiter, label_separator, header, repeated)
+    check_choice("repeated", repeated, ("merge", "error"))
+    source = _source(
+        path,
+        classes,
+        (id_column, label_column, ()),
+        (encoding, delimiter, header, layout, lines, label_separator),
+        is_truth=repeated == "merge",
+        levels=levels,
+    )
+    records = read_alone(source)
+    if not records.has_labels:
+        raise records.error(0, "this file holds scores. Read it with read_scores.")
+    if repeated == "error" and records.layout.startswith("long") and layout != "long":
+        document = int(np.bincount(records.owners).argmax())
+        reason = f"the id {records.keys[document]!r} is repeated with other labels."
+        raise records.error(document, f"{reason} Give each id one row.")
+    result = LabelFile(records.as_dict())
+    result.path = path
+    return result
 
 
-def parse_labels(
+@documented
+def read_scores(
     path: FilePath,
-    text: str,
+    *,
     lines: bool = False,
     delimiter: str | None = None,
     label_separator: str | None = None,
     header: bool | None = None,
-    repeated: str = "merge",
-) -> LabelFile:
-    check_choice("repeated", repeated, ("merge", "error"))
-    if weka := _WEKA.search(text, 0, 20_000):
-        raise FileFormatError(
-            path,
-            text.count("\n", 0, weka.end()) + 1,
-            "this is a Weka file, not a list of labels. Weka's predictions need -w, or -bw for "
-            "the binary filter (read_weka_predictions in Python).",
+    layout: str | None = None,
+    id_column: Names = (),
+    label_column: Names = (),
+    score_column: Names = (),
+    classes: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+) -> ScoreFile:
+    """Read a matrix of scores, (id, label, score) rows, pairs, or Weka's distributions.
+
+    Parameters
+    ----------
+    score_column : str or list of str, optional
+        The column of the labels' scores; or, without `label_column`, one for each class.
+
+    Returns
+    -------
+    ids : list of str
+        Without ids, documents are numbered from 1. One that has "?" for its answer is left out.
+    classes : list of str
+        The label of each column.
+    scores : ndarray or CSR array of shape (n_ids, n_classes)
+        Sparse if the file lists only some scores. If any of those is negative, it is dense instead,
+        with -inf for the others.
+
+    See Also
+    --------
+    read_labels : For the truth.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_scores
+    >>> ids, classes, scores = read_scores("examples/files/scores.tsv")
+    >>> ids[0], classes[0], float(scores[0, 0])
+    ('380770', 'other', 0.9)
+    """
+    options = encoding, delimiter, header, layout, lines, label_separator
+    columns = id_column, label_column, score_column
+    records = read_alone(_source(path, classes, columns, options, wants_scores=True))
+    if not records.has_scores:
+        raise records.error(
+            0, f"it has no scores; its layout is {records.layout}. See read_labels."
         )
-    if lines:
-        table = Delimited(path, text.removesuffix("\n"), delimiter or " ")
-        return _read_lines(table, label_separator, bool(header))
-    table = Delimited(path, text, delimiter)
-    if header is not False:
-        _skip_header(table, force=bool(header))
-    result = _read_rows(table, label_separator, repeated)
-    if header is None and not table.header:
-        _check_first_row(result)
-    return result
+    answered = np.flatnonzero(~records.absent)
+    table = scores_at(records, answered)
+    return ScoreFile(records.keys.gather(answered).to_list(), table.names, table.filled())
 
 
-def _skip_header(table: Delimited, force: bool) -> None:
-    table.skip_header(
-        lambda row: is_id_heading(row[0]), lambda row: any(map(is_label_heading, row[1:])), force
+@documented
+def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[str]]:
+    """Read ``query Q0 document rank score tag`` rows into a ranked list for each query.
+
+    As in trec_eval the rank is ignored: documents are ordered by falling score, then by falling
+    id. A repeated document keeps its best score.
+
+    Returns
+    -------
+    dict
+        From query to its documents, best first.
+
+    See Also
+    --------
+    read_trec_qrels : The judgements.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_trec_run
+    >>> read_trec_run("examples/files/run.trec")
+    {'q1': ['d2', 'd1'], 'q2': ['d3']}
+    """
+    run = read_alone(Source(path, ranked=True, layout="trec", encoding=encoding))
+    order = distinct_by_rank(run)
+    items, bounds = (
+        run.items.gather(order).to_list(),
+        offsets(np.bincount(run.owners[order])).tolist(),
     )
-    names = [name for name in table.header[1:] if name]
-    stems = [heading(name).rstrip("0123456789ns") for name in names]
-    for name, stem in zip(names, stems):
-        if _NOT_LABELS.fullmatch(heading(name)) or stem not in (stems[0], ""):
-            raise FileFormatError(
-                table.path,
-                table.start,
-                f"the column {name!r} would be read as labels. Remove it; or, if it does hold "
-                "labels, name the columns alike, as label1 and label2.",
-            )
+    return {query: items[start:stop] for query, start, stop in zip(run.keys, bounds, bounds[1:])}
 
 
-def _check_first_row(result: LabelFile) -> None:
-    """A header with an unknown id heading would be scored as a document."""
-    rows = iter(result.items())
-    doc, labels = next(rows)
-    names = [x for x in labels or () if is_label_heading(x) or is_id_heading(x)]
-    if names and len(result) > 1 and not any(names[0] in (own or ()) for _, own in rows):
-        raise result.error(
-            doc,
-            f"is this row a header? {names[0]!r} looks like a heading, but {doc!r} is no known "
-            "heading of ids. Pass --header yes or --header no.",
-        )
+@documented
+def read_trec_qrels(
+    path: FilePath, *, relevance_level: float = 1, encoding: str = "utf-8"
+) -> dict[str, set[str]]:
+    """Read ``query iteration document relevance`` rows.
 
+    Parameters
+    ----------
+    relevance_level : int, default=1
+        The lowest grade that is relevant.
 
-def _labels(cells: tuple[str, ...], separator: str | None) -> Labels:
-    if separator:
-        cells = tuple(part.strip() for cell in cells for part in cell.split(separator))
-    labels = tuple(sys.intern(x) for x in dict.fromkeys(cells) if x and x != "?")
-    return labels if labels or "?" not in cells else None
+    Returns
+    -------
+    dict
+        From query to the set of its relevant documents, which may be empty.
 
+    See Also
+    --------
+    read_trec_run : A system's answers.
 
-def _read_rows(table: Delimited, separator: str | None, repeated: str) -> LabelFile:
-    result = LabelFile(table.path)
-    known: dict[tuple[str, ...], Labels] = {}
-    merged: dict[str, dict[str, None]] = {}
-    for number, doc, cells in table.rows():
-        if not doc:
-            raise FileFormatError(
-                table.path,
-                number,
-                "the first cell is empty, but should hold an id. Fill it in, or remove the "
-                "column if it is only a row index.",
-            )
-        labels = known.get(cells)
-        if labels is None:
-            labels = _labels(cells, separator)
-            if len(cells) == 1:
-                known[cells] = labels
-        if doc not in result:
-            result[doc] = labels
-            result.lines.append(number)
-        elif (earlier := result[doc]) != labels:
-            if repeated == "error" or earlier is None or labels is None:
-                raise FileFormatError(
-                    table.path,
-                    number,
-                    f"the id {doc!r} is repeated with other labels: {listed(labels or '?')} here, "
-                    f"{listed(earlier or '?')} on line {result.error(doc, '').line}. "
-                    "Give each id one row.",
-                )
-            merged.setdefault(doc, dict.fromkeys(earlier)).update(dict.fromkeys(labels))
-    if not result:
-        raise FileFormatError(table.path, table.start or 1, "there are no rows of data.")
-    result.update({doc: tuple(labels) for doc, labels in merged.items()})
-    result.unfinished = number == len(table.lines) and not cells
-    return result
-
-
-def _read_lines(table: Delimited, separator: str | None, header: bool) -> LabelFile:
-    result = LabelFile(table.path)
-    if header:
-        table.note_skipped(1, "the header")
-    for number in range(1 + header, len(table.lines) + 1):
-        labels = result[str(number - header)] = _labels(tuple(table.cells(number)), separator)
-        result.lines.append(number)
-        if labels and labels[0].endswith((",", ";")):
-            raise FileFormatError(
-                table.path,
-                number,
-                f"the label {labels[0]!r} ends in a separator. Pass --delimiter '{labels[0][-1]}'.",
-            )
-    if not result:
-        raise FileFormatError(table.path, 1, "there are no rows of data.")
-    return result
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_trec_qrels
+    >>> read_trec_qrels("examples/files/qrels.trec")
+    {'q1': {'d1'}, 'q2': {'d3'}}
+    """
+    source = Source(path, True, True, encoding, layout="trec", relevance_level=relevance_level)
+    return {query: set(items or ()) for query, items in read_alone(source).as_dict().items()}

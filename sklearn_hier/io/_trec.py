@@ -1,136 +1,75 @@
-"""TREC runs and relevance judgements."""
+"""TREC runs and relevance judgements, as trec_eval reads them."""
 
 from __future__ import annotations
 
-import itertools
 import re
-from collections import defaultdict
 
 import numpy as np
+import polars as pl
 
-from sklearn_hier._arrays import offsets
-from sklearn_hier._docstrings import documented
-from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._entries import Entries
+from sklearn_hier.io._source import Source
+from sklearn_hier.io._table import Table, is_list
 
-_CHUNK = 200_000  # characters parsed at a time
+_NUMBER = re.compile(r"[-+]?([0-9.]+([eE][-+]?[0-9]+)?|nan|inf)", re.I)
 _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
 
 
-@documented
-def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[str]]:
-    """Read ``query Q0 document rank score tag`` rows into a ranked list for each query.
+def trec_separator(source: Source, text: str) -> str | None:
+    """What parts the fields, if most of the first rows are TREC's. The other role is refused."""
+    lines = [line for line in text[:20_000].split("\n") if line.strip() and line[0] != "#"][:50]
+    rows = [[cell.strip('"') for cell in re.findall(r"[^\s,;]+", line)] for line in lines]
+    recurs = len({row[0] for row in rows if row}) < len(rows)
 
-    As in trec_eval the rank is ignored: documents are ordered by falling score, then by falling
-    id. A repeated document keeps its best score.
+    def most(widths: range, number: str, place: int) -> bool:
+        fitting = [
+            row
+            for row in rows
+            if len(row) in widths
+            and re.fullmatch(number, row[place], re.I)
+            and (recurs or row[1].upper() in ("0", "Q0") or not _NUMBER.fullmatch(row[2]))
+        ]
+        return 2 * len(fitting) >= len(rows) > 0 and (recurs or len({x[1] for x in fitting}) == 1)
 
-    Returns
-    -------
-    dict
-        From query to its documents, best first.
-
-    See Also
-    --------
-    read_trec_qrels : The judgements.
-
-    Examples
-    --------
-    >>> from sklearn_hier.io import read_trec_run
-    >>> read_trec_run("examples/files/run.trec")
-    {'q1': ['d2', 'd1'], 'q2': ['d3']}
-    """
-    return parse_run(path, read_text(path, encoding))
-
-
-@documented
-def read_trec_qrels(path: FilePath, *, encoding: str = "utf-8") -> dict[str, set[str]]:
-    """Read ``query 0 document relevance`` rows; relevance 1 or more is relevant.
-
-    Returns
-    -------
-    dict
-        From query to the set of its relevant documents.
-
-    See Also
-    --------
-    read_trec_run : A system's answers.
-
-    Examples
-    --------
-    >>> from sklearn_hier.io import read_trec_qrels
-    >>> read_trec_qrels("examples/files/qrels.trec")
-    {'q1': {'d1'}, 'q2': {'d3'}}
-    """
-    return parse_qrels(path, read_text(path, encoding))
+    is_run = most(range(6, 10_000), _NUMBER.pattern, 4) and most(range(6, 10_000), r"[-\d.]+", 3)
+    is_run |= any(row[1:2] == ["Q0"] for row in rows) and most(range(5, 10_000), _NUMBER.pattern, 4)
+    is_qrels = most(range(4, 5), r"-?\d{1,2}(\.0*)?", 3) and not any(
+        row[2:] and re.fullmatch(r"-?\d*\.\d+", row[2]) for row in rows
+    )
+    if is_run != is_qrels and is_run == source.is_truth and source.layout is None:
+        roles = "a TREC run, not judgements" if is_run else "TREC judgements, not a run"
+        mend = f"Swap {option('run')} and {option('truth')}, or pass {option('layout', 'rows')}."
+        raise source.error(1, f"this looks like {roles}. {mend}")
+    if not (is_run or is_qrels or source.layout == "trec" or any("Q0" in x[1:2] for x in rows)):
+        return None
+    last = lines[-1] if lines else ""
+    return (
+        " "
+        if len(last.split()) > 3 and not re.match(r"\S+[,;]", last)
+        else (re.findall("[,;]", last) or [" "])[0]
+    )
 
 
-def _columns(
-    path: FilePath, text: str, layout: str, numeric: str
-) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct queries; and for each row its query's position, its document and its number."""
-    kinds = {"query": "O", "document": "O", numeric: "f8"}
-    dtype = [(name, kinds.get(name, "U1")) for name in layout.split()]
-
-    def parse(lines: list[str]) -> np.ndarray:
-        try:
-            table = np.loadtxt(lines, dtype, comments=None, ndmin=1)
-        except ValueError:
-            found = lines[0].strip()
-            raise ValueError(
-                f"expected '{layout}', but found {found!r:.80}. Is it cut off?"
-            ) from None
-        if np.isnan(table[numeric]).any():
-            raise ValueError(f"the {numeric} of {table['document'][0]!r} is NaN.")
-        return table
-
-    text = re.sub(r"(?m)^#.*", "", text) if "#" in text else text
-    if not text or text.isspace():
-        raise FileFormatError(path, 1, "there are no rows of data.")
-    queries: dict[str, int] = defaultdict(itertools.count().__next__)
-    parts, start = [], 0
-    while start < len(text):
-        stop = text.find("\n", start + _CHUNK) + 1 or len(text)
-        lines = text[start:stop].split("\n")
-        try:
-            if any(map(str.strip, lines)):
-                table = parse(lines)
-                query = np.fromiter(map(queries.__getitem__, table["query"].tolist()), np.int32)
-                parts.append((query, table["document"].copy(), table[numeric].copy()))
-        except ValueError:  # go through the chunk again, to find the line
-            for number, line in enumerate(lines, text.count("\n", 0, start) + 1):
-                try:
-                    if line.strip():
-                        parse([line])
-                except ValueError as error:
-                    raise FileFormatError(path, number, str(error)) from None
-            raise
-        start = stop
-    query, documents, numbers = map(np.concatenate, zip(*parts))
-    return list(queries), query, documents, numbers
-
-
-def parse_run(path: FilePath, text: str) -> dict[str, list[str]]:
-    queries, query, documents, scores = _columns(path, text, _RUN, "score")
-    bounds = offsets(np.bincount(query))
-    grouped = np.argsort(query, kind="stable")
-    result = {}
-    for name, (start, stop) in zip(queries, itertools.pairwise(bounds.tolist())):
-        rows = grouped[start:stop]
-        rows = rows[scores[rows].argsort()[::-1]]
-        values, ranked = scores[rows], documents[rows].tolist()
-        if (values[1:] == values[:-1]).any():
-            ranked = [doc for _, doc in sorted(zip(values.tolist(), ranked), reverse=True)]
-        result[name] = ranked if len(set(ranked)) == len(ranked) else list(dict.fromkeys(ranked))
-    return result
-
-
-def parse_qrels(path: FilePath, text: str) -> dict[str, set[str]]:
-    queries, query, documents, grades = _columns(path, text, _QRELS, "relevance")
-    verdicts: list[dict[str, bool]] = [{} for _ in queries]
-    rows = zip(query.tolist(), documents.tolist(), (grades >= 1).tolist())
-    for row, (own, document, relevant) in enumerate(rows):
-        if verdicts[own].setdefault(document, relevant) != relevant:
-            filled = (n for n, x in enumerate(text.split("\n"), 1) if x.strip() and x[0] != "#")
-            reason = f"{document!r} is both relevant and not relevant to {queries[own]!r}."
-            raise FileFormatError(path, next(itertools.islice(filled, row, None), None), reason)
-    return {name: {doc for doc, yes in own.items() if yes} for name, own in zip(queries, verdicts)}
+def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
+    """Each row's document, with its grade or its score. The other fields are passed over."""
+    source = table.source
+    layout, place = (_QRELS, 3) if source.is_truth else (_RUN, 4)
+    columns, faults = table.columns, np.ones(table.height, dtype=bool)
+    numbers = np.zeros(0)
+    if len(columns) > place and not is_list(columns[place]):
+        numbers = columns[place].cast(pl.Float64, strict=False).to_numpy()
+        # The tag shows that a run's score is whole; in judgements, nothing may follow the grade.
+        after = columns[place + 1].is_null().to_numpy() if columns[place + 1 :] else None
+        faults = np.isnan(numbers) | (False if after is None else after != source.is_truth)
+        for column in (column for column in columns[:3] if column.null_count()):
+            faults |= column.is_null().to_numpy()
+    for row in np.flatnonzero(faults)[:1].tolist():
+        cells = table.row(row)
+        reason = (
+            f"expected '{layout}', but found {' '.join(filter(None, cells))!r:.80}. Is it cut off?"
+        )
+        if str(cells[place : place + 1]).lower() == "['nan']":
+            reason = f"the {layout.split()[place]} of {cells[2]!r} is NaN."
+        raise source.error(table.lines[row], reason)
+    return Entries(np.arange(table.height), columns[2]), numbers

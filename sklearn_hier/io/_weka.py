@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sklearn_hier._docstrings import documented
+from sklearn_hier._labels import listed
 from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.io._advice import option
 from sklearn_hier.io._arff_header import Header, is_arff, read_header
-from sklearn_hier.io._arff_rows import read_rows
-from sklearn_hier.io._delimited import is_id_heading
+from sklearn_hier.io._arff_rows import Rows, read_rows
+from sklearn_hier.io._headings import says
 from sklearn_hier.io._text import FilePath, note, read_text
 from sklearn_hier.io._weka_table import NUMBER, WekaTable, read_legend, read_table
 
@@ -62,7 +64,11 @@ class WekaPredictions:
 
 @documented
 def read_weka_predictions(
-    path: FilePath, *, header: FilePath | None = None, encoding: str = "utf-8"
+    path: FilePath,
+    *,
+    header: FilePath | None = None,
+    target: str | None = None,
+    encoding: str = "utf-8",
 ) -> WekaPredictions:
     """Read Weka's printed predictions, an Explorer buffer, or an ARFF file with predictions.
 
@@ -71,6 +77,8 @@ def read_weka_predictions(
     header : path, optional
         An ARFF file of the same data. It gives the full class names; if it is the supplied test
         set, it also gives ids to rows that have none.
+    target : str, optional
+        In an ARFF file, the attribute that holds the actual class, where several could.
 
     Returns
     -------
@@ -88,10 +96,15 @@ def read_weka_predictions(
     >>> weka.ids[0], weka.y_pred[0]
     ('380770', 'other')
     """
-    text = read_text(path, encoding)
+    return parse_weka_predictions(path, read_text(path, encoding), header, target, encoding)
+
+
+def parse_weka_predictions(
+    path: FilePath, text: str, header: FilePath | None, target: str | None, encoding: str
+) -> WekaPredictions:
     lines = text.split("\n")
     if is_arff(text):
-        return _from_arff(path, lines)
+        return _from_arff(path, lines, target)
     starts = [i for i, line in enumerate(lines) if line.lstrip().startswith("inst#")]
     marks = [i for i, line in enumerate(lines) if re.fullmatch(r"\s*==Predictions==[\s,;]*", line)]
     if len(starts) + len(marks) > 1:
@@ -118,7 +131,7 @@ def read_weka_predictions(
 def _usable_ids(names: list[str], columns: list[list[str]]) -> list[str] | None:
     """The printed attribute with an id heading, or else the first, if it tells rows apart."""
     for name, values in zip(names, columns):
-        if is_id_heading(name):
+        if says(name, "id"):
             return values
     return columns[0] if columns and len(set(columns[0])) == len(columns[0]) else None
 
@@ -203,40 +216,45 @@ def _ids_by_row(
 
 
 def _from_listing(path: FilePath, lines: list[str], start: int) -> WekaPredictions:
-    """Rows of "docId label p 1-p" between "==Predictions==" and "Total"."""
+    """Rows of "docId label p 1-p" below "==Predictions==". Lines that start "Total" are no rows."""
     ids: list[str] = []
     labels: list[str | None] = []
     numbers: list[int] = []
+    after_total = False
     for number, line in enumerate(lines[start + 1 :], start + 2):
         cells = [cell.strip() for cell in line.strip().split("\t") if cell.strip()]
         cells = cells if len(cells) == 4 else line.split()
-        is_row = len(cells) > 3 and all(
-            re.fullmatch(NUMBER, x.replace(",", ".")) for x in cells[-2:]
-        )
-        if cells and (
-            cells[0].rstrip(":") == "Total" or (line.lstrip().startswith("Total") and not is_row)
-        ):
-            if not ids:
-                raise FileFormatError(path, number, "there are no predictions above this line.")
-            classes = sorted(set(filter(None, labels)))
-            return WekaPredictions(ids, [None] * len(ids), labels, None, classes, numbers)
+        scores = [re.fullmatch(NUMBER, cell.replace(",", ".")) for cell in cells[-2:]]
+        is_row = len(cells) > 3 and all(scores) and cells[0].rstrip(":") != "Total"
+        if is_row and after_total:  # the last lines may be a summary, whose numbers are counts
+            is_row = all(float(score[0]) <= 1 for score in scores if score)
         if is_row:
             ids.append(cells[0].removesuffix(".json"))
             labels.append(None if cells[1:-2] == ["?"] else " ".join(cells[1:-2]))
             numbers.append(number)
-        elif cells and not ids and is_id_heading(cells[0]):
-            note(path, number, f"{line.strip()!r:.80} is taken for the header.")
+            after_total = False
+        elif line.lstrip().startswith("Total"):
+            after_total = True
+        elif cells and (after_total or (not ids and says(cells[0], "id"))):
+            note(
+                path, number, f"{line.strip()!r:.80} is no row of predictions, and is passed over."
+            )
         elif cells:
             reason = f"expected 'docId label p 1-p', but found {line.strip()!r:.80}. Is it cut off?"
             raise FileFormatError(path, number, reason)
-    raise FileFormatError(path, len(lines), "no 'Total' line ends the rows. Is the file cut off?")
+    if not ids:
+        raise FileFormatError(path, start + 1, "there are no predictions below this line.")
+    return WekaPredictions(
+        ids, [None] * len(ids), labels, None, sorted(set(filter(None, labels))), numbers
+    )
 
 
-def _from_arff(path: FilePath, lines: list[str]) -> WekaPredictions:
+def _from_arff(path: FilePath, lines: list[str], target: str | None) -> WekaPredictions:
     header = read_header(path, lines)
-    actual, predicted = _predicted_pair(header)
-    id_position = header.id_position([actual, predicted])
+    candidates, predicted = _predicted_pair(header)
+    id_position = header.id_position([*candidates, predicted])
     rows = read_rows(header, lines, as_text=id_position)
+    actual = _actual_class(rows, candidates, predicted, target)
     if not rows.lines:
         raise FileFormatError(path, header.data_line, "no rows follow. Is the file cut off?")
     if rows.weights is not None:
@@ -254,8 +272,28 @@ def _from_arff(path: FilePath, lines: list[str]) -> WekaPredictions:
     )
 
 
-def _predicted_pair(header: Header) -> tuple[int, int]:
-    """The positions of the class and of its prediction."""
+def _actual_class(rows: Rows, candidates: list[int], predicted: int, target: str | None) -> int:
+    """The one attribute that is named, or that can be the class; the error column tells."""
+    header = rows.header
+    names = [header.attributes[position].name for position in candidates]
+    if target is not None:
+        candidates = [position for position, name in zip(candidates, names) if name == target]
+    elif len(candidates) > 1 and header.positions.get("error", -1) > predicted:
+        wrong = np.array(rows.texts(header.positions["error"])) == "yes"
+        guesses = rows.numbers(predicted)
+        candidates = [x for x in candidates if np.array_equal(rows.numbers(x) != guesses, wrong)]
+    if len(candidates) != 1:
+        raise FileFormatError(
+            header.path,
+            header.attributes[predicted].line,
+            f"the actual class could be any of {listed(names[::-1])}, which have the same values. "
+            f"Name it with {option('weka_class')}.",
+        )
+    return candidates[0]
+
+
+def _predicted_pair(header: Header) -> tuple[list[int], int]:
+    """The positions of the attributes that could be the class, and that of its prediction."""
     attributes = header.attributes
     for position, attribute in reversed(list(enumerate(attributes))):
         if attribute.name == "classification":
@@ -268,9 +306,9 @@ def _predicted_pair(header: Header) -> tuple[int, int]:
         if attribute.kind == "numeric" and sources:
             reason = "these are regression results; only a nominal class can be scored."
             raise FileFormatError(header.path, attribute.line, reason)
-        for source in sources:
-            if attribute.declared and attributes[source].declared == attribute.declared:
-                return source, position
+        alike = [source for source in sources if attributes[source].declared == attribute.declared]
+        if attribute.declared and alike:
+            return alike, position
     raise FileFormatError(
         header.path,
         header.data_line,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from scipy import sparse
+import scipy
 
 # Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting
 # be switched off, which would otherwise touch every scratch array at every call of a helper.
@@ -42,7 +42,7 @@ class Problem(NamedTuple):
     pred: np.ndarray
 
 
-def problem(*matrices: sparse.csr_array) -> Problem:
+def problem(*matrices: scipy.sparse.csr_array) -> Problem:
     """The arrays of (parents, true, pred), always typed alike so that one compilation serves."""
     arrays = []
     for matrix in matrices:

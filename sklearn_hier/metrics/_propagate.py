@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import (
     first_of_runs,
@@ -29,7 +29,7 @@ def node_scores(
     counted: np.ndarray,
     propagate: str,
     floor: float = 0.0,
-) -> Iterator[tuple[slice, sparse.csr_array]]:
+) -> Iterator[tuple[slice, scipy.sparse.csr_array]]:
     """Yield runs of rows, and their node scores above `floor` as a samples-by-nodes matrix.
 
     Column j of `scores` belongs to ``nodes[j]``. A node's score is the maximum, or the sum, over
@@ -38,7 +38,9 @@ def node_scores(
     if propagate == "sum" and scores.size and scores.min() < 0:
         raise ValueError('propagate="sum" adds probabilities, but some scores are negative.')
     above = graph.ancestors(include_root=True)[nodes]
-    if sparse.issparse(scores) and floor == 0:
+    # A sparse matrix that is largely filled is quicker to walk in dense blocks.
+    is_filled = propagate == "max" and 4 * scores.size > np.prod(scores.shape, dtype=float)
+    if scipy.sparse.issparse(scores) and floor == 0 and not is_filled:
         above = keep_entries(above, counted[above.indices])
         for block in product_blocks(above, scores.astype(bool)):
             yield block, _from_sparse(scores[block], above, propagate)
@@ -47,16 +49,16 @@ def node_scores(
     spread = _DenseSpread(graph, reached, nodes, above)
     for block in row_blocks(np.full(scores.shape[0], len(reached) + len(nodes) + 1)):
         part = scores[block]
-        values = spread(part.toarray() if sparse.issparse(part) else part, propagate)
+        values = spread(part.toarray() if scipy.sparse.issparse(part) else part, propagate)
         kept = (values > floor) & counted[reached]
         columns = np.broadcast_to(reached, values.shape)[kept]
         arrays = values[kept], columns, offsets(kept.sum(axis=1))
-        yield block, sparse.csr_array(arrays, shape=(len(values), graph.size))
+        yield block, scipy.sparse.csr_array(arrays, shape=(len(values), graph.size))
 
 
 def _from_sparse(
-    part: sparse.csr_array, above: sparse.csr_array, propagate: str
-) -> sparse.csr_array:
+    part: scipy.sparse.csr_array, above: scipy.sparse.csr_array, propagate: str
+) -> scipy.sparse.csr_array:
     if propagate == "sum":
         result = part @ above
         result.sort_indices()
@@ -70,14 +72,14 @@ def _from_sparse(
     values = np.maximum.reduceat(np.repeat(part.data[positive], lengths)[order], starts)
     rows, columns = np.divmod(keys[order[starts]], width)
     indptr = offsets(np.bincount(rows, minlength=part.shape[0]))
-    return sparse.csr_array((values, columns, indptr), shape=(part.shape[0], width))
+    return scipy.sparse.csr_array((values, columns, indptr), shape=(part.shape[0], width))
 
 
 class _DenseSpread:
     """Propagates dense rows within `reached`, the scored nodes and their ancestors."""
 
     def __init__(
-        self, graph: Graph, reached: np.ndarray, nodes: np.ndarray, above: sparse.csr_array
+        self, graph: Graph, reached: np.ndarray, nodes: np.ndarray, above: scipy.sparse.csr_array
     ) -> None:
         self.below = above[:, reached].T.tocsr()
         self.places = np.searchsorted(reached, nodes)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import offsets, pattern, row_lengths, row_numbers
 from sklearn_hier._labels import Label, check_distinct, sorted_order
@@ -22,7 +22,7 @@ PARTS = tuple(BETAS)
 BETA_OR_1 = PARAMETERS["beta"]._replace(default=1.0)
 
 #: Gives the true and the predicted sets, a block of rows at a time.
-Blocks = Callable[[], Iterable[Sequence[sparse.csr_array]]]
+Blocks: TypeAlias = "Callable[[], Iterable[Sequence[scipy.sparse.csr_array]]]"
 
 
 class Counts(NamedTuple):
@@ -77,7 +77,7 @@ class NodeSets:
         return split_counts(sums.astype(int) if weights is None else sums)
 
 
-def _with_overlap(blocks: Blocks) -> Iterator[tuple[sparse.csr_array, ...]]:
+def _with_overlap(blocks: Blocks) -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
     return ((true.multiply(pred).tocsr(), true, pred) for true, pred in blocks())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import keep_entries, product_blocks, row_numbers
@@ -85,5 +85,5 @@ class ScoreBlocks:
                 yield ScoreBlock(scored, places[found], true._replace(scores=values))
 
 
-def _entries(matrix: sparse.csr_array, first_row: int) -> Entries:
+def _entries(matrix: scipy.sparse.csr_array, first_row: int) -> Entries:
     return Entries(row_numbers(matrix.indptr) + first_row, matrix.indices, matrix.data)

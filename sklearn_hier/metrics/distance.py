@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import first_of_runs, gather, row_blocks, row_lengths
 from sklearn_hier._targets import LabelSets
@@ -19,7 +19,7 @@ class Gaps(NamedTuple):
     height: np.ndarray
 
 
-def _single_nodes(data: LabelSets, matrix: sparse.csr_array, what: str) -> np.ndarray:
+def _single_nodes(data: LabelSets, matrix: scipy.sparse.csr_array, what: str) -> np.ndarray:
     if (row_lengths(matrix) > 1).any():
         matrix = data.hierarchy.graph.most_specific(matrix)
     lengths = row_lengths(matrix)

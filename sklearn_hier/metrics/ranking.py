@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sklearn_hier._arrays import row_blocks, row_lengths, row_numbers
 from sklearn_hier._targets import ScoredColumns
@@ -33,10 +33,10 @@ def _sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     return values[np.lexsort((values, row_numbers(indptr)))]
 
 
-def _precision_sums(true: sparse.csr_array, scores: Any) -> np.ndarray:
+def _precision_sums(true: scipy.sparse.csr_array, scores: Any) -> np.ndarray:
     """For each row, the sum of the precision at each true column. Ties enter together."""
     count, width = scores.shape
-    is_sparse = sparse.issparse(scores)
+    is_sparse = scipy.sparse.issparse(scores)
     costs = 1 + row_lengths(true) + (row_lengths(scores) if is_sparse else width)
     sums = np.zeros(count)
     for block in row_blocks(costs):

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn_hier._tables import Table, cell_text, printable
-from sklearn_hier.report._html import html_page
 from sklearn_hier.report._latex import latex_table
 from sklearn_hier.report._report import Report
 
@@ -20,6 +19,8 @@ def render(report: Report, output_format: str, tex: bool = False) -> str:
         document = _without_nan({**report.data, "signature": report.signature})
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     if output_format == "html":
+        from sklearn_hier.report._html import html_page
+
         return html_page(report)
     classes = [] if report.classes is None else [report.classes]
     if output_format == "csv":

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sklearn_hier._tables import Table
-from sklearn_hier.inspection import HierarchicalReport
-from sklearn_hier.plot._base import Display
+
+if TYPE_CHECKING:
+    from sklearn_hier.inspection import HierarchicalReport
+    from sklearn_hier.plot._base import Display
 
 
 @dataclass

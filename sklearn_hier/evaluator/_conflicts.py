@@ -1,0 +1,78 @@
+"""Flags that cannot be used together."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+_FILES = (
+    "ground_truth_file",
+    "binary_prediction_file",
+    "hierarchy",
+    "weka_header",
+    "numbering",
+    "classes",
+)
+_OF_LABELS = (
+    "weka",
+    "binary_prediction_file",
+    "icd",
+    "lines",
+    "levels",
+    "hierarchy",
+    "path_separator",
+    "top_k",
+    "average",
+)
+
+
+def conflict(given: dict[str, Any]) -> str | None:
+    """Why the flags cannot be used together, if they cannot."""
+    inputs = [*given["systems"], *filter(None, map(given.get, _FILES))]
+    output, has = given["output"], given.get
+    overwrites = (
+        output
+        and os.path.isfile(output)
+        and any(os.path.isfile(path) and os.path.samefile(path, output) for path in inputs)
+    )
+    named = (path for flag in ("encoding", "header", "layout") for path in given[flag])
+    strays = [path for path in named if path is not None and path not in inputs]
+    problems = {
+        "-g is required, unless -w gives a Weka file that holds the actual classes": not has(
+            "ground_truth_file"
+        )
+        and not has("weka"),
+        "--bioasq-edition sets -k and --denominator; give one or the others": has("bioasq_edition")
+        and (has("k") or has("denominator")),
+        "this --denominator needs -k": has("denominator") in ("k", "min") and not has("k"),
+        "-k, --denominator, --relevance-level and --bioasq-edition need --retrieval": has(
+            "retrieval"
+        )
+        is False
+        and any(map(has, ("k", "denominator", "relevance_level", "bioasq_edition"))),
+        "--retrieval takes none of the flags for labels and hierarchies": has("retrieval")
+        and (any(map(has, _OF_LABELS)) or has("threshold") is not None),
+        f"{', '.join(strays)} is named in a FILE=VALUE, but is none of the input files": strays,
+        "--namespace chooses a part of the OBO file of -H": has("namespace")
+        and has("hierarchy") in (None, "icd9"),
+        "--filter-negative describes the file of -b": has("filter_negative")
+        and not has("binary_prediction_file"),
+        "--depth and --worst fold the tree of --errors": (has("depth") or has("worst"))
+        and not has("errors")
+        and given["format"] != "html",
+        "--numbering and --max-distance only affect --hemkit and hemkit_lca_f1": (
+            has("numbering") or has("max_distance", 4) != 4
+        )
+        and not (has("hemkit") or "hemkit_lca_f1" in str(has("metrics"))),
+        "only one file can come from standard input": inputs.count("-") > 1,
+        f"-o would overwrite the input file {output}": overwrites,
+        "-bw describes the file of -b, which is missing": has("binary_weka")
+        and not has("binary_prediction_file"),
+        "--weka-header needs -w or -bw": has("weka_header")
+        and not (has("weka") or has("binary_weka")),
+        "--lines has no ids to join Weka output by": has("lines")
+        and (has("weka") or has("binary_weka")),
+        "-t adds to text output; use --format latex for LaTeX alone": has("tex")
+        and given["format"] not in ("text", "latex"),
+    }
+    return next((text for text, applies in problems.items() if applies), None)

@@ -1,0 +1,183 @@
+"""Sees that a truth and a run write their labels alike.
+
+Labels that would match if they were split, folded or read as numbers would be scored as wrong
+only because of how a file was written.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Container, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sklearn_hier._labels import folded, listed
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._header import skeleton
+from sklearn_hier.io._records import Records
+
+_MARKS = ("|", ";", ",", "@", " ")
+_CODE = re.compile(r"[A-Za-z_]{0,4}:?\d[\w.]*")
+Faults = Iterator[tuple[Records, str, str]]  # each in a file, at a label, with a reason
+
+
+class Side(NamedTuple):
+    records: Records
+    labels: Collection[str]  # those of the documents that are scored
+
+
+def _as_number(label: str) -> str:
+    """One spelling for 8.45, 008.45 and 8,450."""
+    match = re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,](\d*?)0*)?", label)
+    return match[1] + match[2] + (f".{match[3]}" if match[3] else "") if match else label
+
+
+def _unpunctuated(label: str) -> str:
+    return re.sub(r"[\W_]", "", label) or label
+
+
+_RESPELLINGS: dict[Callable[[str], str], str] = {
+    folded: "in letter case, Unicode form, spacing or punctuation",
+    _as_number: "in how the number is written, as when a spreadsheet drops zeros",
+    _unpunctuated: "in punctuation or spaces",
+}
+
+
+def check_agreement(
+    truth: Side, run: Side, declared: Container[str], known: Container[str], negative: str
+) -> None:
+    """Refuse the first sign that the two write their labels differently.
+
+    The hierarchy's `declared` labels are beyond doubt. Those that are `known` are at least labels.
+    """
+    true, predicted = set(truth.labels), set(run.labels)
+    faults = [
+        *([_ids_as_labels(truth, run, declared)] if truth.records.source.lines else []),
+        _joined(truth, run, true, predicted, declared),
+        _respelt(truth, run, true, predicted, declared),
+        _unknown(truth, run, known, negative),
+    ]
+    _refuse(itertools.chain(*faults))
+
+
+def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -> None:
+    """A run without one hit is refused if its items are plainly written in another way."""
+    sides = truth, answers = Side(gold, gold.names), Side(run, run.names)
+    true, predicted = set(truth.labels), set(answers.labels)
+    if not true.isdisjoint(predicted):
+        return
+    if true and predicted and not literal:
+        _refuse(_joined(*sides, true, predicted, ()))
+        _refuse(_respelt(*sides, true, predicted, ()))
+        coded = all(re.search(r"\d", item) for item in true)
+        if coded and set(map(skeleton, true)).isdisjoint(map(skeleton, predicted)):
+            _refuse(_unknown(*sides, (), None))
+    example = (
+        f"{listed(answers.labels, 1)} against {listed(truth.labels, 1)}"
+        if predicted
+        else "it has none"
+    )
+    run.source.note(None, f"the run shares no item with the gold's {target} ({example}).")
+
+
+def _refuse(faults: Faults) -> None:
+    for records, label, reason in faults:
+        override = f"If the labels are meant as written, pass {option('literal', True)}."
+        raise records.label_error(label, f"{reason} {override}")
+
+
+def _respelt(
+    truth: Side, run: Side, true: set[str], predicted: set[str], declared: Container[str]
+) -> Faults:
+    shared = true & predicted
+    strays = [(side, x) for side in (run, truth) for x in side.labels if x not in shared]
+    strays = [(side, label) for side, label in strays if label not in declared]
+    for key, how in _RESPELLINGS.items() if strays else ():
+        # Where the files agree on a label that this would change, such spellings are deliberate.
+        if key is not folded and any(key(label) != label for label in shared):
+            continue
+        spellings = defaultdict(list)
+        for label in dict.fromkeys([*truth.labels, *run.labels]):
+            spellings[key(label)].append(label)
+        for side, label in strays:
+            mine = predicted if side is run else true
+            for twin in spellings[key(label)]:
+                if twin != label and (key is folded or twin not in mine):
+                    where = (truth if twin in true else run).records.source.path
+                    reason = f"{label!r} differs from {twin!r} in {where} only {how}."
+                    yield side.records, label, f"{reason} Spell them alike."
+
+
+def _joined(
+    truth: Side, run: Side, true: set[str], predicted: set[str], declared: Container[str]
+) -> Faults:
+    source, labels = run.records.source, list(dict.fromkeys([*run.labels, *truth.labels]))
+    for label in (
+        x for x in labels if source.lines and not re.search(r"\w", x) and x not in declared
+    ):
+        reason = f"{label!r} is no label. If labels have spaces, pass {option('delimiter', 'tab')}."
+        yield (run if label in predicted else truth).records, label, reason
+    for mark in (x for x in _MARKS if x not in (source.path_separator or "") and not source.levels):
+        split = {x: [part.strip() for part in x.split(mark)] for x in labels if mark in x}
+        firsts = {parts[0] for parts in split.values()}
+        # A part that stands first in one cell and later in another is no step of a path.
+        whole = true | predicted | {x for parts in split.values() for x in parts[1:] if x in firsts}
+        suspects = [
+            label
+            for label, parts in split.items()
+            if label not in declared
+            and (
+                all(map(_CODE.fullmatch, parts))
+                or (
+                    all(part in whole or part in declared for part in parts)
+                    and not (mark == " " and label in true and label in predicted)
+                )
+            )
+        ]
+        if suspects and 2 * len(suspects) >= len(split):
+            label, name = suspects[0], "delimiter" if source.lines else "label_separator"
+            yield (
+                (run if label in predicted else truth).records,
+                label,
+                f"{label!r} looks like several labels in one cell. Pass {option(name, mark)}; for "
+                f"the steps of a path, {option('path_separator', mark)}.",
+            )
+
+
+def _unknown(truth: Side, run: Side, declared: Container[str], negative: str | None) -> Faults:
+    mark = run.records.source.path_separator or (" > " if run.records.source.levels else None)
+    predicted = [label for label in run.labels if label != negative]
+    true = {label.split(mark)[0].strip() if mark else label for label in truth.labels}
+    tops = (label.split(mark)[0].strip() if mark else label for label in predicted)
+    if predicted and true and true.isdisjoint(tops) and not any(x in declared for x in predicted):
+        yield (
+            run.records,
+            predicted[0],
+            f"none of its labels is in {truth.records.source.path} or in a hierarchy: "
+            f"{listed(predicted, 3)} against {listed(truth.labels, 3)}. Check that the files "
+            "belong together, and name their classes alike.",
+        )
+
+
+def _ids_as_labels(truth: Side, run: Side, declared: Container[str]) -> Faults:
+    """Lines said to have no ids may yet each start with a word that is found nowhere else."""
+    sides = [side.records for side in (run, truth)]
+    starts = [np.flatnonzero(np.diff(x.owners, prepend=-1)) for x in sides]
+    later = set()
+    for records, first in zip(sides, starts):
+        names, codes = records.coded
+        later |= {names[code] for code in np.unique(np.delete(codes, first)).tolist()}
+    for records, first in zip(sides, starts):
+        names, codes = records.coded
+        leaders = [names[code] for code in codes[first].tolist()]
+        if len(set(leaders)) < len(leaders) or len(leaders) < 2 or not later.isdisjoint(leaders):
+            continue
+        unlike = set(map(skeleton, leaders)).isdisjoint(map(skeleton, later))
+        has_digits = all(re.search(r"\d", leader) for leader in leaders)
+        plain = len(codes) >= 2 * len(first) and ((unlike and has_digits) or len(leaders) > 9)
+        if plain and not any(leader in declared for leader in leaders):
+            reason = f"each line starts with what looks like an id, such as {leaders[0]!r}."
+            yield records, leaders[0], f"{reason} Leave out {option('lines', True)}."

@@ -1,0 +1,114 @@
+"""The cells that hold a file's labels, as one column, whichever way they were laid out."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier._arrays import gather, offsets
+from sklearn_hier.io._table import Table, as_lists, as_text, factorized, is_list, spread, tidy
+
+#: A list, tuple, set or dict as Python, NumPy or JSON prints it.
+LIST_CELL = r"(?s)^(\[.*\]|\(.*\)|\{.*\}|set\(\))$"
+PADDING = ("NA", "nan", "NaN", "NULL", "null", "None", "<NA>", "N/A")
+_TEXT = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_WRAPPER = r"\b(?:np\.\w+|array|tensor|set)(?=\()|,\s*dtype=[^)]*"
+
+
+class Entries(NamedTuple):
+    """Each filled cell, or each item of a list, row by row."""
+
+    rows: np.ndarray
+    cells: pl.Series
+
+    def kept(self, mask: np.ndarray) -> Entries:
+        return self if mask.all() else Entries(self.rows[mask], self.cells.filter(pl.Series(mask)))
+
+    @property
+    def places(self) -> np.ndarray:
+        """Each entry's position within its row."""
+        return np.arange(len(self.rows)) - offsets(np.bincount(self.rows))[self.rows]
+
+    def spread_over(self, lists: pl.Series) -> Entries:
+        """The entries of a list for each of these."""
+        cells, lengths = spread(lists)
+        return Entries(np.repeat(self.rows, lengths), cells)
+
+    def filled(self) -> Entries:
+        return self.kept(self.cells.is_not_null().to_numpy()) if self.cells.null_count() else self
+
+    def split(self, separator: str) -> Entries:
+        parts = self.spread_over(self.cells.str.split(separator))
+        return Entries(parts.rows, tidy(parts.cells)).filled()
+
+    def all_match(self, pattern: str) -> bool:
+        parts = self.cells.head(20), self.cells  # most files fail at once
+        return len(self.rows) > 0 and all(part.str.contains(pattern).all() for part in parts)
+
+
+def entries_of(table: Table, places: Sequence[int]) -> Entries:
+    """The entries of some columns, without padding."""
+    columns, rows = [table.columns[place] for place in places], np.arange(table.height)
+    if len(columns) == 1 and not is_list(columns[0]):
+        entries = Entries(rows, as_text(columns[0])).filled()
+    elif columns and not any(map(is_list, columns)):
+        by_row = (rows[:, None] + table.height * np.arange(len(columns))).ravel()
+        cells = pl.concat([as_text(x).rename("") for x in columns], rechunk=True).gather(by_row)
+        entries = _without_padding(Entries(np.repeat(rows, len(columns)), cells).filled())
+    elif columns:
+        lists = pl.select(pl.concat_list(map(as_lists, columns))).to_series()
+        entries = _without_padding(Entries(rows, lists).spread_over(lists).filled())
+    else:
+        entries = Entries(rows[:0], pl.Series([], dtype=pl.String))
+    if not any(map(is_list, columns)) and entries.all_match(rf"{LIST_CELL}|^\?$"):
+        return _unpacked(table, entries)
+    separator = table.source.label_separator
+    return entries.split(separator) if separator else entries
+
+
+def _without_padding(entries: Entries) -> Entries:
+    """Words for "missing" are padding where they end rows that are all equally long."""
+    counts = np.bincount(entries.rows)
+    counts = counts[counts > 0]
+    if not len(counts) or not 1 < counts.min() == counts.max():
+        return entries
+    if not entries.cells.gather_every(counts[0], counts[0] - 1).is_in(PADDING).any():
+        return entries
+    is_word = entries.cells.is_in(PADDING).to_numpy().reshape(len(counts), -1)
+    return entries.kept(~np.logical_and.accumulate(is_word[:, ::-1], axis=1)[:, ::-1].ravel())
+
+
+def _unpacked(table: Table, entries: Entries) -> Entries:
+    distinct, which = factorized(entries.cells)
+    lists = []
+    for number, text in enumerate(distinct):
+        try:
+            lists.append([text] if text == "?" else _items(text))
+        except (ValueError, SyntaxError) as error:
+            line = table.lines[entries.rows[np.argmax(which == number)]]
+            raise table.source.error(line, f"{text!r:.60} is no list of labels: {error}") from None
+    flat = pl.Series([item for items in lists for item in items], dtype=pl.String)
+    positions, lengths = gather(offsets(list(map(len, lists))), which)
+    return Entries(np.repeat(entries.rows, lengths), tidy(flat.gather(positions))).filled()
+
+
+def _items(text: str) -> list[str]:
+    """A printed list's items, as typed. (label, score) pairs and dicts give both in turn."""
+    pieces = re.split(f"({_TEXT})", text)
+    quoted, between = pieces[1::2], [re.sub(_WRAPPER, "", piece) for piece in pieces[0::2]]
+    outline = "\0".join(between)
+    if "..." in outline or re.search("['\"]", outline):
+        raise ValueError("it was shortened when it was printed, or a quote is never closed.")
+    if re.search(r"^.\s*[\[(]", pieces[0]) and not re.search(r",\s*[-+.\d(]", outline):
+        raise ValueError("it holds lists. Give each path as one label, with a separator.")
+    apart = r",\[\](){}\0" + (":" if quoted else "")
+    apart += r"\s" if quoted or not re.search(r"[^\W\de]", outline) else ""
+    texts = map(ast.literal_eval, (item.replace("\\/", "/") for item in quoted))
+    tokens = re.findall(rf"\0|[^{apart}]+", outline)
+    items = [next(texts) if token == "\0" else token for token in tokens if token.strip()]
+    return [item.encode("utf-16", "surrogatepass").decode("utf-16") for item in items]

@@ -1,0 +1,211 @@
+"""Lines up the documents of a truth and of runs, by id or else by position."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier._arrays import gather, offsets, row_numbers
+from sklearn_hier._labels import LabelRows, check_choice, folded, listed
+from sklearn_hier._targets._scores import ScoreTable, listed_scores
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._records import Records
+from sklearn_hier.io._source import Source
+from sklearn_hier.io._table import places_in
+
+
+class Joined(NamedTuple):
+    """For each document to be scored: its id, and its place in each file, or -1."""
+
+    ids: pl.Series
+    truth: np.ndarray
+    systems: list[np.ndarray]
+    counts: dict[str, int]  # of the documents left out or filled in
+
+    def kept(self, mask: np.ndarray) -> Joined:
+        systems = [places[mask] for places in self.systems]
+        return Joined(self.ids.filter(pl.Series(mask)), self.truth[mask], systems, self.counts)
+
+
+def join(truth: Records, systems: Sequence[Records], extra: str = "error") -> Joined:
+    """The labelled documents of the truth, and under "empty" those that only runs have."""
+    by_position = truth.ids is None or any(system.ids is None for system in systems)
+    count = _common_length([truth, *systems]) if by_position else len(truth)
+    ids, places, extras = truth.keys[:count], [], []
+    for system in systems:
+        positional = truth.ids is None or system.ids is None
+        places.append(np.arange(count) if positional else places_in(ids, system.keys))
+        if not positional and (places[-1] >= 0).sum() < len(system):
+            extras.append(_extra_ids(truth, system, places[-1], extra))
+    others = pl.concat(extras).unique(maintain_order=True) if extras else ids[:0]
+    counts = {"n_unlabelled": int(truth.absent[:count].sum()), "n_extra": len(others)}
+    true = np.arange(count)
+    if extra == "empty" and extras:
+        ids, true = pl.concat([ids, others.rename(ids.name)]), np.append(true, [-1] * len(others))
+        places = [np.append(x, places_in(others, run.keys)) for x, run in zip(places, systems)]
+    places = [np.where(run.absent[x], -1, x) for x, run in zip(places, systems)]
+    joined = Joined(ids, true, places, counts)
+    return joined.kept(~truth.absent[true] | (true < 0)) if counts["n_unlabelled"] else joined
+
+
+def settle_missing(
+    joined: Joined, truth: Records, missing: str, excused: np.ndarray | None = None
+) -> Joined:
+    """Count the documents that a run lacks, unless `excused`; under "skip", leave them out."""
+    lacking = np.any([places < 0 for places in joined.systems], axis=0)
+    lacking = lacking if excused is None else lacking & ~excused
+    counts = {"n_unlabelled": 0, "n_missing": int(lacking.sum())} | joined.counts
+    joined = (joined.kept(~lacking) if missing == "skip" else joined)._replace(counts=counts)
+    if not len(joined.truth):
+        raise truth.error(0, "no document has both a true label and a prediction to score.")
+    return joined
+
+
+def _common_length(files: Sequence[Records]) -> int:
+    """Files without ids must be equally long, but for blank lines that they all end in."""
+    for records in (x for x in files if x.interleaved):
+        other = next(x.source.path for x in files if x.ids is None)
+        raise records.error(
+            0,
+            f"{other} has no ids, so the files are joined by position; but here each document's "
+            f"rows lie apart. Sort them into the order of {other}, or give that file ids.",
+        )
+    filled = [len(records) - records.n_blank for records in files]
+    length = max(filled)
+    for records in files:
+        if len(records) < length:
+            raise records.error(
+                -1,
+                f"the file ends after {len(records):,} {'lines' if records.lines[0] else 'rows'}, "
+                f"but {files[filled.index(length)].source.path} has {length:,}. Without ids, each "
+                "file needs one for each document.",
+            )
+        if len(records) > length:
+            records.source.note(
+                records.lines[length], "the blank lines at its end are passed over."
+            )
+    return length
+
+
+def _extra_ids(truth: Records, system: Records, places: np.ndarray, policy: str) -> pl.Series:
+    """The predicted ids that the truth lacks, if the policy allows any."""
+    unmatched = np.ones(len(system), dtype=bool)
+    unmatched[places[places >= 0]] = False
+    extra, other = system.keys.filter(pl.Series(unmatched)), truth.source.path
+    if unmatched.all():
+        ranked = system.source.ranked
+        mend = "" if ranked else f" For files without ids, pass {option('lines', True)}."
+        raise system.error(
+            0,
+            f"this file and {other} share no {'query ' * ranked}id: {listed(extra, 3)} against "
+            f"{listed(truth.keys, 3)}. Check that they belong together, and their "
+            f"{option('id_column')}.{mend}",
+        )
+    if policy == "error":
+        wanted = folded(extra[0]).lstrip("0")
+        twin = next((x for x in truth.keys if folded(x).lstrip("0") == wanted), None)
+        raise system.error(
+            int(unmatched.argmax()),
+            f"{other} has no row for {listed(extra)}{f' (it has {twin!r})' if twin else ''}. "
+            f"Correct the ids, or pass {option('extra', 'skip')} to leave them out, or "
+            f"{option('extra', 'empty')} if they have no true label.",
+        )
+    return extra
+
+
+def _entries_at(indptr: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of some documents' entries, and CSR offsets; a place of -1 has none."""
+    with_empty = np.append(indptr, indptr[-1])
+    positions, lengths = gather(with_empty, np.where(places < 0, len(indptr) - 1, places))
+    return positions, offsets(lengths)
+
+
+def _in_use(names: Sequence[str], codes: np.ndarray) -> tuple[list[str], np.ndarray]:
+    used = np.bincount(codes, minlength=len(names)) > 0
+    return [names[code] for code in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[codes]
+
+
+def labels_at(rows: LabelRows, places: np.ndarray) -> LabelRows:
+    """The labels of some documents, with only the names that those have."""
+    positions, indptr = _entries_at(rows.indptr, places)
+    names, codes = _in_use(rows.names, rows.codes[positions])
+    return LabelRows(names, indptr, codes)
+
+
+def scores_at(records: Records, places: np.ndarray) -> ScoreTable:
+    """The scores of some documents. One that the file lacks has no score for any class."""
+    unanswered = places < 0 if (places < 0).any() else None
+    if records.values is None:
+        whole = np.array_equal(places, np.arange(len(records)))
+        matrix = records.matrix if whole else records.matrix[places]
+        if unanswered is not None:
+            matrix[unanswered] = -np.inf if (matrix[~unanswered] < 0).any() else 0
+        return ScoreTable(matrix, list(records.classes), False, unanswered)
+    names, codes = records.coded
+    positions, indptr = _entries_at(
+        offsets(np.bincount(records.owners, minlength=len(records))), places
+    )
+    names, columns = _in_use(names, codes[positions])
+    names = list(dict.fromkeys([*names, *records.classes]))
+    table = listed_scores(
+        row_numbers(indptr), names, columns, records.values[positions], len(places)
+    )
+    return table._replace(unanswered=unanswered, listed=not records.classes)
+
+
+def join_by_id(
+    truth: Mapping[str, Any],
+    *predictions: Mapping[str, Any],
+    missing: str = "empty",
+    extra: str = "error",
+) -> tuple[list[Any], ...]:
+    """Line up dicts from id to labels, as the command does, ready for any measure.
+
+    Parameters
+    ----------
+    truth : dict
+        From id to labels, as `read_labels` gives. A document with None is unlabelled, and left out.
+    *predictions : dict
+        One for each system. A document with None has no prediction.
+    missing : {"empty", "skip"}, default="empty"
+        A true document without a prediction gets no label, or is left out for all systems.
+    extra : {"error", "skip", "empty"}, default="error"
+        A predicted document that the truth lacks is refused, is left out, or has no true label.
+
+    Returns
+    -------
+    tuple of list
+        The ids, in the order of the truth; the true labels; and each system's labels.
+
+    See Also
+    --------
+    read_labels : Reads such a dict from a file.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import join_by_id
+    >>> join_by_id({"d1": ("cat",), "d2": ("oak",)}, {"d2": ("dog",)})
+    (['d1', 'd2'], [('cat',), ('oak',)], [(), ('dog',)])
+    """
+    check_choice("missing", missing, ("empty", "skip"))
+    check_choice("extra", extra, ("error", "skip", "empty"))
+    sides = [truth, *predictions]
+    if not predictions or not all(sides):
+        raise ValueError(
+            "Pass the truth and at least one system's predictions, none of them empty."
+        )
+
+    def records(side: Mapping[str, Any], name: str) -> Records:
+        ids, nothing = pl.Series(list(map(str, side))), np.zeros(0, dtype=int)
+        absent = np.array([labels is None for labels in side.values()])
+        source, lines = Source(getattr(side, "path", name)), np.zeros(len(side), dtype=int)
+        return Records(source, "rows", ids, lines, absent, nothing, ids[:0])
+
+    first, *others = map(records, sides, ["truth", *["predictions"] * len(predictions)])
+    joined = settle_missing(join(first, others, extra), first, missing)
+    tables = ([*side.values(), ()] for side in sides)
+    columns = zip(tables, [joined.truth, *joined.systems])
+    return joined.ids.to_list(), *([table[i] for i in places.tolist()] for table, places in columns)

@@ -1,0 +1,114 @@
+"""A file once it has been recognised: documents, each with its labels or its scores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier._arrays import offsets
+from sklearn_hier._labels import LabelRows, factorize, row_labels
+from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.io._source import Source
+from sklearn_hier.io._table import factorized
+
+
+@dataclass
+class Records:
+    """*Entries* are (document, label) pairs, by document and then in the order of their rank."""
+
+    source: Source
+    layout: str  # with its roles, in words
+    ids: pl.Series | None  # distinct; None if documents go by position
+    lines: np.ndarray  # each document's first line
+    absent: np.ndarray  # marks the documents whose answer is "?"
+    owners: np.ndarray  # each entry's document
+    items: pl.Series  # each entry's label
+    values: np.ndarray | None = None  # each entry's score, if it has one
+    matrix: Any = None  # or a score for each document and class; NaN for an absent document
+    classes: Sequence[str] = ()  # the matrix's columns, or those of the indicators that were read
+    graded: bool = False  # some items were judged and found not relevant
+    has_lists: bool = False  # so a document without a label is an empty set, and no slip
+    interleaved: bool = False  # a document's rows lie apart, so the documents have no order
+    n_blank: int = 0  # the blank lines at the end of a file without ids
+    extras: dict[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def has_scores(self) -> bool:
+        return self.values is not None or self.matrix is not None
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether it predicts labels without a threshold."""
+        return self.values is None and (self.matrix is None or "weka" in self.extras)
+
+    @cached_property
+    def keys(self) -> pl.Series:
+        """The ids, or the documents' numbers from 1."""
+        return (
+            pl.Series(np.arange(1, len(self) + 1)).cast(pl.String) if self.ids is None else self.ids
+        )
+
+    @cached_property
+    def coded(self) -> tuple[list[str], np.ndarray]:
+        """The distinct labels of the entries, and each entry's place among them."""
+        distinct, codes = factorized(self.items)
+        return distinct.to_list(), codes
+
+    @property
+    def names(self) -> list[str]:
+        """Every label that the file names."""
+        return list(dict.fromkeys([*self.coded[0], *self.classes]))
+
+    @cached_property
+    def rows(self) -> LabelRows:
+        """Each document's distinct labels."""
+        (names, codes), owners = self.coded, self.owners
+        if (np.diff(owners) == 0).any():
+            first = np.sort(np.unique(owners * len(names) + codes, return_index=True)[1])
+            owners, codes = owners[first], codes[first]
+        return LabelRows(names, offsets(np.bincount(owners, minlength=len(self))), codes)
+
+    def as_dict(self) -> dict[str, tuple[str, ...] | None]:
+        rows = zip(self.keys.to_list(), row_labels(self.rows), self.absent.tolist())
+        return {key: None if absent else tuple(labels) for key, labels, absent in rows}
+
+    def renamed(self, change: Callable[[str], str]) -> Records:
+        """The records with each label changed. Columns that become one keep the greatest score."""
+        names, codes = self.coded
+        items = pl.Series(list(map(change, names)), dtype=pl.String).gather(codes)
+        classes, matrix = list(map(change, self.classes)), self.matrix
+        distinct, places = factorize(classes)
+        if matrix is not None and len(distinct) < len(classes):
+            matrix = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+            order = np.argsort(places, kind="stable")
+            matrix = np.maximum.reduceat(
+                matrix[:, order], offsets(np.bincount(places))[:-1], axis=1
+            )
+        return replace(self, items=items, classes=distinct, matrix=matrix)
+
+    def emptied(self) -> Records:
+        """The same documents, none of which has an answer."""
+        nothing: dict[str, Any] = {
+            "owners": self.owners[:0],
+            "items": self.items[:0],
+            "values": None,
+            "matrix": None,
+        }
+        return replace(self, absent=np.ones(len(self), dtype=bool), **nothing)
+
+    def error(self, document: int, reason: str) -> FileFormatError:
+        """An error at a document's first line."""
+        return self.source.error(self.lines[document], reason)
+
+    def label_error(self, label: str, reason: str) -> FileFormatError:
+        """An error at the first document that has a label."""
+        owners = self.owners[(self.items == label).to_numpy()]
+        return self.error(owners[0] if len(owners) else 0, reason)

@@ -1,0 +1,178 @@
+"""What every container is read into: columns of cells."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier import _limits
+from sklearn_hier._arrays import first_of_runs
+from sklearn_hier.io._source import Source
+
+_BYTES_A_CELL = 64  # about what reading a cell takes at the peak
+_WORDS_AS_NUMBERS = {"true": "1", "false": "0"}
+
+
+@dataclass
+class Table:
+    """A column holds text, numbers or lists of text. An empty cell is null."""
+
+    source: Source
+    columns: list[pl.Series]
+    lines: np.ndarray  # where each row starts in the file; 0 if it has no lines
+    header: list[str] | None = None
+    settled: bool = False  # it is known whether there is a header
+    has_ids: bool = True
+    typed: bool = False  # a null means "not given", as "?" does in text
+    records: bool = False  # fields without a role are passed over
+    layout: str | None = None  # if the container or the shape of the rows decides it
+    unfinished: bool = False  # the last row has no line end
+    extras: dict[str, Any] = field(default_factory=dict)  # what only its container can hold
+
+    @property
+    def height(self) -> int:
+        return len(self.lines)
+
+    def row(self, place: int) -> list[str | None]:
+        """A row's cells, with lists spread out and without the empty cells at its end."""
+        cells = [column[place] for column in self.columns]
+        spread = (cell.to_list() if isinstance(cell, pl.Series) else [cell] for cell in cells)
+        row = [None if x is None else str(x) for x in itertools.chain.from_iterable(spread)]
+        while row and row[-1] is None:
+            row.pop()
+        return row
+
+    def rows(self) -> list[list[str | None]]:
+        """Every row, with lists spread out."""
+        cells = pl.select(pl.concat_list(map(as_lists, self.columns))).to_series()
+        return cells.to_list()
+
+    def taken(self, rows: slice | np.ndarray) -> Table:
+        """Some rows, by a slice or a mask."""
+        mask = None if isinstance(rows, slice) else pl.Series(rows)
+        columns = [x[rows] if mask is None else x.filter(mask) for x in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def name(self, place: int) -> str:
+        """A column's heading, or ""."""
+        return self.header[place] if self.header and place < len(self.header) else ""
+
+    def called(self, place: int) -> str:
+        """A column, for a message."""
+        return f"the column {self.name(place)!r}" if self.name(place) else f"column {place + 1}"
+
+
+def is_list(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.List)
+
+
+def as_lists(column: pl.Series) -> Any:
+    return column.fill_null([]) if is_list(column) else as_text(column)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Cells as text. Floats that are all whole were integers before they met a null."""
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+        whole = column.cast(pl.Int64, strict=False)
+        column = whole if whole.cast(column.dtype).equals(column) else column
+    return column.cast(pl.String)
+
+
+def as_numbers(cells: pl.Series) -> np.ndarray | None:
+    """The cells as floats, with NaN for empty ones; None unless all the others are numbers."""
+    if cells.dtype != pl.String:
+        return None if is_list(cells) else cells.cast(pl.Float64).to_numpy()
+    for part in (cells.head(20), cells):  # most text fails at once
+        numbers = part.cast(pl.Float64, strict=False)
+        if numbers.null_count() > part.null_count():
+            plain = part.str.replace(",", ".").str.to_lowercase().replace(_WORDS_AS_NUMBERS)
+            numbers = plain.cast(pl.Float64, strict=False)
+            if numbers.null_count() > part.null_count():
+                return None
+    return numbers.to_numpy()
+
+
+def is_whole(numbers: np.ndarray) -> bool:
+    return bool((numbers == np.round(numbers)).all())
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Text without the spaces around it, and null where that leaves nothing."""
+    cells = cells.str.strip_chars()
+    empty = cells == ""
+    return cells.set(empty.fill_null(False), None) if empty.any() else cells
+
+
+def places_in(values: pl.Series, distinct: pl.Series) -> np.ndarray:
+    """The position of each value among some distinct ones, or -1."""
+    if values.equals(distinct):
+        return np.arange(len(values))
+    numbered = distinct.to_frame("key").with_row_index()
+    joined = values.to_frame("key").join(numbered, on="key", how="left", maintain_order="left")
+    return joined["index"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def factorized(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct values in order of appearance, and each value's place among them."""
+    changes = (values != values.shift(1)).fill_null(True)
+    heads, runs = values.filter(changes), np.cumsum(changes.to_numpy()) - 1
+    if all_differ(heads.head(1000).hash().to_numpy()) and all_differ(heads.hash().to_numpy()):
+        return heads, runs
+    distinct = heads.unique(maintain_order=True)
+    return distinct, places_in(heads, distinct)[runs]
+
+
+def all_differ(hashes: np.ndarray) -> bool:
+    """If so, the values differ too. Sorting finds that out far sooner than a hash table."""
+    return bool(first_of_runs(np.sort(hashes)).all())
+
+
+def check_size(source: Source, rows: int, cells: int) -> None:
+    """Refuse a table that is past a limit, or for which there is no memory."""
+    for count, limit, what in (
+        (rows, _limits.FILE_ROWS, "rows"),
+        (cells, _limits.FILE_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise source.error(None, f"the file is past the limit of {limit:,} {what}. Split it.")
+    # polars ends the process when it runs out of memory, where NumPy raises MemoryError.
+    np.empty(max(rows, cells) * _BYTES_A_CELL, dtype=np.uint8)
+
+
+def table_of(source: Source, columns: Sequence[Any], lines: Any = None, **about: Any) -> Table:
+    """A table whose header is known, from columns of text or of lists of text."""
+    series = [x if isinstance(x, pl.Series) else _series(x) for x in columns]
+    lines = np.zeros(len(series[0]) if series else 0, dtype=int) if lines is None else lines
+    about = {"settled": True, "typed": True} | about
+    return Table(source, series, np.asarray(lines), **about)
+
+
+def _series(cells: Sequence[Any]) -> pl.Series:
+    if not any(isinstance(cell, list | tuple) for cell in cells):
+        return tidy(pl.Series(cells, dtype=pl.String))
+    # Lists are made from one flat column, which is many times quicker than one at a time.
+    rows = [cell if isinstance(cell, list | tuple) else (cell,) for cell in cells]
+    flat = tidy(pl.Series(list(itertools.chain.from_iterable(rows)), dtype=pl.String))
+    lists = gathered(flat, np.fromiter(map(len, rows), dtype=int, count=len(rows)))
+    given = pl.Series([cell is not None for cell in cells])
+    return pl.select(pl.when(given).then(lists)).to_series()
+
+
+def gathered(flat: pl.Series, lengths: np.ndarray) -> pl.Series:
+    """A list for each length, of that many consecutive values."""
+    frame = pl.DataFrame({"row": np.repeat(np.arange(len(lengths)), lengths), "cell": flat})
+    lists = frame.set_sorted("row").group_by("row", maintain_order=True).agg("cell")["cell"]
+    places = np.where(lengths > 0, np.cumsum(lengths > 0) - 1, len(lists))
+    return pl.concat([lists, pl.Series("cell", [[]], dtype=lists.dtype)]).gather(places)
+
+
+def spread(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The values of all lists, and each list's length."""
+    lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    return lists.filter(pl.Series(lengths > 0)).explode(), lengths
