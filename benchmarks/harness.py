@@ -33,11 +33,11 @@ def seconds(*jobs: Callable[[], Any], repeat: int = 7, warm: bool = True) -> lis
     """Each job's best time. The jobs take turns, so that noise falls on all alike."""
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(repeat + warm):
-        for own, job in zip(times, jobs):
+        for taken, job in zip(times, jobs):
             start = time.perf_counter()
             job()
-            own.append(time.perf_counter() - start)
-    return [min(own[warm:]) for own in times]
+            taken.append(time.perf_counter() - start)
+    return [min(taken[warm:]) for taken in times]
 
 
 def times_peer(what: str, ours: float, peer: float, high: float | None = None) -> Row:

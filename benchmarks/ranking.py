@@ -22,7 +22,7 @@ from sklearn_hier import io
 
 def trec_map(qrels: dict[str, Any], run: dict[str, Any]) -> float:
     values = pytrec_eval.RelevanceEvaluator(qrels, {"map"}).evaluate(run).values()
-    return float(np.mean([own["map"] for own in values]))
+    return float(np.mean([query["map"] for query in values]))
 
 
 def ranked_lists(folder: Path) -> Iterator[Row]:
@@ -89,7 +89,7 @@ def fmax(folder: Path) -> Iterator[Row]:
     obo, gold, run = str(folder / "go.obo"), str(folder / "gold"), folder / "runs/run"
     run.parent.mkdir()
     Path(obo).write_text("format-version: 1.2\n\n" + "\n".join(stanzas))
-    Path(gold).write_text("".join(f"{gene}\t{x}\n" for gene, own in zip(genes, truth) for x in own))
+    Path(gold).write_text("".join(f"{gene}\t{x}\n" for gene, row in zip(genes, truth) for x in row))
     pd.DataFrame(scores, genes, terms).stack().to_csv(run, sep="\t", header=False)
 
     def from_files() -> float:

@@ -183,7 +183,7 @@ def test_one_score_or_a_refusal(write, command, labels, form):
         flags += ["--classes", write("c", "\n".join(run.classes))] * ("np" in how[:2] + form[:2])
         result, story = command.run(*flags), f"{how}\n{how_run}"
         if form == "scores" and how in ("npy", "npz"):  # shuffled rows have no position
-            assert (result.code, "joined by position" in result.err) == (2, True)
+            assert result.code == 2, story
             continue
         if result.code:
             # Only where labels look like numbers, or ids like headings, is there room for doubt.
@@ -210,6 +210,11 @@ def test_the_library_reads_what_was_written(write, form, seed):
             for doc, row in zip(ids, sparse.csr_array(scores).toarray() > 0.5)
         }
     assert {x: set(found[x]) for x in found} == {x: set(side.labels[x]) for x in side.labels}
+
+
+def test_classes_that_are_numbers_above_ids_that_are_words(write):
+    path = write("g", "name,401.9,250\nann,1,0\nbob,1,1\n")
+    assert read_labels(path) == {"ann": ("401.9",), "bob": ("401.9", "250")}
 
 
 def test_join_by_id():

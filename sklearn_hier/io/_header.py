@@ -87,7 +87,7 @@ def _outline(text: str) -> str:
 def _fits_as_code(cell: str, others: list[str]) -> bool:
     """Whether a cell has digits, and is made as the others are."""
     shapes = set(map(skeleton, others))
-    are_hashes = 2 * len(shapes) > len(set(others)) and all(map(_has_digit, others))
+    are_hashes = 2 * len(shapes) > max(len(set(others)), 2) and all(map(_has_digit, others))
     return _has_digit(cell) and (skeleton(cell) in shapes or (are_hashes and " " not in cell))
 
 
@@ -102,6 +102,17 @@ def _misfits(cell: str | None, column: pl.Series) -> bool:
         not one.str.contains(pattern)[0] and column.str.contains(pattern).all()
         for pattern in (r"\d", LIST_CELL)
     )
+
+
+def _names_classes(pairs: list[tuple[str, pl.Series]]) -> bool:
+    """Whether the cells above columns of numbers are words, or lie outside 0 to 1."""
+    cells = [as_numbers(pl.Series([cell])) for cell, _ in pairs]
+    if sum(cell is None for cell in cells) > 1:
+        return True
+    if not any(cell is None or cell[0] > 1 for cell in cells):
+        return False
+    columns = (as_numbers(column.head(_SAMPLE)) for _, column in pairs)
+    return all(x is not None and not ((x < 0) | (x > 1)).any() for x in columns)
 
 
 def occurs(cell: str, columns: Sequence[pl.Series]) -> bool:
@@ -167,7 +178,7 @@ def _is_header(
             return True
         if _fits_as_code(key, ids) or occurs(key, [x.columns[0] for x in bodies if x.columns]):
             return False
-    if is_matrix and sum(as_numbers(pl.Series([cell])) is None for cell, _ in pairs) > 1:
+    if is_matrix and _names_classes(pairs[:_SAMPLE]):
         return True
 
     misfit = not source.lines and _misfits(key, body.columns[0])
