@@ -190,6 +190,17 @@ def test_a_score_or_a_truth_beside_the_label_is_no_candidate(files, command):
     assert command.json(*files(pred=both))["scores"] == clean
 
 
+def test_columns_in_another_order(write, command):
+    path = write("f", "y_pred,y_true,id\na,a,d1\na,b,d2\n")
+    assert command.json("-g", path, "-p", path)["scores"]["flat_f1"] == 0.5
+
+
+def test_a_column_beside_the_levels(files, command):
+    flags = [*files("id,l1,l2,note\nd1,A,a,x\n", "id,l1,l2\nd1,A,a\n"), "--levels"]
+    assert "'note' is no level" in command.refusal(*flags)
+    assert command.json(*flags, "--true-column", "l1,l2")["scores"]["hierarchical_f1"] == 1
+
+
 def test_gzip_encoding_and_standard_input(files, write, command):
     clean = command.run(*files()).out
     assert (
@@ -234,6 +245,9 @@ def test_ids_and_labels_stay_as_typed(files, command):
         ("id,label,notes\n1475,Flu,seen twice\n", PRED, "the column 'notes'"),
         ("1\tFlu\n2\tFlu.\n", "1\tx\n2\tx\n", "'Flu' differs from 'Flu.' in g.tsv"),
         (TRUTH, " inst# actual predicted\n", "p.tsv, line 1"),
+        (TRUTH, PRED.replace("\n", "\t0.9\n").replace("0.9", "NA", 1), "line 1: 'NA' is no number"),
+        ("id,a,b,c\nd1,0,1,0\nd2,#N/A,1,0\nd3,1,0,1\n", "d1,a\n", "line 3: '#N/A' is no number"),
+        (TRUTH, PRED.replace("380770", ""), "line 1: column 1 is empty"),
         (TRUTH, "id\tlabel\n", "no rows of data"),
     ],
 )

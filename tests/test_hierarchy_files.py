@@ -116,6 +116,17 @@ def test_tables_that_are_no_plain_edge_lists(write, taxa, text):
     assert read_hierarchy(write("h", text)) == Hierarchy(edges)
 
 
+@pytest.mark.parametrize("separator", [",", "\t", "; "])
+def test_mesh_trees_saved_as_another_table(write, separator):
+    text = f"heading;number\n{TABLES[2]}".replace(";", separator)
+    assert read_hierarchy(write("h", text)) == read_hierarchy(write("clean", TABLES[2]))
+
+
+def test_a_title_is_no_family(write):
+    with pytest.raises(FileFormatError, match="line 1: 'My classes' has no parent and no children"):
+        read_hierarchy(write("h", f"My classes\n{TABLES[0]}"))
+
+
 def test_mesh_heading_in_two_places(write):
     mesh = read_hierarchy(write("h", "Body;A01\nEye;A01.1\nSenses;A09\nEye;A09.3\nIris;A09.3.5\n"))
     assert (set(mesh.parents("Eye")), mesh.parents("Iris")) == ({"Body", "Senses"}, ("Eye",))

@@ -18,7 +18,7 @@ from sklearn_hier.io._source import Source
 
 Row = tuple[int, list[str | None]]  # with its line
 _NO_PARENT = (None, "\\N", *PADDING)
-_TREE_NUMBER = re.compile(r"^(.+);([A-Z]\d\d(?:\.\d+)*)[ \t]*$", re.M)
+_TREE_NUMBER = r"[A-Z]\d\d(?:\.\d+)*"
 _NCBI_NODE = re.compile(r"^(\d+)\t\|\t(\d+)\t\|", re.M)
 
 
@@ -38,14 +38,18 @@ def read_table_of_edges(
     """`in_use` says whether the files to be scored have a label."""
     if _NCBI_NODE.match(text):
         return _ncbi_nodes(source, text)
-    if (trees := _mesh_trees(text)) is not None:
-        return trees
-    separator = source.delimiter or choose_separator(text)
+    as_mesh = re.match(rf"\s*[^\t\n]+;{_TREE_NUMBER} *\n", text)  # its headings have commas
+    separator = source.delimiter or (";" if as_mesh else choose_separator(text))
     table = split_text(source, text, separator)
     rows = [(line, _trimmed(cells)) for line, cells in zip(table.lines.tolist(), table.rows())]
     rows, columns = _below_header(source, rows)
+    if columns is None and child_first is None and (trees := _mesh_trees(rows, in_use)):
+        return trees
     if columns is None and separator != " " and any(len(cells) > 2 for _, cells in rows):
-        return _families(source, rows)
+        families = _families(source, rows)
+        if not literal:
+            _check_stray_tops(source, families.lines, in_use)
+        return families
     if child_first is not None and (columns is None or sorted(columns) == [0, 1]):
         columns = (1, 0) if child_first else (0, 1)
     elif columns is None and any(cells[1:] and cells[1] in _NO_PARENT for _, cells in rows):
@@ -135,6 +139,9 @@ def _families(source: Source, rows: list[Row]) -> EdgeList:
             "a parent with all its children. Keep only the columns of parents and children, or "
             "head them parent and child.",
         )
+    for line, cells in (row for row in rows if len(row[1]) < 2 and row[1][0] not in children):
+        reason = f"{cells[0]!r:.80} has no parent and no children. If it is a title, remove it."
+        raise source.error(line, reason)
     lines = {(str(cells[0]), x): line for line, cells in rows for x in cells[1:] if x}
     return EdgeList(lines, [str(cells[0]) for _, cells in rows])
 
@@ -151,23 +158,21 @@ def _ncbi_nodes(source: Source, text: str) -> EdgeList:
     return edges
 
 
-def _mesh_trees(text: str) -> EdgeList | None:
+def _mesh_trees(rows: list[Row], in_use: Callable[[str], bool] | None) -> EdgeList | None:
     """``heading;tree number`` rows. A heading with several numbers is one class."""
-    if not _TREE_NUMBER.match(text.lstrip()):
+    fits = [len(x) == 2 and x[0] and re.fullmatch(_TREE_NUMBER, x[1] or "") for _, x in rows]
+    if not fits or not all(fits[1:]):  # the first row may be a header
         return None
-    rows = [
-        (line, _TREE_NUMBER.match(row))
-        for line, row in enumerate(text.split("\n"), 1)
-        if row.strip()
-    ]
-    places = {match[2]: (match[1].strip().strip('"'), line) for line, match in rows if match}
-    if len(places) < len(rows) or any(heading in places for heading, _ in places.values()):
+    places = {str(x[1]): (str(x[0]), line) for (line, x), fit in zip(rows, fits) if fit}
+    if len(places) < sum(map(bool, fits)) or any(name in places for name, _ in places.values()):
+        return None
+    if in_use is not None and any(map(in_use, list(places)[:REACH])):  # they are ICD codes
         return None
     edges = EdgeList({}, [heading for heading, _ in places.values()], rootless=True)
     for number, (heading, line) in places.items():
         while (number := number.rpartition(".")[0]) and number not in places:
             pass
-        if number:
+        if number and places[number][0] != heading:
             edges.lines.setdefault((places[number][0], heading), line)
     return edges if edges.lines else None
 

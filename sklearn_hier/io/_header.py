@@ -174,10 +174,14 @@ def _is_header(
         return True
     if not source.lines:
         ids = _sample(body.columns[0])
-        if not key or says(key, "id"):
+        if not key:  # the heading of a frame's index, unless a label follows
+            return is_matrix or not any(x != "0" and occurs(x, [column]) for x, column in pairs[:1])
+        if says(key, "id"):
             return True
         if _fits_as_code(key, ids) or occurs(key, [x.columns[0] for x in bodies if x.columns]):
             return False
+        if any(says(cell, "id") and not occurs(cell, body.columns) for cell, _ in pairs[:_SAMPLE]):
+            return True
     if is_matrix and _names_classes(pairs[:_SAMPLE]):
         return True
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Container
 
 import numpy as np
@@ -71,12 +72,15 @@ def _paths(table: Table, roles: Roles) -> Entries:
 
 
 def _check_all_steps(table: Table, places: list[int]) -> None:
-    """Refuse, as a level, a column of scores, or one that is far finer than the next."""
+    """Refuse, as a level, a column of scores, one far finer than the next, or one named oddly."""
+    stems = Counter(stem(table.name(place)) for place in places)
+    numbered = not table.source.label_columns and max(stems.values()) > 1
     sizes = [table.columns[place].n_unique() for place in places]
     for place, size, finer in zip(places, sizes, [*sizes[1:], table.height]):
         numbers = as_numbers(table.columns[place].drop_nulls())
         scores = numbers is not None and not is_whole(numbers) and np.abs(numbers).max() <= 1
-        if scores or (size == table.height > 9 and size > 2 * finer):
+        apart = numbered and stems[stem(table.name(place))] == 1
+        if scores or apart or (size == table.height > 9 and size > 2 * finer):
             raise table.source.error(
                 table.lines[0],
                 f"{table.called(place)} is no level of a path. Name those that are with "
@@ -89,6 +93,8 @@ def _check_all_labels(table: Table, roles: Roles, known: Container[str]) -> None
     source, places = table.source, roles.labels
     if len(places) < 2:
         return
+    for place in places:
+        _check_no_stray_text(table, place, known)
     stems = [stem(table.name(place)) for place in places]
     odd = [place for place, name in zip(places, stems) if name not in (stems[0], "")]
     for place in places if as_numbers(table.columns[places[0]]) is None else ():
@@ -111,6 +117,26 @@ def _check_all_labels(table: Table, roles: Roles, known: Container[str]) -> None
             f"{option('levels', True)}.",
         )
     _check_not_levels(table, places, known)
+
+
+def _check_no_stray_text(table: Table, place: int, known: Container[str]) -> None:
+    """One word among scores or 0/1 values must not turn them all into labels."""
+    cells = table.columns[place]
+    if cells.dtype != pl.String or cells.head(20).cast(pl.Float64, strict=False).is_null().all():
+        return
+    numbers = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+    strays, given = numbers.is_null() & cells.is_not_null(), numbers.drop_nulls().to_numpy()
+    if not 0 < strays.sum() < len(given) or any(
+        x in known for x in cells.filter(numbers.is_not_null()).head(1000)
+    ):
+        return
+    if np.abs(given).max() <= 1 or not (is_whole(given) or table.source.is_truth):
+        row = strays.arg_true()[0]
+        raise table.source.error(
+            table.lines[row],
+            f"{cells[row]!r:.60} is no number, unlike the rest of {table.called(place)}. Correct "
+            f"it; or, if the numbers are labels, pass {table.source.advice('layout', 'rows')}.",
+        )
 
 
 def _check_not_levels(table: Table, places: list[int], known: Container[str]) -> None:
