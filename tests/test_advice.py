@@ -1,6 +1,7 @@
 """The flags that a refusal names lead to the right score."""
 
 import io
+import re
 import shlex
 
 import numpy as np
@@ -62,6 +63,12 @@ CASES = [
         "",
         "--true-column + answer",
     ),
+    *(
+        (TRUTH, RUN.replace("\n", f"\t{cell}\n"), "", "--pred-column + 2")
+        for cell in ("2024-01-02", "93%", "run7")
+    ),
+    (CODES.replace("\n", "\tBPO\n"), CODES.replace("401.9", "250.1"), "", "--true-column + 2"),
+    (re.sub(r"(d.)\t", r"\1\tThe note on patient \1 says\t", TRUTH), RUN, "", "--true-column + 3"),
     (BOTH, None, "", "--true-column + first --pred-column second"),
     (PATHS, PATHS.replace("A,b", "A,a"), "", "--levels"),
     (

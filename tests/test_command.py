@@ -149,6 +149,8 @@ def test_hierarchy_flags(files, write, command):
 def test_lines(files, command):
     report = command.json(*files("a b\n\nc\n", "a\nd\n\n\n"), "--lines")
     assert (report["n_samples"], report["scores"]["flat_f1"]) == (3, 0.4)
+    fasttext = files("__label__a __label__b some text\n", "__label__a\n")
+    assert command.json(*fasttext, "--lines")["scores"]["flat_recall"] == 0.5
     assert "ends after 1 lines" in command.refusal(*files("a\nb\n", "a\n"), "--lines")
 
 
@@ -248,6 +250,7 @@ def test_ids_and_labels_stay_as_typed(files, command):
         (TRUTH, PRED.replace("\n", "\t0.9\n").replace("0.9", "NA", 1), "line 1: 'NA' is no number"),
         ("id,a,b,c\nd1,0,1,0\nd2,#N/A,1,0\nd3,1,0,1\n", "d1,a\n", "line 3: '#N/A' is no number"),
         (TRUTH, PRED.replace("380770", ""), "line 1: column 1 is empty"),
+        ("d1,Y,N,N\nd2,N,Y,N\nd3,N,Y,Y\n", "d1,N,Y,Y\n", "write 0 and 1"),
         (TRUTH, "id\tlabel\n", "no rows of data"),
     ],
 )

@@ -8,12 +8,11 @@ from collections.abc import Container
 import numpy as np
 import polars as pl
 
-from sklearn_hier._labels import listed
-from sklearn_hier._targets._lookalikes import are_levels
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._entries import PADDING, Entries, entries_of
 from sklearn_hier.io._grouping import grouped
-from sklearn_hier.io._headings import says, stem
+from sklearn_hier.io._headings import stem
+from sklearn_hier.io._label_columns import check_all_labels
 from sklearn_hier.io._matrices import read_matrix
 from sklearn_hier.io._numbers import find_numbers, without_features
 from sklearn_hier.io._records import Records
@@ -42,7 +41,7 @@ def recognise(table: Table, known: Container[str] = (), shared: bool = False) ->
         table, entries = without_features(table, entries)
     entries, numbers, meaning = find_numbers(table, roles, ids, entries, known)
     if numbers is None and not roles.chosen and (source.layout or table.layout) != "rows":
-        _check_all_labels(table, roles, known)
+        check_all_labels(table, roles.labels, known)
     _check_single_labels(table, entries)
     return grouped(table, ids, entries, numbers, meaning, roles.labels or roles.scores)
 
@@ -86,76 +85,6 @@ def _check_all_steps(table: Table, places: list[int]) -> None:
                 f"{table.called(place)} is no level of a path. Name those that are with "
                 f"{table.source.label_option}.",
             )
-
-
-def _check_all_labels(table: Table, roles: Roles, known: Container[str]) -> None:
-    """Refuse a column that is plainly something else than the labels beside it."""
-    source, places = table.source, roles.labels
-    if len(places) < 2:
-        return
-    for place in places:
-        _check_no_stray_text(table, place, known)
-    stems = [stem(table.name(place)) for place in places]
-    odd = [place for place, name in zip(places, stems) if name not in (stems[0], "")]
-    for place in places if as_numbers(table.columns[places[0]]) is None else ():
-        cells = table.columns[place].drop_nulls()
-        numbers = as_numbers(cells)
-        if numbers is not None and not is_whole(numbers):
-            texts = as_text(cells).head(1000)
-            if not any(x in known for x in texts) and (
-                np.abs(numbers).max() <= 1 or not source.is_truth
-            ):
-                odd.append(place)
-    if odd:
-        names = [name for name in map(table.name, places) if name] or [str(i + 1) for i in places]
-        scores = "" if source.is_truth else f", and any scores with {option('score_column')}"
-        raise source.error(
-            table.lines[0],
-            f"{table.called(odd[0])} has no role. Of {listed(names, 8)}, name those that hold "
-            f"labels with {source.label_option}{scores}; and the ids, unless they come first, with "
-            f"{option('id_column')}. If the columns are the steps of a path, pass "
-            f"{option('levels', True)}.",
-        )
-    _check_not_levels(table, places, known)
-
-
-def _check_no_stray_text(table: Table, place: int, known: Container[str]) -> None:
-    """One word among scores or 0/1 values must not turn them all into labels."""
-    cells = table.columns[place]
-    if cells.dtype != pl.String or cells.head(20).cast(pl.Float64, strict=False).is_null().all():
-        return
-    numbers = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
-    strays, given = numbers.is_null() & cells.is_not_null(), numbers.drop_nulls().to_numpy()
-    if not 0 < strays.sum() < len(given) or any(
-        x in known for x in cells.filter(numbers.is_not_null()).head(1000)
-    ):
-        return
-    if np.abs(given).max() <= 1 or not (is_whole(given) or table.source.is_truth):
-        row = strays.arg_true()[0]
-        raise table.source.error(
-            table.lines[row],
-            f"{cells[row]!r:.60} is no number, unlike the rest of {table.called(place)}. Correct "
-            f"it; or, if the numbers are labels, pass {table.source.advice('layout', 'rows')}.",
-        )
-
-
-def _check_not_levels(table: Table, places: list[int], known: Container[str]) -> None:
-    source, step = table.source, table.height // 1000 + 1
-    if source.ranked or source.lines or any(is_list(table.columns[place]) for place in places):
-        return
-    columns = [as_text(table.columns[place].gather_every(step)).to_list() for place in places]
-    tops, lowers = set(columns[0]), set(columns[1]) - {None}
-    name = table.name(places[0])
-    numbered = stem(name) and stem(name) == stem(table.name(places[1])) and tops.isdisjoint(lowers)
-    declared = any(top in known for top in tops)
-    nested = source.is_truth and not declared and are_levels(columns)
-    if nested or (numbered and not says(name, "label", "true", "pred")):
-        raise source.error(
-            table.lines[0],
-            f"{table.called(places[0])} and {table.called(places[1])} look like levels, each "
-            f"under the one before. If a row is one path, pass {option('levels', True)}; if it is "
-            f"a set of labels, pass {option('layout', 'rows')}.",
-        )
 
 
 def _check_single_labels(table: Table, entries: Entries) -> None:

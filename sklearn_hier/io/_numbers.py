@@ -25,7 +25,9 @@ Numbered = tuple[Entries, np.ndarray | None, str]
 
 
 def without_features(table: Table, entries: Entries) -> tuple[Table, Entries]:
-    """The labels of a libsvm file, which come first on a line with commas between them."""
+    """The labels of a libsvm file, which come first with commas between them; or of fastText's."""
+    if (marked := entries.cells.str.starts_with("__label__").to_numpy()).any():
+        return table, entries.kept(marked)
     features = entries.cells.str.contains(_FEATURE).to_numpy()
     if not features.any():
         return table, entries
