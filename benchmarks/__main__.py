@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.data import REFERENCE
 
-GROUPS = ["measures", "command", "ranking", "selection", "intervals", "scale"]
+GROUPS = ["measures", "command", "ranking", "selection", "decisions", "intervals", "scale"]
 
 
 def main() -> int:

@@ -46,7 +46,7 @@ def tuning(name: str, least: float | None) -> Iterator[Row]:
     plain = sh.hierarchical_f1_score(
         test.target, cut, hierarchy=train.hierarchy, classes=model.classes_
     )
-    detail = f"{tuned:.3f} at {model.best_threshold_} against {plain:.3f} at 0.5"
+    detail = f"{tuned:.3f} at {model.best_threshold_:.2f} against {plain:.3f} at 0.5"
     yield Row(
         f"Hierarchical F gained on {name.partition('/')[2]}", tuned - plain, "", least, None, detail
     )

@@ -3,6 +3,8 @@ from . import io as io
 from . import plot as plot
 from ._version import __version__ as __version__
 from .comparison import compare as compare
+from .decision import decode as decode
+from .decision import tune_threshold as tune_threshold
 from .evaluation import Accumulator as Accumulator
 from .evaluation import evaluate as evaluate
 from .exceptions import FileFormatError as FileFormatError
@@ -56,6 +58,8 @@ from .metrics.retrieval import retrieval_per_query as retrieval_per_query
 from .metrics.retrieval import (
     retrieval_precision_recall_fscore as retrieval_precision_recall_fscore,
 )
+from .model_selection import HierarchicalConformalClassifier as HierarchicalConformalClassifier
+from .model_selection import HierarchicalDecoder as HierarchicalDecoder
 from .model_selection import HierarchicalStratifiedKFold as HierarchicalStratifiedKFold
 from .model_selection import HierarchicalThresholdClassifierCV as HierarchicalThresholdClassifierCV
 from .preprocessing import HierarchicalLabelBinarizer as HierarchicalLabelBinarizer

@@ -72,6 +72,11 @@ def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> scipy.sparse
     return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
 
 
+def one_hot(columns: np.ndarray, width: int) -> scipy.sparse.csr_array:
+    """A boolean matrix with one entry in each row."""
+    return pattern(np.arange(len(columns) + 1), columns, width)
+
+
 def keep_entries(matrix: scipy.sparse.csr_array, keep: np.ndarray) -> scipy.sparse.csr_array:
     """The stored entries where `keep` is true, as a new boolean matrix."""
     return pattern(offsets(keep)[matrix.indptr], matrix.indices[keep], matrix.shape[1])

@@ -102,6 +102,14 @@ def framed_like(table: np.ndarray, header: list[Any], library: str, X: Any) -> A
     return nw.from_dict(dict(zip(header, table.T)), backend=library).to_native()  # type: ignore[arg-type]
 
 
+def series_like(entries: Any, library: str) -> Any:
+    """Labels, or rows of them, as a series of polars or Arrow."""
+    import narwhals as nw
+
+    values = [list(x) if isinstance(x, set | frozenset | tuple) else x for x in as_list(entries)]
+    return nw.new_series("", values, backend=library).to_native()  # type: ignore[arg-type]
+
+
 def library_of(container: type) -> str:
     """The package that defines a container, or the one that it derives from."""
     packages = [kind.__module__.partition(".")[0] for kind in container.__mro__]

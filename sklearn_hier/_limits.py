@@ -20,6 +20,8 @@ SCORE_CELLS = 250_000_000
 
 #: Stored entries in one block of rows. Not a limit on input: it bounds working memory.
 BLOCK_ENTRIES = 250_000
+#: Likewise for decoding, which gains from longer runs of rows.
+DECODING_ENTRIES = 24_000_000
 
 
 def check(count: float, limit: int, what: str, mend: str) -> None:

@@ -74,5 +74,5 @@ def test_api_reference_names_everything():
 def test_limits_page_has_the_limits():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
     limits = {name: x for name, x in vars(_limits).items() if type(x) is int}
-    working_space = {"BLOCK_ENTRIES", "LCA_ANCESTOR_PAIRS"}
+    working_space = {"BLOCK_ENTRIES", "DECODING_ENTRIES", "LCA_ANCESTOR_PAIRS"}
     assert {name for name, x in limits.items() if f" {x:,} " not in page} <= working_space

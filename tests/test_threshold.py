@@ -3,6 +3,7 @@ import pickle
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn
 from dask.distributed import Client, LocalCluster
@@ -10,17 +11,24 @@ from hiclass import LocalClassifierPerParentNode
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from xgboost import XGBClassifier
 
 import sklearn_hier as sh
 from examples import dask_search
@@ -51,7 +59,7 @@ def test_curve_against_a_plain_loop(taxa, blobs, sets, scoring):
     X, Y, weights = blobs[0], indicator(sets), np.arange(160) % 3 + 1
     options = {"hierarchy": taxa, "classes": LEAVES}
     forest = RandomForestClassifier(9, max_depth=3, random_state=0)
-    model = Tuned(forest, scoring=scoring, thresholds=9, cv=CV, **options).fit(
+    model = Tuned(forest, scoring=scoring, thresholds=np.arange(1, 10) / 10, cv=CV, **options).fit(
         X, Y, sample_weight=weights
     )
     expected = np.zeros(9)
@@ -81,10 +89,10 @@ def test_each_fold_is_fitted_once(taxa, blobs, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("threshold", "expected"), [(0.2, "oak"), (0.4, "oak"), (0.6, "animal"), (0.9, "animal")]
+    ("threshold", "expected"), [(0.2, "cat"), (0.4, "cat"), (0.6, "animal"), (0.9, "animal")]
 )
 def test_single_label_backs_off(taxa, threshold, expected):
-    X, y = [[0]] * 10, ["cat"] * 3 + ["dog"] * 3 + ["oak"] * 4
+    X, y = [[0]] * 10, ["cat"] * 4 + ["dog"] * 3 + ["oak"] * 3
     prior = DummyClassifier().fit(X, y)
     model = Tuned(prior, hierarchy=taxa, cv="prefit", thresholds=[threshold]).fit(X, y)
     assert model.estimator_ is prior
@@ -113,7 +121,98 @@ def test_no_child_without_its_ancestors(taxa):
     model = Tuned(Inconsistent(), hierarchy=taxa, classes=["animal", "cat", "oak"], cv="prefit")
     assert model.fit([[0]], np.array([[1, 1, 0]])).predict([[0]]).tolist() == [[1, 1, 0]]
     assert model.predict_proba([[0]]).tolist() == [[0.9, 0.9, 0.2]]
-    assert model.fit([[0]], [{"cat"}]).predict([[0]]) == [{"animal", "cat"}]
+    assert model.fit([[0]], [{"cat"}]).predict([[0]]) == [{"cat"}]
+    assert model.fit([[0]], [{"animal", "cat"}]).predict([[0]]) == [{"animal", "cat"}]
+
+
+def test_it_climbs_from_the_likeliest_class(taxa):
+    X, y = [[0]] * 10, ["cat"] * 3 + ["dog"] * 3 + ["oak"] * 4
+    model = Tuned(DummyClassifier().fit(X, y), hierarchy=taxa, cv="prefit", thresholds=[0.5])
+    assert model.fit(X, y).predict([[0]]).tolist() == ["plant"]
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_the_estimators_own_prediction_competes(taxa, blobs, several):
+    X, y = blobs[0], indicator([{x} for x in blobs[1]]) if several else blobs[1]
+    options, plain = {"hierarchy": taxa, "classes": LEAVES}, OneVsRestClassifier(LinearSVC())
+    model = Tuned(plain, thresholds=[0.98, 0.99], cv=CV, **options).fit(X, y)
+    expected = cross_val_score(
+        plain, X, y, cv=CV, scoring=sh.get_scorer("hierarchical_f1", **options)
+    )
+    assert model.best_score_ == model.estimator_score_ == pytest.approx(expected.mean())
+    assert np.isnan(model.best_threshold_)
+    np.testing.assert_array_equal(model.predict(X), plain.fit(X, y).predict(X))
+
+
+@pytest.mark.parametrize("scoring", ["flat_f1", "hierarchical_f1"])
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize("closed", [False, True])
+def test_label_sets_keep_their_convention(taxa, scoring, as_frame, closed):
+    kinds = [{"cat"}, {"animal"}, {"dog", "oak"}, {"rose"}]
+    y = [x.union(*map(taxa.ancestors, x)) if closed else x for x in kinds] * 9
+    y = pd.DataFrame([{x: int(x in row) for x in taxa} for row in y]) if as_frame else y
+    X = np.tile(np.eye(4), (9, 1))
+    model = Tuned(LinearSVC(), hierarchy=taxa, scoring=scoring, cv=3).fit(X, y)
+    assert (model.best_score_, sh.flat_f1_score(y, model.predict(X))) == (1, 1)
+
+
+def test_a_class_never_seen_is_never_predicted(taxa, blobs):
+    Y = indicator([{x} - {"rose"} for x in blobs[1]])
+    model = Tuned(RidgeClassifier(), hierarchy=taxa, classes=LEAVES, thresholds=[0.01], cv=2)
+    assert model.fit(blobs[0], Y).predict(blobs[0]).sum(axis=0).tolist() == [160, 160, 160, 0]
+
+
+def test_small_margins_over_many_classes():
+    tree = sh.Hierarchy([(f"g{i % 5}", f"c{i}") for i in range(200)])
+    y, X = [f"c{i}" for i in range(200)] * 3, np.tile(np.eye(200), (3, 1))
+    assert Tuned(LinearSVC(C=0.03), hierarchy=tree, cv=3).fit(X, y).predict(X).tolist() == y
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2),
+        make_pipeline(StandardScaler(), AdaBoostClassifier(n_estimators=9, random_state=0)),
+        XGBClassifier(n_estimators=3, n_jobs=1),
+    ],
+)
+def test_weights_reach_awkward_estimators(taxa, blobs, estimator, several):
+    X, y = blobs[0], [{x} for x in blobs[1]] if several else blobs[1]
+    model = Tuned(estimator, hierarchy=taxa, thresholds=[0.5 * several], cv=2)
+    weighted, plain = (
+        sh.flat_recall_score(y, model.fit(X, y, sample_weight=weights).predict(X), labels=["cat"])
+        for weights in (np.where(blobs[1] == "cat", 1e-9, 1), None)
+    )
+    assert weighted < plain / 5
+
+
+@pytest.mark.parametrize("voting", ["hard", "soft"])
+def test_where_scikit_learn_numbers_the_classes(taxa, blobs, voting):
+    X, y = blobs[0], np.append(blobs[1][:-1], "animal")  # a class that one fold lacks
+    model = Tuned(LogisticRegression(), hierarchy=taxa, id2label=np.unique(y), thresholds=5, cv=CV)
+    assert VotingClassifier([("a", model)], voting=voting).fit(X, y).score(X, y) > 0.6
+    found, expected = (
+        cross_val_predict(each, X, y, cv=CV, method="predict_proba")
+        for each in (model, model.estimator)
+    )
+    np.testing.assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_polars_is_answered_with_polars(taxa, blobs, sets, several):
+    y = pl.Series(list(map(sorted, sets)) if several else blobs[1])
+    pred = Tuned(GaussianNB(), hierarchy=taxa, thresholds=5).fit(blobs[0], y).predict(blobs[0])
+    assert (type(pred), pred.dtype) == (pl.Series, y.dtype)
+    assert sh.hierarchical_f1_score(y, pred, hierarchy=taxa) > 0.7
+
+
+def test_hiclass_on_uneven_paths(blobs):
+    X, y = blobs[0], [["plant"] if x in ("oak", "rose") else PATHS[x] for x in blobs[1]]
+    model = Tuned(LocalClassifierPerParentNode(LogisticRegression()), hierarchy="paths", cv=2)
+    assert model.fit(X, y).predict([[-1, -2], [4, 1]]).tolist() == [PATHS["cat"], ["plant", ""]]
+    assert model.best_score_ >= model.estimator_score_ > 0.8
 
 
 def multi_label_forms(sets):
@@ -261,7 +360,13 @@ FLAT = sh.Hierarchy([], nodes=[*range(-1, 6), "one", "two", "three"])
 
 
 @parametrize_with_checks(
-    [Tuned(LogisticRegression(), hierarchy=FLAT, thresholds=3, cv=3)],
+    [
+        Tuned(LogisticRegression(), hierarchy=FLAT, thresholds=3, cv=3),
+        sh.HierarchicalDecoder(LogisticRegression(), hierarchy=FLAT),
+        sh.HierarchicalConformalClassifier(
+            LogisticRegression(), hierarchy=FLAT, accuracy=0.05, cv=2
+        ),
+    ],
     expected_failed_checks=exemptions,
 )
 def test_estimator_checks(estimator, check):

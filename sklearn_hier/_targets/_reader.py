@@ -87,7 +87,7 @@ class Reader:
         return target if target.form == "indicator" else self._with_labels(target, what)
 
     def _target(self, y: Unwrapped, what: str, true: Target | None, need_names: bool) -> Target:
-        paths = self.paths and not (self.id2label and _holds_integers(y.values))
+        paths = self.paths and not (self.id2label and holds_integers(y.values))
         target = read_form(y.values, y.header, what, self.columns, paths)
         if target.form != "indicator":
             return target
@@ -97,14 +97,21 @@ class Reader:
         names = self._decoded(part.names, what)
         return part.with_names(names) if isinstance(part, Target) else part._replace(names=names)
 
-    def _scores(self, y: Unwrapped, true: Target, need_names: bool) -> ScoreTable:
+    def scores(self, y_score: Any, columns: Sequence[Label] | None = None) -> ScoreTable:
+        """Read scores without a truth. `columns` names those that have no names of their own."""
+        y = unwrap(y_score)
+        if columns is not None and not y.header and (table := read_scores(y.values)).names is None:
+            return table._replace(names=_check_width("y_score", table.matrix.shape[1], columns))
+        return self._scores(y, None, True)
+
+    def _scores(self, y: Unwrapped, true: Target | None, need_names: bool) -> ScoreTable:
         table = read_scores(y.values)
         if table.names is not None:
             _check_width("y_score", table.matrix.shape[1], table.names)
             names = self._column_names(table.names, "y_score")
             return table._replace(names=names)
         names = self._named(y.header, table.matrix.shape[1], "y_score", true, need_names)
-        if y.header and self.classes is None and getattr(names, "nodes", None) is None:
+        if true and y.header and self.classes is None and getattr(names, "nodes", None) is None:
             lookalikes.check_no_id_column(table.matrix, names, set(true.names), "y_score")
         return table._replace(names=names)
 
@@ -249,7 +256,7 @@ def _unnamed(what: str, width: int) -> ValueError:
     )
 
 
-def _holds_integers(values: Any) -> bool:
+def holds_integers(values: Any) -> bool:
     """Whether the first label, however deeply it is nested, is a number."""
     pending = [values]
     while pending:

@@ -1,4 +1,5 @@
 """Rules that turn scores into predicted labels."""
 
-from sklearn_hier.decision._cut import cut_scores as cut_scores
-from sklearn_hier.decision._cut import first_labels as first_labels
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -227,6 +227,12 @@ def _add_evaluate(parser: ArgumentParser) -> None:
         "docId<TAB>label; more labels, or a repeated id, make a label set",
     )
     _add_classification(parser)
+    parser.add_argument(
+        "--tune-on",
+        nargs=2,
+        metavar=("TRUTH", "SCORES"),
+        help="pick --threshold on this development set",
+    )
     add = parser.add_argument_group("report").add_argument
     add("-q", "--summary", action="store_true", help="leave out the per-document lines")
     add("--hemkit", action="store_true", help="add BioASQ's sixteen official Task A figures")

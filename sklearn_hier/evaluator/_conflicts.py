@@ -28,7 +28,11 @@ _OF_LABELS = (
 
 def conflict(given: dict[str, Any]) -> str | None:
     """Why the flags cannot be used together, if they cannot."""
-    inputs = [*given["systems"], *filter(None, map(given.get, _FILES))]
+    inputs = [
+        *given["systems"],
+        *(given.get("tune_on") or ()),
+        *filter(None, map(given.get, _FILES)),
+    ]
     output, has = given["output"], given.get
     overwrites = (
         output
@@ -53,6 +57,8 @@ def conflict(given: dict[str, Any]) -> str | None:
         "--retrieval takes none of the flags for labels and hierarchies": has("retrieval")
         and (any(map(has, _OF_LABELS)) or has("threshold") is not None),
         f"{', '.join(strays)} is named in a FILE=VALUE, but is none of the input files": strays,
+        "--tune-on picks the threshold, so it takes neither --threshold nor --top-k": has("tune_on")
+        and (has("threshold") is not None or has("top_k")),
         "--namespace chooses a part of the OBO file of -H": has("namespace")
         and has("hierarchy") in (None, "icd9"),
         "--filter-negative describes the file of -b": has("filter_negative")

@@ -1,6 +1,13 @@
-"""Threshold tuning and stratified splitting for hierarchical targets."""
+"""Classifiers that decide for a hierarchical measure, and stratified splitting."""
 
+from sklearn_hier.model_selection._conformal import HierarchicalConformalClassifier
+from sklearn_hier.model_selection._decoder import HierarchicalDecoder
 from sklearn_hier.model_selection._split import HierarchicalStratifiedKFold
 from sklearn_hier.model_selection._threshold import HierarchicalThresholdClassifierCV
 
-__all__ = ["HierarchicalStratifiedKFold", "HierarchicalThresholdClassifierCV"]
+__all__ = [
+    "HierarchicalConformalClassifier",
+    "HierarchicalDecoder",
+    "HierarchicalStratifiedKFold",
+    "HierarchicalThresholdClassifierCV",
+]

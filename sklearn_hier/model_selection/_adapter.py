@@ -5,86 +5,128 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
-from sklearn_hier._arrays import row_lengths
-from sklearn_hier._targets import Reader, Target, find_nodes
+from sklearn_hier._arrays import keep_entries, one_hot, row_lengths
+from sklearn_hier._labels import label_array
+from sklearn_hier._targets import Reader, Target, encode_target, find_nodes, to_matrix
+from sklearn_hier._targets._scores import read_matrix
+from sklearn_hier.decision._climb import Climb
+from sklearn_hier.decision._distribution import Distribution
+from sklearn_hier.decision._rules import ClimbRule, DeepestRule, SetRule
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.model_selection._answers import AnswerForm, label_array
-from sklearn_hier.model_selection._base_model import for_indicators, takes_paths
-from sklearn_hier.model_selection._decision import Decision, probabilities
+from sklearn_hier.metrics._propagate import node_scores
+from sklearn_hier.model_selection._answers import AnswerForm
+from sklearn_hier.model_selection._base_model import for_indicators, for_labels, takes_paths
 from sklearn_hier.scorers._responses import get_response, response_method
 
 
 class Adapter:
-    """Knows what the classifier is trained on, and so which node each of its columns is."""
+    """Knows what the classifier is trained on, and so which node each of its columns is.
 
-    id2label: Any = None  # also of instances that were stored without one
+    With `flat`, label sets that lack their ancestors are learnt and predicted as they are. With
+    `as_ids`, answers are the class ids of the reader.
+    """
+
+    # These values are those of instances that version 0.1.0 stored.
+    id2label: Any = None
+    climbs = False
+    propagates = True
+    unseen: Any = ()  # the columns that no training sample has
 
     def __init__(
         self,
         y: Any,
-        target: Target,
-        labels: sparse.csr_array,
-        hierarchy: Hierarchy,
+        encoded: tuple[Target, sparse.csr_array, Hierarchy],
         reader: Reader,
         handle_unknown: str,
+        flat: bool = False,
+        as_ids: bool = False,
     ) -> None:
-        classes, self.id2label = reader.columns, reader.id2label
-        self.form = target.form
-        if self.id2label and hierarchy.is_paths and self.form in ("labels", "sets"):
+        (target, labels, hierarchy), self.id2label = encoded, reader.id2label
+        self.form, self.climbs = target.form, True
+        if self.id2label and hierarchy.is_paths and self.form in ("labels", "sets") and not as_ids:
             self.form = "paths" if self.form == "labels" else "multipaths"
             y, target = [], target._replace(form=self.form)
         self.single = self.form in ("labels", "paths")
         self.numbered = False  # whether the classifier is trained on node numbers
-        self.declared = self.form == "indicator" or (classes is not None and not self.single)
+        self.declared = self.form == "indicator" or (reader.columns is not None and not self.single)
+        self.columns = np.unique(labels.indices)
         if self.declared:
-            given: Any = target.names if self.form == "indicator" else classes
+            given: Any = target.names if self.form == "indicator" else reader.columns
             hierarchy, self.columns = find_nodes(hierarchy, given, "classes", handle_unknown)
             if (self.columns < 0).any():
                 raise ValueError('Columns cannot be ignored here; use handle_unknown="isolate".')
-        elif self.single:
-            self.columns = np.unique(labels.indices)
-        else:
-            self.columns = np.unique(hierarchy.graph.ancestors()[np.unique(labels.indices)].indices)
-        self.hierarchy = hierarchy
-        self.answers = AnswerForm(y, target, hierarchy, self.columns)
+        self.hierarchy, closed = hierarchy, True
+        if not self.single:
+            labels = self.widened(labels)
+            lacking = (labels @ hierarchy.graph.ancestors() > labels).indices
+            closed = not len(
+                np.intersect1d(lacking, self.columns) if self.form == "indicator" else lacking
+            )
+            self.propagates = closed or not flat
+            if self.propagates and not self.declared:
+                self.columns = np.union1d(self.columns, lacking)
+        ids = self._ids() if as_ids else None
+        if ids is not None:
+            self.columns = self.columns[np.isin(self.columns, list(ids))]
+        self.answers = AnswerForm(
+            y, target, hierarchy, self.columns, self.propagates and not closed, ids
+        )
+
+    def widened(self, labels: sparse.csr_array) -> sparse.csr_array:
+        """The labels, with columns for any classes that were adopted after them."""
+        arrays = labels.data, labels.indices, labels.indptr
+        return sparse.csr_array(arrays, (labels.shape[0], self.hierarchy.graph.size))
+
+    def closed(self, labels: sparse.csr_array) -> sparse.csr_array:
+        """What each sample's labels imply."""
+        above = self.hierarchy.graph.ancestors(include_root=True)
+        return self.widened(labels) @ above if self.propagates else self.widened(labels)
+
+    def _ids(self) -> dict[int, int]:
+        """The class id of each node that has one."""
+        nodes = self.hierarchy.nodes(list((self.id2label or {}).values())).tolist()
+        return {node: key for node, key in zip(nodes, self.id2label or ()) if node >= 0}
+
+    def check_labelled(self, labels: sparse.csr_array) -> None:
+        if self.single and not row_lengths(labels).all():
+            raise ValueError(
+                f"Sample {row_lengths(labels).argmin()} of y has no label (NaN, None, '' or an "
+                "ignored one). Remove it, or pass label sets."
+            )
 
     def training_input(self, estimator: Any, labels: sparse.csr_array) -> tuple[Any, np.ndarray]:
         """The estimator to fit, and its target."""
         if not self.single:
-            ancestors = self.hierarchy.graph.ancestors(include_root=True)[: labels.shape[1]]
             # Not a smaller type: one-against-rest numbers its columns in it, and would overflow.
-            table = (labels @ ancestors[:, self.columns]).astype(np.int32).toarray()
+            table = self.closed(labels)[:, self.columns].astype(np.int32).toarray()
+            self.unseen = self.columns[~table.any(axis=0)]
             return (
                 (for_indicators(estimator), table)
                 if table.shape[1] > 1
                 else (estimator, table[:, 0])
             )
-        if not row_lengths(labels).all():
-            raise ValueError(
-                f"Sample {row_lengths(labels).argmin()} of y has no label (NaN, None, '' or an "
-                "ignored one). Remove it, or pass label sets."
-            )
-        if self.id2label and not takes_paths(estimator):
-            nodes = self.hierarchy.nodes(list(self.id2label.values())).tolist()
-            ids = dict(zip(nodes, self.id2label))
-            if ids.keys() >= set(labels.indices.tolist()):
-                return estimator, np.array([ids[node] for node in labels.indices.tolist()])
-        self.numbered = self.form == "paths" and not takes_paths(estimator)
-        return estimator, labels.indices if self.numbered else np.asarray(
-            self.answers.write(labels)
-        )
+        self.check_labelled(labels)
+        nodes, ids = labels.indices, self._ids()
+        if not takes_paths(estimator):
+            estimator = for_labels(estimator)
+            if ids.keys() >= set(nodes.tolist()):
+                return estimator, np.array([ids[node] for node in nodes.tolist()])
+            self.numbered = self.hierarchy.is_paths
+        return estimator, nodes if self.numbered else label_array(self.hierarchy.names, nodes)
 
     def _scores(self, model: Any, X: Any) -> tuple[Any, np.ndarray]:
-        """The model's probabilities, and the node of each column."""
+        """The model's scores on a scale from 0 to 1, and the node of each column."""
         method, hierarchy = response_method(model), self.hierarchy
         names = None if self.single else list(map(hierarchy.names.__getitem__, self.columns))
         scores, classes, _ = get_response(model, X, method, names)
         names = names if classes is None else classes
         if names is None:
             raise ValueError("The estimator was fitted on indicators; give y in that form too.")
-        scores = probabilities(scores, method, self.single)
+        scores = read_matrix(scores)
+        if method != "predict_proba":
+            scores = special.softmax(scores, axis=1) if self.single else special.expit(scores)
         if scores.shape[1] != len(names):
             raise ValueError(
                 f"The estimator gives {scores.shape[1]} scores for {len(names)} classes. "
@@ -93,16 +135,45 @@ class Adapter:
         if self.numbered:
             return scores, np.array(names)
         names = Reader(hierarchy, None, self.id2label).labels(names, "The estimator")
-        return scores, find_nodes(hierarchy, names, "The estimator")[1]
+        nodes = find_nodes(hierarchy, names, "The estimator")[1]
+        return scores * ~np.isin(nodes, self.unseen) if len(self.unseen) else scores, nodes
 
-    def decision(self, model: Any, X: Any) -> Decision:
-        return Decision(self.hierarchy, *self._scores(model, X), self.single)
+    def distribution(self, model: Any, X: Any) -> Distribution:
+        return Distribution(self.hierarchy, *self._scores(model, X))
+
+    def rule(self, model: Any, X: Any) -> SetRule:
+        graph, allowed = self.hierarchy.graph, self.answers.allowed()
+        if self.single and self.climbs:
+            return ClimbRule(Climb.of(self.distribution(model, X)).among(allowed), graph.size)
+        scores, nodes = self._scores(model, X)
+        if not self.propagates:
+            return SetRule(sparse.csr_array(scores) @ one_hot(nodes, graph.size))
+        blocks = node_scores(graph, scores, nodes, allowed, "sum" if self.single else "max")
+        scores = sparse.vstack([matrix for _, matrix in blocks], "csr")
+        return DeepestRule(scores, graph.level) if self.single else SetRule(scores)
+
+    def prediction(self, model: Any, X: Any) -> sparse.csr_array:
+        """The nodes that the model predicts by itself."""
+        pred, size = model.predict(X), self.hierarchy.graph.size
+        if self.numbered:
+            return one_hot(np.asarray(pred), size)
+        if self.single or (np.ndim(pred) == 1 and len(self.columns) > 1):
+            nodes = encode_target(pred, Reader(self.hierarchy, None, self.id2label))[1]
+        else:
+            marks = sparse.csr_array(pred if np.ndim(pred) == 2 else np.reshape(pred, (-1, 1))) > 0
+            nodes = to_matrix(
+                marks, np.where(np.isin(self.columns, self.unseen), -1, self.columns), size
+            )
+        if self.single:
+            return nodes
+        nodes = self.closed(nodes)
+        return keep_entries(nodes, self.answers.allowed()[nodes.indices])
 
     def classes(self, model: Any, X: Any) -> np.ndarray:
         nodes = self._scores(model, X)[1] if self.single else self.columns
-        return label_array([self.hierarchy.names[node] for node in nodes])
+        return label_array(self.answers.names, nodes)
 
     def predict_proba(self, model: Any, X: Any) -> np.ndarray:
         if self.single:
             return self._scores(model, X)[0]
-        return self.decision(model, X).scores[:, self.columns].toarray()
+        return self.rule(model, X).scores[:, self.columns].toarray()

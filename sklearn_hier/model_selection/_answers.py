@@ -2,37 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from sklearn_hier._arrays import keep_entries, object_array, row_lists
-from sklearn_hier._frames import framed_like, library_of
-from sklearn_hier._labels import ROW_TYPES, Label, LabelRows
+from sklearn_hier._arrays import object_array, row_lists
+from sklearn_hier._frames import framed_like, library_of, series_like
+from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, label_array, padded
 from sklearn_hier._targets import Target
 from sklearn_hier.hierarchy import Hierarchy
 
 
-def label_array(labels: list[Label]) -> np.ndarray:
-    """Labels as scikit-learn expects them in ``classes_``; paths become padded rows."""
-    kinds = set(map(type, labels))
-    if kinds == {tuple}:
-        return _padded(labels, max(map(len, labels)), "").astype(str)
-    return np.array(labels) if len(kinds) == 1 else object_array(labels)
-
-
-def _padded(rows: Any, width: int, fill: Any) -> np.ndarray:
-    table = np.full((len(rows), max([width, *map(len, rows)])), fill, dtype=object)
-    for cells, row in zip(table, rows):
-        cells[: len(row)] = object_array(row)
-    return table
-
-
 class AnswerForm:
-    """Remembers a target's form and container, and nothing of its content."""
+    """Remembers a target's form and container, and nothing of its content.
 
-    def __init__(self, y: Any, target: Target, hierarchy: Hierarchy, columns: np.ndarray) -> None:
+    With `specific`, label sets leave out their ancestors. With `ids`, a node is written as its id.
+    """
+
+    specific = False  # also of instances that were stored without these
+    ids: dict[int, int] | None = None
+
+    def __init__(
+        self,
+        y: Any,
+        target: Target,
+        hierarchy: Hierarchy,
+        columns: np.ndarray,
+        specific: bool,
+        ids: dict[int, int] | None,
+    ) -> None:
+        self.specific, self.ids = specific, ids
         self.form, self.hierarchy, self.columns = target.form, hierarchy, columns
         self.container, self.header = (
             type(y),
@@ -46,20 +47,39 @@ class AnswerForm:
             first = next((row for row in y if isinstance(row, ROW_TYPES)), None)
             self.row_type = type(first) if type(first) in (list, tuple, frozenset) else set
 
+    @property
+    def names(self) -> Sequence[Label]:
+        """What is written for each node."""
+        names = self.hierarchy.names
+        return names if self.ids is None else list(map(self.ids.get, range(len(names))))
+
+    def allowed(self) -> np.ndarray:
+        """Marks the nodes that can be written."""
+        nodes = np.arange(self.hierarchy.graph.size)
+        if self.form == "indicator" or self.ids is not None:
+            return np.isin(nodes, self.columns if self.ids is None else list(self.ids))
+        has_root = 0 in self.columns or self.form in ("labels", "paths")
+        return nodes >= (not has_root or self.hierarchy.root is None)
+
+    def _conventional(self, nodes: sparse.csr_array) -> sparse.csr_array:
+        specific = self.specific or self.form == "multipaths"
+        return self.hierarchy.graph.most_specific(nodes) if specific else nodes
+
     def rows(self, nodes: sparse.csr_array) -> LabelRows:
         """The labels that `write` would give, already read."""
-        if self.form == "indicator":
-            nodes = keep_entries(nodes, np.isin(nodes.indices, self.columns))
-        elif self.form == "multipaths":
-            nodes = self.hierarchy.graph.most_specific(nodes)
-        return LabelRows(self.hierarchy.names, nodes.indptr, nodes.indices)
+        nodes = self._conventional(nodes)
+        return LabelRows(self.names, nodes.indptr, nodes.indices)
 
     def write(self, nodes: sparse.csr_array, X: Any = None) -> Any:
         """`nodes` has a row for each sample; a single-label form needs one node in each."""
-        names = self.hierarchy.names
+        answers, library = self._written(self._conventional(nodes), X), library_of(self.container)
+        is_series = library in ("polars", "pyarrow") and self.header is None
+        return series_like(answers, library) if is_series else answers
+
+    def _written(self, nodes: sparse.csr_array, X: Any) -> Any:
+        names = self.names
         if self.form == "labels":
-            used, which = np.unique(np.append(nodes.indices, self.columns), return_inverse=True)
-            labels = label_array([names[node] for node in used])[which[: nodes.shape[0]]]
+            labels = label_array(names, np.append(nodes.indices, self.columns))[: nodes.shape[0]]
             numeric = self.dtype is not None and {self.dtype.kind, labels.dtype.kind} <= set("iuf")
             return labels.astype(np.result_type(self.dtype, labels)) if numeric else labels
         if self.form == "indicator":
@@ -68,14 +88,14 @@ class AnswerForm:
                 return self.container(matrix)
             return self._framed(matrix.toarray(), X)
         if self.form == "paths":
-            paths = [names[node] for node in nodes.indices.tolist()]
-            return self._framed(_padded(paths, (self.shape or (0,))[0], "").astype(str), X)
+            paths = [names[node] or () for node in nodes.indices.tolist()]
+            return self._framed(padded(paths, (self.shape or (1,))[0], "").astype(str), X)
         if self.form == "multipaths":
-            return self._several_paths(row_lists(self.hierarchy.graph.most_specific(nodes), names))
+            return self._several_paths(row_lists(nodes, names))
         nodes.sort_indices()
         rows = row_lists(nodes, names)
         if self.shape:
-            return _padded(rows, self.shape[0], None)
+            return padded(rows, self.shape[0], None)
         sets = list(map(self.row_type, rows))
         return sets if self.container in (list, tuple) else object_array(sets)
 
@@ -89,4 +109,4 @@ class AnswerForm:
             return [[list(path) for path in paths] for paths in samples]
         most = max(self.shape[0], *map(len, samples))
         paths = [path for row in samples for path in [*row, *[()] * (most - len(row))]]
-        return _padded(paths, self.shape[1], "").astype(str).reshape(len(samples), most, -1)
+        return padded(paths, self.shape[1], "").astype(str).reshape(len(samples), most, -1)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
-from sklearn import config_context
-from sklearn.base import clone
+import numpy as np
+from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_hier.scorers._hiclass import is_hiclass
@@ -19,8 +21,48 @@ def _last_step(estimator: Any) -> Any:
     """The classifier inside pipelines and searches."""
     if isinstance(estimator, Pipeline):
         return _last_step(estimator.steps[-1][1])
-    is_search = hasattr(estimator, "refit") and hasattr(estimator, "estimator")
-    return _last_step(estimator.estimator) if is_search else estimator
+    return _last_step(estimator.estimator) if _is_search(estimator) else estimator
+
+
+def _is_search(estimator: Any) -> bool:
+    return hasattr(estimator, "refit") and hasattr(estimator, "estimator")
+
+
+class Insulated(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """Gives a classifier its weights without metadata routing, and classes numbered from 0."""
+
+    def __init__(self, estimator: Any, numbered: bool = False) -> None:
+        self.estimator, self.numbered = estimator, numbered
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep=False)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Insulated:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        with config_context(enable_metadata_routing=False):
+            self.estimator_ = fit_copy(
+                self.estimator, X, codes if self.numbered else y, sample_weight
+            )
+        return self
+
+    def predict(self, X: Any) -> Any:
+        pred = self.estimator_.predict(X)
+        return self.classes_[pred] if self.numbered else pred
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> Any:
+        return self.estimator_.predict_proba(X)
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: Any) -> Any:
+        return self.estimator_.decision_function(X)
+
+
+def for_labels(estimator: Any) -> Any:
+    """The estimator, made to take any labels. XGBoost needs 0, 1, 2, ... without gaps."""
+    kinds = type(_last_step(estimator)).__mro__
+    is_xgboost = any(kind.__module__.startswith("xgboost.") for kind in kinds)
+    return Insulated(estimator, numbered=True) if is_xgboost else estimator
 
 
 def takes_paths(estimator: Any) -> bool:
@@ -49,21 +91,43 @@ def fit_copy(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Any:
             return model.fit(X, y)
         if has_fit_parameter(model, "sample_weight"):
             return model.fit(X, y, sample_weight=sample_weight)
+        if (keys := _weight_keys(model)) and not get_config()["enable_metadata_routing"]:
+            return model.fit(X, y, **dict.fromkeys(keys, sample_weight))
+        for part in (model, *model.get_params().values()):
+            # One-against-rest passes weights on only by routing.
+            if isinstance(part, OneVsRestClassifier) and not _can_be_routed_to(part.estimator):
+                part.estimator = Insulated(part.estimator)
         with config_context(enable_metadata_routing=True):
             if _request_weights(model):
                 return model.fit(X, y, sample_weight=sample_weight)
         warnings.warn(
-            f"{type(model).__name__} takes no sample_weight, so the weights only affect the choice "
-            "of threshold.",
+            f"{type(model).__name__} takes no sample_weight, so it is fitted without them.",
             stacklevel=2,
         )
         return model.fit(X, y)
 
 
+def _weight_keys(model: Any) -> list[str]:
+    """The arguments of `fit` that take weights to each step; none if they miss the classifier."""
+    if has_fit_parameter(model, "sample_weight"):
+        return ["sample_weight"]
+    if isinstance(model, Pipeline) and _weight_keys(model.steps[-1][1]):
+        return [f"{name}__{key}" for name, step in model.steps for key in _weight_keys(step)]
+    return _weight_keys(model.estimator) if _is_search(model) else []
+
+
+def _can_be_routed_to(model: Any) -> bool:
+    try:
+        getattr(model, "get_metadata_routing", dict)()
+    except NotImplementedError:
+        return False
+    return not _is_search(model)  # whose scorer would have to ask for weights too
+
+
 def _request_weights(model: Any) -> bool:
     """Ask for weights wherever the user has not decided; say whether any part now takes them."""
     requested = False
-    for part in model.get_params().values():
+    for part in filter(_can_be_routed_to, model.get_params().values()):
         if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
             request = getattr(part.get_metadata_routing(), "fit", None)
             wish = None if request is None else request.requests.get("sample_weight")

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets import Paired
 from sklearn_hier.evaluation import Evaluator
 from sklearn_hier.model_selection._answers import AnswerForm
-from sklearn_hier.model_selection._decision import Decision
 from sklearn_hier.scorers._label_scorer import LabelScorer
 from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
 
@@ -43,6 +43,14 @@ class Rater:
                 'a measure of predicted labels, such as "hierarchical_f1" or "lca_f1".'
             )
 
+    @property
+    def credits_ancestors(self) -> bool:
+        return (
+            any(x.needs_hierarchy for x in self.evaluator.requests.values())
+            if self.evaluator
+            else False
+        )
+
     def score(self, y_true: Any, y_pred: Any, weights: Any) -> float:
         if self.evaluator is None:
             options = {} if weights is None else {"sample_weight": weights}
@@ -53,21 +61,23 @@ class Rater:
     def rate(
         self,
         y_true: Any,
+        size: int,
         candidates: Iterable[sparse.csr_array],
-        decision: Decision,
+        possible: np.ndarray,
         answers: AnswerForm,
         weights: np.ndarray | None,
     ) -> list[float]:
-        """The score of each matrix of predicted nodes, with the truth read only once."""
+        """The score of each matrix of predicted nodes, with the truth read only once.
+
+        Only the `possible` nodes occur, so only their labels need reading.
+        """
         evaluator = self.evaluator
         if evaluator is None or evaluator.reader.hierarchy is None:
             return [self.score(y_true, answers.write(nodes), weights) for nodes in candidates]
-        # Only the nodes that have a score can be predicted, so only their labels need reading.
-        possible = np.bincount(decision.scores.indices, minlength=len(answers.hierarchy.names)) > 0
-        names = [
-            name if scored else None for name, scored in zip(answers.hierarchy.names, possible)
-        ]
-        widest = answers.rows(decision.scores)._replace(names=names)
+        names: list[Any] = [None] * answers.hierarchy.graph.size
+        for node in possible.tolist():
+            names[node] = answers.hierarchy.names[node]
+        widest = LabelRows(names, np.zeros(size + 1, dtype=int), possible[:0])
         prepared = evaluator.prepare(y_true, {"y_pred": [widest]}, weights)
         truth, whole = (
             prepared.systems[0]["y_pred"].truth,

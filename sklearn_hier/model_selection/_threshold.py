@@ -2,38 +2,36 @@
 
 from __future__ import annotations
 
-import numbers
+import itertools
 import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
-from sklearn.exceptions import NotFittedError, UndefinedMetricWarning
-from sklearn.model_selection import check_cv
-from sklearn.utils import _safe_indexing, get_tags, indexable
+from scipy import sparse
+from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import check_aligned, unwrap
-from sklearn_hier._parameters import check_weights, checked
-from sklearn_hier._targets import Reader, encode_target
+from sklearn_hier._parameters import checked
+from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.model_selection._adapter import Adapter
-from sklearn_hier.model_selection._base_model import fit_copy
+from sklearn_hier.model_selection._meta import DecidingClassifier, Training
 from sklearn_hier.model_selection._rating import Rater
-from sklearn_hier.model_selection._split import HierarchicalStratifiedKFold
-from sklearn_hier.scorers._responses import response_method
+
+#: A fold's test rows, with the rule for them and the estimator's own prediction, if that competes.
+Fold = tuple[np.ndarray, tuple[SetRule, list[sparse.csr_array]]]
 
 
 @documented
-class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
-    """Cut a classifier's probabilities at the threshold that cross-validates best.
+class HierarchicalThresholdClassifierCV(DecidingClassifier):
+    """Cut a classifier's scores at the threshold that cross-validates best.
 
-    With several labels a sample, it predicts every class that reaches the threshold, itself or
-    through a descendant. With one label a sample, it predicts the deepest class whose summed
-    probability does; failing that the root, or the likeliest top class if the root has no name.
-    Predictions have the form of the training target.
+    With several labels a sample, it predicts every class that reaches the threshold. With one, it
+    climbs from the likeliest class to the first whose summed probability does. The estimator's own
+    prediction competes too, so tuning cannot lose on the folds. Predictions have the form of the
+    training target.
 
     Parameters
     ----------
@@ -43,13 +41,13 @@ class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, Bas
     classes : list, optional
         The names of the columns of an indicator target, or of a prefit estimator's columns.
     id2label : list or dict, optional
-        The label that each integer class id of ``y`` stands for. Predictions are labels, since an
-        ancestor may have no id; scorers with the same `id2label` take them.
+        The label that each integer class id of ``y`` stands for. Predictions are then ids too, so
+        an ancestor is only predicted if it has one.
     scoring : str or scorer, default="hierarchical_f1"
         The name of a hard-label measure, or a scorer from `get_scorer`.
     thresholds : int or array-like, default=99
-        The candidates, or how many to spread evenly between 0 and 1. Of equally good ones, that
-        nearest to 0.5 is taken.
+        The candidates, or how many to take from the scores of true classes. A list of one is used
+        as it is. Of equally good ones, that nearest to 0.5 is taken; with one label, the lowest.
     cv : int, splitter, iterable or "prefit", optional
         By default five folds of `HierarchicalStratifiedKFold`. Each fold is fitted once. With
         "prefit", the estimator is used as it is, and all of ``X`` tunes the threshold.
@@ -61,7 +59,10 @@ class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, Bas
     Attributes
     ----------
     best_threshold_, best_score_ : float
-        The threshold chosen, and its mean score on the folds.
+        The threshold chosen, and its mean score on the folds. The threshold is NaN if the
+        estimator's own prediction beat them all, and is used instead.
+    estimator_score_ : float
+        The mean score of the estimator's own prediction; NaN if it did not compete.
     cv_results_ : dict of arrays
         ``thresholds``; the mean ``scores`` and their ``std``; and ``split0_score`` and so on.
     classes_ : ndarray
@@ -71,19 +72,20 @@ class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, Bas
 
     See Also
     --------
+    tune_threshold : For saved scores.
     sklearn.model_selection.TunedThresholdClassifierCV : For two classes.
 
     Examples
     --------
     >>> from sklearn.dummy import DummyClassifier
     >>> from sklearn_hier import HierarchicalThresholdClassifierCV, Hierarchy
-    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("animal", "fox")], root=None)
+    >>> taxa = Hierarchy([("animal", x) for x in ("cat", "dog", "fox", "owl")], root=None)
     >>> model = HierarchicalThresholdClassifierCV(DummyClassifier(), hierarchy=taxa)
-    >>> print(model.fit([[0]] * 15, ["cat", "dog", "fox"] * 5).predict([[0]]))
+    >>> print(model.fit([[0]] * 20, ["cat", "dog", "fox", "owl"] * 5).predict([[0]]))
     ['animal']
     """
 
-    id2label: Any = None  # also of instances that were stored without one
+    _needs_distribution = False
 
     def __init__(
         self,
@@ -123,54 +125,29 @@ class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, Bas
         HierarchicalThresholdClassifierCV
             This one.
         """
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        prefit, candidates = isinstance(self.cv, str) and self.cv == "prefit", self._candidates()
-        self._check_estimator(prefit)
-        reader = Reader(self.hierarchy, self.classes, self.id2label)
-        if any(isinstance(label, int) for label in (reader.id2label or {}).values()):
-            raise ValueError("Predicted integer labels would be mistaken for ids. Decode y first.")
-        check_aligned({"y": unwrap(y).index, "sample_weight": unwrap(sample_weight).index})
-        target, labels, hierarchy = encode_target(y, reader, self.handle_unknown)
-        if target.form == "labels" and len(getattr(y, "shape", ())) == 2:
-            y = column_or_1d(y, warn=True)
-        X, y = indexable(X, y)
-        weights = check_weights(sample_weight, target.size)
-        self._adapter = adapter = Adapter(y, target, labels, hierarchy, reader, self.handle_unknown)
-        if prefit and not (adapter.single or adapter.declared):
-            raise ValueError("A prefit estimator's columns need names. Pass classes=.")
-        rater = self._rater()
+        given, rater = self._given_thresholds(), self._rater()
+        data = self._read(X, y, sample_weight, flat=not rater.credits_ancestors)
+        adapter, competes = self._adapter, given is None or len(given) > 1
 
-        def try_fold(model: Any, test: Any) -> list[float]:
-            decision = adapter.decision(model, _safe_indexing(X, test))
-            shares = None if weights is None else weights[test]
-            cuts = map(decision.at, candidates)
+        def held_out(model: Any, X: Any) -> tuple[SetRule, list[sparse.csr_array]]:
+            plain = [adapter.prediction(model, X)] if competes and hasattr(model, "predict") else []
+            return adapter.rule(model, X), plain
+
+        folds = self._fit(data, held_out, groups)
+        candidates = self._candidates(data, folds) if given is None else given
+
+        def rate(rows: np.ndarray, rule: SetRule, plain: list[sparse.csr_array]) -> list[float]:
+            shares = None if data.weights is None else data.weights[rows]
+            cuts = itertools.chain(map(rule.at, candidates), plain)
+            possible = np.unique(np.concatenate([x.indices for x in (rule.scores, *plain)]))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", UndefinedMetricWarning)
-                return rater.rate(_safe_indexing(y, test), cuts, decision, adapter.answers, shares)
-
-        if prefit:
-            self.estimator_ = self.estimator
-            scores = [try_fold(self.estimator, np.arange(target.size))]
-        else:
-            estimator, y_fit = adapter.training_input(self.estimator, labels)
-
-            def fit_fold(train: Any, test: Any) -> list[float]:
-                shares = None if weights is None else weights[train]
-                return try_fold(
-                    fit_copy(estimator, _safe_indexing(X, train), y_fit[train], shares), test
+                return rater.rate(
+                    _safe_indexing(data.y, rows), len(rows), cuts, possible, adapter.answers, shares
                 )
 
-            folds = self._splitter().split(X, y, groups)
-            scores = Parallel(self.n_jobs)(delayed(fit_fold)(train, test) for train, test in folds)
-            self.estimator_ = fit_copy(estimator, X, y_fit, weights)
-        self._choose(candidates, np.array(scores))
-        self.classes_ = adapter.classes(self.estimator_, _safe_indexing(X, [0]))
-        for name in ("n_features_in_", "feature_names_in_"):
-            if hasattr(self.estimator_, name):
-                setattr(self, name, getattr(self.estimator_, name))
+        scores = Parallel(self.n_jobs)(delayed(rate)(rows, *held) for rows, held in folds)
+        self._choose(candidates, np.array(scores), folds[0][1][0].neutral)
         return self
 
     @documented
@@ -180,23 +157,13 @@ class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, Bas
         Returns
         -------
         labels, label sets, indicators or paths
-            In the form of the training target. Label sets and indicators include all ancestors.
+            In the form of the training target; with ancestors only if that had them all.
         """
         check_is_fitted(self, "best_threshold_")
-        nodes = self._adapter.decision(self.estimator_, X).at(self.best_threshold_)
-        return self._adapter.answers.write(nodes, X)
-
-    @documented
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probabilities that the threshold cuts.
-
-        Returns
-        -------
-        ndarray
-            A column for each of `classes_`. With several labels, none is below a descendant's.
-        """
-        check_is_fitted(self, "best_threshold_")
-        return self._adapter.predict_proba(self.estimator_, X)
+        adapter, model = self._adapter, self.estimator_
+        if np.isnan(self.best_threshold_):
+            return adapter.answers.write(adapter.prediction(model, X), X)
+        return adapter.answers.write(adapter.rule(model, X).at(self.best_threshold_), X)
 
     @documented
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -210,54 +177,46 @@ class HierarchicalThresholdClassifierCV(MetaEstimatorMixin, ClassifierMixin, Bas
         y_pred = self.predict(X)
         return self._rater().score(y, y_pred, sample_weight)
 
-    def _candidates(self) -> np.ndarray:
-        if isinstance(self.thresholds, int | np.integer) and self.thresholds > 0:
-            count = int(self.thresholds)
-            return np.arange(1, count + 1) / (count + 1)
-        return checked("thresholds", self.thresholds)
+    def _given_thresholds(self) -> np.ndarray | None:
+        is_count = isinstance(self.thresholds, int | np.integer) and self.thresholds > 0
+        return None if is_count else checked("thresholds", self.thresholds)
 
-    def _check_estimator(self, prefit: bool) -> None:
-        try:
-            if prefit and not hasattr(self.estimator, "classes_"):
-                check_is_fitted(self.estimator)
-        except NotFittedError:
-            raise NotFittedError(
-                'With cv="prefit" the estimator must be fitted already. Inside a search, which '
-                "clones it, wrap it in sklearn.frozen.FrozenEstimator."
-            ) from None
-        response_method(self.estimator)
-
-    def _splitter(self) -> Any:
-        if self.cv is not None and not isinstance(self.cv, numbers.Integral):
-            return check_cv(self.cv)
-        return HierarchicalStratifiedKFold(
-            self.hierarchy,
-            5 if self.cv is None else int(self.cv),
-            classes=self.classes,
-            id2label=self.id2label,
-            shuffle=self.random_state is not None,
-            random_state=self.random_state,
-            handle_unknown=self.handle_unknown,
-        )
+    def _candidates(self, data: Training, folds: list[Fold]) -> np.ndarray:
+        """Evenly spread among the scores of true classes, where the best threshold lies."""
+        closed, points = self._adapter.closed(data.labels), []
+        if data.weights is not None:
+            closed = closed.multiply(data.weights[:, None] > 0).tocsr()
+        for rows, (rule, _) in folds:
+            points.append(rule.scores.multiply(closed[rows]).data)
+        # Rounding down merges the scores that differ only by noise, and keeps their classes in.
+        fractions, powers = np.frexp(np.concatenate(points))
+        values = np.unique(np.ldexp(np.floor(fractions * 2**30) / 2**30, powers))
+        values = values[values > 0]
+        places = np.linspace(0, len(values) - 1, min(int(self.thresholds) - 1, len(values)))
+        return np.union1d(values[places.round().astype(int)], [rule.neutral])
 
     def _rater(self) -> Rater:
         names = ("hierarchy", "classes", "id2label", "handle_unknown")
         return Rater(self.scoring, {name: getattr(self, name) for name in names})
 
-    def _choose(self, candidates: np.ndarray, scores: np.ndarray) -> None:
-        mean = scores.mean(axis=0)
-        if np.isnan(mean).all():
+    def _choose(self, candidates: np.ndarray, scores: np.ndarray, neutral: float) -> None:
+        """`scores` has a row for each fold, and may end in a column for the estimator itself."""
+        means, scores = scores.mean(axis=0), scores[:, : len(candidates)]
+        if np.isnan(means).all():
             raise ValueError(
                 "The score is NaN at every threshold. Check the scorer's zero_division."
             )
-        best = np.flatnonzero(mean >= np.nanmax(mean) - 1e-12)
-        best = best[np.abs(candidates[best] - 0.5).argmin()]
-        self.best_threshold_, self.best_score_ = float(candidates[best]), float(mean[best])
-        self.cv_results_ = {"thresholds": candidates, "scores": mean, "std": scores.std(axis=0)}
+        thresholds, means = (
+            np.append(candidates, np.nan),
+            np.append(means, np.nan)[: len(candidates) + 1],
+        )
+        best = np.flatnonzero(means >= np.nanmax(means) - 1e-12)
+        best = best[np.abs(thresholds[best] - neutral).argsort(kind="stable")[0]]
+        self.best_threshold_, self.best_score_ = float(thresholds[best]), float(means[best])
+        self.estimator_score_ = float(means[-1])
+        self.cv_results_ = {
+            "thresholds": candidates,
+            "scores": means[:-1],
+            "std": scores.std(axis=0),
+        }
         self.cv_results_ |= {f"split{i}_score": row for i, row in enumerate(scores)}
-
-    def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
-        tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
-        tags.classifier_tags.multi_label = True
-        return tags

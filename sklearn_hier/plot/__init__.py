@@ -4,8 +4,10 @@ from sklearn_hier.plot._comparison import ComparisonDisplay
 from sklearn_hier.plot._confusion import HierarchicalConfusionDisplay
 from sklearn_hier.plot._depth import DepthScoresDisplay
 from sklearn_hier.plot._icicle import IcicleDisplay
+from sklearn_hier.plot._specificity import AccuracySpecificityDisplay
 
 __all__ = [
+    "AccuracySpecificityDisplay",
     "ComparisonDisplay",
     "DepthScoresDisplay",
     "HierarchicalConfusionDisplay",

@@ -1,0 +1,176 @@
+"""The node with the greatest expected gain, when one class is true."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from sklearn_hier import _limits
+from sklearn_hier._arrays import (
+    first_of_runs,
+    gather,
+    offsets,
+    row_blocks,
+    row_lengths,
+    row_numbers,
+)
+from sklearn_hier.decision._distribution import Distribution
+from sklearn_hier.evaluation.tally import divide
+from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.metrics._reduce import Counts, fraction
+
+_FAR = 2**40  # no way up
+_BASE = 2**16  # above any number of steps
+
+
+class Gain(NamedTuple):
+    """What an answer earns against one true class."""
+
+    family: str  # "hierarchical", "lca" or "distance"
+    beta: float = 1.0
+    include_root: bool = False
+
+    def _fscore(self, *counts: Any) -> np.ndarray:
+        return divide(*fraction(Counts(*np.broadcast_arrays(*counts)), self.beta), 0)
+
+    def of_sets(self, shared: Any, true: Any, answer: Any) -> np.ndarray:
+        """From the sizes of the two sets of ancestors and of their overlap, all with the root.
+
+        For LCA-F and distance, this holds on trees only.
+        """
+        if self.family != "hierarchical":
+            return self.of_steps(true - shared, answer - shared)
+        return self._fscore(*(size - (not self.include_root) for size in (shared, true, answer)))
+
+    def of_steps(self, true: Any, answer: Any) -> np.ndarray:
+        """From the steps up from each side to their nearest common ancestor."""
+        return (
+            -1.0 * (true + answer)
+            if self.family == "distance"
+            else self._fscore(1, true + 1, answer + 1)
+        )
+
+
+class Masses(NamedTuple):
+    """Sums probabilities by *cell*: an ancestor, and the number of ancestors of the class."""
+
+    matrix: scipy.sparse.csr_array  # cells by columns
+    nodes: np.ndarray  # each cell's ancestor, in rising order
+    sizes: np.ndarray  # and its classes' number of ancestors
+
+    @classmethod
+    def of(cls, above: scipy.sparse.csr_array) -> Masses:
+        columns, sizes = row_numbers(above.indptr), row_lengths(above)
+        base = sizes.max() + 1
+        cells, places = np.unique(above.indices * base + sizes[columns], return_inverse=True)
+        matrix = scipy.sparse.csr_array((np.ones(len(places)), (places, columns)))
+        return cls(matrix, *np.divmod(cells, base))
+
+
+def is_tree(graph: Graph) -> bool:
+    return graph.parents.nnz == graph.size - 1
+
+
+def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
+    """Each sample's answer, which is never a root that has no name."""
+    graph, wanted = distribution.graph, np.ones(distribution.graph.size, dtype=bool)
+    if is_tree(graph):  # a class with none of the columns under it is no better than its parent
+        wanted = np.bincount(distribution.above.indices, minlength=graph.size) > 0
+    wanted[0] = distribution.hierarchy.root is not None
+    is_sum = is_tree(graph) or gain.family == "hierarchical"
+    found = _by_masses(distribution, gain, wanted.copy()) if is_sum else None
+    return _by_table(distribution, gain, np.flatnonzero(wanted)) if found is None else found
+
+
+def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np.ndarray | None:
+    """The gain is a sum over shared ancestors, so its mean is a weighted sum of their masses.
+
+    Sibling leaves differ only in their own probability, so each such *family* is one column with
+    their sum, and one answer with their greatest. None if the weights would not fit in memory.
+    """
+    graph, nodes, ancestors = distribution.graph, distribution.nodes, distribution.graph.ancestry[0]
+    inner = np.bincount(graph.parents[np.flatnonzero(wanted)].indices, minlength=graph.size) > 0
+    is_tip = ~inner[nodes] & (row_lengths(graph.parents)[nodes] == 1)
+    families = nodes + graph.size
+    families[is_tip] = graph.parents[nodes[is_tip]].indices
+    members = np.bincount(families)[families]
+    order = np.lexsort((families, members))
+    starts = np.flatnonzero(first_of_runs(families[order]))
+    heads, tips = nodes[order[starts]], np.flatnonzero(is_tip[order[starts]])
+    wanted[nodes[is_tip]] = False
+    wanted[heads[tips]] = True
+    answers, masses = np.flatnonzero(wanted), Masses.of(ancestors[heads])
+    weights = _weights(gain, ancestors, answers, masses)
+    if weights is None:
+        return None
+    tip_cells = np.searchsorted(masses.nodes, heads[tips])
+    family_of = np.full(graph.size, -1)
+    family_of[heads[tips]] = tips
+    # Families of one size are reduced together, which is far quicker than one at a time.
+    alike = [order[members[order] == size].reshape(-1, size).T for size in np.unique(members)]
+    chosen = []
+    for part in distribution.blocks((len(nodes) + len(masses.nodes) + len(answers)) / 3):
+        tables = [part.take(columns, axis=1) for columns in alike]
+        cells = masses.matrix @ np.hstack([x.sum(axis=1, dtype=float) for x in tables]).T
+        cells[tip_cells] = np.hstack([x.max(axis=1) for x in tables]).T[tips]
+        best = answers[(weights @ cells).argmax(axis=0)]
+        rows = np.flatnonzero(family_of[best] >= 0)
+        columns, lengths = gather(np.append(starts, len(nodes)), family_of[best[rows]])
+        rows = np.repeat(rows, lengths)
+        winners = np.lexsort((-part[rows, order[columns]], rows))[first_of_runs(rows)]
+        best[rows[winners]] = nodes[order[columns[winners]]]
+        chosen.append(best)
+    return np.concatenate(chosen)
+
+
+def _weights(
+    gain: Gain, ancestors: scipy.sparse.csr_array, answers: np.ndarray, masses: Masses
+) -> scipy.sparse.csr_array | None:
+    """Answers by cells: what sharing the cell's ancestor adds to the gain."""
+    sizes, above = row_lengths(ancestors), ancestors[answers]
+    bounds = offsets(np.bincount(masses.nodes, minlength=len(sizes)))
+    if np.diff(bounds)[above.indices].sum() > _limits.DECODING_ENTRIES // 4:
+        return None
+    cells, lengths = gather(bounds, above.indices)
+    indptr = offsets(lengths)[above.indptr]
+    shared, others = (
+        sizes[masses.nodes[cells]],
+        (masses.sizes[cells], sizes[answers][row_numbers(indptr)]),
+    )
+    steps = gain.of_sets(shared, *others) - (shared > 1) * gain.of_sets(
+        np.maximum(shared - 1, 1), *others
+    )
+    return scipy.sparse.csr_array((steps, cells, indptr), (len(answers), len(masses.nodes)))
+
+
+def _by_table(distribution: Distribution, gain: Gain, answers: np.ndarray) -> np.ndarray:
+    """Multiplies by the gain of every answer against every class, a few classes at a time."""
+    graph, nodes, chosen = distribution.graph, distribution.nodes, []
+    room = _limits.DECODING_ENTRIES / _limits.BLOCK_ENTRIES  # long runs make each table worth while
+    for part in distribution.blocks((len(nodes) + len(answers)) / room):
+        expected = np.zeros((len(part), len(answers)))
+        for block in row_blocks(np.full(len(nodes), graph.parents.nnz // 4 + 1)):
+            expected += part[:, block] @ _table(graph, gain, nodes[block], answers)
+        chosen.append(answers[expected.argmax(axis=1)])
+    return np.concatenate(chosen)
+
+
+def _table(graph: Graph, gain: Gain, true: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    ancestors, steps = graph.ancestry
+    if gain.family == "hierarchical":
+        sizes = row_lengths(ancestors)
+        shared = (ancestors[true].astype(np.int32) @ ancestors.T).toarray()[:, answers]
+        return gain.of_sets(shared, sizes[true, None], sizes[answers])
+    # A key orders the ways up and then down by their length, and then by their steps up.
+    keys = np.full((graph.size, len(true)), _FAR)
+    positions, lengths = gather(ancestors.indptr, true)
+    columns = np.repeat(np.arange(len(true)), lengths)
+    keys[ancestors.indices[positions], columns] = steps[positions].astype(np.int64) * (_BASE + 1)
+    for level, parents, indptr in graph.generations():
+        keys[level] = np.minimum(
+            keys[level], np.minimum.reduceat(keys[parents], indptr[:-1]) + _BASE
+        )
+    length, up = np.divmod(keys[answers].T, _BASE)
+    return gain.of_steps(up, length - up)

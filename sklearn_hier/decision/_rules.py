@@ -1,0 +1,52 @@
+"""An estimator's scores, held so that many thresholds can be tried on them."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy
+
+from sklearn_hier._arrays import first_of_runs, keep_entries, one_hot, row_numbers
+from sklearn_hier.decision._climb import ROUNDING, Climb
+
+
+class SetRule:
+    """Predicts every node whose score reaches the threshold."""
+
+    neutral = 0.5  # where it answers as a classifier usually does
+
+    def __init__(self, scores: scipy.sparse.csr_array) -> None:
+        self.scores = scores  # samples by nodes
+
+    def at(self, threshold: float) -> scipy.sparse.csr_array:
+        return keep_entries(self.scores, self.scores.data >= threshold)
+
+
+class ClimbRule(SetRule):
+    """Predicts the first node on the way up from the likeliest class whose mass reaches it."""
+
+    neutral = 0.0
+
+    def __init__(self, climb: Climb, width: int) -> None:
+        self.climb, shape = climb, (len(climb.indptr) - 1, width)
+        arrays = climb.masses, climb.nodes, climb.indptr
+        super().__init__(scipy.sparse.csr_array(arrays, shape, copy=True))
+
+    def at(self, threshold: float) -> scipy.sparse.csr_array:
+        return one_hot(self.climb.nodes[self.climb.stops(threshold)], self.scores.shape[1])
+
+
+class DeepestRule(SetRule):
+    """Predicts the deepest node whose mass reaches it, or else the likeliest at the top.
+
+    Tuners stored by version 0.1.0 chose their threshold for this rule.
+    """
+
+    def __init__(self, masses: scipy.sparse.csr_array, levels: np.ndarray) -> None:
+        super().__init__(masses)
+        self.levels = levels[masses.indices]
+
+    def at(self, threshold: float) -> scipy.sparse.csr_array:
+        rows, masses = row_numbers(self.scores.indptr), self.scores.data
+        short = masses < threshold - ROUNDING
+        order = np.lexsort((-masses, np.where(short, self.levels, -self.levels), short, rows))
+        return one_hot(self.scores.indices[order[first_of_runs(rows)]], self.scores.shape[1])

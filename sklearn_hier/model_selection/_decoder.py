@@ -1,0 +1,109 @@
+"""A classifier that answers with the class of the best expected score."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_hier._arrays import one_hot
+from sklearn_hier._docstrings import documented
+from sklearn_hier.decision._best_node import best_nodes
+from sklearn_hier.decision._decode import gain_of
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.model_selection._meta import DecidingClassifier
+from sklearn_hier.model_selection._rating import Rater
+
+
+@documented
+class HierarchicalDecoder(DecidingClassifier):
+    """Predict the class, at any depth, with the best expected score under a classifier.
+
+    It takes one label or path a sample, and tunes nothing, so it is as good as the probabilities.
+
+    Parameters
+    ----------
+    estimator : classifier
+        With ``predict_proba``. Wrap one that is fitted already in ``FrozenEstimator``.
+    scoring : str or scorer, default="hierarchical_f1"
+        A hierarchical or LCA precision, recall or F, or "neg_tree_distance".
+    id2label : list or dict, optional
+        The label of each integer class id. Predictions are labels, as ancestors may have no id.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The label of each column of `predict_proba`. Paths are rows, padded with "".
+    estimator_ : classifier
+        Fitted on all the data.
+
+    See Also
+    --------
+    decode : The same for saved probabilities.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn_hier import HierarchicalDecoder, Hierarchy
+    >>> pets = Hierarchy([("pet", x) for x in ("cat", "dog", "fish", "bird")], root=None)
+    >>> model = HierarchicalDecoder(DummyClassifier(), hierarchy=pets)
+    >>> print(model.fit([[0]] * 4, ["cat", "dog", "fish", "bird"]).predict([[0]]))
+    ['pet']
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        hierarchy: Hierarchy | str,
+        scoring: Any = "hierarchical_f1",
+        id2label: Any = None,
+        handle_unknown: str = "error",
+    ) -> None:
+        self.estimator = estimator
+        self.hierarchy = hierarchy
+        self.scoring = scoring
+        self.id2label = id2label
+        self.handle_unknown = handle_unknown
+
+    @documented
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> HierarchicalDecoder:
+        """Fit the estimator.
+
+        Returns
+        -------
+        HierarchicalDecoder
+            This one.
+        """
+        gain_of(self.scoring, self.hierarchy)
+        self._fit(self._read(X, y, sample_weight))
+        return self
+
+    @documented
+    def predict(self, X: Any) -> Any:
+        """Decode the estimator's probabilities.
+
+        Returns
+        -------
+        labels or paths
+            In the form of the training target.
+        """
+        check_is_fitted(self, "classes_")
+        distribution = self._adapter.distribution(self.estimator_, X).checked()
+        nodes = best_nodes(distribution, gain_of(self.scoring, self.hierarchy))
+        return self._adapter.answers.write(one_hot(nodes, distribution.graph.size), X)
+
+    @documented
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Score the predictions for some samples.
+
+        Returns
+        -------
+        float
+            The measure that is decoded for: a name's mean over samples, or a scorer as it is.
+        """
+        offered = {
+            name: getattr(self, name) for name in ("hierarchy", "id2label", "handle_unknown")
+        }
+        offered |= {"average": "samples"} if isinstance(self.scoring, str) else {}
+        return Rater(self.scoring, offered).score(y, self.predict(X), sample_weight)

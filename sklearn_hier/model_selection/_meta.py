@@ -1,0 +1,148 @@
+"""What the classifiers that decide from another's scores have in common."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from sklearn_hier._docstrings import documented
+from sklearn_hier._frames import check_aligned, unwrap
+from sklearn_hier._parameters import check_weights
+from sklearn_hier._targets import Reader, encode_target
+from sklearn_hier._targets._reader import holds_integers
+from sklearn_hier.decision._distribution import CALIBRATE
+from sklearn_hier.model_selection._adapter import Adapter
+from sklearn_hier.model_selection._base_model import fit_copy
+from sklearn_hier.model_selection._split import HierarchicalStratifiedKFold
+from sklearn_hier.scorers._responses import response_method
+
+
+class Training(NamedTuple):
+    X: Any
+    y: Any
+    labels: sparse.csr_array
+    weights: np.ndarray | None
+
+
+class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """The attributes here stand in for the parameters that a subclass does not have."""
+
+    estimator: Any
+    hierarchy: Any
+    classes: Any = None
+    id2label: Any = None
+    cv: Any = None
+    n_jobs: int | None = None
+    random_state: Any = None
+    handle_unknown = "error"
+    _needs_distribution = True  # one label a sample, with probabilities
+
+    @property
+    def _is_prefit(self) -> bool:
+        return isinstance(self.cv, str) and self.cv == "prefit"
+
+    def _read(self, X: Any, y: Any, sample_weight: Any, flat: bool = False) -> Training:
+        name = type(self).__name__
+        if y is None:
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        self._check_estimator()
+        reader, values = Reader(self.hierarchy, self.classes, self.id2label), unwrap(y)
+        check_aligned({"y": values.index, "sample_weight": unwrap(sample_weight).index})
+        target, labels, _ = encoded = encode_target(y, reader, self.handle_unknown)
+        as_ids = not self._needs_distribution and bool(reader.id2label)
+        as_ids = as_ids and target.form != "indicator" and holds_integers(values.values)
+        if not as_ids and any(isinstance(x, int) for x in (reader.id2label or {}).values()):
+            raise ValueError("Predicted integer labels would be mistaken for ids. Decode y first.")
+        if target.form == "labels" and len(getattr(y, "shape", ())) == 2:
+            y = column_or_1d(y, warn=True)
+        self._adapter = Adapter(y, encoded, reader, self.handle_unknown, flat, as_ids)
+        if self._needs_distribution and not self._adapter.single:
+            raise ValueError(
+                f"{name} needs one label or path a sample. For label sets, use "
+                "HierarchicalThresholdClassifierCV."
+            )
+        if self._is_prefit and not (self._adapter.single or self._adapter.declared):
+            raise ValueError("A prefit estimator's columns need names. Pass classes=.")
+        X, y = indexable(X, y)
+        return Training(X, y, labels, check_weights(sample_weight, target.size))
+
+    def _check_estimator(self) -> None:
+        try:
+            if self._is_prefit and not hasattr(self.estimator, "classes_"):
+                check_is_fitted(self.estimator)
+        except NotFittedError:
+            raise NotFittedError(
+                'With cv="prefit" the estimator must be fitted already. Inside a search, which '
+                "clones it, wrap it in sklearn.frozen.FrozenEstimator."
+            ) from None
+        if response_method(self.estimator) != "predict_proba" and self._needs_distribution:
+            raise ValueError(f"{type(self.estimator).__name__} gives no probabilities. {CALIBRATE}")
+
+    def _fit(
+        self, data: Training, held_out: Callable[[Any, Any], Any] | None = None, groups: Any = None
+    ) -> list[tuple[np.ndarray, Any]]:
+        """Fit on all the data. Return each fold's test rows, and ``held_out(model, their X)``."""
+        X, y, labels, weights = data
+        if self._is_prefit or isinstance(self.estimator, FrozenEstimator):
+            self.estimator_ = self.estimator
+            folds = [(np.arange(labels.shape[0]), held_out(self.estimator, X))] if held_out else []
+        else:
+            estimator, y_fit = self._adapter.training_input(self.estimator, labels)
+
+            def fit_fold(train: Any, test: Any) -> tuple[np.ndarray, Any]:
+                shares = None if weights is None else weights[train]
+                model = fit_copy(estimator, _safe_indexing(X, train), y_fit[train], shares)
+                return np.arange(len(y_fit))[test], held_out and held_out(
+                    model, _safe_indexing(X, test)
+                )
+
+            splits = self._splitter().split(X, y, groups) if held_out else ()
+            folds = Parallel(self.n_jobs)(delayed(fit_fold)(*split) for split in splits)
+            self.estimator_ = fit_copy(estimator, X, y_fit, weights)
+        self.classes_ = self._adapter.classes(self.estimator_, _safe_indexing(X, [0]))
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(self.estimator_, name):
+                setattr(self, name, getattr(self.estimator_, name))
+        return folds
+
+    def _splitter(self) -> Any:
+        if self.cv is not None and not isinstance(self.cv, numbers.Integral):
+            return check_cv(self.cv)
+        return HierarchicalStratifiedKFold(
+            self.hierarchy,
+            5 if self.cv is None else int(self.cv),
+            classes=self.classes,
+            id2label=self.id2label,
+            shuffle=self.random_state is not None,
+            random_state=self.random_state,
+            handle_unknown=self.handle_unknown,
+        )
+
+    @documented
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probabilities that the predictions are made from.
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes_`.
+        """
+        check_is_fitted(self, "classes_")
+        return self._adapter.predict_proba(self.estimator_, X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
+        tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
+        tags.classifier_tags.multi_label = not self._needs_distribution
+        return tags

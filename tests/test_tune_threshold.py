@@ -1,0 +1,122 @@
+"""Thresholds for saved scores, against trying each one."""
+
+import pickle
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.metrics import f1_score
+
+import sklearn_hier as sh
+from tests.strategies import random_problem
+
+pytestmark = pytest.mark.filterwarnings("ignore:.* is undefined")
+MEASURES = [
+    *(
+        f"{x}_f1_{y}"
+        for x in ("flat", "hierarchical")
+        for y in ("micro", "samples", "macro", "weighted")
+    ),
+    "hierarchical_fbeta(beta=2, include_root=True)",
+    "hierarchical_precision_samples(zero_division=1)",
+    "flat_recall_macro",
+    "flat_f1(depth=1)",
+    "lca_f1",
+]
+
+
+@pytest.mark.parametrize("scoring", MEASURES)
+@pytest.mark.parametrize("seed", range(8))
+def test_against_every_threshold(scoring, seed):
+    rng = np.random.default_rng(seed)
+    edges, true, _ = random_problem(random.Random(seed), samples=9)
+    hierarchy = sh.Hierarchy(edges)
+    classes = rng.permutation(hierarchy.labels)[:-1].tolist()
+    scores = (rng.integers(1, 12, (9, len(classes))) - 5.5 * (seed % 2)) / 12
+    scores *= rng.random(scores.shape) < (1 if seed % 4 < 2 else 0.6)
+    options = {"hierarchy": hierarchy, "sample_weight": rng.integers(1, 4, 9) if seed > 3 else None}
+
+    def cut(threshold):
+        return [{x for x, p in zip(classes, row) if p >= threshold and p} for row in scores]
+
+    def rate(sets):
+        return sh.evaluate(true, sets, measures=scoring, **options)[scoring]
+
+    given = scores if seed % 4 < 2 else sparse.csr_array(scores)
+    result = sh.tune_threshold(true, given, classes=classes, scoring=scoring, **options)
+    assert result.score == pytest.approx(max(rate(cut(x)) for x in set(scores.flat) - {0}))
+    assert result.predict(given) == cut(result.threshold)
+    each = sh.tune_threshold(
+        true, given, classes=classes, scoring=scoring, per_class=True, **options
+    )
+    assert rate(each.predict(given)) == pytest.approx(each.score)
+    assert each.score >= result.score
+
+
+@pytest.fixture
+def shifted():
+    """Indicators, and noisy scores of which each column has another offset."""
+    rng = np.random.default_rng(0)
+    true = (rng.random((60, 3)) < 0.3).astype(int)
+    return true, (true + rng.normal(size=true.shape) / 2 + [0, 2, 4]).round(1) + 0.05
+
+
+def test_per_class_is_the_best_for_flat_f(shifted):
+    true, scores = shifted
+    cuts = [column[:, None] >= np.unique(column) for column in scores.T]
+    macro = np.mean([max(f1_score(y, x) for x in cut.T) for y, cut in zip(true.T, cuts)])
+    hits, sizes = (
+        [(cut * y[:, None] ** p).sum(axis=0) for y, cut in zip(true.T, cuts)] for p in (1, 0)
+    )
+    micro = (2 * sum(np.ix_(*hits)) / (true.sum() + sum(np.ix_(*sizes)))).max()
+    for average, best in (("macro", macro), ("micro", micro)):
+        result = sh.tune_threshold(true, scores, scoring=f"flat_f1_{average}", per_class=True)
+        assert result.score == pytest.approx(best)
+        assert f1_score(true, result.predict(scores), average=average) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("parent_has_scores", [True, False])
+def test_a_rare_class_takes_its_parents_threshold(taxa, parent_has_scores):
+    true = [{"cat"}] * 6 + [{"dog"}] + [{"oak"}] * 7
+    scores = pd.DataFrame({"cat": [0.3] * 6 + [0.1] * 8, "dog": [0.1] * 6 + [0.35] + [0.1] * 7})
+    scores["oak"] = [0.7] * 7 + [0.9] * 7
+    if parent_has_scores:
+        scores["animal"] = [0.32] * 7 + [0.2] * 7
+    result = sh.tune_threshold(true, scores, hierarchy=taxa, per_class=True)
+    result = pickle.loads(pickle.dumps(result))
+    assert result.threshold[:3].tolist() == [0.3, 0.32 if parent_has_scores else 0.3, 0.9]
+    assert result.predict(scores.iloc[:, ::-1]) == result.predict(scores.to_numpy())
+    assert result.predict([{"dog": 0.33, "oak": 0.8}]) == [{"dog"}]
+
+
+def test_many_thresholds_of_a_measure_that_is_not_swept(taxa):
+    rng, classes = np.random.default_rng(0), ["cat", "dog", "oak", "rose"]
+    true = np.eye(4, dtype=int)[rng.integers(4, size=300)]
+    scores = (true + rng.random(true.shape)).astype(np.float32)
+    scorer = sh.get_scorer("lca_f1", hierarchy=taxa, classes=classes)
+    result = sh.tune_threshold(true, scores, scoring=scorer)
+    assert (result.score, result.threshold) == (1, scores[true == 1].min())
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="needs hierarchy"):
+        sh.tune_threshold([{"a"}], [{"a": 0.5}])
+    with pytest.raises(ValueError, match="y_score is all 0"):
+        sh.tune_threshold([{"a"}], [{"a": 0}], scoring="flat_f1")
+
+
+def test_the_command_tunes_on_a_development_set(write, command):
+    dev = write("dg", "v1\ta\nv2\tb\n"), write("dp", "v1\ta\t0.3\nv1\tb\t0.2\nv2\tb\t0.4\n")
+    files = "-g", write("g", "d1\ta\n"), "-p", write("p", "d1\ta\t0.9\nd1\tb\t0.35\nd1\tc\t0.25\n")
+    report = command.json(*files, "--tune-on", *dev)
+    assert report.pop("tuning") == {"measure": "flat_f1", "threshold": 0.3, "score": 1}
+    assert report == command.json(*files, "--threshold", 0.3)
+    assert (
+        "tuned for hierarchical_f1 on dp: 0.3"
+        in command.run(*files, "--tune-on", *dev, "-H", write("h", "r a\nr b\nr c\n")).out
+    )
+    assert "is being scored" in command.refusal(*files, "--tune-on", write("copy", "d1\ta\n"), "dp")
+    assert "needs scores" in command.refusal(*files, "--tune-on", "dg", write("dl", "v1\ta\n"))
+    assert "neither --threshold" in command.refusal(*files, "--tune-on", *dev, "--threshold", 0)
