@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -160,6 +161,7 @@ def test_selective_reference(reference):
         ([[0.5, 0.5]], {"scoring": "fmax"}, "no measure of predicted labels"),
         ([[0.5, 0.5]], {"scoring": "lca_f1", "output": "set"}, "needs a hierarchical measure"),
         ([[0.5, 0.5]], {"scoring": "lca_f1", "output": "ranking"}, "Leave scoring out"),
+        ([[0.5, 0.5]], {"hierarchy": None, "output": "ranking"}, "hierarchy"),
         ([[0.5, 0.5]], {"classes": None}, "have no names"),
         (
             [[0.5, 0.5]],
@@ -192,6 +194,13 @@ def test_labels_ids_and_paths_agree(taxa, blobs, kind):
     by_path = kind(GaussianNB(), hierarchy="paths").fit(X, paths)
     assert [row[1] or row[0] or None for row in by_path.predict(X)] == model.predict(X).tolist()
     assert by_path.score(X, paths) == by_id.score(X, ids) == model.score(X, y)
+
+
+def test_paths_keep_their_width_when_all_back_off():
+    paths = [["A", step] for step in "abcd"] + [["B", "e"]]
+    assert sh.decode([[0.25] * 4 + [0]], hierarchy="paths", classes=paths).tolist() == [["A", ""]]
+    model = sh.HierarchicalDecoder(DummyClassifier(), hierarchy="paths").fit([[0]] * 5, paths)
+    assert model.predict([[0]]).tolist() == [["A", ""]]
 
 
 def test_the_demo_gains_from_decoding():

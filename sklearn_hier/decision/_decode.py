@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from sklearn_hier._arrays import keep_entries, row_lists
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, label_array
@@ -86,7 +88,9 @@ def decode(
     if gain is None:
         return by_least_risk(distribution, label_array(names, distribution.nodes, as_rows=False))
     if output == "label":
-        return label_array(names, best_nodes(distribution, gain))
+        # With the columns' own labels, the type and width are the same whatever the answers.
+        nodes = np.append(best_nodes(distribution, gain), distribution.nodes)
+        return label_array(names, nodes)[: distribution.size]
     if gain.family != "hierarchical":
         raise ValueError(f'output="set" needs a hierarchical measure, not {scoring!r}.')
     sets = best_sets(distribution, gain)

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._arrays import one_hot, row_blocks
-from sklearn_hier._targets import Reader, find_nodes
+from sklearn_hier._targets import Reader, check_hierarchy, find_nodes
 from sklearn_hier.hierarchy import Hierarchy
 
 CALIBRATE = (
@@ -31,6 +31,7 @@ class Distribution:
 
     @classmethod
     def read(cls, y_score: Any, reader: Reader) -> Distribution:
+        check_hierarchy(reader.hierarchy)
         table = reader.scores(y_score)
         hierarchy, nodes = find_nodes(reader.hierarchy, table.names, "y_score")
         return cls(hierarchy, table.matrix, nodes).checked()

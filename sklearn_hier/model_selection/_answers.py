@@ -88,8 +88,9 @@ class AnswerForm:
                 return self.container(matrix)
             return self._framed(matrix.toarray(), X)
         if self.form == "paths":
+            (width,) = self.shape or [max(len(names[node]) for node in self.columns.tolist())]
             paths = [names[node] or () for node in nodes.indices.tolist()]
-            return self._framed(padded(paths, (self.shape or (1,))[0], "").astype(str), X)
+            return self._framed(padded(paths, width, "").astype(str), X)
         if self.form == "multipaths":
             return self._several_paths(row_lists(nodes, names))
         nodes.sort_indices()
