@@ -69,6 +69,22 @@ CASES = [
     ),
     (CODES.replace("\n", "\tBPO\n"), CODES.replace("401.9", "250.1"), "", "--true-column + 2"),
     (re.sub(r"(d.)\t", r"\1\tThe note on patient \1 says\t", TRUTH), RUN, "", "--true-column + 3"),
+    (TRUTH.replace("\n", "\ttest\n"), RUN, "", "--true-column + 2"),
+    (
+        re.sub(r"d(.)\t", r"d\1\tv\1\t", CODES),
+        CODES.replace("401.9", "250.1"),
+        "",
+        "--true-column + 3",
+    ),
+    (TRUTH, RUN.replace("\t", "\t0.5\t"), "", "--pred-column + 3"),
+    (TRUTH, RUN.replace("\n", "\t0.5\t0.2\t0.3\n"), "", "--pred-column + 2"),
+    (
+        TRUTH,
+        "id\tcode\tdistance\nd1\tGout\t0.9\n" + RUN.replace("\n", "\t0.1\n"),
+        "--top-k 1",
+        "--layout p=ranks",
+    ),
+    ("Flu,Flu\nGout,Flu\nFlu,Flu\nRash,Rash\n", None, "", "--true-column + 1 --pred-column 2"),
     (BOTH, None, "", "--true-column + first --pred-column second"),
     (PATHS, PATHS.replace("A,b", "A,a"), "", "--levels"),
     (

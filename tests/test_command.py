@@ -197,6 +197,14 @@ def test_columns_in_another_order(write, command):
     assert command.json("-g", path, "-p", path)["scores"]["flat_f1"] == 0.5
 
 
+def test_tables_without_ids(files, write, command):
+    flags = files("a,b,c\n1,0,1\n0,1,0\n", "a,b,c\n1,0,0\n1,1,0\n")
+    assert command.json(*flags)["scores"]["flat_f1"] == pytest.approx(2 / 3)
+    assert "a class, or the ids?" in command.refusal(*files(pred="a,b,c\n0,0,1\n1,1,0\n"))
+    path = write("f", "y_true,y_pred\na,a\nb,a\na,a\nc,c\n")
+    assert command.json("-g", path, "-p", path)["scores"]["flat_f1"] == 0.75
+
+
 def test_a_column_beside_the_levels(files, command):
     flags = [*files("id,l1,l2,note\nd1,A,a,x\n", "id,l1,l2\nd1,A,a\n"), "--levels"]
     assert "'note' is no level" in command.refusal(*flags)
@@ -251,6 +259,9 @@ def test_ids_and_labels_stay_as_typed(files, command):
         ("id,a,b,c\nd1,0,1,0\nd2,#N/A,1,0\nd3,1,0,1\n", "d1,a\n", "line 3: '#N/A' is no number"),
         (TRUTH, PRED.replace("380770", ""), "line 1: column 1 is empty"),
         ("d1,Y,N,N\nd2,N,Y,N\nd3,N,Y,Y\n", "d1,N,Y,Y\n", "write 0 and 1"),
+        (TRUTH + "Total\t4\n", PRED + "Total\t4\n", "line 5: 'Total' is unlike the other ids"),
+        (TRUTH + "7\tnan\n", PRED, "line 5: 'nan' looks like a missing value"),
+        (TRUTH, PRED.replace("Flu\n", "Flu+other\n"), "--label-separator +"),
         (TRUTH, "id\tlabel\n", "no rows of data"),
     ],
 )

@@ -19,7 +19,7 @@ from sklearn_hier.io._advice import option
 from sklearn_hier.io._header import skeleton
 from sklearn_hier.io._records import Records
 
-_MARKS = ("|", ";", ",", "@", " ")
+_MARKS = ("|", ";", ",", "@", "+", " ")
 _CODE = re.compile(r"[A-Za-z_]{0,4}:?\d[\w.]*")
 Faults = Iterator[tuple[Records, str, str]]  # each in a file, at a label, with a reason
 
@@ -59,6 +59,7 @@ def check_agreement(
         _joined(truth, run, true, predicted, declared),
         _respelt(truth, run, true, predicted, declared),
         _unknown(truth, run, known, negative),
+        _missing_values(truth, predicted, declared),
     ]
     _refuse(itertools.chain(*faults))
 
@@ -160,6 +161,16 @@ def _unknown(truth: Side, run: Side, declared: Container[str], negative: str | N
             f"{listed(predicted, 3)} against {listed(truth.labels, 3)}. Check that the files "
             "belong together, and name their classes alike.",
         )
+
+
+def _missing_values(truth: Side, predicted: set[str], declared: Container[str]) -> Faults:
+    for label in ("nan", "NaN", "<NA>", "NULL"):
+        if label in truth.labels and label not in predicted and label not in declared:
+            yield (
+                truth.records,
+                label,
+                f"{label!r} looks like a missing value. Write ? for an unlabelled document.",
+            )
 
 
 def _ids_as_labels(truth: Side, run: Side, declared: Container[str]) -> Faults:

@@ -41,8 +41,22 @@ def settle_headers(tables: Sequence[Table], declared: Container[str] = ()) -> li
             table = replace(body, header=[cell or "" for cell in table.row(0)])
         if not table.height:
             raise table.source.error(1, "there are no rows of data.")
+        _check_no_footer(table)
         settled.append(replace(table, settled=True))
     return settled
+
+
+def _check_no_footer(table: Table) -> None:
+    """Refuse a last row of a word and numbers, below rows of coded ids and of labels."""
+    if table.typed or not table.has_ids or table.height < 4 or len(table.columns) < 2:
+        return
+    key, cell = [*table.row(table.height - 1), None, None][:2]
+    if not key or not cell or as_numbers(pl.Series([cell])) is None or _has_digit(key):
+        return
+    ids, labels = table.taken(slice(-1)).columns[:2]
+    if _misfits(key, ids) and as_numbers(labels) is None and not occurs(cell, [labels]):
+        reason = f"{key!r:.60} is unlike the other ids. If this row is a total, remove it."
+        raise table.source.error(table.lines[-1], reason)
 
 
 def _note_skipped(table: Table, place: int, role: str) -> None:
@@ -180,7 +194,8 @@ def _is_header(
             return True
         if _fits_as_code(key, ids) or occurs(key, [x.columns[0] for x in bodies if x.columns]):
             return False
-        if any(says(cell, "id") and not occurs(cell, body.columns) for cell, _ in pairs[:_SAMPLE]):
+        names = (x for x in first[:_SAMPLE] if x and says(x, "id", "true", "pred", "label"))
+        if any(not occurs(x, body.columns) and x not in declared for x in names):
             return True
     if is_matrix and _names_classes(pairs[:_SAMPLE]):
         return True

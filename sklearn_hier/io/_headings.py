@@ -14,6 +14,7 @@ _ROLES = {
     "pred": rf"y?(pred|predicted|prediction|hat)({_LABEL})?e?s?|({_LABEL})e?s?pred(icted)?",
     "score": r".*(score|prob|proba|probabilit(y|ie)|conf|confidence|logit|margin|similarity)s?"
     r"|rel|relevance|grade",
+    "loss": r".*(dist|distance|loss|cost|error)|[peq]val(ue)?",
     "rank": r"rank|ranking|pos|position|order",
 }
 

@@ -27,7 +27,7 @@ def check_all_labels(table: Table, places: list[int], known: Container[str]) -> 
         _check_no_stray_text(table, place, known)
     stems = [stem(table.name(place)) for place in places]
     odd = [place for place, name in zip(places, stems) if name not in (stems[0], "")]
-    for place in places if as_numbers(table.columns[places[0]]) is None else ():
+    for place in places if any(as_numbers(table.columns[x]) is None for x in places[:2]) else ():
         cells = table.columns[place].drop_nulls()
         numbers = as_numbers(cells)
         if numbers is not None and not is_whole(numbers):
@@ -66,16 +66,20 @@ def check_all_labels(table: Table, places: list[int], known: Container[str]) -> 
 def _is_another_kind(
     table: Table, place: int, samples: dict[int, list[str]], known: Container[str]
 ) -> bool:
-    """Whether a full column of unknown values is prose, a constant, or made unlike the others."""
+    """Whether a full column of unknown values is prose, a constant, ids, or unlike the others."""
     cells = set(samples[place])
     others = set().union(*(sample for other, sample in samples.items() if other != place))
     if not others or not cells.isdisjoint(others) or any(cell in known for cell in cells):
         return False
     if len(cells) == len(samples[place]) and min(map(_words, cells)) > max(3, *map(_words, others)):
         return True
-    if len(cells) == 1 and len(others) >= len(samples) and table.height > 9:
-        return not table.source.is_truth
+    varied = len(others) >= len(samples) and place != min(samples)
+    if len(cells) == 1 and varied and table.height > (3 if table.source.is_truth else 9):
+        return True
     shapes, usual = set(map(skeleton, cells)), set(map(skeleton, others))
+    is_unique = len(others) < len(cells) == len(samples[place]) > 3
+    if is_unique and len(shapes) == 1 and shapes.isdisjoint(usual):  # a second id
+        return True
     coded, usually_coded = ({"9" in shape for shape in x} for x in (shapes, usual))
     measured = all(re.search(r"9 ?%|9[-/:]9[-/:]9", shape) for shape in shapes)  # or dated
     unlike = coded.isdisjoint(usually_coded) or (measured and shapes.isdisjoint(usual))

@@ -87,6 +87,12 @@ def find_numbers(
         return entries, numbers, _as_grades(table, ids, numbers, name, one_a_row)
     if layout in ("scores", "ranks"):
         return entries, numbers, layout
+    if says(name, "loss"):
+        raise source.error(
+            table.lines[0],
+            f"is a lower {name!r} better? If so, pass {source.advice('layout', 'ranks')}; if a "
+            f"higher one is, {source.advice('layout', 'scores')}.",
+        )
     if (
         says(name, "rank", "score")
         or source.wants_scores
@@ -162,6 +168,8 @@ def _in_turn(
     if numbers is None or not len(numbers):
         return None
     found = Entries(entries.rows[::2], labels), numbers
+    if not forced and counts.max() > 2 and not _take_turns(table, roles, labels, known):
+        return None
     if forced or (len(names) == 2 and len(set(map(stem, names)) - {""}) == 2):
         return found
     if len(names) == 2 and stem(names[0]) == stem(names[1]) != "":
@@ -184,6 +192,16 @@ def _in_turn(
         table.lines[0],
         f"is {cells[0]!r} a label, or the score of {labels[0]!r}? Pass "
         f"{source.advice('layout', 'rows')} or {source.advice('layout', 'scores')}.",
+    )
+
+
+def _take_turns(table: Table, roles: Roles, labels: pl.Series, known: Container[str]) -> bool:
+    """Whether every other cell is a label, unlike in a label with a score for each class."""
+    stems = {stem(table.name(place)) for place in roles.labels} - {""}
+    numbers = labels.head(_SAMPLE).cast(pl.Float64, strict=False)
+    scores = labels.head(_SAMPLE).filter((numbers > 0) & (numbers < 1))
+    return len(stems) <= 2 and not (
+        numbers.null_count() and len(scores) and not _any_known(scores, known)
     )
 
 

@@ -37,7 +37,8 @@ def find_roles(table: Table, shared: bool) -> Roles:
     rest = [i for i in free if i not in ids and not _is_index(table, i)]
     filled = [i for i in rest if table.columns[i].null_count() < table.height] or rest[:1]
     full = not any(table.columns[i].null_count() for i in filled)
-    if shared and len(filled) == 2 and full and source.layout is None and not source.levels:
+    two_sides = len(filled) == 2 or (len(filled) == 1 and shared and _are_alike(table, ids, filled))
+    if shared and two_sides and full and source.layout is None and not source.levels:
         raise source.error(
             table.lines[0],
             "the truth and the predictions are in this one file, but which column is which? Name "
@@ -45,6 +46,14 @@ def find_roles(table: Table, shared: bool) -> Roles:
             f". To score the file against itself, pass {source.advice('layout', 'rows')}.",
         )
     return Roles(ids, rest if table.header and source.layout == "matrix" else filled, [], False)
+
+
+def _are_alike(table: Table, ids: list[int], labels: list[int]) -> bool:
+    """Whether what stands where the ids should recurs, and is among the labels."""
+    if len(ids) != 1 or is_list(table.columns[labels[0]]):
+        return False
+    keys, cells = (as_text(table.columns[place]) for place in (*ids, *labels))
+    return not keys.is_unique().all() and 2 * keys.is_in(cells.implode()).sum() > len(keys)
 
 
 def _named(table: Table, names: Sequence[str], required: bool = True) -> list[int]:
@@ -126,6 +135,14 @@ def _check_row_names(table: Table) -> None:
         )
 
 
+def _is_all_matrix(table: Table) -> bool:
+    """Whether even the first column is a class's, with 0/1 or probabilities."""
+    if len(table.columns) < 2 or not table.name(0):
+        return False
+    columns = map(as_numbers, table.columns[:20])
+    return all(x is not None and ((x >= 0) & (x <= 1)).all() for x in columns)
+
+
 def _id_places(table: Table, free: list[int], may_lack: bool) -> list[int]:
     source = table.source
     if named := _named(table, source.id_columns, required=False):
@@ -144,6 +161,14 @@ def _id_places(table: Table, free: list[int], may_lack: bool) -> list[int]:
         first = chosen[:1] or first
     elif exact and not source.ranked:
         first = exact[:1]
+    if first == [0] and not said and _is_all_matrix(table):
+        if _counts_rows(table.columns[0]):
+            raise source.error(
+                table.lines[0],
+                f"is {table.called(0)} a class, or the ids? Add a column of ids, or pass "
+                f"{option('id_column', table.name(0))}.",
+            )
+        return []
     if may_lack and not (first and (first[0] in said or table.columns[first[0]].is_unique().all())):
         return []
     if not first:
