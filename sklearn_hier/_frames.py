@@ -48,8 +48,10 @@ def _table(frame: Any) -> Any:
     native = frame.to_native()
     if hasattr(native, "sparse") and frame.shape[1] > 1 and not native.isna().any(axis=None):
         return native.sparse.to_coo()
+    import narwhals as nw
+
     kinds = set(frame.schema.dtypes())
-    if all(kind.is_numeric() or kind.is_boolean() for kind in kinds):
+    if all(kind.is_numeric() or kind == nw.Boolean for kind in kinds):
         table = frame.to_numpy()
         rounded = table.dtype.kind == "f" and any(kind.is_integer() for kind in kinds)
         if table.dtype.kind in "biuf" and not (rounded and (abs(table) >= _EXACT_FLOATS).any()):

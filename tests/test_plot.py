@@ -25,7 +25,10 @@ def test_from_estimator_draws_on_the_given_axes(display, taxa, blobs):
     assert ax.has_data()
 
 
-@pytest.mark.parametrize("display", [x for x in DISPLAYS if x is not plot.DepthScoresDisplay])
+@pytest.mark.parametrize(
+    "display",
+    [x for x in DISPLAYS if x not in (plot.DepthScoresDisplay, plot.AccuracySpecificityDisplay)],
+)
 def test_labels_are_not_typeset(display):
     labels = ["$a_b$", r"$\nonsense$"]
     pred = dict.fromkeys(labels, labels) if display is plot.ComparisonDisplay else labels

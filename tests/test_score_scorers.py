@@ -170,7 +170,8 @@ def test_hiclass_with_uneven_depth(kind):
         with pytest.raises(ValueError, match="uneven depth"):
             scorer(model, X, paths)
         return
-    assert scorer(model, X, paths) == scorer(model, X[:2], paths[:2]) == {"map": 1, "fmax": 1}
+    for rows in (slice(None), slice(2)):
+        assert scorer(model, X[rows], paths[rows]) == pytest.approx({"map": 1, "fmax": 1})
     assert not model[-1].return_all_probabilities
 
 

@@ -17,7 +17,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import check_aligned, unwrap
+from sklearn_hier._frames import check_aligned, library_of, unwrap
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, encode_target
 from sklearn_hier._targets._reader import holds_integers
@@ -33,6 +33,10 @@ class Training(NamedTuple):
     y: Any
     labels: sparse.csr_array
     weights: np.ndarray | None
+
+    def truth(self, rows: np.ndarray) -> Any:
+        is_arrow = library_of(type(self.y)) == "pyarrow"  # which scikit-learn 1.6 cannot index
+        return self.y.take(rows) if is_arrow else _safe_indexing(self.y, rows)
 
 
 class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
@@ -143,7 +142,7 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", UndefinedMetricWarning)
                 return rater.rate(
-                    _safe_indexing(data.y, rows), len(rows), cuts, possible, adapter.answers, shares
+                    data.truth(rows), len(rows), cuts, possible, adapter.answers, shares
                 )
 
         scores = Parallel(self.n_jobs)(delayed(rate)(rows, *held) for rows, held in folds)
