@@ -45,6 +45,13 @@ def objects():
         for form, y in TARGETS.items()
     }
     return tuners | {
+        "tuner that decodes labels": sh.HierarchicalDecoder(LogisticRegression(), **options).fit(
+            X, Y
+        ),
+        "tuner that keeps the accuracy of labels": sh.HierarchicalConformalClassifier(
+            LogisticRegression(), cv=2, **options
+        ).fit(X, Y),
+        "thresholds": sh.tune_threshold(SETS, abs(X), classes=Y[:4], per_class=True, **options),
         "hierarchy": taxa,
         "hierarchy of paths": sh.Hierarchy.from_paths(PATHS),
         "hierarchy with spellings": sh.Hierarchy.from_delimited(["a / b", "a/c"]),
@@ -79,6 +86,8 @@ def answers(name, item):
     elif kind == "search":
         scores = {key: scorer(item, X, Y) for key, scorer in item.scorer_.items()}
         found = [scores, item.score(X, Y), item.predict(X)]
+    elif kind == "thresholds":
+        found = [item.threshold, item.score, list(map(sorted, item.predict(abs(X))))]
     elif kind == "splitter":
         found = list(item.split(X, Y))
     elif kind == "binarizer":
