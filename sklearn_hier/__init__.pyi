@@ -21,6 +21,10 @@ from .metrics.average_precision import (
     hierarchical_average_precision_score as hierarchical_average_precision_score,
 )
 from .metrics.bioasq import bioasq_flat_scores as bioasq_flat_scores
+from .metrics.constrained import constrained_f1_score as constrained_f1_score
+from .metrics.cophe import cophe_f1_score as cophe_f1_score
+from .metrics.cophe import cophe_precision_score as cophe_precision_score
+from .metrics.cophe import cophe_recall_score as cophe_recall_score
 from .metrics.curves import fmax_score as fmax_score
 from .metrics.curves import (
     hierarchical_precision_recall_curve as hierarchical_precision_recall_curve,
@@ -28,6 +32,7 @@ from .metrics.curves import (
 from .metrics.curves import smin_loss as smin_loss
 from .metrics.distance import mistake_severity as mistake_severity
 from .metrics.distance import tree_distance as tree_distance
+from .metrics.exact_match import exact_match_score as exact_match_score
 from .metrics.flat import flat_f1_score as flat_f1_score
 from .metrics.flat import flat_precision_recall_fscore as flat_precision_recall_fscore
 from .metrics.flat import flat_precision_score as flat_precision_score
@@ -42,6 +47,8 @@ from .metrics.hierarchical import (
 )
 from .metrics.hierarchical import hierarchical_precision_score as hierarchical_precision_score
 from .metrics.hierarchical import hierarchical_recall_score as hierarchical_recall_score
+from .metrics.icm import icm_norm_score as icm_norm_score
+from .metrics.icm import icm_score as icm_score
 from .metrics.lca import lca_counts as lca_counts
 from .metrics.lca import lca_f1_score as lca_f1_score
 from .metrics.lca import lca_fbeta_score as lca_fbeta_score

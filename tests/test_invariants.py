@@ -41,6 +41,7 @@ class Case:
         self.of_scores = name in OF_SCORES
         single = name.startswith("neg_") and not self.of_scores
         shape = {"fewest": 1, "most": 1, "most_parents": 1} if single else {}
+        shape |= {"most_parents": 1} if name.startswith("icm") else {}
         self.edges, self.true, self.output = random_problem(self.rng, samples=COUNT, **shape)
         self.nodes = sorted({node for edge in self.edges for node in edge})
         self.classes = self.rng.sample(self.nodes, len(self.nodes))

@@ -69,17 +69,13 @@ class Masses(NamedTuple):
         return cls(matrix, *np.divmod(cells, base))
 
 
-def is_tree(graph: Graph) -> bool:
-    return graph.parents.nnz == graph.size - 1
-
-
 def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
     """Each sample's answer, which is never a root that has no name."""
     graph, wanted = distribution.graph, np.ones(distribution.graph.size, dtype=bool)
-    if is_tree(graph):  # a class with none of the columns under it is no better than its parent
+    if graph.is_tree:  # a class with none of the columns under it is no better than its parent
         wanted = np.bincount(distribution.above.indices, minlength=graph.size) > 0
     wanted[0] = distribution.hierarchy.root is not None
-    is_sum = is_tree(graph) or gain.family == "hierarchical"
+    is_sum = graph.is_tree or gain.family == "hierarchical"
     found = _by_masses(distribution, gain, wanted.copy()) if is_sum else None
     return _by_table(distribution, gain, np.flatnonzero(wanted)) if found is None else found
 

@@ -11,7 +11,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, label_array
 from sklearn_hier._targets import Reader
 from sklearn_hier.decision._best_lists import best_sets, by_least_risk
-from sklearn_hier.decision._best_node import Gain, best_nodes, is_tree
+from sklearn_hier.decision._best_node import Gain, best_nodes
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.decision._goal import goal_of
 from sklearn_hier.hierarchy import Hierarchy
@@ -83,7 +83,7 @@ def decode(
     gain = None if output == "ranking" else gain_of(scoring, hierarchy)
     distribution = Distribution.read(y_score, Reader(hierarchy, classes, id2label))
     names = distribution.hierarchy.names
-    if output != "label" and not is_tree(distribution.graph):
+    if output != "label" and not distribution.graph.is_tree:
         raise ValueError(f"output={output!r} needs a tree, but some classes have several parents.")
     if gain is None:
         return by_least_risk(distribution, label_array(names, distribution.nodes, as_rows=False))

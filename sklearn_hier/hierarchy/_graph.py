@@ -61,6 +61,10 @@ class Graph:
             parents = self.parents.indices[indptr[0] : indptr[-1]]
             yield slice(start, stop), parents, indptr - indptr[0]
 
+    @property
+    def is_tree(self) -> bool:
+        return self.parents.nnz == self.size - 1
+
     @cached_property
     def children(self) -> scipy.sparse.csr_array:
         return self.parents.T.tocsr()

@@ -21,7 +21,8 @@ BETAS = {"precision": 0.0, "recall": np.inf, "f1": 1.0}
 PARTS = tuple(BETAS)
 BETA_OR_1 = PARAMETERS["beta"]._replace(default=1.0)
 
-#: Gives the true and the predicted sets, a block of rows at a time.
+#: Gives the true and the predicted sets, a block of rows at a time; first their hits, if those
+#: are not simply what the two share.
 Blocks: TypeAlias = "Callable[[], Iterable[Sequence[scipy.sparse.csr_array]]]"
 
 
@@ -78,7 +79,8 @@ class NodeSets:
 
 
 def _with_overlap(blocks: Blocks) -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
-    return ((true.multiply(pred).tocsr(), true, pred) for true, pred in blocks())
+    for *hits, true, pred in blocks():
+        yield hits[0] if hits else true.multiply(pred).tocsr(), true, pred
 
 
 def _pieces(blocks: Blocks) -> Iterator[Piece]:

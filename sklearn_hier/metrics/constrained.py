@@ -1,0 +1,57 @@
+"""Path-constrained F: a predicted class is right only along with all its ancestors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy
+
+from sklearn_hier._arrays import gather, keep_entries, offsets, product_blocks, row_numbers
+from sklearn_hier._labels import Label
+from sklearn_hier._targets import LabelSets
+from sklearn_hier.evaluation import NODES, measure
+from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.metrics._reduce import Averages, NodeSets
+
+
+def _constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
+    data, ancestors = data.tidied(), data.hierarchy.graph.ancestors()
+
+    def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
+        for block in product_blocks(ancestors, data.true, data.pred):
+            true, pred = data.true[block] @ ancestors, data.pred[block]
+            pred = keep_entries(pred, pred.indices > 0)
+            both = true.multiply(pred).tocsr()
+            starts = row_numbers(both.indptr) * both.shape[1]
+            positions, lengths = gather(ancestors.indptr, both.indices)
+            needed = np.repeat(starts, lengths) + ancestors.indices[positions]
+            lacking = offsets(~np.isin(needed, starts + both.indices))[offsets(lengths)]
+            yield keep_entries(both, np.diff(lacking) == 0), true, pred
+
+    return NodeSets.chosen(blocks, data, labels)
+
+
+@measure("constrained_f1", NODES.then(_constrained_sets).then(Averages))
+def constrained_f1_score(sets: Averages) -> Tally:
+    """F1 of predictions as given, in which a class is a hit only if all its ancestors are too.
+
+    The truth gets its ancestors; the prediction must name its own. The root is left out.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; an array if `average` is None.
+
+    See Also
+    --------
+    hierarchical_f1_score : Adds the prediction's ancestors, and is equal where it has them.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, constrained_f1_score
+    >>> taxa = Hierarchy([("animal", "cat"), ("plant", "oak")])
+    >>> constrained_f1_score([{"cat", "oak"}], [{"animal", "cat", "oak"}], hierarchy=taxa)
+    0.571...
+    """
+    return sets.fscore(1)

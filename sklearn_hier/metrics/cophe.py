@@ -1,0 +1,104 @@
+"""CoPHE: each ancestor counts as often as it has labels at or under it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sklearn_hier._arrays import keep_entries, product_blocks
+from sklearn_hier._parameters import choice
+from sklearn_hier._targets import LabelSets
+from sklearn_hier.evaluation import NODES, measure
+from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.metrics._reduce import Averages, Counts
+
+
+def _counts(data: LabelSets) -> Counts:
+    data, graph = data.tidied(), data.hierarchy.graph
+    ancestors = graph.ancestors()
+    if data.hierarchy.root is None:
+        has_parent = graph.level > 1
+        ancestors = keep_entries(ancestors, has_parent[ancestors.indices])
+    parts = []
+    for block in product_blocks(ancestors, data.true, data.pred):
+        true, pred = (side[block].astype(np.int64) @ ancestors for side in (data.true, data.pred))
+        parts.append([counts.sum(axis=1) for counts in (true.minimum(pred), true, pred)])
+    return Counts(*map(np.concatenate, zip(*parts)))
+
+
+_AVERAGE = choice(("micro", "samples"), "The samples' counts pooled, or the mean of their scores.")
+COPHE = NODES.then(_counts).then(Averages, average=_AVERAGE)
+
+
+@measure("cophe_precision", COPHE)
+def cophe_precision_score(counts: Averages) -> Tally:
+    """The share of the predicted counts that the truth has too.
+
+    A class counts once for each label at or under it. Classes without a parent are left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    hierarchical_precision_score : Counts each ancestor once.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, cophe_precision_score
+    >>> codes = Hierarchy([("eye", "364"), ("364", "364.1"), ("364", "364.2")])
+    >>> cophe_precision_score([{"364.1"}], [{"364.1", "364.2"}], hierarchy=codes)
+    0.5
+    """
+    return counts.fscore(0)
+
+
+@measure("cophe_recall", COPHE)
+def cophe_recall_score(counts: Averages) -> Tally:
+    """The share of the true counts that the prediction has too.
+
+    A class counts once for each label at or under it. Classes without a parent are left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    hierarchical_recall_score : Counts each ancestor once.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, cophe_recall_score
+    >>> codes = Hierarchy([("eye", "364"), ("364", "364.1"), ("364", "364.2")])
+    >>> cophe_recall_score([{"364.1"}], [{"364.1", "364.2"}], hierarchy=codes)
+    1.0
+    """
+    return counts.fscore(np.inf)
+
+
+@measure("cophe_f1", COPHE)
+def cophe_f1_score(counts: Averages) -> Tally:
+    """The harmonic mean of count-preserving precision and recall.
+
+    A class counts once for each label at or under it. Classes without a parent are left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    hierarchical_f1_score : Counts each ancestor once.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, cophe_f1_score
+    >>> codes = Hierarchy([("eye", "364"), ("364", "364.1"), ("364", "364.2")])
+    >>> cophe_f1_score([{"364.1"}], [{"364.1", "364.2"}], hierarchy=codes)
+    0.666...
+    """
+    return counts.fscore(1)

@@ -1,0 +1,30 @@
+"""Whole label sets, which are right or wrong."""
+
+from __future__ import annotations
+
+from sklearn_hier._arrays import row_lengths
+from sklearn_hier._targets import LabelSets
+from sklearn_hier.evaluation import LABELS, measure
+from sklearn_hier.evaluation.tally import Tally, mean_tally
+
+
+@measure("exact_match", LABELS)
+def exact_match_score(data: LabelSets) -> Tally:
+    """The share of samples whose predicted labels are exactly the true ones.
+
+    Returns
+    -------
+    float
+        From 0 to 1. With one label a sample, it is the accuracy.
+
+    See Also
+    --------
+    flat_f1_score : With credit for sets that are partly right.
+
+    Examples
+    --------
+    >>> from sklearn_hier import exact_match_score
+    >>> exact_match_score([{"cat", "oak"}, {"dog"}], [{"cat"}, {"dog"}])
+    0.5
+    """
+    return mean_tally(row_lengths(data.true != data.pred) == 0)
