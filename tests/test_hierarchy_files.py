@@ -118,7 +118,7 @@ def test_tables_that_are_no_plain_edge_lists(write, taxa, text):
 
 @pytest.mark.parametrize("separator", [",", "\t", "; "])
 def test_mesh_trees_saved_as_another_table(write, separator):
-    text = f"heading;number\n{TABLES[2]}".replace(";", separator)
+    text = f"heading;number\n{TABLES[2]}".replace(";", separator).replace("B01\n", "b01\n")
     assert read_hierarchy(write("h", text)) == read_hierarchy(write("clean", TABLES[2]))
 
 

@@ -43,7 +43,7 @@ def read_table_of_edges(
     table = split_text(source, text, separator)
     rows = [(line, _trimmed(cells)) for line, cells in zip(table.lines.tolist(), table.rows())]
     rows, columns = _below_header(source, rows)
-    if columns is None and child_first is None and (trees := _mesh_trees(rows, in_use)):
+    if columns is None and child_first is None and (trees := _mesh_trees(source, rows, in_use)):
         return trees
     if columns is None and separator != " " and any(len(cells) > 2 for _, cells in rows):
         families = _families(source, rows)
@@ -158,12 +158,14 @@ def _ncbi_nodes(source: Source, text: str) -> EdgeList:
     return edges
 
 
-def _mesh_trees(rows: list[Row], in_use: Callable[[str], bool] | None) -> EdgeList | None:
+def _mesh_trees(
+    source: Source, rows: list[Row], in_use: Callable[[str], bool] | None
+) -> EdgeList | None:
     """``heading;tree number`` rows. A heading with several numbers is one class."""
-    fits = [len(x) == 2 and x[0] and re.fullmatch(_TREE_NUMBER, x[1] or "") for _, x in rows]
+    fits = [len(x) == 2 and x[0] and re.fullmatch(_TREE_NUMBER, x[1] or "", re.I) for _, x in rows]
     if not fits or not all(fits[1:]):  # the first row may be a header
         return None
-    places = {str(x[1]): (str(x[0]), line) for (line, x), fit in zip(rows, fits) if fit}
+    places = {str(x[1]).upper(): (str(x[0]), line) for (line, x), fit in zip(rows, fits) if fit}
     if len(places) < sum(map(bool, fits)) or any(name in places for name, _ in places.values()):
         return None
     if in_use is not None and any(map(in_use, list(places)[:REACH])):  # they are ICD codes
@@ -174,6 +176,8 @@ def _mesh_trees(rows: list[Row], in_use: Callable[[str], bool] | None) -> EdgeLi
             pass
         if number and places[number][0] != heading:
             edges.lines.setdefault((places[number][0], heading), line)
+    if edges.lines and not fits[0]:
+        source.note(rows[0][0], f"{rows[0][1][0]!r:.80} starts a row that is taken for the header.")
     return edges if edges.lines else None
 
 
