@@ -18,6 +18,16 @@ def offsets(lengths: Any) -> np.ndarray:
     return result
 
 
+def row_offsets(rows: np.ndarray, count: int = 0) -> np.ndarray:
+    """The row of each value to CSR offsets, for at least `count` rows."""
+    return offsets(np.bincount(rows, minlength=count))
+
+
+def places_in_rows(indptr: np.ndarray) -> np.ndarray:
+    """The position of each stored value within its row."""
+    return np.arange(indptr[-1]) - np.repeat(indptr[:-1], np.diff(indptr))
+
+
 def row_numbers(indptr: np.ndarray) -> np.ndarray:
     """The row of each stored value."""
     return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
@@ -87,13 +97,25 @@ def row_lengths(matrix: scipy.sparse.csr_array) -> np.ndarray:
     return np.diff(matrix.indptr).astype(np.int64)
 
 
-def row_lists(matrix: scipy.sparse.csr_array, names: Sequence[Any]) -> list[list[Any]]:
-    """Each row as a list of column names."""
-    flat = [names[column] for column in matrix.indices.tolist()]
-    bounds = matrix.indptr.tolist()
-    return [flat[bounds[row] : bounds[row + 1]] for row in range(matrix.shape[0])]
-
-
 def object_array(items: Sequence[Any]) -> np.ndarray:
     """A 1-D array of the items, even when they are tuples or lists of one length."""
     return np.fromiter(items, dtype=object, count=len(items))
+
+
+def label_array(names: Sequence[Any], codes: np.ndarray, as_rows: bool = True) -> np.ndarray:
+    """Some of the names, as scikit-learn expects labels. Paths become rows, padded with ""."""
+    used, places = np.unique(codes, return_inverse=True)
+    labels = [names[code] for code in used.tolist()]
+    kinds = set(map(type, labels))
+    if tuple in kinds and kinds <= {tuple, type(None)} and as_rows:
+        return padded([label or () for label in labels], 0, "").astype(str)[places]
+    plain_type = len(kinds) == 1 and tuple not in kinds and (as_rows or str not in kinds)
+    return (np.array(labels) if plain_type else object_array(labels))[places]
+
+
+def padded(rows: Any, width: int, fill: Any) -> np.ndarray:
+    """Rows as a table of objects that is at least `width` wide."""
+    table = np.full((len(rows), max([width, *map(len, rows)])), fill, dtype=object)
+    for cells, row in zip(table, rows):
+        cells[: len(row)] = object_array(row)
+    return table

@@ -34,6 +34,11 @@ def row_labels(rows: LabelRows) -> Iterator[list[Label]]:
     return (labels[start:stop] for start, stop in itertools.pairwise(rows.indptr.tolist()))
 
 
+def row_lists(matrix: Any, names: Sequence[Label]) -> list[list[Label]]:
+    """Each row of a CSR matrix as a list of column names."""
+    return list(row_labels(LabelRows(names, matrix.indptr, matrix.indices)))
+
+
 def factorize(values: Iterable[Hashable]) -> tuple[list[Any], np.ndarray]:
     """The distinct values in order of appearance, and each value's place among them."""
     index: dict[Hashable, int] = defaultdict(itertools.count().__next__)
@@ -151,22 +156,3 @@ def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:
             f"choose from {listed(choices, len(choices))}."
         )
     return value
-
-
-def label_array(names: Sequence[Label], codes: np.ndarray, as_rows: bool = True) -> np.ndarray:
-    """Some of the names, as scikit-learn expects labels. Paths become rows, padded with ""."""
-    used, places = np.unique(codes, return_inverse=True)
-    labels = [names[code] for code in used.tolist()]
-    kinds = set(map(type, labels))
-    if tuple in kinds and kinds <= {tuple, type(None)} and as_rows:
-        return padded([label or () for label in labels], 0, "").astype(str)[places]
-    plain_type = len(kinds) == 1 and tuple not in kinds and (as_rows or str not in kinds)
-    return (np.array(labels) if plain_type else np.fromiter(labels, object, len(labels)))[places]
-
-
-def padded(rows: Any, width: int, fill: Any) -> np.ndarray:
-    """Rows as a table of objects that is at least `width` wide."""
-    table = np.full((len(rows), max([width, *map(len, rows)])), fill, dtype=object)
-    for cells, row in zip(table, rows):
-        cells[: len(row)] = np.fromiter(row, object, len(row))
-    return table

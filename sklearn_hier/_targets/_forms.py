@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import offsets
+from sklearn_hier._arrays import offsets, row_offsets
 from sklearn_hier._frames import unwrap
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, is_missing, plain
 from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
@@ -80,7 +80,7 @@ def _read_table(
     may_indicate = table.ndim == 2 and not one_column and (classes is not None or not paths)
     if may_indicate and width and _is_binary(table, what):
         rows, columns = np.divmod(np.flatnonzero(table.astype(bool, copy=False)), width)
-        indptr = offsets(np.bincount(rows, minlength=count))
+        indptr = row_offsets(rows, count)
         return Target(LabelRows(range(width), indptr, columns), "indicator")
     if paths:
         return _read_path_rows(table, table[:, 0] if table.ndim == 2 and width else ())

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier import _limits
-from sklearn_hier._arrays import first_of_runs, offsets, row_numbers
+from sklearn_hier._arrays import first_of_runs, offsets, row_numbers, row_offsets
 from sklearn_hier._labels import Label, factorize, plain
 
 
@@ -75,7 +75,7 @@ def listed_scores(
     order = np.argsort(keys, kind="stable")  # which is quick on the sorted runs that rows give
     starts = np.flatnonzero(first_of_runs(keys[order]))
     first, values = order[starts], np.maximum.reduceat(values[order], starts)
-    arrays = values, columns[first], offsets(np.bincount(rows[first], minlength=count))
+    arrays = values, columns[first], row_offsets(rows[first], count)
     return ScoreTable(read_matrix(scipy.sparse.csr_array(arrays, (count, len(names)))), names, True)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, offsets, pattern
+from sklearn_hier._arrays import first_of_runs, pattern, row_offsets
 from sklearn_hier.decision._best_node import Gain, Masses
 from sklearn_hier.decision._distribution import Distribution
 
@@ -23,9 +23,7 @@ def best_sets(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_array:
         table = np.zeros((len(part), len(nodes), len(sizes)))
         table[:, places, groups] = (masses.matrix @ part.T).T
         rows, columns = _best_of_each_size(table, sizes, gain)
-        parts.append(
-            pattern(offsets(np.bincount(rows, minlength=len(part))), nodes[columns], graph.size)
-        )
+        parts.append(pattern(row_offsets(rows, len(part)), nodes[columns], graph.size))
     return scipy.sparse.vstack(parts, format="csr") @ graph.ancestors(include_root=True)
 
 

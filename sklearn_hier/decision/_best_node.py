@@ -15,6 +15,7 @@ from sklearn_hier._arrays import (
     row_blocks,
     row_lengths,
     row_numbers,
+    row_offsets,
 )
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.evaluation.tally import divide
@@ -126,7 +127,7 @@ def _weights(
 ) -> scipy.sparse.csr_array | None:
     """Answers by cells: what sharing the cell's ancestor adds to the gain."""
     sizes, above = row_lengths(ancestors), ancestors[answers]
-    bounds = offsets(np.bincount(masses.nodes, minlength=len(sizes)))
+    bounds = row_offsets(masses.nodes, len(sizes))
     if np.diff(bounds)[above.indices].sum() > _limits.DECODING_ENTRIES // 4:
         return None
     cells, lengths = gather(bounds, above.indices)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, gather, offsets, row_numbers
+from sklearn_hier._arrays import first_of_runs, gather, offsets, row_numbers, row_offsets
 from sklearn_hier.decision._distribution import Distribution
 
 ROUNDING = 1e-12  # lets probabilities that add up to a threshold reach it
@@ -39,7 +39,7 @@ class Climb(NamedTuple):
             first += len(part)
         rows, nodes, masses = map(np.concatenate, zip(*steps))
         order = np.argsort(rows, kind="stable")
-        return cls(offsets(np.bincount(rows)), nodes[order], masses[order])
+        return cls(row_offsets(rows), nodes[order], masses[order])
 
     def among(self, allowed: np.ndarray) -> Climb:
         """The ways without the nodes that are not `allowed`. Each keeps its first."""

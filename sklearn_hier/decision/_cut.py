@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets, row_blocks, row_numbers
+from sklearn_hier._arrays import offsets, places_in_rows, row_blocks, row_numbers, row_offsets
 from sklearn_hier._labels import LabelRows, sorted_order
 from sklearn_hier._targets import ScoreTable
 from sklearn_hier.metrics._score_blocks import Entries
@@ -38,20 +38,20 @@ def cut_scores(table: ScoreTable, threshold: Any, top_k: int | None = None) -> L
     """Each sample's labels that pass, best first. Tied labels go in their sorted order."""
     rows, columns, values = passing(table.matrix, threshold, top_k)
     order = np.lexsort((np.argsort(sorted_order(table.names))[columns], -values, rows))
-    indptr = offsets(np.bincount(rows, minlength=table.size))
+    indptr = row_offsets(rows, table.size)
     return first_labels(LabelRows(table.names, indptr, columns[order]), top_k)
 
 
 def label_sets(table: ScoreTable, threshold: Any) -> LabelRows:
     """Each sample's labels that pass, in no order."""
     rows, columns, _ = passing(table.matrix, threshold)
-    return LabelRows(table.names, offsets(np.bincount(rows, minlength=table.size)), columns)
+    return LabelRows(table.names, row_offsets(rows, table.size), columns)
 
 
 def first_labels(rows: LabelRows, count: int | None) -> LabelRows:
     """The first labels of each row."""
     if count is None:
         return rows
-    places = np.arange(len(rows.codes)) - np.repeat(rows.indptr[:-1], np.diff(rows.indptr))
+    places = places_in_rows(rows.indptr)
     lengths = np.minimum(np.diff(rows.indptr), count)
     return LabelRows(rows.names, offsets(lengths), rows.codes[places < count])

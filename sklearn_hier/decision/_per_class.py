@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, gather, pattern, row_numbers
+from sklearn_hier._arrays import first_of_runs, gather, offsets, pattern, row_numbers
 from sklearn_hier._targets import Paired
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
 from sklearn_hier.decision._goal import Goal
@@ -85,5 +85,5 @@ def _pools(
         upward = pool_of[list(graph.climb([int(nodes[column])]))]
         owners[column] = next((pool for pool in upward.tolist() if pool >= 0), -1)
     used = np.isin(np.arange(graph.size) + width, owners)
-    shared = above @ pattern(np.append(0, np.cumsum(used)), np.flatnonzero(used), graph.size)
+    shared = above @ pattern(offsets(used), np.flatnonzero(used), graph.size)
     return scipy.sparse.hstack([alone, shared], format="csr"), owners

@@ -120,8 +120,9 @@ def tuned(
     goal: Goal, y_true: Any, y_score: Any, per_class: bool = False, sample_weight: Any = None
 ) -> TunedThreshold:
     evaluator, reader = goal.evaluator, goal.evaluator.reader
-    needs_names = any(request.needs_hierarchy for request in evaluator.requests.values())
-    batch = reader.batch(y_true, {"y_score": [y_score]}, sample_weight, need_names=needs_names)
+    batch = reader.batch(
+        y_true, {"y_score": [y_score]}, sample_weight, need_names=evaluator.needs_hierarchy
+    )
     (table,) = batch.outputs["y_score"]
     table = table._replace(listed=scipy.sparse.issparse(table.matrix))
     truth = Truth(reader.hierarchy, batch._replace(outputs={"y_score": [table]}), "y_score")

@@ -116,6 +116,11 @@ class Evaluator:
                 "label. To score only some, pass labels=."
             )
 
+    @property
+    def needs_hierarchy(self) -> bool:
+        """Whether some measure places its labels in the hierarchy."""
+        return bool(self._policies)
+
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Evaluator, self.arguments
 
@@ -174,7 +179,7 @@ class Evaluator:
                 raise ValueError(f"{name} is a measure of {kind}: pass them as {request.output}.")
         needed = {output: outputs[output] for output in self.outputs}
         return self.reader.batch(
-            y_true, needed, sample_weight, need_names=bool(self._policies), flat=self._flat
+            y_true, needed, sample_weight, need_names=self.needs_hierarchy, flat=self._flat
         )
 
     def prepare(

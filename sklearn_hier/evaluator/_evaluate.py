@@ -19,7 +19,6 @@ from sklearn_hier.evaluator._errors import add_errors
 from sklearn_hier.evaluator._measures import check_metrics, chosen_measures, evaluator_of
 from sklearn_hier.evaluator._score_tables import add_class_intervals, add_scores
 from sklearn_hier.evaluator._sources import negative_label
-from sklearn_hier.evaluator._tuning import tuned_threshold
 from sklearn_hier.inspection._classes import class_matrices
 from sklearn_hier.metrics._reduce import PARTS
 from sklearn_hier.metrics.bioasq import bioasq_flat_scores
@@ -33,6 +32,8 @@ _MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label s
 def run(args: Namespace) -> Report:
     check_metrics(args)
     if args.tune_on:
+        from sklearn_hier.evaluator._tuning import tuned_threshold
+
         tuned_for, args.threshold, tuned_score = tuned_threshold(args)
     docs = load_documents(args)
     defaults = default_measures(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier import _limits
-from sklearn_hier._arrays import first_of_runs, gather, offsets
+from sklearn_hier._arrays import first_of_runs, gather, row_offsets
 from sklearn_hier._labels import Label, factorize, listed, plain, sorted_order, suggestion
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._graph import Graph
@@ -51,9 +51,7 @@ def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Layou
     order = np.argsort(level, kind="stable")
     number = np.argsort(order)
     child, parent = _distinct_edges(number[child], number[parent], len(names))
-    graph = Graph(
-        offsets(np.bincount(child, minlength=len(names))), parent, offsets(np.bincount(level))
-    )
+    graph = Graph(row_offsets(child, len(names)), parent, row_offsets(level))
     return Layout([names[i] for i in order.tolist()], graph, fused)
 
 
@@ -106,7 +104,7 @@ def _distinct_edges(
 
 def _levels(parent: np.ndarray, child: np.ndarray, size: int) -> np.ndarray:
     """The longest path down to each node; -1 on or below a cycle. Edges are sorted by parent."""
-    indptr = offsets(np.bincount(parent, minlength=size))
+    indptr = row_offsets(parent, size)
     waiting = np.bincount(child, minlength=size)
     level = np.full(size, -1)
     ready, depth = np.flatnonzero(waiting == 0), 0

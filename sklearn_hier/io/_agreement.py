@@ -16,7 +16,7 @@ import numpy as np
 
 from sklearn_hier._labels import folded, listed
 from sklearn_hier.io._advice import option
-from sklearn_hier.io._header import skeleton
+from sklearn_hier.io._header import has_digit, skeleton
 from sklearn_hier.io._records import Records
 
 _MARKS = ("|", ";", ",", "@", "+", " ")
@@ -73,7 +73,7 @@ def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -
     if true and predicted and not literal:
         _refuse(_joined(*sides, true, predicted, ()))
         _refuse(_respelt(*sides, true, predicted, ()))
-        coded = all(re.search(r"\d", item) for item in true)
+        coded = all(map(has_digit, true))
         if coded and set(map(skeleton, true)).isdisjoint(map(skeleton, predicted)):
             _refuse(_unknown(*sides, (), None))
     example = (
@@ -187,7 +187,7 @@ def _ids_as_labels(truth: Side, run: Side, declared: Container[str]) -> Faults:
         if len(set(leaders)) < len(leaders) or len(leaders) < 2 or not later.isdisjoint(leaders):
             continue
         unlike = set(map(skeleton, leaders)).isdisjoint(map(skeleton, later))
-        has_digits = all(re.search(r"\d", leader) for leader in leaders)
+        has_digits = all(map(has_digit, leaders))
         plain = len(codes) >= 2 * len(first) and ((unlike and has_digits) or len(leaders) > 9)
         if plain and not any(leader in declared for leader in leaders):
             reason = f"each line starts with what looks like an id, such as {leaders[0]!r}."

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import row_lengths, row_lists
+from sklearn_hier._arrays import row_lengths
 from sklearn_hier._docstrings import documented
 from sklearn_hier._frames import unwrap
-from sklearn_hier._labels import as_text, listed
+from sklearn_hier._labels import as_text, listed, row_lists
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, Vocabulary, encode_target, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy

@@ -13,8 +13,9 @@ from sklearn_hier.hierarchy._edges import edge_columns, looks_upside_down, tops_
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._delimited import choose_separator, split_text
 from sklearn_hier.io._entries import PADDING
-from sklearn_hier.io._header import REACH
+from sklearn_hier.io._header import REACH, has_digit
 from sklearn_hier.io._source import Source
+from sklearn_hier.io._table import trimmed
 
 Row = tuple[int, list[str | None]]  # with its line
 _NO_PARENT = (None, "\\N", *PADDING)
@@ -41,7 +42,7 @@ def read_table_of_edges(
     as_mesh = re.match(rf"\s*[^\t\n]+;{_TREE_NUMBER} *\n", text)  # its headings have commas
     separator = source.delimiter or (";" if as_mesh else choose_separator(text))
     table = split_text(source, text, separator)
-    rows = [(line, _trimmed(cells)) for line, cells in zip(table.lines.tolist(), table.rows())]
+    rows = [(line, trimmed(cells)) for line, cells in zip(table.lines.tolist(), table.rows())]
     rows, columns = _below_header(source, rows)
     if columns is None and child_first is None and (trees := _mesh_trees(source, rows, in_use)):
         return trees
@@ -68,12 +69,6 @@ def read_table_of_edges(
     return edges
 
 
-def _trimmed(cells: list[str | None]) -> list[str | None]:
-    while cells and cells[-1] is None:
-        cells.pop()
-    return cells
-
-
 def _below_header(source: Source, rows: list[Row]) -> tuple[list[Row], tuple[int, int] | None]:
     """The rows of data; and the parent's and the child's column, if a header names them."""
     uses = Counter(itertools.chain.from_iterable(cells for _, cells in rows))
@@ -85,8 +80,8 @@ def _below_header(source: Source, rows: list[Row]) -> tuple[list[Row], tuple[int
         others = [
             cell for _, row in rows[place + 1 :][:1000] for cell in row if cell not in _NO_PARENT
         ]
-        coded = len(others) > 2 and all(re.search(r"\d", str(cell)) for cell in others)
-        unlike = coded and len(filled) > 1 and not re.search(r"\d", "".join(filled))
+        coded = len(others) > 2 and all(has_digit(str(cell)) for cell in others)
+        unlike = coded and len(filled) > 1 and not has_digit("".join(filled))
         unordered = [x.lower() for x in filled] in (["source", "target"], ["from", "to"])
         if columns or unordered or unlike:
             for line, skipped in rows[: place + 1]:

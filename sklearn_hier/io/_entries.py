@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import gather, offsets
+from sklearn_hier._arrays import gather, offsets, places_in_rows, row_offsets
 from sklearn_hier.io._table import Table, as_lists, as_text, factorized, is_list, spread, tidy
 
 #: A list, tuple, set or dict as Python, NumPy or JSON prints it.
@@ -32,7 +32,7 @@ class Entries(NamedTuple):
     @property
     def places(self) -> np.ndarray:
         """Each entry's position within its row."""
-        return np.arange(len(self.rows)) - offsets(np.bincount(self.rows))[self.rows]
+        return places_in_rows(row_offsets(self.rows))
 
     def spread_over(self, lists: pl.Series) -> Entries:
         """The entries of a list for each of these."""

@@ -51,7 +51,7 @@ def _check_no_footer(table: Table) -> None:
     if table.typed or not table.has_ids or table.height < 4 or len(table.columns) < 2:
         return
     key, cell = [*table.row(table.height - 1), None, None][:2]
-    if not key or not cell or as_numbers(pl.Series([cell])) is None or _has_digit(key):
+    if not key or not cell or as_numbers(pl.Series([cell])) is None or has_digit(key):
         return
     ids, labels = table.taken(slice(-1)).columns[:2]
     if _misfits(key, ids) and as_numbers(labels) is None and not occurs(cell, [labels]):
@@ -85,7 +85,7 @@ def _below_first(table: Table) -> Table:
     return body.taken(~copies)
 
 
-def _has_digit(text: str) -> bool:
+def has_digit(text: str) -> bool:
     return bool(re.search(r"\d", text))
 
 
@@ -101,8 +101,8 @@ def _outline(text: str) -> str:
 def _fits_as_code(cell: str, others: list[str]) -> bool:
     """Whether a cell has digits, and is made as the others are."""
     shapes = set(map(skeleton, others))
-    are_hashes = 2 * len(shapes) > max(len(set(others)), 2) and all(map(_has_digit, others))
-    return _has_digit(cell) and (skeleton(cell) in shapes or (are_hashes and " " not in cell))
+    are_hashes = 2 * len(shapes) > max(len(set(others)), 2) and all(map(has_digit, others))
+    return has_digit(cell) and (skeleton(cell) in shapes or (are_hashes and " " not in cell))
 
 
 def _misfits(cell: str | None, column: pl.Series) -> bool:
@@ -142,7 +142,7 @@ def _without_titles(table: Table) -> Table:
     keys = [row[0] or "" if row else "" for row in rows]
     found = [i for i, row in enumerate(rows) if any(x in named and not x.isdigit() for x in row)]
     found = found or [i for i, key in enumerate(keys) if says(key, "id")]
-    coded = [_has_digit(key) and " " not in key for key in keys]
+    coded = [has_digit(key) and " " not in key for key in keys]
     start = coded.index(True) if any(coded) and all(coded[coded.index(True) :]) else 0
     if found:
         start = found[0]

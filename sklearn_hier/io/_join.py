@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import gather, offsets, row_numbers
+from sklearn_hier._arrays import gather, offsets, row_numbers, row_offsets
 from sklearn_hier._labels import LabelRows, check_choice, folded, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier.io._advice import option
@@ -145,9 +145,7 @@ def scores_at(records: Records, places: np.ndarray) -> ScoreTable:
             matrix[unanswered] = -np.inf if (matrix[~unanswered] < 0).any() else 0
         return ScoreTable(matrix, list(records.classes), False, unanswered)
     names, codes = records.coded
-    positions, indptr = _entries_at(
-        offsets(np.bincount(records.owners, minlength=len(records))), places
-    )
+    positions, indptr = _entries_at(row_offsets(records.owners, len(records)), places)
     names, columns = _in_use(names, codes[positions])
     names = list(dict.fromkeys([*names, *records.classes]))
     table = listed_scores(

@@ -36,12 +36,12 @@ def check_all_labels(table: Table, places: list[int], known: Container[str]) -> 
                 np.abs(numbers).max() <= 1 or not source.is_truth
             ):
                 odd.append(place)
-    samples = {
-        place: as_text(column.gather_every(table.height // _SAMPLE + 1)).to_list()
-        for place in places[:20]
-        if not is_list(column := table.columns[place]) and not column.null_count()
-    }
     if table.height > 2 and not (source.ranked or source.lines):
+        samples = {
+            place: as_text(column.gather_every(table.height // _SAMPLE + 1)).to_list()
+            for place in places[:20]
+            if not is_list(column := table.columns[place]) and not column.null_count()
+        }
         odd += [place for place in samples if _is_another_kind(table, place, samples, known)]
         values = set().union(*samples.values())
         if len(samples) > 2 == len(values) and not odd:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets
+from sklearn_hier._arrays import row_offsets
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, plain_list
 from sklearn_hier.io._inputs import read_alone
@@ -188,7 +188,7 @@ def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[
     order = distinct_by_rank(run)
     items, bounds = (
         run.items.gather(order).to_list(),
-        offsets(np.bincount(run.owners[order])).tolist(),
+        row_offsets(run.owners[order]).tolist(),
     )
     return {query: items[start:stop] for query, start, stop in zip(run.keys, bounds, bounds[1:])}
 

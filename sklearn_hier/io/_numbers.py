@@ -7,7 +7,7 @@ from collections.abc import Container
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import first_of_runs, offsets
+from sklearn_hier._arrays import first_of_runs, places_in_rows, row_offsets
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._entries import Entries, entries_of
 from sklearn_hier.io._headings import says, stem
@@ -209,7 +209,7 @@ def _by_document(ids: pl.Series, numbers: np.ndarray) -> tuple[np.ndarray, np.nd
     """Each document's numbers in the file's order; the same sorted; and their places within it."""
     owners = factorized(ids)[1]
     order = np.argsort(owners, kind="stable")
-    places = np.arange(len(owners)) - offsets(np.bincount(owners))[owners[order]]
+    places = places_in_rows(row_offsets(owners))
     return numbers[order], numbers[np.lexsort((numbers, owners))], places
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import first_of_runs, offsets
+from sklearn_hier._arrays import first_of_runs, offsets, row_offsets
 from sklearn_hier._targets._queries import Rankings
 from sklearn_hier.io._bioasq import PUBMED
 from sklearn_hier.io._records import Records
@@ -40,7 +40,7 @@ def _by_rank(run: Records) -> np.ndarray:
     """
     if run.values is None or not len(run.owners):
         return np.arange(len(run.owners))
-    starts = offsets(np.bincount(run.owners))[run.owners]
+    starts = row_offsets(run.owners)[run.owners]
     places = (np.arange(len(starts)) - starts).view(np.uint64)
     low, high = (np.uint64(max(int(x).bit_length(), 1)) for x in (places.max(), run.owners[-1]))
     bits = (run.values.astype(float) + 0.0).view(np.uint64)

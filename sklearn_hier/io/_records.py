@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import offsets
+from sklearn_hier._arrays import row_offsets
 from sklearn_hier._labels import LabelRows, factorize, row_labels
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._source import Source
@@ -74,7 +74,7 @@ class Records:
         if (np.diff(owners) == 0).any():
             first = np.sort(np.unique(owners * len(names) + codes, return_index=True)[1])
             owners, codes = owners[first], codes[first]
-        return LabelRows(names, offsets(np.bincount(owners, minlength=len(self))), codes)
+        return LabelRows(names, row_offsets(owners, len(self)), codes)
 
     def as_dict(self) -> dict[str, tuple[str, ...] | None]:
         rows = zip(self.keys.to_list(), row_labels(self.rows), self.absent.tolist())
@@ -87,11 +87,8 @@ class Records:
         classes, matrix = list(map(change, self.classes)), self.matrix
         distinct, places = factorize(classes)
         if matrix is not None and len(distinct) < len(classes):
-            matrix = matrix.toarray() if hasattr(matrix, "toarray") else matrix
             order = np.argsort(places, kind="stable")
-            matrix = np.maximum.reduceat(
-                matrix[:, order], offsets(np.bincount(places))[:-1], axis=1
-            )
+            matrix = np.maximum.reduceat(matrix[:, order], row_offsets(places)[:-1], axis=1)
         return replace(self, items=items, classes=distinct, matrix=matrix)
 
     def emptied(self) -> Records:

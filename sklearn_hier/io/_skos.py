@@ -15,21 +15,24 @@ from sklearn_hier.io._text import FilePath
 _XML = re.compile(r"\s*<[?!\w]")
 
 
+def _is_rdf_xml(text: str) -> bool:
+    return bool(_XML.match(text) and re.search(r"<(\w+:)?RDF\b", text[:20_000]))
+
+
 def is_rdf(text: str) -> bool:
     start = text[:20_000]
     is_turtle = re.search(
         r"^\s*(@prefix\s|@base\s|PREFIX\s+\S*:|<\S+>\s+<\S+>\s+\S.*[.;]\s*$)", start, re.M
     )
-    return bool(is_turtle or (_XML.match(start) and re.search(r"<(\w+:)?RDF\b", start)))
+    return bool(is_turtle) or _is_rdf_xml(text)
 
 
 def read_skos(path: FilePath, text: str, cycles: str, root: Any) -> Hierarchy:
     """A concept is named by its address, bare or in angle brackets, or by its notation."""
     rdflib = require("rdflib", "skos")
     graph, skos = rdflib.Graph(), rdflib.SKOS
-    is_xml = _XML.match(text) and re.search(r"<(\w+:)?RDF\b", text[:20_000])
     try:
-        graph.parse(data=text.lstrip(), format="xml" if is_xml else "turtle")
+        graph.parse(data=text.lstrip(), format="xml" if _is_rdf_xml(text) else "turtle")
     except MemoryError:
         raise
     except Exception as error:  # its parsers have no common kind of error

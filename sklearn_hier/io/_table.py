@@ -42,10 +42,9 @@ class Table:
         """A row's cells, with lists spread out and without the empty cells at its end."""
         cells = [column[place] for column in self.columns]
         spread = (cell.to_list() if isinstance(cell, pl.Series) else [cell] for cell in cells)
-        row = [None if x is None else str(x) for x in itertools.chain.from_iterable(spread)]
-        while row and row[-1] is None:
-            row.pop()
-        return row
+        return trimmed(
+            [None if x is None else str(x) for x in itertools.chain.from_iterable(spread)]
+        )
 
     def rows(self) -> list[list[str | None]]:
         """Every row, with lists spread out."""
@@ -65,6 +64,13 @@ class Table:
     def called(self, place: int) -> str:
         """A column, for a message."""
         return f"the column {self.name(place)!r}" if self.name(place) else f"column {place + 1}"
+
+
+def trimmed(cells: list[str | None]) -> list[str | None]:
+    """The same row, without the empty cells at its end."""
+    while cells and cells[-1] is None:
+        cells.pop()
+    return cells
 
 
 def is_list(column: pl.Series) -> bool:

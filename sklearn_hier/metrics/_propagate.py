@@ -18,6 +18,7 @@ from sklearn_hier._arrays import (
     row_blocks,
     row_lengths,
     row_numbers,
+    row_offsets,
 )
 from sklearn_hier.hierarchy._graph import Graph
 
@@ -71,7 +72,7 @@ def _from_sparse(
     starts = np.flatnonzero(first_of_runs(keys[order]))
     values = np.maximum.reduceat(np.repeat(part.data[positive], lengths)[order], starts)
     rows, columns = np.divmod(keys[order[starts]], width)
-    indptr = offsets(np.bincount(rows, minlength=part.shape[0]))
+    indptr = row_offsets(rows, part.shape[0])
     return scipy.sparse.csr_array((values, columns, indptr), shape=(part.shape[0], width))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier import _limits
-from sklearn_hier._arrays import offsets, row_numbers
+from sklearn_hier._arrays import row_numbers, row_offsets
 from sklearn_hier._labels import Label, LabelRows, listed
 from sklearn_hier._parameters import flag
 from sklearn_hier._targets import LabelSets, tidied, to_matrix
@@ -79,7 +79,7 @@ def _per_sample(
     child, parent = rank[row_numbers(parents.indptr)], rank[parents.indices]
     if hierarchy.root is not None:
         child, parent = np.append(child, rank[0]), np.append(parent, kernel.TOP)
-    edges = LabelRows([], offsets(np.bincount(child, minlength=size)), parent[np.argsort(child)])
+    edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
     sides = (tidied(to_matrix(side, rank, size)) for side in (data.true, data.pred))
     problem = _jit.problem(tidied(to_matrix(edges, np.arange(size), size)), *sides)
     distance = min(max_distance or np.inf, _limits.DEPTH + 2)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from sklearn_hier._arrays import keep_entries, one_hot, row_lengths
-from sklearn_hier._labels import label_array
+from sklearn_hier._arrays import keep_entries, label_array, one_hot, row_lengths
 from sklearn_hier._targets import Reader, Target, encode_target, find_nodes, to_matrix
 from sklearn_hier._targets._scores import read_matrix
 from sklearn_hier.decision._climb import Climb

@@ -45,11 +45,7 @@ class Rater:
 
     @property
     def credits_ancestors(self) -> bool:
-        return (
-            any(x.needs_hierarchy for x in self.evaluator.requests.values())
-            if self.evaluator
-            else False
-        )
+        return self.evaluator is not None and self.evaluator.needs_hierarchy
 
     def score(self, y_true: Any, y_pred: Any, weights: Any) -> float:
         if self.evaluator is None:
