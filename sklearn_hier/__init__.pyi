@@ -21,6 +21,9 @@ from .metrics.average_precision import (
     hierarchical_average_precision_score as hierarchical_average_precision_score,
 )
 from .metrics.bioasq import bioasq_flat_scores as bioasq_flat_scores
+from .metrics.calibration import brier_loss as brier_loss
+from .metrics.calibration import expected_calibration_error as expected_calibration_error
+from .metrics.calibration import label_log_loss as label_log_loss
 from .metrics.constrained import constrained_f1_score as constrained_f1_score
 from .metrics.cophe import cophe_f1_score as cophe_f1_score
 from .metrics.cophe import cophe_precision_score as cophe_precision_score
@@ -32,6 +35,7 @@ from .metrics.curves import (
 from .metrics.curves import smin_loss as smin_loss
 from .metrics.distance import mistake_severity as mistake_severity
 from .metrics.distance import tree_distance as tree_distance
+from .metrics.distance_at_k import distance_at_k as distance_at_k
 from .metrics.exact_match import exact_match_score as exact_match_score
 from .metrics.flat import flat_f1_score as flat_f1_score
 from .metrics.flat import flat_precision_recall_fscore as flat_precision_recall_fscore
@@ -59,12 +63,20 @@ from .metrics.ranking import label_gmap_score as label_gmap_score
 from .metrics.ranking import label_map_score as label_map_score
 from .metrics.retrieval import geometric_mean_average_precision as geometric_mean_average_precision
 from .metrics.retrieval import mean_average_precision as mean_average_precision
+from .metrics.retrieval import mean_ndcg as mean_ndcg
 from .metrics.retrieval import mean_reciprocal_rank as mean_reciprocal_rank
 from .metrics.retrieval import precision_at_k as precision_at_k
 from .metrics.retrieval import retrieval_per_query as retrieval_per_query
 from .metrics.retrieval import (
     retrieval_precision_recall_fscore as retrieval_precision_recall_fscore,
 )
+from .metrics.roc import label_roc_auc_score as label_roc_auc_score
+from .metrics.top_k import label_ndcg_score as label_ndcg_score
+from .metrics.top_k import precision_at_k_score as precision_at_k_score
+from .metrics.top_k import psp_at_k_score as psp_at_k_score
+from .metrics.top_k import r_precision_score as r_precision_score
+from .metrics.top_k import recall_at_k_score as recall_at_k_score
+from .metrics.violation import violation_rate as violation_rate
 from .model_selection import HierarchicalConformalClassifier as HierarchicalConformalClassifier
 from .model_selection import HierarchicalDecoder as HierarchicalDecoder
 from .model_selection import HierarchicalStratifiedKFold as HierarchicalStratifiedKFold

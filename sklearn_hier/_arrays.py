@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
 from sklearn_hier import _limits
+
+
+class Entries(NamedTuple):
+    """(sample, node) pairs, by sample and then by node, with their scores."""
+
+    rows: np.ndarray
+    nodes: np.ndarray
+    scores: np.ndarray
 
 
 def offsets(lengths: Any) -> np.ndarray:
@@ -50,6 +58,39 @@ def first_of_runs(values: np.ndarray) -> np.ndarray:
     return mask
 
 
+def distinct_integers(values: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, rising, and each value's place among them. All are below `bound`."""
+    if bound > 4 * len(values):
+        return np.unique(values, return_inverse=True)
+    occurs = np.zeros(bound, dtype=bool)
+    occurs[values] = True
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
+
+
+def places_among(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The position of each wanted value among some rising ones, or -1."""
+    places = np.searchsorted(ordered, wanted)
+    return np.where(np.append(ordered, -1)[places] == wanted, places, -1)
+
+
+def count_reaching(
+    ordered: np.ndarray, indptr: np.ndarray, rows: np.ndarray, values: np.ndarray, test: np.ufunc
+) -> np.ndarray:
+    """How many entries of its row pass `test`, > or >=, against each value. Each row rises."""
+    stop = indptr[rows + 1].astype(np.int64)
+    low, high = indptr[rows].astype(np.int64), stop
+    while (open_ := low < high).any():
+        middle = (low + high) // 2
+        passes = test(ordered[np.minimum(middle, len(ordered) - 1)], values)
+        low, high = np.where(open_ & ~passes, middle + 1, low), np.where(passes, middle, high)
+    return stop - np.minimum(low, stop)
+
+
+def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
+    """The values, rising within each row."""
+    return values[np.lexsort((values, row_numbers(indptr)))]
+
+
 def row_blocks(costs: Any) -> Iterator[slice]:
     """Cut rows into runs whose costs add up to about one block of working memory."""
     bounds = offsets(costs)
@@ -80,6 +121,27 @@ def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> scipy.sparse
         indptr.astype(dtype, copy=False),
     )
     return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
+
+
+def entry_keys(matrix: scipy.sparse.csr_array) -> np.ndarray:
+    """A number for each stored entry, which rises with its row and then with its column."""
+    starts = np.arange(matrix.shape[0]) * matrix.shape[1]
+    return np.repeat(starts, np.diff(matrix.indptr)) + matrix.indices
+
+
+def keep_values(matrix: scipy.sparse.csr_array, keep: np.ndarray) -> scipy.sparse.csr_array:
+    """The stored entries where `keep` is true, with their values."""
+    arrays = matrix.data[keep], matrix.indices[keep], offsets(keep)[matrix.indptr]
+    return scipy.sparse.csr_array(arrays, shape=matrix.shape)
+
+
+def as_dense(matrix: Any, absent: float = 0.0) -> np.ndarray:
+    """An array as it is, or a CSR matrix with `absent` where it stores nothing."""
+    if isinstance(matrix, np.ndarray):
+        return matrix
+    dense = np.full(matrix.shape, absent, dtype=matrix.dtype)
+    dense[row_numbers(matrix.indptr), matrix.indices] = matrix.data
+    return dense
 
 
 def one_hot(columns: np.ndarray, width: int) -> scipy.sparse.csr_array:

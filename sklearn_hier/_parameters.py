@@ -75,11 +75,20 @@ def _thresholds(name: str, value: Any) -> np.ndarray:
 
 def _node_weights(name: str, value: Any) -> dict[Label, float]:
     if not hasattr(value, "items"):
-        raise ValueError(f"{name} must be a dict from label to weight; see information_accretion.")
+        raise ValueError(f"{name} must be a dict from label to number.")
     weights = {label: float(weight) for label, weight in value.items()}
     if bad := [label for label, weight in weights.items() if not 0 <= weight < np.inf]:
         raise ValueError(f"{name} must be finite and not negative, unlike those of {listed(bad)}.")
     return weights
+
+
+def _train_counts(name: str, value: Any) -> dict[Label, float] | list[float]:
+    if hasattr(value, "items"):
+        return _node_weights(name, value)
+    counts = np.squeeze(np.asarray(unwrap(value).values))
+    if counts.ndim != 1 or counts.dtype.kind not in "iuf":
+        raise ValueError(f"{name} must be a dict from label to count, or a count for each column.")
+    return list(_node_weights(name, dict(enumerate(counts))).values())
 
 
 def _numbering(name: str, value: Any) -> Any:
@@ -211,10 +220,59 @@ PARAMETERS: dict[str, Parameter] = {
         4,
         rule("a positive integer, or None", lambda x: x > 0, numbers.Integral | None),
     ),
+    "suite": choice(
+        (None, "caml", "mimic", "htc", "xmc", "mistakes", "cafa", "bioasq"),
+        "One field's table of results, under that field's conventions, in place of the measures. "
+        "Its losses are not negated.",
+    ),
+    "known": Parameter(
+        _FORMS,
+        "What was already known of each sample. For Fmax and Smin, these labels and their "
+        "ancestors are removed from both sides.",
+    ),
+    "norm": choice(
+        ("cafa", "pred", "gt"),
+        'Precision is a mean over the samples with a prediction, and the rest over all. "pred" '
+        'divides all sums by the former number, and "gt" by the latter.',
+    ),
+    "no_orphans": flag("Leave the parentless terms out of the unweighted figures."),
+    "threshold": Parameter(
+        "float",
+        "Predict the labels that score above this; by default, probabilities above 0.5.",
+        check=rule("a number", np.isfinite),
+    ),
+    "empty_truth": choice(
+        ("skip", "count"), "A sample without a true label is left out, or counts in the mean."
+    ),
+    "train_counts": Parameter(
+        "dict or array-like",
+        "How many training samples have each label; 0 for one that a dict lacks. A list follows "
+        "`classes`, or else is for the labels 0, 1, 2, ...",
+        REQUIRED,
+        _train_counts,
+    ),
+    "n_train": Parameter("int", "The number of training samples.", REQUIRED, positive_integer),
+    "A": Parameter(
+        "float",
+        "How fast a label's weight falls with its count.",
+        0.55,
+        rule("above 0", lambda x: x > 0),
+    ),
+    "B": Parameter("float", "What is added to each count.", 1.5, rule("above 0", lambda x: x > 0)),
+    "heights": Parameter(
+        "dict",
+        "The cost of each common ancestor, with None for an added root. By default it is the "
+        "longest path down to a leaf.",
+        check=_node_weights,
+    ),
+    "denominator_k": Parameter(
+        "int", "The k of `denominator`, if it is not the cut.", check=positive_integer
+    ),
     "propagate": choice(
-        ("max", "sum"),
+        ("max", "sum", "fill", None),
         "A node's score is the maximum, or the sum, over itself and its descendants. The sum suits "
-        "the probabilities of classes that exclude each other.",
+        'the probabilities of classes that exclude each other. With "fill" a node keeps a score '
+        "of its own, and any other takes its children's greatest; with None it has only its own.",
     ),
     "thresholds": Parameter(
         "array-like",

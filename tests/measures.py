@@ -10,6 +10,8 @@ FUNCTIONS = {
     for name, measure in MEASURES.items()
 }
 OF_SCORES = [name for name, measure in MEASURES.items() if measure.takes.output == "y_score"]
+CALIBRATION = ["neg_brier", "neg_log_loss", "neg_ece"]
+SINGLE_LABEL = ["neg_tree_distance", "neg_mistake_severity", "neg_distance_at_k", *CALIBRATION]
 
 
 def taken_by(name, params):

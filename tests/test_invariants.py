@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy
-from tests.measures import MEASURES, OF_SCORES, signed_score, taken_by
+from tests.measures import CALIBRATION, MEASURES, OF_SCORES, SINGLE_LABEL, signed_score, taken_by
 from tests.strategies import random_problem
 
 COUNT = 12
@@ -31,6 +31,9 @@ def variants(name):
         yield {"depth": 2}
     if "thresholds" in parameters:
         yield {"thresholds": [0.2, 0.5, 0.7]}
+        yield {"propagate": "fill", "norm": "pred"}
+    if "empty_truth" in parameters:
+        yield {"empty_truth": "skip" if name == "exact_match" else "count"}
 
 
 class Case:
@@ -39,7 +42,7 @@ class Case:
     def __init__(self, name, settings, seed):
         self.name, self.settings, self.rng = name, settings, random.Random(seed)
         self.of_scores = name in OF_SCORES
-        single = name.startswith("neg_") and not self.of_scores
+        single = name in SINGLE_LABEL
         shape = {"fewest": 1, "most": 1, "most_parents": 1} if single else {}
         shape |= {"most_parents": 1} if name.startswith("icm") else {}
         self.edges, self.true, self.output = random_problem(self.rng, samples=COUNT, **shape)
@@ -50,8 +53,11 @@ class Case:
             self.output = rng.integers(8, size=(COUNT, len(self.nodes))) / 8
             self.output *= rng.random(self.output.shape) < 0.6
             self.output[-2:] -= 0.25 * seed
+        if name in CALIBRATION:
+            self.output = rng.multinomial(16, [1 / len(self.nodes)] * len(self.nodes), COUNT) / 16
         params = {"hierarchy": Hierarchy(self.edges), "classes": self.classes, "beta": 2}
-        params |= {"zero_division": 0, "propagate": "max"} | settings
+        params |= {"zero_division": 0, "propagate": "max", "k": 3, "n_train": 40}
+        params |= {"train_counts": {node: self.rng.randrange(40) for node in self.nodes}} | settings
         self.params = taken_by(name, params)
         self.expected = pytest.approx(self.score(self.true, self.output))
 
@@ -76,6 +82,7 @@ class Case:
             "hierarchy": Hierarchy([(names[p], names[c]) for p, c in self.edges]),
             "classes": [names[node] for node in self.classes],
             "numbering": {name: node for node, name in names.items()},
+            "train_counts": {names[x]: n for x, n in self.params.get("train_counts", {}).items()},
         }
         return true, output, params
 
@@ -112,12 +119,14 @@ def test_scorers(case):
 
 def spelt_out(case):
     """The measure's name, with all its settings."""
-    settings = case.settings | ({"beta": 2} if "beta" in case.params else {})
+    settings = case.settings | {
+        key: case.params[key] for key in ("beta", "k") if key in case.params
+    }
     return f"{case.name}({', '.join(f'{key}={value}' for key, value in settings.items())})"
 
 
 def test_evaluate_among_other_measures(case):
-    params = {key: x for key, x in case.params.items() if key not in (*case.settings, "beta")}
+    params = {key: x for key, x in case.params.items() if key not in (*case.settings, "beta", "k")}
     others = ["map", "fmax", "hierarchical_average_precision_macro"]
     others = others if case.of_scores else ["flat_f1_macro", "hierarchical_f1(depth=1)"]
     scores = sh.evaluate(
@@ -168,6 +177,9 @@ def test_command(case, write, command):
         write("p", header * case.of_scores + lines(case.output)),
     ]
     flags += ["-H", write("h", "".join(f"{p}\t{c}\n" for p, c in case.edges)), "--parent-first"]
+    if counts := case.params.get("train_counts"):
+        rows = "".join(f"{label}\t{count}\n" for label, count in counts.items())
+        flags += ["--train-counts", write("c", rows), "--n-train", 40]
     names = f"{'map' if case.of_scores else 'flat_f1'},{spelt_out(case)}"
     report = command.json(*flags, "--match", "set", "--metrics", names)
     assert report["scores"][spelt_out(case)] == case.expected

@@ -10,7 +10,7 @@ from sklearn_hier._targets._forms import Target
 from sklearn_hier._targets._prepared import LabelSets, Paired, ScoredColumns, ScoredNodes, Truth
 from sklearn_hier._targets._queries import Rankings
 from sklearn_hier._targets._reader import Reader
-from sklearn_hier._targets._scores import ScoreTable
+from sklearn_hier._targets._scores import RankedLists, ScoreTable
 from sklearn_hier._targets._vocabulary import (
     Vocabulary,
     check_hierarchy,

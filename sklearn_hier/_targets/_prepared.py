@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, row_lengths
+from sklearn_hier._arrays import row_numbers
 from sklearn_hier._labels import Label, LabelRows, check_distinct
 from sklearn_hier._targets._batch import Batch
-from sklearn_hier._targets._vocabulary import Vocabulary, tidied, to_matrix
+from sklearn_hier._targets._scores import ScoreTable, listed_scores
+from sklearn_hier._targets._vocabulary import Vocabulary, find_nodes, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy
 
 
@@ -24,7 +25,7 @@ class Truth:
                 "y_true has no samples to score: each needs a truth other than None or NaN, and a "
                 "sample_weight that is not zero."
             )
-        self.systems = batch.outputs[output]
+        self.batch, self.systems = batch, batch.outputs[output]
         lists = [("y_true", batch.true.names), *((output, x.names) for x in self.systems)]
         by_position = isinstance(batch.true.names, range)
         self.vocabulary = Vocabulary(None if by_position else hierarchy, lists)
@@ -53,6 +54,18 @@ class Truth:
     def true_nodes(self, handle_unknown: str, depth: int | None = None) -> scipy.sparse.csr_array:
         key = handle_unknown, depth
         return self.once(key, lambda: self.on_nodes(self.matrix, *key))
+
+    def placed_beside(
+        self, rows: LabelRows, what: str, handle_unknown: str | None, depth: int | None = None
+    ) -> scipy.sparse.csr_array:
+        """Further labels as nodes, or without a policy as codes. New ones get further columns."""
+        if handle_unknown is None:
+            codes, size = self.vocabulary.find(rows.names), self.vocabulary.size
+            codes[(codes < 0) & [name is not None for name in rows.names]] = size
+            return tidied(to_matrix(rows, codes, size + 1))
+        wider, nodes = find_nodes(self.placed(handle_unknown)[0], rows.names, what, handle_unknown)
+        matrix = to_matrix(rows, nodes, wider.graph.size)
+        return tidied(matrix if depth is None else wider.graph.at_depth(matrix, depth))
 
 
 class Paired:
@@ -105,27 +118,36 @@ def labels_as_given(system: Paired, *, depth: int | None, handle_unknown: str) -
 
 
 class ScoredColumns(NamedTuple):
-    true: scipy.sparse.csr_array  # over the columns of the scores
-    n_true: np.ndarray  # with the true labels that have no column
-    scores: Any
+    """The truth over a vocabulary's codes, and scores for some of those."""
+
+    true: scipy.sparse.csr_array
+    table: ScoreTable
+    codes: np.ndarray  # of the table's columns; distinct
+    vocabulary: Vocabulary
+
+    def true_columns(self) -> np.ndarray:
+        """The column of each of the truth's entries, or -1."""
+        columns = np.full(self.true.shape[1], -1)
+        columns[self.codes] = np.arange(len(self.codes))
+        return columns[self.true.indices]
 
 
 def scores_as_given(system: Paired) -> ScoredColumns:
-    truth, vocabulary = system.truth, system.truth.vocabulary
+    truth, vocabulary, table = system.truth, system.truth.vocabulary, system.output
     truth.once("types", vocabulary.check_types)
     codes = vocabulary.codes[system.place + 1]
-    check_distinct([vocabulary.names[code] for code in codes.tolist()], "y_score")
-    columns = np.full(vocabulary.size, -1)
-    columns[codes] = np.arange(len(codes))
-    true = tidied(truth.matrix)
-    scored = tidied(to_matrix(true, columns, len(codes)))
-    if system.output.unanswered is not None:
-        scored = keep_entries(scored, np.repeat(~system.output.unanswered, row_lengths(scored)))
-    return ScoredColumns(scored, row_lengths(true), system.output.filled())
+    distinct, places = np.unique(codes, return_inverse=True)
+    if len(distinct) < len(codes):  # a class is spelt in two ways, as lists may do
+        if not table.listed:
+            check_distinct([vocabulary.names[code] for code in codes.tolist()], "y_score")
+        matrix, names = table.matrix, [vocabulary.names[code] for code in distinct.tolist()]
+        entries = row_numbers(matrix.indptr), names, places[matrix.indices], matrix.data
+        table, codes = listed_scores(*entries, table.size), distinct
+    return ScoredColumns(tidied(truth.matrix), table, codes, vocabulary)
 
 
 class NodeScores(NamedTuple):
-    scores: Any  # samples by columns
+    table: ScoreTable
     nodes: np.ndarray  # the node of each column
 
 
@@ -137,19 +159,29 @@ class ScoredNodes(NamedTuple):
     systems: list[NodeScores]
     place: int
     once: Callable[[Hashable, Callable[[], Any]], Any]  # see `Truth.once`
+    positions: np.ndarray
+    known: scipy.sparse.csr_array | None = None  # each sample's nodes that are not to be scored
 
 
 def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:
     truth = system.truth
     hierarchy, nodes = truth.placed(handle_unknown)
 
-    def placed(table: Any, codes: np.ndarray) -> NodeScores:
+    def placed(table: ScoreTable, codes: np.ndarray) -> NodeScores:
         kept = np.flatnonzero(nodes[codes] >= 0)
-        table = table if len(kept) == len(codes) else table._replace(matrix=table.matrix[:, kept])
-        return NodeScores(table.filled(), nodes[codes[kept]])
+        return NodeScores(table.columns(kept), nodes[codes[kept]])
 
     def once(key: Hashable, derive: Callable[[], Any]) -> Any:
         return truth.once((handle_unknown, key), derive)
 
     systems = once("scores", lambda: list(map(placed, truth.systems, truth.vocabulary.codes[1:])))
-    return ScoredNodes(truth.true_nodes(handle_unknown), hierarchy, systems, system.place, once)
+    true = truth.true_nodes(handle_unknown)
+    return ScoredNodes(true, hierarchy, systems, system.place, once, truth.positions)
+
+
+def scores_beside_known(system: Paired, *, handle_unknown: str) -> ScoredNodes:
+    data = scores_in_hierarchy(system, handle_unknown=handle_unknown)
+    for rows in system.truth.batch.outputs.get("known", ())[:1]:
+        known = system.truth.placed_beside(rows, "known", handle_unknown)
+        data = data._replace(known=known[:, : data.true.shape[1]])
+    return data

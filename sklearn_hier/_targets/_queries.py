@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import compress, count
 from typing import Any, NamedTuple
 
@@ -22,6 +23,25 @@ class Query(NamedTuple):
     ranks: list[int]  # of the relevant items that are ranked; rising, from 1
 
 
+class Judged(set[Any]):
+    """A query's relevant items, which keep their grades for nDCG."""
+
+    grades: Mapping[Any, float]
+
+    def __repr__(self) -> str:
+        return repr(set(self))
+
+
+class Grades(NamedTuple):
+    """The items with a grade of 1 or more, whether or not that makes them relevant."""
+
+    queries: np.ndarray  # for each that is ranked, as are the next two
+    ranks: np.ndarray
+    gains: np.ndarray
+    indptr: np.ndarray  # of each query's `all_gains`
+    all_gains: np.ndarray
+
+
 class Rankings:
     """Where each query's relevant items stand in its ranking; measures keep more in `derived`."""
 
@@ -31,6 +51,7 @@ class Rankings:
         n_ranked: np.ndarray,
         queries: np.ndarray,
         ranks: np.ndarray,
+        grades: Callable[[], Grades],
         counted: np.ndarray | None = None,
     ) -> None:
         """`queries` and `ranks` have an entry for each hit, by query and then by rising rank.
@@ -38,7 +59,7 @@ class Rankings:
         By default a query is `counted` if it has a relevant item.
         """
         self.n_relevant, self.n_ranked = n_relevant, n_ranked
-        self.queries, self.ranks = queries, ranks
+        self.queries, self.ranks, self.grades = queries, ranks, grades
         self.counted = n_relevant > 0 if counted is None else counted
         self.derived: dict[Hashable, Any] = {}
         if not self.counted.any():
@@ -49,14 +70,30 @@ def read_rankings(relevant: Any, ranked: Any) -> Rankings:
     """Read the judgements and one system's answers."""
     sizes, ranks = [], []
     example: tuple[Collection[Any], Collection[Any]] = ((), ())
-    for wanted, items, hits in _read_queries(relevant, ranked):
+    queries = _lined_up(relevant, ranked)
+    for wanted, items, hits in _read_queries(*queries):
         ranks += hits
         sizes.append((len(hits), len(wanted), len(items)))
         example = (wanted, items) if wanted and items else example
     if not ranks:
         _check_comparable(*example)
     n_hits, n_relevant, n_ranked = np.array(sizes).T
-    return Rankings(n_relevant, n_ranked, row_numbers(offsets(n_hits)), np.array(ranks, dtype=int))
+    hit_queries, grades = row_numbers(offsets(n_hits)), partial(_read_grades, *queries[1:])
+    return Rankings(n_relevant, n_ranked, hit_queries, np.array(ranks, dtype=int), grades)
+
+
+def _read_grades(judgements: list[Any], answers: list[Any]) -> Grades:
+    hits, everything = [], []
+    for query, (judged, answer) in enumerate(zip(judgements, answers)):
+        wanted = _relevant_items(judged)
+        given = judged if isinstance(judged, Mapping) else getattr(judged, "grades", {})
+        gains = {item: given.get(item, 1) for item in wanted}
+        items = enumerate(_in_order(wanted, answer), 1)
+        hits += [(query, rank, gains[item]) for rank, item in items if item in gains]
+        everything.append(list(gains.values()))
+    queries, ranks, found = np.array(hits, dtype=float).reshape(-1, 3).T
+    indptr, flat = offsets(list(map(len, everything))), np.concatenate(everything, dtype=float)
+    return Grades(queries.astype(int), ranks.astype(int), found, indptr, flat)
 
 
 def _check_comparable(wanted: Collection[Any], items: Collection[Any]) -> None:
@@ -68,8 +105,8 @@ def _check_comparable(wanted: Collection[Any], items: Collection[Any]) -> None:
         )
 
 
-def _read_queries(relevant: Any, ranked: Any) -> Iterator[Query]:
-    """Find each query's relevant items in its ranking."""
+def _lined_up(relevant: Any, ranked: Any) -> tuple[list[Any], list[Any], list[Any]]:
+    """Each query's name, its judgements and its answer."""
     if isinstance(relevant, Mapping) != isinstance(ranked, Mapping):
         raise ValueError("Pass relevant and ranked both as lists, or both as dicts by query.")
     if isinstance(relevant, Mapping):
@@ -92,6 +129,11 @@ def _read_queries(relevant: Any, ranked: Any) -> Iterator[Query]:
             f"relevant has {len(wanted):,} queries and ranked has {len(answers):,}. Pass one entry "
             "for each query, and [] where there is no answer."
         )
+    return names, wanted, answers
+
+
+def _read_queries(names: list[Any], wanted: list[Any], answers: list[Any]) -> Iterator[Query]:
+    """Find each query's relevant items in its ranking."""
     for name, judged, answer in zip(names, wanted, answers):
         try:
             yield _locate(_relevant_items(judged), answer)
@@ -151,6 +193,13 @@ def _locate(wanted: Collection[Any], answer: Any) -> Query:
         ranks = [len(values) - bisect_left(values, score) for score in scores]
         if all(rank == 1 or values[1 - rank] > score for rank, score in zip(ranks, scores)):
             return Query(wanted, answer, sorted(ranks))
+    items = _in_order(wanted, answer)
+    return Query(wanted, items, list(compress(count(1), map(wanted.__contains__, items))))
+
+
+def _in_order(wanted: Collection[Any], answer: Any) -> dict[Any, None]:
+    """The distinct items, best first."""
+    if isinstance(answer, Mapping):
         answer = sorted(answer, key=lambda item: (answer[item], item), reverse=True)
     elif _holds_pairs(answer, wanted):
         if any(math.isnan(score) for _, score in answer):
@@ -158,8 +207,7 @@ def _locate(wanted: Collection[Any], answer: Any) -> Query:
         answer = [item for item, _ in sorted(answer, key=lambda pair: pair[1], reverse=True)]
     elif isinstance(answer, set | frozenset) and len(answer) > 1:
         raise ValueError("the ranked items are a set, which has no order. Pass a list, best first.")
-    items = _distinct(answer)
-    return Query(wanted, items, list(compress(count(1), map(wanted.__contains__, items))))
+    return _distinct(answer)
 
 
 def _holds_pairs(answer: Any, wanted: Collection[Any]) -> bool:

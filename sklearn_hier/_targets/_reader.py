@@ -8,13 +8,28 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_hier._arrays import places_in_rows, row_numbers
 from sklearn_hier._frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
-from sklearn_hier._labels import ROW_TYPES, Label, check_distinct, listed, plain, plain_list
+from sklearn_hier._labels import (
+    ROW_TYPES,
+    Label,
+    check_distinct,
+    factorize,
+    listed,
+    plain,
+    plain_list,
+)
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import _lookalikes as lookalikes
 from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._forms import Target, read_form
-from sklearn_hier._targets._scores import ScoreTable, read_scores
+from sklearn_hier._targets._scores import (
+    RankedLists,
+    ScoreTable,
+    holds_labels,
+    listed_scores,
+    read_scores,
+)
 from sklearn_hier._targets._vocabulary import ColumnNames, check_hierarchy, wants_paths
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
@@ -70,6 +85,16 @@ class Reader:
         names = self._decoded(plain_list(values, what), what)
         return check_distinct(list(map(as_path, names)), what) if self.paths else names
 
+    def by_label(self, table: Any, what: str) -> dict[Label, float]:
+        """An argument with a number for each label: a dict, or a list in the columns' order."""
+        if not isinstance(table, dict):
+            if self.columns is not None:
+                return dict(zip(_check_width(what, len(table), self.columns), table))
+            table = dict(enumerate(table))
+        named = {key: value for key, value in table.items() if key is not None}
+        root = {None: table[None]} if None in table else {}
+        return root | dict(zip(self.labels(list(named), what), named.values()))
+
     def _column_names(self, values: Any, what: str) -> ColumnNames:
         # Usually nothing is amiss, and one look-up of each name shows that.
         plainly = isinstance(self.hierarchy, Hierarchy) and not (self.paths or self.id2label)
@@ -109,11 +134,38 @@ class Reader:
         if table.names is not None:
             _check_width("y_score", table.matrix.shape[1], table.names)
             names = self._column_names(table.names, "y_score")
+            if table.listed and self.classes and (more := set(self.classes).difference(names)):
+                names = ColumnNames.of(
+                    [*names, *filter(more.__contains__, self.classes)], self.hierarchy
+                )
+                table.matrix.resize(table.size, len(names))
             return table._replace(names=names)
         names = self._named(y.header, table.matrix.shape[1], "y_score", true, need_names)
         if true and y.header and self.classes is None and getattr(names, "nodes", None) is None:
             lookalikes.check_no_id_column(table.matrix, names, set(true.names), "y_score")
         return table._replace(names=names)
+
+    def _ranked(self, y: Unwrapped, true: Target) -> ScoreTable:
+        """Ranked lists, as scores that fall with each place."""
+        what = "The ranked lists"
+        target = self._target(y, what, true, True)
+        rows = y.values if isinstance(y.values, list | tuple | np.ndarray) else ()
+        if target.form == "indicator" or any(
+            isinstance(row, set | frozenset) and len(row) > 1 for row in rows
+        ):
+            raise ValueError(
+                "Measures of rankings need an order, which sets and indicators lack. Pass each "
+                "sample's labels as a list, best first, or pass scores as y_score."
+            )
+        if target.width > 1:
+            lookalikes.check_not_levels(target.rows, target.width, what, self.hierarchy)
+        names, columns = factorize([None, *self._with_labels(target, what).names])
+        _, indptr, codes = target.rows
+        kept = np.flatnonzero(columns[1:][codes])
+        values = 1 / (1 + places_in_rows(indptr)[kept])
+        entries = row_numbers(indptr)[kept], names[1:], columns[1:][codes[kept]] - 1
+        table = listed_scores(*entries, values, target.size)
+        return table._replace(names=ColumnNames.of(table.names, self.hierarchy))
 
     def _named(
         self, header: Any, width: int, what: str, true: Target | None, need_names: bool
@@ -153,10 +205,12 @@ class Reader:
         *,
         need_names: bool = True,
         flat: bool = False,
+        ranks: bool = False,
     ) -> Batch:
         """Read a truth and, under "y_pred" and "y_score", each system's output. It may be empty.
 
-        With `flat`, refuse too what is harmless only once all ancestors are added.
+        Other keys hold further labels of each sample. With `flat`, refuse too what is harmless
+        only once all ancestors are added. With `ranks`, ranked lists will do for scores.
         """
         truth, weights = (
             unwrap(y_true),
@@ -165,16 +219,20 @@ class Reader:
         true = self._target(truth, "y_true", None, need_names)
         read: dict[str, list[Any]] = {what: [] for what in outputs}
         for what, systems in outputs.items():
-            for given in map(unwrap, systems):
+            for system in systems:
+                are_lists = isinstance(system, RankedLists)
+                given = unwrap(system.lists if are_lists else system)
                 check_aligned(
                     {"y_true": truth.index, what: given.index}
                     | {"sample_weight": weights and weights.index}
                 )
-                part = (
-                    self._scores(given, true, need_names)
-                    if what == "y_score"
-                    else self._target(given, what, true, need_names)
-                )
+                part: Any
+                if what != "y_score":
+                    part = self._target(given, what, true, need_names)
+                elif are_lists or (ranks and holds_labels(given.values)):
+                    part = self._ranked(given, true)
+                else:
+                    part = self._scores(given, true, need_names)
                 if part.size != true.size:
                     raise ValueError(
                         f"y_true has {true.size:,} samples and {what} has {part.size:,}. "

@@ -10,8 +10,16 @@ import numpy as np
 import scipy
 
 from sklearn_hier import _limits
-from sklearn_hier._arrays import first_of_runs, offsets, row_numbers, row_offsets
-from sklearn_hier._labels import Label, factorize, plain
+from sklearn_hier._arrays import (
+    Entries,
+    as_dense,
+    first_of_runs,
+    offsets,
+    row_blocks,
+    row_numbers,
+    row_offsets,
+)
+from sklearn_hier._labels import Label, LabelRows, factorize, plain
 
 
 class ScoreTable(NamedTuple):
@@ -31,9 +39,66 @@ class ScoreTable(NamedTuple):
             return matrix
         mend = "Make the scores positive, with a sigmoid or an exponential, to keep them sparse."
         _limits.check(np.prod(matrix.shape), _limits.SCORE_CELLS, "cells of negative scores", mend)
-        dense = np.full(matrix.shape, -np.inf)
-        dense[row_numbers(matrix.indptr), matrix.indices] = matrix.data
-        return dense
+        return as_dense(matrix, -np.inf)
+
+    @property
+    def absent(self) -> float:
+        """The score of what has none: 0, unless a list or a negative score puts it below all."""
+        is_dense = isinstance(self.matrix, np.ndarray)
+        return -np.inf if self.listed or (is_dense and self.matrix.min(initial=0) < 0) else 0.0
+
+    def columns(self, kept: np.ndarray) -> ScoreTable:
+        """The table of some columns, in rising order."""
+        if len(kept) == self.matrix.shape[1]:
+            return self
+        is_dense = isinstance(self.matrix, np.ndarray)
+        matrix = self.matrix.take(kept, axis=1) if is_dense else self.matrix[:, kept]
+        return self._replace(matrix=matrix, names=[self.names[i] for i in kept.tolist()])
+
+    def check_probabilities(self, reason: str) -> None:
+        """Refuse scores outside [0, 1], but for rounding."""
+        values = self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.data
+        for odd in (
+            x for x in (values.min(initial=0), values.max(initial=0)) if x < 0 or x > 1.001
+        ):
+            raise ValueError(
+                f"{reason}, so the scores must be probabilities, but one is {odd:.4g}. Put "
+                "margins or logits through a sigmoid or a softmax."
+            )
+
+
+class RankedLists(NamedTuple):
+    """Each sample's labels, best first, which stand in for scores."""
+
+    lists: Any
+
+
+def passing(matrix: Any, threshold: Any = None, top_k: int | None = None) -> Entries:
+    """The scores that reach the threshold, or their column's; with `top_k`, at least the best.
+
+    Where no score is negative, 0 is "not predicted". Neither is what a sparse matrix leaves out.
+    """
+    is_dense = isinstance(matrix, np.ndarray)
+    floor = -np.inf if (matrix if is_dense else matrix.data).min(initial=0) < 0 else 0
+    lowest = np.full(matrix.shape[1], np.nextafter(floor, 1))
+    lowest = lowest if threshold is None else np.maximum(lowest, threshold)
+    if not is_dense:
+        kept = matrix.data >= lowest[matrix.indices]
+        return Entries(row_numbers(matrix.indptr)[kept], matrix.indices[kept], matrix.data[kept])
+    parts = []
+    for block in row_blocks(np.full(*matrix.shape)):
+        scores, least = matrix[block], lowest
+        if top_k and top_k < scores.shape[1]:
+            least = np.maximum(least, np.partition(scores, -top_k, axis=1)[:, [-top_k]])
+        rows, columns = np.nonzero(scores >= least)
+        parts.append((rows + block.start, columns, scores[rows, columns]))
+    return Entries(*map(np.concatenate, zip(*parts)))
+
+
+def label_sets(table: ScoreTable, threshold: Any) -> LabelRows:
+    """Each sample's labels that pass, in no order."""
+    rows, columns, _ = passing(table.matrix, threshold)
+    return LabelRows(table.names, row_offsets(rows, table.size), columns)
 
 
 def is_pair(item: Any) -> bool:
@@ -44,6 +109,22 @@ def is_pair(item: Any) -> bool:
 def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) or (
         getattr(value, "ndim", None) == 0 and _is_number(value.item())
+    )
+
+
+def holds_labels(y_score: Any) -> bool:
+    """Whether these are plainly ranked lists, and no scores: rows of text, or uneven rows."""
+    if isinstance(y_score, np.ndarray) and y_score.dtype.kind != "O":
+        return y_score.dtype.kind == "U" and y_score.ndim == 2
+    if isinstance(y_score, ScoreTable) or not isinstance(y_score, list | tuple | np.ndarray):
+        return False
+    if not all(isinstance(row, list | tuple | np.ndarray) for row in y_score):
+        return False
+    firsts = [row[0] for row in y_score if len(row)]
+    if all(isinstance(first, numbers.Integral) for first in firsts):
+        return len(set(map(len, y_score))) > 1
+    return all(isinstance(first, str) for first in firsts) and not any(
+        _is_number(x) and x == x for row in y_score for x in row[1:]
     )
 
 
@@ -82,8 +163,10 @@ def listed_scores(
 def read_matrix(y_score: Any) -> Any:
     """A float array or CSR matrix, without NaN."""
     if scipy.sparse.issparse(y_score):
-        scores = scipy.sparse.csr_array(y_score, dtype=float, copy=True)
-        scores.sum_duplicates()
+        scores = scipy.sparse.csr_array(y_score, dtype="f" if y_score.dtype == "f" else float)
+        if not scores.has_canonical_format:
+            scores = scores.copy()
+            scores.sum_duplicates()
         lost = np.flatnonzero(np.isnan(scores.data))[:1]
         places = [(np.searchsorted(scores.indptr, i, "right") - 1, scores.indices[i]) for i in lost]
     else:

@@ -15,9 +15,10 @@ from sklearn_hier._parameters import check_groups
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier.comparison._intervals import intervals
 from sklearn_hier.comparison._resample import Resampling, holm
-from sklearn_hier.evaluation import Evaluator, default_measures
+from sklearn_hier.evaluation import Evaluator, chosen, default_measures
 from sklearn_hier.evaluation.tally import Tally
 
+_SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
 
 
@@ -84,12 +85,14 @@ def compare(
     *,
     hierarchy: Any = None,
     metrics: Sequence[str] | str | None = None,
+    suite: str | None = None,
     retrieval: bool = False,
     n_resamples: int = 1000,
     confidence: float = 0.95,
     random_state: Any = 0,
     sample_weight: Any = None,
     groups: Any = None,
+    known: Any = None,
     **params: Any,
 ) -> Comparison:
     """Score systems on the same samples, with intervals and paired tests against the first.
@@ -101,12 +104,13 @@ def compare(
     Parameters
     ----------
     systems : dict or list
-        From each system's name to its predicted labels, or to its scores if `metrics` are measures
-        of scores. For both kinds, give ``{"y_pred": ..., "y_score": ...}``. One system alone just
+        From each system's name to its predicted labels, or to its scores if `metrics` or `suite`
+        take scores. For both kinds, give ``{"y_pred": ..., "y_score": ...}``. One system alone just
         gets its intervals.
     metrics : list of str, optional
         Names as `get_scorer` takes them; by default flat F1, with hierarchical and LCA F1 if there
-        is a hierarchy. For retrieval: precision, recall, f1, map, gmap, mrr, precision_at_k.
+        is a hierarchy. For retrieval: precision, recall, f1, map, gmap, mrr, precision_at_k,
+        ndcg and r_precision.
     retrieval : bool, default=False
         The truth is relevant items and the systems ranked lists, as in `mean_average_precision`.
     n_resamples : int, default=1000
@@ -144,7 +148,12 @@ def compare(
         raise ValueError("n_resamples must be a positive integer, and confidence between 0 and 1.")
     if not isinstance(random_state, numbers.Integral):
         random_state = np.random.default_rng(random_state).integers(2**32)
-    if retrieval:
+    if suite is not None:
+        first = next(iter(systems.values()))
+        given = first if isinstance(first, Mapping) else [_SUITE_OUTPUT.get(suite, "y_score")]
+        params |= {"hierarchy": hierarchy} | ({"retrieval": True} if retrieval else {})
+        evaluator = Evaluator(chosen(metrics, suite, given, params), params)
+    elif retrieval:
         offered = {key: params.pop(key) for key in ("denominator", "smoothing") if key in params}
         names = RETRIEVAL_DEFAULTS if metrics is None else metrics
         evaluator = Evaluator(names, params, offered, ranked=True)
@@ -152,10 +161,8 @@ def compare(
         usual = compared_by_default(["y_pred"], hierarchy is not None, params.get("average"))
         names = usual if metrics is None else metrics
         evaluator = Evaluator(names, params | {"hierarchy": hierarchy})
-    outputs = {
-        output: [_output(given, output, evaluator) for given in systems.values()]
-        for output in evaluator.outputs
-    }
+    each = [_outputs(system, evaluator) | {"known": known} for system in systems.values()]
+    outputs = {key: [x.get(key) for x in each] for key in {key: None for x in each for key in x}}
     prepared, units = evaluator.prepare(y_true, outputs, sample_weight), None
     if groups is not None:
         check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
@@ -165,19 +172,21 @@ def compare(
             raise ValueError("There is only one group, so nothing can be resampled.")
     count = len(prepared.positions)
     resampling = Resampling(count, n_resamples, random_state, prepared.weights, units)
-    measured = dict(zip(systems, map(evaluator.tallies, prepared.systems)))
+    measured = dict(zip(systems, map(evaluator.comparable, prepared.systems)))
     return compare_tallies(measured, resampling, confidence)
 
 
-def _output(system: Any, output: str, evaluator: Evaluator) -> Any:
-    if isinstance(system, Mapping) and output != "ranked":
-        return system.get(output)
+def _outputs(system: Any, evaluator: Evaluator) -> dict[str, Any]:
+    if isinstance(system, Mapping) and evaluator.outputs != ["ranked"]:
+        return {key: system.get(key) for key in ("y_pred", "y_score")} | {
+            "answers": system.get("y_pred")
+        }
     if len(evaluator.outputs) > 1:
         raise ValueError(
             "Some of these measures take labels and some take scores. Give each system as "
             '{"y_pred": labels, "y_score": scores}.'
         )
-    return system
+    return {evaluator.outputs[0]: system}
 
 
 def compare_tallies(

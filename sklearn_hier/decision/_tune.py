@@ -14,7 +14,7 @@ from sklearn_hier._arrays import pattern
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, check_choice, row_labels
 from sklearn_hier._targets import Paired, Reader, Truth
-from sklearn_hier.decision._cut import label_sets, passing
+from sklearn_hier._targets._scores import label_sets, passing
 from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._per_class import proposals
 from sklearn_hier.decision._sweep import sweep

@@ -5,16 +5,29 @@ The measures themselves are declared in ``metrics/``, beside their formulas.
 
 from sklearn_hier.evaluation._accumulator import Accumulator
 from sklearn_hier.evaluation._declare import function, measure
-from sklearn_hier.evaluation._evaluate import Scores, default_measures, evaluate, has_label_sets
+from sklearn_hier.evaluation._evaluate import (
+    Scores,
+    chosen,
+    default_measures,
+    evaluate,
+    has_label_sets,
+    truth_sizes,
+)
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._measure import (
+    BESIDE_KNOWN,
     LABELS,
     NODES,
+    RANKED_LABELS,
+    RANKED_NODES,
     RANKINGS,
     SCORED_LABELS,
     SCORED_NODES,
+    SCORES,
     Measure,
+    Takes,
     declared,
 )
 from sklearn_hier.evaluation._names import parse_name
 from sklearn_hier.evaluation._signature import signature
+from sklearn_hier.evaluation._suites import Entry, Suite, suite

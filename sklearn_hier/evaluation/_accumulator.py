@@ -11,9 +11,9 @@ from sklearn_hier._targets._batch import Batch, joined
 from sklearn_hier.evaluation._evaluate import (
     SINGLE_TRUTH_ONLY,
     Scores,
-    default_measures,
+    chosen,
     given_outputs,
-    has_label_sets,
+    truth_sizes,
 )
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._signature import signature
@@ -29,6 +29,8 @@ class Totals(NamedTuple):
     kept: Sequence[Batch] = ()  # for the measures whose statistics cannot be summed
     label_sets: bool = False
     weighted: bool = False
+    known: bool = False
+    n_empty_truth: int = 0
 
     def merged(self, other: Totals) -> Totals:
         both = self.sums.keys() & other.sums.keys()
@@ -38,6 +40,8 @@ class Totals(NamedTuple):
             [*self.kept, *other.kept],
             self.label_sets or other.label_sets,
             self.weighted or other.weighted,
+            self.known or other.known,
+            self.n_empty_truth + other.n_empty_truth,
         )
 
 
@@ -45,10 +49,9 @@ class Totals(NamedTuple):
 class Accumulator:
     """What `evaluate` gives for all the samples, from batches in any sizes and any order.
 
-    Most measures keep a few sums, and averages over classes three a class. Some have exact
-    statistics that cannot be summed, so their input is kept until `compute`: the truth and scores
-    for ``hierarchical_average_precision``, and for ``fmax`` and ``neg_smin`` unless `thresholds`
-    above 0 are given; the labels for ``neg_mistake_severity`` where the data shape the tree.
+    Most measures keep a few sums, and averages over classes three a class. Some, such as areas
+    under curves and the exact Fmax, have statistics that cannot be summed, so their input is kept
+    until `compute`.
     Accumulators pickle, so workers can send theirs to be merged.
 
     Parameters
@@ -76,15 +79,17 @@ class Accumulator:
         self,
         measures: Iterable[str] | str | None = None,
         *,
+        suite: str | None = None,
         hierarchy: Any = None,
         classes: Any = None,
         id2label: Any = None,
         **params: Any,
     ) -> None:
         self._params = params | {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
-        self._by_default = measures is None
-        every = default_measures(("y_pred", "y_score"), self._params)
-        self._evaluator = Evaluator(every if measures is None else measures, self._params)
+        self._by_default, self._suite = measures is None, suite
+        # Until the first batch shows what is given, assume what takes the most parameters.
+        outputs = ["y_score"] if suite else ["y_pred", "y_score"]
+        self._evaluator = Evaluator(chosen(measures, suite, outputs, self._params), self._params)
         self._evaluator.check_known()
         self.reset()
 
@@ -98,12 +103,19 @@ class Accumulator:
         """
         self._totals, self._n_given = Totals({}), 0
         self._waiting: list[Batch] = []
+        self._given: list[str] = []  # the keys of each batch's outputs
         self._room = 0  # so the first batch is scored at once, and shows any mistake in the set-up
         return self
 
     @documented
     def update(
-        self, y_true: Any, y_pred: Any = None, *, y_score: Any = None, sample_weight: Any = None
+        self,
+        y_true: Any,
+        y_pred: Any = None,
+        *,
+        y_score: Any = None,
+        sample_weight: Any = None,
+        known: Any = None,
     ) -> Self:
         """Add a batch, which is read and copied now. Small batches wait to be scored together.
 
@@ -112,14 +124,15 @@ class Accumulator:
         Accumulator
             This one.
         """
-        outputs, evaluator = given_outputs(y_pred, y_score), self._evaluator
-        if self._by_default and list(outputs) != evaluator.outputs:
-            if self._n_given:
-                raise ValueError(f"Every batch must have {' and '.join(evaluator.outputs)}, only.")
-            evaluator = Evaluator(default_measures(outputs, self._params), self._params)
+        outputs, evaluator = given_outputs(y_pred, y_score, known), self._evaluator
+        if self._by_default and not self._n_given:
+            evaluator = Evaluator(chosen(None, self._suite, outputs, self._params), self._params)
+        if self._by_default:
+            self._check_alike(list(outputs))
         batch = evaluator.read(y_true, outputs, sample_weight).detached(self._n_given)
+        self._check_alike(given := list(outputs) if self._by_default else sorted(batch.outputs))
         evaluator.check_known(batch)
-        self._evaluator = evaluator
+        self._evaluator, self._given = evaluator, given
         if len(batch.positions):
             self._room -= batch.entries + _ENTRIES_A_BATCH
             if self._room < 0:
@@ -128,6 +141,11 @@ class Accumulator:
                 self._waiting.append(batch)
         self._n_given += batch.n_given
         return self
+
+    def _check_alike(self, given: list[str]) -> None:
+        if self._n_given and given != self._given:
+            names = dict.fromkeys(key.replace("answers", "y_pred") for key in self._given)
+            raise ValueError(f"Every batch must have {' and '.join(names)}, only.")
 
     def _score_waiting(self, *more: Batch) -> None:
         if not (batches := [*self._waiting, *more]):
@@ -138,12 +156,21 @@ class Accumulator:
         sums = {
             name: x.run(prepared.systems[0]).sums(batch.weights) for name, x in summable.items()
         }
-        outputs = {x.output: batch.outputs[x.output] for n, x in requests.items() if n not in sums}
+        keys = {
+            key
+            for name, x in requests.items()
+            if name not in sums
+            for key in (x.output, *x.measure.takes.also)
+        }
+        outputs = {key: systems for key, systems in batch.outputs.items() if key in keys}
         kept = [batch._replace(outputs=outputs)] if outputs else []
-        label_sets = self._by_default and has_label_sets(prepared)
-        self._totals = self._totals.merged(
-            Totals(sums, kept, label_sets, batch.weights is not None)
+        sizes = truth_sizes(prepared)
+        facts = (
+            self._by_default and sizes.max() > 1,
+            batch.weights is not None,
+            "known" in batch.outputs,
         )
+        self._totals = self._totals.merged(Totals(sums, kept, *facts, int((sizes == 0).sum())))
         self._waiting, self._room = [], _limits.BLOCK_ENTRIES
 
     def merge(self, other: Accumulator) -> Self:
@@ -168,6 +195,9 @@ class Accumulator:
         ]
         if setups[0] != setups[1]:
             raise ValueError(f"These accumulators cannot merge: {setups[0]}, and {setups[1]}.")
+        if other._n_given:
+            self._check_alike(other._given)
+            self._given = other._given
         other._score_waiting()
         self._evaluator, self._totals = mine, self._totals.merged(other._totals)
         self._n_given += other._n_given
@@ -182,7 +212,7 @@ class Accumulator:
             From each measure's name to its score, with a ``signature``, as `evaluate` gives.
         """
         self._score_waiting()
-        sums, kept, label_sets, weighted = self._totals
+        sums, kept, label_sets, weighted, known, n_empty_truth = self._totals
         if not sums and not kept:
             raise ValueError("There are no samples to score yet. Call update with labelled ones.")
         evaluator, scores = self._evaluator, {}
@@ -194,7 +224,7 @@ class Accumulator:
                 scores[name] = request.run(whole.systems[0]).value(whole.weights)
         if label_sets:
             scores.pop(SINGLE_TRUTH_ONLY, None)
-        return Scores.signed(scores, evaluator, weighted)
+        return Scores.signed(scores, evaluator, n_empty_truth, weighted=weighted, known=known)
 
     def __getstate__(self) -> dict[str, Any]:
         self._score_waiting()

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._docstrings import complete
-from sklearn_hier._parameters import PARAMETERS, Parameter
+from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
 from sklearn_hier.evaluation.tally import Tally
 
 Decorator = Callable[[Step], Callable[..., Any]]
 _Kind = inspect.Parameter
+_ALSO = {"answers": "y_pred"}  # what a function calls it
 
 
 def measure(
@@ -52,7 +53,8 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
     output, parameters = declaration.takes.output, declaration.parameters
     truth = "relevant" if output == "ranked" else "y_true"
     defaults = {name: parameter.default for name, parameter in parameters.items()}
-    defaults |= {"sample_weight": None} if weighted else {}
+    also = {_ALSO.get(key, key): key for key in declaration.takes.also}
+    defaults |= dict.fromkeys([*also, *["sample_weight"] * weighted])
     listing = [_Kind(name, _Kind.POSITIONAL_OR_KEYWORD) for name in (truth, output)]
     listing += [_Kind(name, _Kind.KEYWORD_ONLY, default=x) for name, x in defaults.items()]
     signature = inspect.Signature(listing)
@@ -61,15 +63,16 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
         params = signature.bind(*args, **kwargs).arguments
         y_true, given = params.pop(truth), params.pop(output)
         sample_weight = params.pop("sample_weight", None)
+        outputs = {output: [given]} | {key: [params.pop(name, None)] for name, key in also.items()}
         evaluator = Evaluator([declaration], params)
-        prepared = evaluator.prepare(y_true, {output: [given]}, sample_weight)
+        prepared = evaluator.prepare(y_true, outputs, sample_weight)
         return _resolved(evaluator.tallies(prepared.systems[0])[declaration.name], prepared)
 
     for name in ("__name__", "__qualname__", "__module__", "__doc__"):
         setattr(public, name, getattr(formula, name))
     # LogisticRegressionCV passes its own classes to any scoring function that shows a parameter
     # `labels`. Where ancestors count, that would leave them out, so there it is not shown.
-    if "labels" in parameters and "include_root" in parameters:
+    if "labels" in parameters and parameters["hierarchy"].default is REQUIRED:
         listing = [each for each in listing if each.name != "labels"]
         listing.append(_Kind("selection", _Kind.VAR_KEYWORD))
     vars(public).update(__signature__=inspect.Signature(listing), declaration=declaration)

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from sklearn_hier._arrays import row_lengths
 from sklearn_hier._docstrings import documented
 from sklearn_hier._targets._vocabulary import tidied
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._signature import signature
+from sklearn_hier.evaluation._suites import Suite
 
 SINGLE_TRUTH_ONLY = "any_correct"  # of the default measures
 
@@ -21,14 +24,20 @@ class Scores(dict[str, float]):
     ----------
     signature : str
         The version, the hierarchy's fingerprint and every setting that affects the scores.
+    n_empty_truth : int
+        The samples without a true label, which ICM and most measures of scores leave out.
     """
 
     signature: str = ""
+    n_empty_truth: int = 0
 
     @classmethod
-    def signed(cls, scores: Mapping[str, float], evaluator: Evaluator, weighted: bool) -> Scores:
+    def signed(
+        cls, scores: Mapping[str, float], evaluator: Evaluator, n_empty_truth: int, **facts: bool
+    ) -> Scores:
         result = cls(scores)
-        result.signature = signature(evaluator.settings() | {"weighted": weighted})
+        result.signature = signature(evaluator.settings() | facts)
+        result.n_empty_truth = n_empty_truth
         return result
 
 
@@ -49,14 +58,31 @@ def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> lis
     return names
 
 
+def chosen(
+    measures: Any, suite: str | None, outputs: Collection[str], params: Mapping[str, Any]
+) -> Any:
+    """What an `Evaluator` is to run: the measures, the suite, or else the usual ones."""
+    if suite is None:
+        return default_measures(outputs, params) if measures is None else measures
+    if measures is not None:
+        raise ValueError("A suite is a fixed list of measures. Give one or the other.")
+    return Suite(suite, tuple(key for key in ("y_pred", "y_score") if key in outputs))
+
+
+def truth_sizes(prepared: Prepared) -> np.ndarray:
+    """Each sample's number of true labels."""
+    system = next(iter(prepared.systems[0].values()))
+    return row_lengths(tidied(system.truth.matrix))
+
+
 def has_label_sets(prepared: Prepared) -> bool:
     """Whether some sample has several true labels."""
-    system = next(iter(prepared.systems[0].values()))
-    return bool(row_lengths(tidied(system.truth.matrix)).max() > 1)
+    return bool(truth_sizes(prepared).max() > 1)
 
 
-def given_outputs(y_pred: Any, y_score: Any) -> dict[str, list[Any]]:
-    outputs = {"y_pred": y_pred, "y_score": y_score}
+def given_outputs(y_pred: Any, y_score: Any, known: Any = None) -> dict[str, list[Any]]:
+    """The outputs by key. Predicted labels are also the "answers" that calibration is of."""
+    outputs = {"y_pred": y_pred, "y_score": y_score, "answers": y_pred, "known": known}
     if y_pred is None and y_score is None:
         raise ValueError("Pass predicted labels as y_pred, or scores as y_score, or both.")
     return {name: [given] for name, given in outputs.items() if given is not None}
@@ -69,10 +95,12 @@ def evaluate(
     *,
     y_score: Any = None,
     measures: Iterable[str] | str | None = None,
+    suite: str | None = None,
     hierarchy: Any = None,
     classes: Any = None,
     id2label: Any = None,
     sample_weight: Any = None,
+    known: Any = None,
     **params: Any,
 ) -> Scores:
     """Score predicted labels, scores or both by many measures, reading the data once.
@@ -107,12 +135,11 @@ def evaluate(
     {'flat_f1': 0.5, 'flat_f1(depth=1)': 1.0, 'hierarchical_f1': 0.75}
     """
     params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
-    outputs = given_outputs(y_pred, y_score)
-    evaluator = Evaluator(
-        default_measures(outputs, params) if measures is None else measures, params
-    )
+    outputs = given_outputs(y_pred, y_score, known)
+    evaluator = Evaluator(chosen(measures, suite, outputs, params), params)
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
-    scores = evaluator.scores(prepared)
-    if measures is None and has_label_sets(prepared):
+    scores, sizes = evaluator.scores(prepared), truth_sizes(prepared)
+    if measures is None and sizes.max() > 1:
         scores.pop(SINGLE_TRUTH_ONLY, None)
-    return Scores.signed(scores, evaluator, sample_weight is not None)
+    facts = {"weighted": sample_weight is not None, "known": known is not None}
+    return Scores.signed(scores, evaluator, int((sizes == 0).sum()), **facts)

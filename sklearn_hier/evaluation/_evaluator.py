@@ -9,14 +9,16 @@ import numpy as np
 
 from sklearn_hier._labels import suggestion
 from sklearn_hier._parameters import REQUIRED, Parameter, check_weights
-from sklearn_hier._targets import Batch, Paired, Reader, Truth, Vocabulary, find_nodes
+from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Vocabulary, find_nodes
 from sklearn_hier._targets._queries import Rankings, read_rankings
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
 from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._suites import Entry, Suite
 from sklearn_hier.evaluation.tally import negated
 from sklearn_hier.hierarchy import Hierarchy
 
 _SCALARS = (str, int, float, type(None))
+_BY_LABEL = ("node_weights", "train_counts", "heights")
 
 
 class Prepared(NamedTuple):
@@ -29,7 +31,11 @@ class Prepared(NamedTuple):
 
     @classmethod
     def of_batch(cls, batch: Batch, hierarchy: Any) -> Prepared:
-        truths = {output: Truth(hierarchy, batch, output) for output in batch.outputs}
+        truths = {
+            output: Truth(hierarchy, batch, output)
+            for output in batch.outputs
+            if output in ("y_pred", "y_score")
+        }
         places = range(len(next(iter(batch.outputs.values()))))
         systems = [{key: Paired(truth, i) for key, truth in truths.items()} for i in places]
         return cls(systems, batch.weights, batch.positions, batch.n_given)
@@ -47,6 +53,7 @@ class Request(NamedTuple):
     measure: Measure
     params: dict[str, Any]
     signed: bool  # it was asked for by name, under which greater is better
+    is_score: bool = True
 
     @property
     def output(self) -> str:
@@ -74,7 +81,7 @@ class Request(NamedTuple):
 
 
 class Evaluator:
-    """Measures, by name or as declared, with their parameters checked.
+    """Measures, by name, as declared or as a suite, with their parameters checked.
 
     Each of `params` goes to the measures that take it, and some measure must. Each of `offered`
     goes to those that take it and have it from nowhere else. A name's parameters come first.
@@ -82,29 +89,43 @@ class Evaluator:
 
     def __init__(
         self,
-        measures: Iterable[str | Measure] | str,
+        measures: Iterable[str | Measure] | str | Suite,
         params: Mapping[str, Any],
         offered: Mapping[str, Any] | None = None,
         ranked: bool = False,
     ) -> None:
-        measures = [measures] if isinstance(measures, str) else list(measures)
+        if not isinstance(measures, Suite):
+            measures = [measures] if isinstance(measures, str) else list(measures)
         if not measures:
             raise ValueError("Name at least one measure; get_scorer_names() lists them.")
         self.arguments = measures, dict(params), dict(offered or {}), ranked
         self.shared = {**(offered or {}), **params}
-        parsed = {
-            getattr(each, "name", str(each)): (
-                (each, {}) if isinstance(each, Measure) else parse_name(each, ranked)
-            )
-            for each in measures
-        }
-        _check_taken(parsed, params)
+        self.suite = measures.name if isinstance(measures, Suite) else None
+        if isinstance(measures, Suite):
+            parsed = measures.entries(self.shared)
+            free = {
+                key: None
+                for x in parsed.values()
+                for key in x.measure.parameters
+                if key not in x.fixed
+            }
+            _check_among(params, f"the suite {self.suite}", free)
+        else:
+            parsed = {
+                getattr(each, "name", str(each)): (
+                    Entry(each) if isinstance(each, Measure) else Entry(*parse_name(each, ranked))
+                )
+                for each in measures
+            }
+            _check_taken(parsed, params)
         self.reader = Reader(*map(self.shared.get, READING))
         self._checked: dict[tuple[str, int, int], Any] = {}
         self.requests = {
-            name: self._request(name, *parsed[name], signed=name in measures) for name in parsed
+            name: self._request(name, entry, not self.suite and name in measures)
+            for name, entry in parsed.items()
         }
         self.outputs = list(dict.fromkeys(request.output for request in self.requests.values()))
+        self.also = {key for x in self.requests.values() for key in x.measure.takes.also}
         placing = [request for request in self.requests.values() if request.needs_hierarchy]
         self._policies = {(x.output, x.params["handle_unknown"]) for x in placing}
         self._flat = any(
@@ -124,14 +145,15 @@ class Evaluator:
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Evaluator, self.arguments
 
-    def _request(self, name: str, measure: Measure, fixed: dict[str, Any], signed: bool) -> Request:
-        params = {}
+    def _request(self, name: str, entry: Entry, signed: bool) -> Request:
+        (measure, fixed, is_score), params = entry, {}
         for key, parameter in measure.parameters.items():
             value = fixed.get(key, self.shared.get(key, parameter.default))
             if parameter.default is REQUIRED and (value is REQUIRED or value is None):
-                raise ValueError(f"{name} needs {key}: pass {key}=...")
+                asker = f"The suite {self.suite}" if self.suite else name
+                raise ValueError(f"{asker} needs {key}: pass {key}=...")
             params[key] = self._value(key, parameter, value)
-        request = Request(measure, params, signed)
+        request = Request(measure, params, signed, is_score)
         if signed and params.get("average", "") is None:
             raise ValueError(
                 f"average=None is not valid for {name}, which must be one number. For a value a "
@@ -154,8 +176,8 @@ class Evaluator:
             ready = parameter.checked(name, value)
             if name in ("labels", "exclude") and value is not None:
                 ready = self.reader.labels(value, name)
-            elif name == "node_weights" and value is not None:
-                ready = dict(zip(self.reader.labels(list(ready), name), ready.values()))
+            elif name in _BY_LABEL and value is not None:
+                ready = self.reader.by_label(ready, name)
             self._checked[key] = ready, value
         return self._checked[key][0]
 
@@ -171,15 +193,34 @@ class Evaluator:
                 lists = [("y_true", batch.true.names), (output, batch.outputs[output][0].names)]
             Vocabulary(reader.hierarchy, lists).adoptions(policy)
 
-    def read(self, y_true: Any, outputs: Mapping[str, Any], sample_weight: Any = None) -> Batch:
-        """Read a truth and, for each output that the measures take, a list with each system's."""
+    def read(
+        self,
+        y_true: Any,
+        outputs: Mapping[str, Any],
+        sample_weight: Any = None,
+        more: Iterable[str] = (),
+    ) -> Batch:
+        """Read a truth and, for the outputs that are taken and any `more`, each system's."""
+        given = {key: x for key, x in outputs.items() if all(each is not None for each in x)}
+        ranks = all(x.measure.takes.ranks for x in self.requests.values() if x.output == "y_score")
+        if ranks and "y_pred" in given:
+            given.setdefault("y_score", list(map(RankedLists, given["y_pred"])))
         for name, request in self.requests.items():
-            if any(given is None for given in outputs.get(request.output, [None])):
+            if request.output not in given and not (
+                request.measure.takes.ranks and "y_pred" in given
+            ):
                 kind = "predicted labels" if request.output == "y_pred" else "scores"
                 raise ValueError(f"{name} is a measure of {kind}: pass them as {request.output}.")
-        needed = {output: outputs[output] for output in self.outputs}
+        if "known" in given and "known" not in self.also:
+            raise ValueError("known only affects Fmax, Smin and their curve.")
+        needed = {key: x for key, x in given.items() if key in {*self.outputs, *self.also, *more}}
         return self.reader.batch(
-            y_true, needed, sample_weight, need_names=self.needs_hierarchy, flat=self._flat
+            y_true,
+            needed,
+            sample_weight,
+            need_names=self.needs_hierarchy,
+            flat=self._flat,
+            ranks=ranks,
         )
 
     def prepare(
@@ -195,6 +236,10 @@ class Evaluator:
         """Each measure's result for one of the prepared systems."""
         return {name: request.run(system) for name, request in self.requests.items()}
 
+    def comparable(self, system: Mapping[str, Any]) -> dict[str, Any]:
+        """The tallies of the scores alone."""
+        return {name: x.run(system) for name, x in self.requests.items() if x.is_score}
+
     def scores(self, prepared: Prepared, place: int = 0) -> dict[str, float]:
         """The scores of one of the prepared systems."""
         tallies = self.tallies(prepared.systems[place])
@@ -203,10 +248,11 @@ class Evaluator:
     def settings(self) -> dict[str, Any]:
         """For a signature: the hierarchy, and the shared parameters that differ from defaults."""
         hierarchy = self.reader.hierarchy
-        settings = {} if self.outputs == ["ranked"] else {"hierarchy": hierarchy or "none"}
+        settings: dict[str, Any] = {"suite": self.suite}
+        settings |= {} if self.outputs == ["ranked"] else {"hierarchy": hierarchy or "none"}
         if isinstance(hierarchy, Hierarchy):
             root = "added" if hierarchy.root is None else hierarchy.root
-            settings = {"hierarchy": hierarchy.fingerprint, "root": root}
+            settings |= {"hierarchy": hierarchy.fingerprint, "root": root}
         if hierarchy is not None:
             settings["unknown"] = self.shared.get("handle_unknown", "error")
         for name in sorted(self.shared.keys() - {"hierarchy", "handle_unknown"}):
@@ -221,28 +267,31 @@ class Evaluator:
         return settings
 
 
-def _check_taken(
-    parsed: Mapping[str, tuple[Measure, Mapping[str, Any]]], params: Mapping[str, Any]
-) -> None:
+def _check_taken(parsed: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
     """Refuse a parameter that would have no effect."""
-    for name, (measure, fixed) in parsed.items():
+    for name, (measure, fixed, _) in parsed.items():
         _check_among(fixed, measure.name, measure.parameters)
         for key in fixed.keys() & set(READING):
             raise ValueError(f"{name!r} cannot set {key}, which all measures share. Pass {key}=.")
-    taken = {key: None for measure, _ in parsed.values() for key in measure.parameters}
+    taken = {key: None for x in parsed.values() for key in x.measure.parameters}
     _check_among(params, " or ".join(parsed), taken)
     for key, value in params.items():
-        takers = {name: fixed for name, (x, fixed) in parsed.items() if key in x.parameters}
+        takers = {name: fixed for name, (x, fixed, _) in parsed.items() if key in x.parameters}
         if all(key in fixed and not np.array_equal(fixed[key], value) for fixed in takers.values()):
             raise ValueError(f"{key}={value!r:.60} contradicts {' and '.join(takers)}. Drop one.")
 
 
 def _check_among(keys: Iterable[str], names: str, taken: Mapping[str, Any]) -> None:
     for key in (key for key in keys if key not in taken):
-        if key == "sample_weight":
+        if key in ("sample_weight", "known"):
             raise ValueError(
-                "sample_weight differs from fold to fold and from batch to batch, so it is no "
-                "parameter of a measure. Pass it with the data, to fit, update or a scorer's call."
+                f"{key} differs from fold to fold and from batch to batch, so it is no "
+                "parameter of a measure. Pass it with the data, "
+                + (
+                    "to evaluate or update."
+                    if key == "known"
+                    else "to fit, update or a scorer's call."
+                )
             )
         raise ValueError(
             f"{key!r} is not a parameter of {names}{suggestion(key, taken)}. "

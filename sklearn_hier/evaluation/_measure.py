@@ -7,7 +7,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
@@ -18,7 +18,7 @@ READING = ("hierarchy", "classes", "id2label")  # these say how all measures' la
 REGISTRY: dict[bool, dict[str, Measure]] = {False: {}, True: {}}  # of ranked lists or not
 
 
-@cache
+@lru_cache(1024)
 def keywords(step: Step) -> tuple[str, ...]:
     """The names of a function's keyword-only parameters."""
     parameters = inspect.signature(step).parameters.values()
@@ -37,6 +37,8 @@ class Takes:
     steps: tuple[Step, ...] = ()
     variants: Mapping[str, Parameter] = field(default_factory=dict)
     checks: tuple[Step, ...] = ()
+    ranks: bool = False  # only the order of the scores counts, so ranked lists will do
+    also: tuple[str, ...] = ()  # further labels of each sample, which it uses if they are given
 
     def then(self, step: Step, check: Step | None = None, **variants: Parameter) -> Takes:
         """Add a step. `check` sees the parameters that it names before any data is read, and
@@ -44,6 +46,10 @@ class Takes:
         checks = self.checks if check is None else (*self.checks, check)
         steps, variants = (*self.steps, step), {**self.variants, **variants}
         return replace(self, steps=steps, variants=variants, checks=checks)
+
+    def inserted(self, place: int, step: Step, **changes: Any) -> Takes:
+        """The same steps with one more among them."""
+        return replace(self, steps=(*self.steps[:place], step, *self.steps[place:]), **changes)
 
 
 _HIERARCHY_NEEDED = {"hierarchy": PARAMETERS["hierarchy"]._replace(default=REQUIRED)}
@@ -54,6 +60,12 @@ LABELS = Takes("y_pred", (_prepared.labels_as_given,), {"handle_unknown": _UNKNO
 NODES = Takes("y_pred", (_prepared.labels_in_hierarchy,), _HIERARCHY_NEEDED)
 SCORED_LABELS = Takes("y_score", (_prepared.scores_as_given,))
 SCORED_NODES = Takes("y_score", (_prepared.scores_in_hierarchy,), _HIERARCHY_NEEDED)
+BESIDE_KNOWN = Takes(
+    "y_score", (_prepared.scores_beside_known,), _HIERARCHY_NEEDED, also=("known",)
+)
+RANKED_LABELS = replace(SCORED_LABELS, ranks=True)
+RANKED_NODES = replace(SCORED_NODES, ranks=True)
+SCORES = Takes("y_score", (), LABELS.variants)
 RANKINGS = Takes("ranked")
 
 

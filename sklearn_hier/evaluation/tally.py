@@ -5,8 +5,9 @@ Weighting, batching, resampling and swapping samples then only change the sums.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Streamed:
 
     They come in equally wide parts. If `classes` names the columns of a part, sums from different
     vocabularies can merge. `over_classes` says that the score is a mean over classes.
+    `unweighted` is a quicker way to the plain sums, if there is one.
     """
 
     def __init__(
@@ -52,20 +54,23 @@ class Streamed:
         shape: tuple[int, int],
         classes: Sequence[Label] | None = None,
         over_classes: bool = False,
+        unweighted: Callable[[], np.ndarray] | None = None,
     ) -> None:
-        self.pieces, self.shape = pieces, shape
+        self.pieces, self.shape, self.unweighted = pieces, shape, unweighted
         self.classes, self.over_classes = classes, over_classes
         self._last: tuple[Any, np.ndarray] | None = None
 
     def total(self, weights: np.ndarray | None) -> np.ndarray:
         if self._last is None or self._last[0] is not weights:
-            sums = np.zeros(self.shape)
-            for part, rows, columns, values in self.pieces():
-                np.add.at(
-                    sums[part], columns, values if weights is None else values * weights[rows]
-                )
-            self._last = weights, sums.ravel()
+            quick = self.unweighted if weights is None else None
+            self._last = weights, (quick() if quick else self._added(weights)).ravel()
         return self._last[1]
+
+    def _added(self, weights: np.ndarray | None) -> np.ndarray:
+        sums = np.zeros(self.shape)
+        for part, rows, columns, values in self.pieces():
+            np.add.at(sums[part], columns, values if weights is None else values * weights[rows])
+        return sums
 
     def by_unit(self, units: np.ndarray, weights: np.ndarray) -> scipy.sparse.csr_array:
         """The weighted sums over the samples of each unit, numbered from 0."""
@@ -150,9 +155,35 @@ def _ratio(fill: float, sums: np.ndarray) -> np.ndarray:
     return divide(sums[..., 0], sums[..., 1], fill)
 
 
-def ratio_tally(top: Any, bottom: Any, fill: float = np.nan) -> Tally:
-    """The sum of `top` over the sum of `bottom`."""
-    return Tally(dense(top, bottom), partial(_ratio, fill))
+def ratio_tally(top: Any, bottom: Any, fill: float = np.nan, if_none: str = "") -> Tally:
+    """The sum of `top` over the sum of `bottom`, which with a message must not be 0."""
+    check = partial(refuse_if_zero, if_none, 1) if if_none else None
+    return Tally(dense(top, bottom), partial(_ratio, fill), check)
+
+
+def sum_tally(values: np.ndarray) -> Tally:
+    return Tally(dense(values), itemgetter((..., 0)))
+
+
+def beside(first: Tally, second: Tally) -> Tally:
+    """The tally of the pair of two results, whose statistics are streamed in one shape."""
+    a, b = first.statistics, second.statistics
+    assert isinstance(a, Streamed) and isinstance(b, Streamed)
+
+    def pieces() -> Iterator[Piece]:
+        yield from a.pieces()
+        yield from (piece._replace(part=piece.part + a.shape[0]) for piece in b.pieces())
+
+    def unweighted() -> np.ndarray:
+        return np.append(a.total(None), b.total(None))
+
+    statistics = Streamed(pieces, (2 * a.shape[0], a.shape[1]), unweighted=unweighted)
+    return Tally(statistics, partial(_pair, first.finish, second.finish), first.check)
+
+
+def _pair(first: Callable[..., Any], second: Callable[..., Any], sums: np.ndarray) -> Any:
+    left, right = np.split(sums, 2, axis=-1)
+    return first(left), second(right)
 
 
 def refuse_if_zero(message: str, places: Any, sums: np.ndarray) -> None:
@@ -163,5 +194,4 @@ def refuse_if_zero(message: str, places: Any, sums: np.ndarray) -> None:
 def mean_tally(values: np.ndarray, if_none: str = "No sample can be scored.") -> Tally:
     """The mean of the values that are not NaN, of which there must be some."""
     counted = ~np.isnan(values)
-    tally = ratio_tally(np.where(counted, values, 0), counted)
-    return tally._replace(check=partial(refuse_if_zero, if_none, 1))
+    return ratio_tally(np.where(counted, values, 0), counted, if_none=if_none)

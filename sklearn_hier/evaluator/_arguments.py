@@ -90,6 +90,16 @@ def _distance(text: str) -> int | None:
     return None if text.lower() in ("none", "unlimited") else _positive(text)
 
 
+def _cuts(text: str) -> list[int | None]:
+    return list(dict.fromkeys(None if x == "all" else _positive(x) for x in _names(text) or [""]))
+
+
+def _step(text: str) -> float:
+    if not 1e-5 <= _number(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not between 0.00001 and 1")
+    return float(text)
+
+
 def _names(text: str) -> list[str]:
     """The names between commas. Those inside brackets belong to a name's parameters."""
     names = map(str.strip, re.findall(r"(?:[^,(]|\([^()]*\)?)+", text))
@@ -190,6 +200,23 @@ def _add_classification(parser: ArgumentParser) -> None:
     add("--top-k", type=_positive, metavar="K", help="predict each document's K best labels")
     add("--average", choices=["micro", "samples", "macro", "weighted"], help="of all that have one")
     add("--metrics", type=_names, metavar="A,B", help="the overall measures, by scorer name")
+    add(
+        "--propagate",
+        choices=["max", "sum", "fill", "none"],
+        help="scores up the hierarchy; default: max",
+    )
+
+    add = parser.add_argument_group("one field's table").add_argument
+    add("--suite", choices=["caml", "mimic", "htc", "xmc", "mistakes", "cafa", "bioasq"])
+    add("--train-counts", metavar="FILE", help="xmc: 'label count' rows, for PSP@k")
+    add("--n-train", type=_positive, metavar="N", help="xmc: the number of training samples")
+    add("--heights", metavar="FILE", help="mistakes: 'class height' rows, in place of the tree's")
+    add("--ia", metavar="FILE", help="cafa: 'term bits' rows, for the weighted figures")
+    add("--known", metavar="FILE", help="cafa: 'protein term' rows that are not to be scored")
+    add("--norm", choices=["cafa", "pred", "gt"], help="cafa: which proteins the means are over")
+    add("--no-orphans", action="store_true", help="cafa: leave out the terms without a parent")
+    add("--max-terms", type=_positive, metavar="N", help="cafa: a protein's limit in a namespace")
+    add("--threshold-step", type=_step, metavar="STEP", help="cafa: default 0.01")
     add = parser.add_argument_group("hierarchy").add_argument
     add(
         "-H",
@@ -252,7 +279,7 @@ def _add_evaluate(parser: ArgumentParser) -> None:
 
 def _add_ranking(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("ranked lists").add_argument
-    add("-k", type=_positive, help="cut each list after this many items")
+    add("-k", type=_cuts, metavar="K,K", help="cut each list after this many items, or 'all'")
     add("--denominator", choices=["relevant", "k", "min"], help="of average precision")
     add(
         "--relevance-level",
@@ -260,7 +287,9 @@ def _add_ranking(parser: ArgumentParser) -> None:
         metavar="N",
         help="the least relevant grade; default 1",
     )
-    add("--bioasq-edition", type=_positive, metavar="N", help="that edition's cut and denominator")
+    add(
+        "--bioasq-edition", type=_positive, metavar="N", help="the official figures of that edition"
+    )
     add(
         "--input-format", choices=["bioasq", "trec", "table"], help="told from the files by default"
     )
@@ -273,6 +302,7 @@ def _add_retrieval(parser: ArgumentParser) -> None:
         "BioASQ JSON, TREC qrels, or query<TAB>relevant items",
     )
     _add_ranking(parser)
+    parser.add_argument("--metrics", type=_names, metavar="A,B", help="such as map,ndcg@10")
     parser.add_argument("--per-query", action="store_true", help="also give each query's values")
 
 

@@ -12,6 +12,10 @@ _FILES = (
     "weka_header",
     "numbering",
     "classes",
+    "ia",
+    "known",
+    "train_counts",
+    "heights",
 )
 _OF_LABELS = (
     "weka",
@@ -23,6 +27,25 @@ _OF_LABELS = (
     "path_separator",
     "top_k",
     "average",
+    "suite",
+    "propagate",
+    "ia",
+    "norm",
+    "train_counts",
+    "heights",
+)
+_NOT_IN_CAFA = (
+    "weka",
+    "binary_prediction_file",
+    "icd",
+    "lines",
+    "levels",
+    "path_separator",
+    "top_k",
+    "tune_on",
+    "errors",
+    "explain",
+    "tex",
 )
 
 
@@ -46,9 +69,32 @@ def conflict(given: dict[str, Any]) -> str | None:
             "ground_truth_file"
         )
         and not has("weka"),
-        "--bioasq-edition sets -k and --denominator; give one or the others": has("bioasq_edition")
-        and (has("k") or has("denominator")),
-        "this --denominator needs -k": has("denominator") in ("k", "min") and not has("k"),
+        "--bioasq-edition sets --denominator; give one or the other": has("bioasq_edition")
+        and has("denominator"),
+        "--suite is a fixed table, so it takes none of --metrics, --average and --hemkit": has(
+            "suite"
+        )
+        and any(map(has, ("metrics", "average", "hemkit"))),
+        "--known, --max-terms and --no-orphans need --suite cafa": has("suite") != "cafa"
+        and any(map(has, ("known", "max_terms", "no_orphans"))),
+        "--suite cafa sweeps scores, so it takes none of the flags for predicted labels": has(
+            "suite"
+        )
+        == "cafa"
+        and (any(map(has, _NOT_IN_CAFA)) or has("threshold") is not None),
+        "--suite cafa sets the root, and drops unknown terms and proteins; see --no-orphans": has(
+            "suite"
+        )
+        == "cafa"
+        and (
+            has("root") != "auto"
+            or has("unknown") in ("isolate", "prefix")
+            or has("extra") == "empty"
+        ),
+        "--train-counts and --n-train go together": bool(has("train_counts"))
+        != bool(has("n_train")),
+        "this --denominator needs -k": has("denominator") in ("k", "min")
+        and not all(has("k") or [None]),
         "-k, --denominator, --relevance-level and --bioasq-edition need --retrieval": has(
             "retrieval"
         )
@@ -66,10 +112,12 @@ def conflict(given: dict[str, Any]) -> str | None:
         "--depth and --worst fold the tree of --errors": (has("depth") or has("worst"))
         and not has("errors")
         and given["format"] != "html",
-        "--numbering and --max-distance only affect --hemkit and hemkit_lca_f1": (
+        "--numbering and --max-distance only affect --hemkit, --suite bioasq and hemkit_lca_f1": (
             has("numbering") or has("max_distance", 4) != 4
         )
-        and not (has("hemkit") or "hemkit_lca_f1" in str(has("metrics"))),
+        and not (
+            has("hemkit") or has("suite") == "bioasq" or "hemkit_lca_f1" in str(has("metrics"))
+        ),
         "only one file can come from standard input": inputs.count("-") > 1,
         f"-o would overwrite the input file {output}": overwrites,
         "-bw describes the file of -b, which is missing": has("binary_weka")

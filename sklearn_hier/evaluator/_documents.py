@@ -17,23 +17,22 @@ from sklearn_hier._targets import ScoreTable
 from sklearn_hier.decision import cut_scores, first_labels
 from sklearn_hier.evaluator._filter import open_filter, verdicts
 from sklearn_hier.evaluator._sources import (
-    encoding_of,
+    hierarchy_file,
     layout_facts,
     negative_label,
     open_files,
     reading_settings,
 )
+from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._icd import categories, edition_of, plain_code
 from sklearn_hier.hierarchy._icd9 import icd9_parts
 from sklearn_hier.io._agreement import Side, check_agreement
 from sklearn_hier.io._header import occurs
-from sklearn_hier.io._hierarchies import HierarchyFile
 from sklearn_hier.io._inputs import read_together
 from sklearn_hier.io._join import join, labels_at, scores_at, settle_missing
 from sklearn_hier.io._layouts import LEVEL_SEPARATOR
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._source import Source
 from sklearn_hier.io._table import Table
 from sklearn_hier.io._weka_rows import truth_for
 
@@ -51,6 +50,8 @@ class Documents:
     counts: dict[str, int]  # the documents left out or filled in, by JSON key
     layouts: list[str]  # of the truth, and of each system
     settings: dict[str, Any]  # for the signature
+    are_ranked: bool  # each system's labels have an order
+    cycle: str  # some classes on a cycle of the hierarchy, if it has one
 
     def facts(self) -> dict[str, Any]:
         missing = {"empty": "counted as misses", "skip": "left out"}[self.settings["missing"]]
@@ -71,7 +72,7 @@ class Documents:
 
 def load_documents(args: Namespace) -> Documents:
     tables = open_files(args, levels=args.levels, path_separator=args.path_separator)
-    hierarchy = _declared_hierarchy(args, tables)
+    hierarchy, cycle = _declared_hierarchy(args, tables)
     declared: Container[str] = () if hierarchy is None else hierarchy
     filters = [open_filter(args)] if args.binary_prediction_file else []
     files = read_together([*tables, *filters], declared)
@@ -124,6 +125,8 @@ def load_documents(args: Namespace) -> Documents:
         joined.counts,
         layouts,
         settings,
+        not any(x.classes and not x.has_scores for x in systems),
+        cycle,
     )
 
 
@@ -145,20 +148,19 @@ def _fits(table: ScoreTable, hierarchy: Hierarchy | None, args: Namespace) -> bo
     return hierarchy is None or args.unknown != "error" or hierarchy.nodes(table.names).min() >= 0
 
 
-def _declared_hierarchy(args: Namespace, tables: Sequence[Table]) -> Hierarchy | None:
+def _declared_hierarchy(args: Namespace, tables: Sequence[Table]) -> tuple[Hierarchy | None, str]:
+    """The hierarchy; or, where BioASQ's flat figures can do without it, its cycle."""
     if args.hierarchy in (None, "icd9"):
-        return None
-    file = HierarchyFile(
-        Source(args.hierarchy, encoding=encoding_of(args, args.hierarchy)),
-        args.namespace,
-        args.child_first,
-        args.path_separator,
-        args.hierarchy_type,
-        args.cycles,
-        None if args.root.lower() == "none" else args.root,
-        args.literal_labels,
-    )
-    return file.read(lambda label: any(occurs(label, table.columns) for table in tables))
+        return None, ""
+    file = hierarchy_file(args)
+    try:
+        hierarchy = file.read(lambda label: any(occurs(label, x.columns) for x in tables))
+    except HierarchyError as error:
+        cycle = list(error.cycle)
+        if not cycle or not (getattr(args, "hemkit", False) or args.suite == "bioasq"):
+            raise
+        return None, " -> ".join(map(str, [*cycle[:10], cycle[0]]))
+    return hierarchy, " and ".join(map(str, next(iter(hierarchy.fused.items()), ())))
 
 
 def _implied_hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | None:

@@ -13,10 +13,16 @@ from sklearn_hier._tables import Table
 from sklearn_hier._targets import Vocabulary
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Resampling
-from sklearn_hier.evaluation import Prepared, default_measures, has_label_sets, signature
+from sklearn_hier.evaluation import Prepared, default_measures, signature, truth_sizes
+from sklearn_hier.evaluator import _cafa
 from sklearn_hier.evaluator._documents import Documents, load_documents
 from sklearn_hier.evaluator._errors import add_errors
-from sklearn_hier.evaluator._measures import check_metrics, chosen_measures, evaluator_of
+from sklearn_hier.evaluator._measures import (
+    check_metrics,
+    cycle_facts,
+    evaluator_of,
+    main_evaluator,
+)
 from sklearn_hier.evaluator._score_tables import add_class_intervals, add_scores
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.inspection._classes import class_matrices
@@ -31,6 +37,8 @@ _MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label s
 
 def run(args: Namespace) -> Report:
     check_metrics(args)
+    if args.suite == "cafa":
+        return _cafa.run(args)
     if args.tune_on:
         from sklearn_hier.evaluator._tuning import tuned_threshold
 
@@ -39,23 +47,18 @@ def run(args: Namespace) -> Report:
     defaults = default_measures(
         docs.outputs, {"hierarchy": docs.hierarchy, "average": args.average}
     )
-    figures = [vars(x)["declaration"] for x in (bioasq_flat_scores, hemkit_scores)] * args.hemkit
-    evaluator = evaluator_of(
-        [*chosen_measures(args, docs, defaults), *figures], args, docs.hierarchy
-    )
+    functions = [bioasq_flat_scores, hemkit_scores][: args.hemkit * (1 if docs.cycle else 2)]
+    figures = [vars(function)["declaration"] for function in functions]
+    evaluator = main_evaluator(args, docs, defaults, figures)
     # The per-class tables need the labels, whichever measures were chosen.
-    batch = evaluator.reader.batch(docs.y_true, docs.outputs)
+    batch = evaluator.read(docs.y_true, docs.outputs, more=docs.outputs)
     prepared = Prepared.of_batch(batch, docs.hierarchy)
-    (system,) = prepared.systems
-    match = (
-        (args.match or ("set" if has_label_sets(prepared) else "any"))
-        if "y_pred" in system
-        else None
-    )
+    (system,), sizes = prepared.systems, truth_sizes(prepared)
+    match = (args.match or ("set" if sizes.max() > 1 else "any")) if "y_pred" in system else None
     tallies = evaluator.tallies(system)
     bioasq = {key: x for each in figures for key, x in tallies.pop(each.name).items()}
     if match == "set" and not args.metrics:
-        del tallies["any_correct"]
+        tallies.pop("any_correct", None)
     resampling = Resampling(len(docs.ids), args.resamples, args.seed) if args.ci else None
     seeding = {"resamples": args.resamples, "seed": args.seed} if args.ci else {}
     report = Report(
@@ -69,10 +72,20 @@ def run(args: Namespace) -> Report:
         tuning = {"measure": tuned_for, "threshold": args.threshold, "score": tuned_score}
         report.data["tuning"] = tuning
         report.facts[f"Threshold, tuned for {tuned_for} on {args.tune_on[1]}"] = str(args.threshold)
+    if n_empty := int((sizes == 0).sum()):
+        report.data["n_empty_truth"] = n_empty
+        report.facts["With no true label, which ICM and most measures of scores leave out"] = (
+            n_empty
+        )
+    if (args.hemkit or args.suite == "bioasq") and docs.cycle:
+        report.facts |= cycle_facts(docs)
+        report.data["absent"] = ": ".join(*cycle_facts(docs).items())
     if docs.hierarchy is not None:
         report.data["root"] = docs.hierarchy.root
-    add_scores(report, "Scores", "scores", tallies, resampling, evaluator)
-    if match is None:
+    add_scores(report, "Scores", "scores", tallies, resampling, None if args.suite else evaluator)
+    if match is None or (
+        args.suite and not (args.errors or args.explain or args.tex or args.format == "html")
+    ):
         return report
     per_class = _add_classes(report, args, docs, system, match)
     if (negative := negative_label(args)) in per_class and len(per_class) > 1:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import shlex
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sklearn_hier.io._containers import open_source
 from sklearn_hier.io._numbering import read_classes
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._table import Table
+
+if TYPE_CHECKING:
+    from sklearn_hier.io._hierarchies import HierarchyFile
 
 _FLAGS = {"literal": "--literal-labels", "truth": "-g", "run": "-p", "weka_class": "--true-column"}
 _PER_FILE = ("encoding", "header", "layout")
@@ -41,6 +44,21 @@ def setting(args: Namespace, name: str, path: str | None, default: Any = None) -
 
 def encoding_of(args: Namespace, path: str) -> str:
     return setting(args, "encoding", path, "utf-8")
+
+
+def hierarchy_file(args: Namespace) -> HierarchyFile:
+    from sklearn_hier.io._hierarchies import HierarchyFile  # ranked lists need not wait for it
+
+    return HierarchyFile(
+        Source(args.hierarchy, encoding=encoding_of(args, args.hierarchy)),
+        args.namespace,
+        args.child_first,
+        args.path_separator,
+        args.hierarchy_type,
+        args.cycles,
+        None if args.root.lower() == "none" or args.suite == "cafa" else args.root,
+        args.literal_labels,
+    )
 
 
 def source_of(args: Namespace, path: str, **about: Any) -> Source:

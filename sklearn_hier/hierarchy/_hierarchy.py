@@ -55,6 +55,8 @@ class Hierarchy:
     """
 
     _is_icd = False  # its codes match in any case, and with marks
+    _titles: Mapping[Label, str] = MappingProxyType({})
+    _namespaces: Mapping[Label, str] = MappingProxyType({})
 
     def __init__(
         self,
@@ -311,6 +313,11 @@ class Hierarchy:
         return MappingProxyType(self._fused)
 
     @property
+    def namespaces(self) -> Mapping[Label, str]:
+        """From each class to its namespace, if it is from an OBO file that gives one."""
+        return {label: home for label, home in self._namespaces.items() if label in self._index}
+
+    @property
     def is_paths(self) -> bool:
         """Whether the labels are paths, so that measures read their targets as paths."""
         return self._is_paths
@@ -358,6 +365,17 @@ class Hierarchy:
             1 for a top-level class.
         """
         return int(self._graph.depth[self.node(label)])
+
+    @documented
+    def title(self, label: Label) -> str | None:
+        """What a class is called.
+
+        Returns
+        -------
+        str or None
+            From ICD-10, an OBO or SKOS file, or `with_titles`; None if the class has no title.
+        """
+        return self._titles.get(self._names[self.node(label)])
 
     def to_networkx(self) -> nx.DiGraph:
         """Export the classes and edges.
@@ -502,6 +520,29 @@ class Hierarchy:
             _spellings=self._spellings | resolved, _retired=self._retired | dict(retired or {})
         )
 
+    def with_titles(
+        self, titles: Mapping[Label, str], *, namespaces: Mapping[Label, str] | None = None
+    ) -> Hierarchy:
+        """Say what the classes are called, for reports and figures. No score depends on it.
+
+        Parameters
+        ----------
+        titles : dict
+            From a class, in any of its spellings, to its title. Other keys are passed over.
+        namespaces : dict, optional
+            From a class to its namespace.
+
+        Returns
+        -------
+        Hierarchy
+            A copy, with the same fingerprint.
+        """
+        nodes = self.nodes([as_path(x) for x in titles] if self._is_paths else list(titles))
+        pairs = zip(nodes.tolist(), titles.values())
+        named = {self._names[node]: str(title) for node, title in pairs if node >= 0}
+        homes = {**self._namespaces, **(namespaces or {})}
+        return self._replace(_titles={**self._titles, **named}, _namespaces=homes)
+
     def union(self, other: Hierarchy) -> Hierarchy:
         """Join two hierarchies, such as diagnoses and procedures.
 
@@ -581,6 +622,8 @@ class Hierarchy:
             _spellings=kept([same, *spellings]),
             _retired={label: why for part in parts for label, why in part._retired.items()},
             _is_icd=any(part._is_icd for part in parts),
+            _titles={x: text for part in parts[::-1] for x, text in part._titles.items()},
+            _namespaces={x: home for part in parts[::-1] for x, home in part._namespaces.items()},
         )
 
     def __contains__(self, label: Label) -> bool:
@@ -603,7 +646,9 @@ class Hierarchy:
 
     def __getstate__(self) -> dict[str, Any]:
         kept = ("_names", "_graph", "_fused", "_spellings", "_retired", "_is_paths", "_is_icd")
-        return {name: getattr(self, name) for name in kept}
+        return {name: dict(getattr(self, name)) for name in ("_titles", "_namespaces")} | {
+            name: getattr(self, name) for name in kept
+        }
 
     def __sklearn_clone__(self) -> Hierarchy:
         return self

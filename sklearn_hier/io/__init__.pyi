@@ -8,5 +8,6 @@ from ._label_files import read_scores as read_scores
 from ._label_files import read_trec_qrels as read_trec_qrels
 from ._label_files import read_trec_run as read_trec_run
 from ._numbering import read_numbering as read_numbering
+from ._weights import read_weights as read_weights
 from ._weka import WekaPredictions as WekaPredictions
 from ._weka import read_weka_predictions as read_weka_predictions

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier.io._json import parse_json
@@ -17,6 +18,14 @@ PUBMED = (
     r"(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov(?:/m)?/pubmed|pubmed\.gov)/*(?:\?term=)?"
     r"|pmid:?\s*)([0-9]+)/*(?:[?#].*)?"
 )
+
+
+class Snippet(NamedTuple):
+    document: str
+    begin: str  # the sections in which it begins and ends
+    end: str
+    first: int
+    last: int
 
 
 def _pubmed_id(document: str) -> str:
@@ -50,7 +59,9 @@ def read_bioasq(path: FilePath, *, encoding: str = "utf-8") -> dict[str, dict[st
     values, lines = parse_json(source, text)
     if values[1:]:
         raise source.error(lines[1], "a second JSON value starts here. Keep one list of questions.")
-    return _answers(source, text, values[0])
+    answers = _answers(source, text, values[0])
+    documents = {name: list(map(_pubmed_id, row)) for name, row in answers["documents"].items()}
+    return answers | {"documents": documents}
 
 
 def bioasq_table(source: Source, text: str, top: Any) -> Table:
@@ -60,7 +71,10 @@ def bioasq_table(source: Source, text: str, top: Any) -> Table:
         lists = [[x if isinstance(x, str) else repr(x) for x in row] for row in answers.values()]
         plain = Source(source.path, source.is_truth, ranked=True)
         tables[target] = table_of(plain, [list(answers), lists], layout="bioasq")
-    tables["documents"].extras["targets"] = dict(tables)
+    tables["documents"].extras |= {
+        "targets": dict(tables),
+        "snippets": partial(_snippets, source, top),
+    }
     return tables["documents"]
 
 
@@ -96,8 +110,35 @@ def _items(values: Any, target: str) -> list[Any]:
         if target == "triples" and isinstance(value, dict) and value.keys() & set("spo"):
             items.append(tuple(str(value.get(key) or "").strip() for key in "spo"))
         elif target != "triples" and isinstance(value, str):
-            items.append(_pubmed_id(value.strip()) if target == "documents" else value.strip())
+            items.append(value.strip())
         else:
             form = 'objects with "s", "p" and "o"' if target == "triples" else "strings"
             raise ValueError(f'has {value!r:.60} among its "{target}", which should be {form}.')
     return items
+
+
+def _snippets(source: Source, top: Any) -> dict[str, list[Snippet]]:
+    """Each question's snippets. They are read only if they are to be scored."""
+    result: dict[str, list[Snippet]] = {}
+    for question in top["questions"] if isinstance(top, dict) else top:
+        name = question["id"].strip()
+        try:
+            snippets = list(map(_snippet, question.get("snippets") or ()))
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise source.error(
+                None,
+                f"question {name!r} has a snippet that cannot be read. Each needs its document, "
+                "beginSection, endSection, offsetInBeginSection and offsetInEndSection.",
+            ) from None
+        if result.setdefault(name, snippets) != snippets:
+            raise source.error(None, f"question {name!r} is repeated with other snippets.")
+    return result
+
+
+def _snippet(fields: Any) -> Snippet:
+    sections = []
+    for value in (fields["beginSection"], fields["endSection"]):
+        (name,) = value if isinstance(value, list) else [value]  # as many real runs have it
+        sections.append(name.split(".", 1)[-1])
+    first, last = (int(fields[f"offsetIn{end}Section"]) for end in ("Begin", "End"))
+    return Snippet(fields["document"].strip(), sections[0], sections[1], first, last)

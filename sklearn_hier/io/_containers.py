@@ -6,7 +6,7 @@ import os
 import re
 
 from sklearn_hier.io._arff_header import is_arff
-from sklearn_hier.io._delimited import split_text, without_comments
+from sklearn_hier.io._delimited import choose_separator, split_text, without_comments
 from sklearn_hier.io._entries import LIST_CELL
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._table import Table
@@ -28,7 +28,7 @@ def open_source(source: Source) -> Table:
         return read_binary(source, data)
     text = decoded(source.path, data, source.encoding)
     del data
-    if source.container == "bioasq" or (source.container is None and is_json(source.path, text)):
+    if source.container == "bioasq" or (source.container != "weka" and is_json(source.path, text)):
         from sklearn_hier.io._json import read_json
 
         return read_json(source, text)
@@ -56,6 +56,8 @@ def _read_text_table(source: Source, text: str) -> Table:
         text = _without_cafa_lines(source, text)
     if source.ranked and source.layout in (None, "trec") and (trec := trec_separator(source, text)):
         separator, layout, text = separator or trec, "trec", without_comments(source, text, "^#.*")
+    if source.container == "cafa" and separator is None and choose_separator(text) == "\t":
+        separator = " "  # any white space
     table = split_text(source, without_comments(source, text), separator)
     table.layout = layout
     return table

@@ -52,9 +52,9 @@ def grouped(
 
     graded = numbers is not None and source.is_truth and layout != "ranks"
     if numbers is not None and graded:
-        relevant = numbers >= source.relevance_level
-        _check_judged_once(table, documents, entries, relevant)
-        entries, numbers = entries.kept(relevant), None
+        _check_judged_once(table, documents, entries, numbers >= source.relevance_level)
+        kept = numbers >= min(source.relevance_level, 1)
+        entries, numbers = entries.kept(kept), numbers[kept]
     owners, items = documents[entries.rows], entries.cells
     if layout == "ranks" or (np.diff(owners) < 0).any():
         order = np.lexsort(
@@ -66,6 +66,8 @@ def grouped(
     lines = table.lines[first]
     records = Records(source, described, distinct, lines, absent[first], owners, items, numbers)
     records.graded, records.extras = graded, table.extras
+    if graded:
+        records.grades, records.values = numbers, None
     records.interleaved = bool((np.diff(documents) < 0).any())
     records.has_lists = any(_has_lists(table.columns[place]) for place in places[:1])
     if source.lines and not table.typed:

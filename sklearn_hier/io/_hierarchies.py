@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sklearn_hier._docstrings import documented
@@ -18,10 +19,12 @@ from sklearn_hier.io._delimited import split_text, without_comments
 from sklearn_hier.io._edge_lists import read_table_of_edges
 from sklearn_hier.io._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io._mulan import read_mulan
-from sklearn_hier.io._obo import read_obo
+from sklearn_hier.io._obo import Ontology
 from sklearn_hier.io._skos import is_rdf, read_skos
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, read_text
+
+_OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
 
 
 @documented
@@ -90,12 +93,23 @@ class HierarchyFile:
     root: Any
     literal: bool
 
+    @cached_property
+    def _text(self) -> str:
+        path = self.source.path
+        return "" if path in ("icd10", "icd10cm") else read_text(path, self.source.encoding)
+
+    def by_namespace(self) -> dict[str, Hierarchy]:
+        """A hierarchy with an added root for each namespace; other formats have one, "all"."""
+        if _OBO.search(self._text):
+            return Ontology(self.source.path, self._text).by_namespace(self.cycles, self.namespace)
+        return {"all": self.read()}
+
     def read(self, in_use: Callable[[str], bool] | None = None) -> Hierarchy:
         """`in_use` says whether the files to be scored have a label."""
         source, path, cycles, root = self.source, self.source.path, self.cycles, self.root
-        text = "" if path in ("icd10", "icd10cm") else read_text(path, source.encoding)
-        if re.search(r"^[ \t]*(\[Term\]|format-version:)", text, re.M):
-            return read_obo(path, text, cycles, root, self.namespace)
+        text = self._text
+        if _OBO.search(text):
+            return Ontology(path, text).hierarchy(cycles, root, self.namespace)
         if self.namespace is not None:
             raise source.error(
                 None, f"only an OBO file has namespaces. Drop {option('namespace')}."

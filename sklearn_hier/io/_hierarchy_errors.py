@@ -24,4 +24,6 @@ def hierarchy_errors(
         yield
     except HierarchyError as error:
         reason = str(error).replace('cycles="merge"', option("cycles", "merge"))
-        raise HierarchyFileError(path, line_of(error.cycle), reason) from None
+        placed = HierarchyFileError(path, line_of(error.cycle), reason)
+        placed.cycle = error.cycle
+        raise placed from None

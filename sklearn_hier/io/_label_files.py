@@ -10,6 +10,7 @@ import numpy as np
 from sklearn_hier._arrays import row_offsets
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, plain_list
+from sklearn_hier._targets._queries import Judged
 from sklearn_hier.io._inputs import read_alone
 from sklearn_hier.io._join import scores_at
 from sklearn_hier.io._ranked import distinct_by_rank
@@ -207,7 +208,8 @@ def read_trec_qrels(
     Returns
     -------
     dict
-        From query to the set of its relevant documents, which may be empty.
+        From query to the set of its relevant documents, which may be empty. The sets keep
+        their grades for `mean_ndcg`.
 
     See Also
     --------
@@ -220,4 +222,13 @@ def read_trec_qrels(
     {'q1': {'d1'}, 'q2': {'d3'}}
     """
     source = Source(path, True, True, encoding, layout="trec", relevance_level=relevance_level)
-    return {query: set(items or ()) for query, items in read_alone(source).as_dict().items()}
+    records = read_alone(source)
+    assert records.grades is not None
+    pairs = list(zip(records.items.to_list(), records.grades.tolist()))
+    bounds, result = row_offsets(records.owners, len(records)).tolist(), {}
+    for query, start, stop in zip(records.keys.to_list(), bounds, bounds[1:]):
+        judged = result[query] = Judged(
+            x for x, grade in pairs[start:stop] if grade >= relevance_level
+        )
+        judged.grades = dict(pairs[start:stop])
+    return dict(result)

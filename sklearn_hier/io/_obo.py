@@ -27,59 +27,82 @@ class Stanza(NamedTuple):
         return [words[0] for words in self.tags.get(tag, ()) if words]
 
 
-def read_obo(path: FilePath, text: str, cycles: str, root: Any, namespace: str | None) -> Hierarchy:
-    """The live terms, joined by is_a and part_of. An alt_id is another spelling of its term."""
-    header, *stanzas = _stanzas(path, text)
-    part_of = set(_PART_OF)
-    for stanza in (stanza for stanza in stanzas if stanza.kind == "Typedef"):
-        names = {"_".join(words) for tag in ("name", "xref") for words in stanza.tags.get(tag, ())}
-        part_of.update(stanza.values("id") if names.intersection(_PART_OF) else ())
-    terms: dict[str, Stanza] = {}
-    for stanza in (stanza for stanza in stanzas if stanza.kind == "Term"):
-        first = terms.setdefault(stanza.values("id")[0], stanza)
-        for tag, values in stanza.tags.items() if first is not stanza else ():
-            first.tags[tag] += values
-    retired = _retired(path, terms, namespace, header.values("default-namespace"))
-    live = {term: stanza for term, stanza in terms.items() if term not in retired}
-    spellings = {x: term for term in live for x in live[term].values("alt_id") if x not in live}
-    links = [
-        (spellings.get(parent, parent), term)
-        for term, stanza in live.items()
-        for relation, parent, *_ in [
-            *(["is_a", parent] for parent in stanza.values("is_a")),
-            *stanza.tags.get("relationship", ()),
+class Ontology:
+    """A file's terms, of which any part can be made a hierarchy."""
+
+    def __init__(self, path: FilePath, text: str) -> None:
+        header, *stanzas = _stanzas(path, text)
+        self.path, self.part_of = path, set(_PART_OF)
+        for stanza in (stanza for stanza in stanzas if stanza.kind == "Typedef"):
+            names = {"_".join(x) for tag in ("name", "xref") for x in stanza.tags.get(tag, ())}
+            self.part_of.update(stanza.values("id") if names.intersection(_PART_OF) else ())
+        self.terms: dict[str, Stanza] = {}
+        for stanza in (stanza for stanza in stanzas if stanza.kind == "Term"):
+            first = self.terms.setdefault(stanza.tags["id"][0][0], stanza)
+            for tag, values in stanza.tags.items() if first is not stanza else ():
+                first.tags[tag] += values
+        self.own_homes = self._first_words("namespace")
+        default = header.values("default-namespace")[:1]
+        self.homes = (dict.fromkeys(self.terms, default[0]) if default else {}) | self.own_homes
+        self.obsolete = {}
+        for term in (x for x, word in self._first_words("is_obsolete").items() if word == "true"):
+            heirs = " or ".join(self.terms[term].values("replaced_by"))
+            self.obsolete[term] = f"obsolete; replaced by {heirs}" if heirs else "obsolete"
+
+    def _first_words(self, tag: str) -> dict[str, str]:
+        return {term: x.tags[tag][0][0] for term, x in self.terms.items() if tag in x.tags}
+
+    def by_namespace(self, cycles: str, namespace: str | None) -> dict[str, Hierarchy]:
+        """As CAFA-evaluator has them: unless none has, a term must name its own namespace."""
+        homes = self.own_homes or self.homes
+        used = sorted({home for term, home in homes.items() if term not in self.obsolete})
+        chosen: list[str | None] = [namespace] if namespace else [*used] or [None]
+        return {name or "all": self.hierarchy(cycles, None, name, homes) for name in chosen}
+
+    def hierarchy(
+        self, cycles: str, root: Any, namespace: str | None, homes: dict[str, str] | None = None
+    ) -> Hierarchy:
+        """The live terms, joined by is_a and part_of. An alt_id is another spelling of its term."""
+        path, terms, homes = self.path, self.terms, homes or self.homes
+        retired = self._outside(namespace, homes) | self.obsolete
+        live = {term: stanza.tags for term, stanza in terms.items() if term not in retired}
+        spellings = {
+            x: term
+            for term, tags in live.items()
+            for x, *_ in tags.get("alt_id", ())
+            if x not in live
+        }
+        links = [(words[0], term) for term, tags in live.items() for words in tags.get("is_a", ())]
+        links += [
+            (words[1], term)
+            for term, tags in live.items()
+            for words in tags.get("relationship", ())
+            if words[0] == "is_a" or words[0] in self.part_of
         ]
-        if relation == "is_a" or relation in part_of
-    ]
-    if lacking := [parent for parent, _ in links if parent not in terms]:
-        text = f"{len(lacking):,} edges are dropped, as their parents have no [Term]"
-        note(path, None, f"{text}: {listed(dict.fromkeys(lacking), 3)}.")
-    with hierarchy_errors(path, lambda cycle: terms[cycle[0]].line if cycle else 1):
-        edges = [edge for edge in links if edge[0] in live]
-        hierarchy = Hierarchy(edges, nodes=list(live), cycles=cycles, root=root)
-    return hierarchy.with_spellings(spellings, retired=retired)
+        links = [(spellings.get(parent, parent), term) for parent, term in links]
+        if lacking := [parent for parent, _ in links if parent not in terms]:
+            text = f"{len(lacking):,} edges are dropped, as their parents have no [Term]"
+            note(path, None, f"{text}: {listed(dict.fromkeys(lacking), 3)}.")
+        with hierarchy_errors(path, lambda cycle: terms[cycle[0]].line if cycle else 1):
+            edges = [edge for edge in links if edge[0] in live]
+            hierarchy = Hierarchy(edges, nodes=list(live), cycles=cycles, root=root)
+        titles = {term: " ".join(tags["name"][0]) for term, tags in live.items() if "name" in tags}
+        hierarchy = hierarchy.with_titles(
+            titles, namespaces={x: homes[x] for x in live if x in homes}
+        )
+        return hierarchy.with_spellings(spellings, retired=retired)
 
-
-def _retired(
-    path: FilePath, terms: dict[str, Stanza], namespace: str | None, default: list[str]
-) -> dict[str, str]:
-    """Why each term that is no class is none."""
-    homes = {term: [*stanza.values("namespace"), *default, ""][0] for term, stanza in terms.items()}
-    retired = {}
-    if namespace is not None:
-        if namespace not in (known := set(filter(None, homes.values()))):
+    def _outside(self, namespace: str | None, homes: dict[str, str]) -> dict[str, str]:
+        """Why each term of another namespace is no class."""
+        if namespace is None:
+            return {}
+        if namespace not in (known := set(homes.values())):
             reason = f"no term is in the namespace {namespace!r}{suggestion(namespace, known)}."
             raise FileFormatError(
-                path, None, f"{reason} The file has {listed(sorted(known)) or 'none'}."
+                self.path, None, f"{reason} The file has {listed(sorted(known)) or 'none'}."
             )
-        retired = {
-            x: f"in the namespace {home!r}" for x, home in homes.items() if home != namespace
-        }
-    for term, stanza in terms.items():
-        if "true" in stanza.values("is_obsolete"):
-            heirs = " or ".join(stanza.values("replaced_by"))
-            retired[term] = f"obsolete; replaced by {heirs}" if heirs else "obsolete"
-    return retired
+        others = (term for term in self.terms if homes.get(term) != namespace)
+        return {term: f"in the namespace {homes.get(term, '')!r}" for term in others}
 
 
 def _stanzas(path: FilePath, text: str) -> list[Stanza]:
@@ -93,7 +116,7 @@ def _stanzas(path: FilePath, text: str) -> list[Stanza]:
         tag, is_term = tag.rstrip(), stanzas[-1].kind == "Term"
         if (colon and tag not in _WORDS_NEEDED) or not line or line[0] == "!":
             continue
-        words = value.partition("!")[0].partition("{")[0].split()
+        words = _name(value) if tag == "name" else value.partition("!")[0].partition("{")[0].split()
         if not colon or len(words) < _WORDS_NEEDED[tag]:
             if is_term:
                 reason = f"expected 'tag: value', but found {line!r:.60}. Is the file cut off?"
@@ -105,3 +128,10 @@ def _stanzas(path: FilePath, text: str) -> list[Stanza]:
     for stanza in (x for x in stanzas if x.kind == "Term" and "id" not in x.tags):
         raise FileFormatError(path, stanza.line, "this [Term] has no id. Is the file cut off?")
     return stanzas
+
+
+def _name(value: str) -> list[str]:
+    """The words of free text, without its comment and with its escapes undone."""
+    if "!" in value or "\\" in value:
+        value = re.sub(r"\\(.)|\s!.*", lambda match: match[1] or "", value)
+    return value.split()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from sklearn_hier._arrays import first_of_runs, offsets, row_offsets
-from sklearn_hier._targets._queries import Rankings
+from sklearn_hier._targets._queries import Grades, Rankings
 from sklearn_hier.io._bioasq import PUBMED
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._table import all_differ
@@ -81,8 +82,9 @@ def rankings(gold: Records, queries: np.ndarray, run: Records, places: np.ndarra
     """For the gold's `queries`, which are at `places` in the run, or -1."""
     numbers = np.full(len(gold), -1)
     numbers[queries] = np.arange(len(queries))
-    relevant = pl.DataFrame({"query": numbers[gold.owners], "item": gold.items})
-    relevant = relevant.filter(pl.col("query") >= 0).unique()
+    grades = np.ones(len(gold.owners)) if gold.grades is None else gold.grades
+    relevant = pl.DataFrame({"query": numbers[gold.owners], "item": gold.items, "grade": grades})
+    relevant = relevant.filter(pl.col("query") >= 0).group_by("query", "item").max().sort("query")
     asked = relevant["query"].to_numpy()
     relevant = relevant.with_columns(owner=places[asked])
 
@@ -100,10 +102,13 @@ def rankings(gold: Records, queries: np.ndarray, run: Records, places: np.ndarra
         }
     )
     hits = likely.join(relevant, on=["owner", "item"]).sort("query", "rank")
+    asking, ranks, gains = (hits[name].to_numpy() for name in ("query", "rank", "grade"))
+    all_gains, level = relevant["grade"].to_numpy(), gold.source.relevance_level
     return Rankings(
-        np.bincount(asked, minlength=len(queries)),
+        np.bincount(asked[all_gains >= level], minlength=len(queries)),
         np.where(places < 0, 0, n_ranked[places]),
-        hits["query"].to_numpy(),
-        hits["rank"].to_numpy(),
+        asking[gains >= level],
+        ranks[gains >= level],
+        partial(Grades, asking, ranks, gains, row_offsets(asked, len(queries)), all_gains),
         np.ones(len(queries), dtype=bool),
     )

@@ -32,6 +32,7 @@ class Records:
     matrix: Any = None  # or a score for each document and class; NaN for an absent document
     classes: Sequence[str] = ()  # the matrix's columns, or those of the indicators that were read
     graded: bool = False  # some items were judged and found not relevant
+    grades: np.ndarray | None = None  # each entry's, which is 1 or more, if there are any
     has_lists: bool = False  # so a document without a label is an empty set, and no slip
     interleaved: bool = False  # a document's rows lie apart, so the documents have no order
     n_blank: int = 0  # the blank lines at the end of a file without ids

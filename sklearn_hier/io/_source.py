@@ -32,7 +32,7 @@ class Source:
     score_columns: Sequence[str] = ()
     classes: Sequence[str] | None = None
     relevance_level: float = 1
-    container: str | None = None  # "weka" or "bioasq", whatever the file looks like
+    container: str | None = None  # "weka" or "bioasq", whatever it looks like; or "cafa"
     weka_header: FilePath | None = None
     weka_class: str | None = None  # the attribute that holds the actual class
     alone: bool = False  # it is read without another file, so it may be a truth or a run

@@ -14,11 +14,20 @@ from sklearn_hier._arrays import offsets, pattern, row_lengths, row_numbers
 from sklearn_hier._labels import Label, check_distinct, sorted_order
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import LabelSets
-from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, dense, divide, ratio_tally
+from sklearn_hier.evaluation.tally import (
+    Piece,
+    Streamed,
+    Tally,
+    dense,
+    divide,
+    mean_tally,
+    ratio_tally,
+)
 
 #: Precision and recall are the two ends of F-beta.
 BETAS = {"precision": 0.0, "recall": np.inf, "f1": 1.0}
 PARTS = tuple(BETAS)
+NO_TRUTH = "No sample has a true label, so there is nothing to score."
 BETA_OR_1 = PARAMETERS["beta"]._replace(default=1.0)
 
 #: Gives the true and the predicted sets, a block of rows at a time; first their hits, if those
@@ -65,7 +74,7 @@ class NodeSets:
 
     @cached_property
     def counts(self) -> Counts:
-        parts = [list(map(row_lengths, sets)) for sets in _with_overlap(self.blocks)]
+        parts = [list(map(_sizes, sets)) for sets in _with_overlap(self.blocks)]
         return Counts(*map(np.concatenate, zip(*parts)))
 
     @cached_property
@@ -78,6 +87,11 @@ class NodeSets:
         return split_counts(sums.astype(int) if weights is None else sums)
 
 
+def _sizes(sets: scipy.sparse.csr_array) -> np.ndarray:
+    """A matrix of integers holds sets in which a class counts several times."""
+    return row_lengths(sets) if sets.dtype == bool else sets.sum(axis=1)
+
+
 def _with_overlap(blocks: Blocks) -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
     for *hits, true, pred in blocks():
         yield hits[0] if hits else true.multiply(pred).tocsr(), true, pred
@@ -87,7 +101,8 @@ def _pieces(blocks: Blocks) -> Iterator[Piece]:
     first = 0
     for sets in _with_overlap(blocks):
         for part, matrix in enumerate(sets):
-            yield Piece(part, row_numbers(matrix.indptr) + first, matrix.indices)
+            times = 1.0 if matrix.dtype == bool else matrix.data.astype(float)
+            yield Piece(part, row_numbers(matrix.indptr) + first, matrix.indices, times)
         first += sets[0].shape[0]
 
 
@@ -122,9 +137,30 @@ class Averages:
         check = partial(_warn_if_undefined, beta, self.average, getattr(sets, "fixed", False))
         return tally._replace(check=check) if self.warns else tally
 
+    def f1(self) -> Tally:
+        return self.fscore(1)
+
+    def f1_of_means(self) -> Tally:
+        """The harmonic mean of averaged precision and recall, which some fields call macro-F1."""
+        precision, recall = self.fscore(0), self.fscore(np.inf)
+        return precision._replace(finish=partial(_harmonic, precision.finish, recall.finish))
+
     def all_three(self, beta: float = 1.0) -> tuple[Tally, ...]:
         """Precision, recall and F."""
         return self.fscore(0), self.fscore(np.inf), self.fscore(beta)
+
+
+def _harmonic(precision: Callable[..., Any], recall: Callable[..., Any], sums: np.ndarray) -> Any:
+    return harmonic_mean(precision(sums), recall(sums))
+
+
+def harmonic_mean(precision: Any, recall: Any) -> np.ndarray:
+    return divide(2 * precision * recall, precision + recall, 0)
+
+
+def counted_mean(values: np.ndarray, n_true: np.ndarray, empty_truth: str) -> Tally:
+    """The mean over all samples, or over those that have a true label."""
+    return mean_tally(np.where((n_true > 0) | (empty_truth == "count"), values, np.nan), NO_TRUTH)
 
 
 def zero_fill(zero_division: Any) -> float:

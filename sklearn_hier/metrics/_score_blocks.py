@@ -9,17 +9,17 @@ import numpy as np
 import scipy
 
 from sklearn_hier import _limits
-from sklearn_hier._arrays import keep_entries, product_blocks, row_numbers
+from sklearn_hier._arrays import (
+    Entries,
+    entry_keys,
+    keep_entries,
+    keep_values,
+    places_among,
+    product_blocks,
+    row_numbers,
+)
 from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.metrics._propagate import node_scores
-
-
-class Entries(NamedTuple):
-    """(sample, node) pairs, by sample and then by node, with their scores."""
-
-    rows: np.ndarray
-    nodes: np.ndarray
-    scores: np.ndarray
 
 
 class ScoreBlock(NamedTuple):
@@ -34,18 +34,23 @@ class ScoreBlocks:
     A node is scored if it is above the *floor*: 0, or -inf once any score is negative.
     """
 
-    def __init__(self, data: ScoredNodes, place: int, counted: np.ndarray, propagate: str) -> None:
+    def __init__(
+        self, data: ScoredNodes, place: int, counted: np.ndarray, propagate: str | None
+    ) -> None:
         self.true, self.graph = data.true, data.hierarchy.graph
-        self.scores, self.nodes = data.systems[place]
+        table, self.nodes = data.systems[place]
+        self.scores, self.known = table.filled(), data.known
         self.counted, self.propagate = counted, propagate
         self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
         self._kept: list[ScoreBlock] | None = None
 
     @classmethod
-    def of_all(cls, data: ScoredNodes, counted: np.ndarray, propagate: str) -> list[ScoreBlocks]:
+    def of_all(
+        cls, data: ScoredNodes, counted: np.ndarray, propagate: str | None
+    ) -> list[ScoreBlocks]:
         """The blocks of each system, shared by all measures that count these nodes."""
         places = range(len(data.systems))
-        key = counted.tobytes(), propagate
+        key = counted.tobytes(), propagate, data.known is None
         return data.once(key, lambda: [cls(data, place, counted, propagate) for place in places])
 
     def __iter__(self) -> Iterator[ScoreBlock]:
@@ -68,21 +73,22 @@ class ScoreBlocks:
         ):
             labels = self.true[outer]
             for inner in product_blocks(ancestors, labels):
+                first = outer.start + inner.start
+                scored = matrix if inner == slice(0, matrix.shape[0]) else matrix[inner]
                 closed = labels[inner] @ ancestors
                 closed.sort_indices()
                 closed = keep_entries(closed, self.counted[closed.indices])
-                first = outer.start + inner.start
-                whole = inner == slice(0, matrix.shape[0])
-                scored, true = (
-                    _entries(matrix if whole else matrix[inner], first),
-                    _entries(closed, first),
-                )
-                keys, wanted = (side.rows * graph.size + side.nodes for side in (scored, true))
-                places = np.searchsorted(keys, wanted)
-                found = np.append(keys, -1)[places] == wanted
-                values = np.full(len(wanted), -np.inf)
-                values[found] = scored.scores[places[found]]
-                yield ScoreBlock(scored, places[found], true._replace(scores=values))
+                if self.known is not None:
+                    known = (self.known[outer][inner] @ ancestors).sorted_indices()
+                    scored, closed = (
+                        keep_values(x, places_among(entry_keys(known), entry_keys(x)) < 0)
+                        for x in (scored, closed)
+                    )
+                places = places_among(entry_keys(scored), entry_keys(closed))
+                hits, values = places[places >= 0], np.full(len(places), -np.inf)
+                values[places >= 0] = scored.data[hits]
+                true = _entries(closed, first)._replace(scores=values)
+                yield ScoreBlock(_entries(scored, first), hits, true)
 
 
 def _entries(matrix: scipy.sparse.csr_array, first_row: int) -> Entries:

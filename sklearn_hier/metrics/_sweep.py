@@ -17,9 +17,11 @@ _BUCKET_BITS = 19
 class Sweep:
     """A score's *level* is the number of (rising) thresholds that it reaches."""
 
-    def __init__(self, thresholds: np.ndarray, node_weight: np.ndarray) -> None:
+    def __init__(
+        self, thresholds: np.ndarray, node_weight: np.ndarray, counted: np.ndarray
+    ) -> None:
         self.thresholds, self.node_weight = thresholds, node_weight
-        self.plain = bool(np.isin(node_weight, (0, 1)).all())
+        self.plain = bool((node_weight[counted] == 1).all())
 
     def _buckets(self, values: np.ndarray) -> np.ndarray:
         """A coarse number that never falls as a value rises: the leading bits of the float.
@@ -58,21 +60,14 @@ class Sweep:
             return
         level, width = self._levels(scores), top.bit_length()
         keys = (rows - rows[0] << width) + (top - level)  # by sample, then by falling threshold
-        if int(rows[-1] - rows[0]) + 1 << width < 2**31:
-            keys = keys.astype(np.int32)
-
         # A step is one sample at one level.
-        order = None if self.plain else np.argsort(keys)
-        ordered = np.sort(keys) if order is None else keys[order]
-        starts = np.flatnonzero(first_of_runs(ordered))
-        steps = ordered[starts].astype(np.int64)
-        if order is None:
-            weight = np.diff(starts, append=len(keys)).astype(float)
-        else:
-            weight = np.add.reduceat(self.node_weight[nodes[order]], starts)
+        steps, weight = _sums_by_key(keys, None if self.plain else self.node_weight[nodes])
+        if not len(steps):
+            return
         step_rows, step_levels = (steps >> width) + rows[0], top - (steps & (1 << width) - 1)
-        hit_rows, hit_weight = rows[block.hits], self.node_weight[nodes[block.hits]]
-        right = np.bincount(np.searchsorted(steps, keys[block.hits]), hit_weight, len(steps))
+        hits = block.hits if self.plain else block.hits[self.node_weight[nodes[block.hits]] > 0]
+        hit_rows, hit_weight = rows[hits], self.node_weight[nodes[hits]]
+        right = np.bincount(np.searchsorted(steps, keys[hits]), hit_weight, len(steps))
         first = np.flatnonzero(first_of_runs(step_rows))
 
         def so_far(values: np.ndarray) -> np.ndarray:
@@ -84,9 +79,25 @@ class Sweep:
         precision = divide(so_far(right), so_far(weight), 0)
         gain = np.diff(precision, prepend=0)
         gain[first] = precision[first]
-        hit_levels = level[block.hits]
+        hit_levels = level[hits]
         yield Piece(0, step_rows, step_levels, gain)
         yield Piece(1, hit_rows, hit_levels, hit_weight / true_weight[hit_rows])
         yield Piece(2, step_rows[first], step_levels[first])
         yield Piece(3, hit_rows, hit_levels, hit_weight)
         yield Piece(4, step_rows, step_levels, weight)
+
+
+def _sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys whose weights add up to more than 0, rising, and those sums."""
+    bound = int(keys.max()) + 1
+    if bound <= 2 * len(keys):
+        sums = np.bincount(keys, weights).astype(float, copy=False)
+        return np.flatnonzero(sums), sums[sums > 0]
+    keys = keys.astype(np.int32) if bound < 2**31 else keys
+    order = None if weights is None else np.argsort(keys)
+    ordered = np.sort(keys) if order is None else keys[order]
+    starts = np.flatnonzero(first_of_runs(ordered))
+    if weights is None:
+        return ordered[starts].astype(np.int64), np.diff(starts, append=len(keys)).astype(float)
+    sums = np.add.reduceat(weights[order], starts)
+    return ordered[starts[sums > 0]].astype(np.int64), sums[sums > 0]

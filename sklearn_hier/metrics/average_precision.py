@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_hier._arrays import first_of_runs
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.evaluation import SCORED_NODES, measure
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, mean_tally, refuse_if_zero
 from sklearn_hier.metrics._reduce import in_label_order
-from sklearn_hier.metrics._score_blocks import Entries, ScoreBlocks
+from sklearn_hier.metrics._score_blocks import ScoreBlocks
+from sklearn_hier.metrics._slots import Slots
 
 _NOTHING = "No sample has a true class that counts, so there is nothing to rank."
 _AVERAGE = PARAMETERS["average"]._replace(
@@ -23,58 +23,23 @@ _AVERAGE = PARAMETERS["average"]._replace(
 )
 
 
-class _Slots:
-    """Precision only matters at the scores of true pairs, so pairs are counted in between those.
+def _pieces(slots: Slots, blocks: ScoreBlocks) -> Iterator[Piece]:
+    """The true pairs and the scored pairs in each slot, and the number of samples."""
+    for block in blocks:
+        yield slots.piece(0, block.true)
+        yield slots.piece(1, block.scored)
+    rows = np.arange(blocks.true.shape[0])
+    yield Piece(2, rows, np.zeros_like(rows))
 
-    A *group* is ranked by itself: a sample, a node, or all pairs. It has a *slot* for each score
-    of its true pairs, in rising order, after one for -inf.
-    """
 
-    def __init__(self, systems: list[ScoreBlocks], average: str | None) -> None:
-        self.average = average
-        true = Entries(*map(np.concatenate, zip(*(x.true for blocks in systems for x in blocks))))
-        self.levels = np.unique(np.append(true.scores, -np.inf))
-        keys = np.append(self._keys(true), np.zeros(int(not len(true.rows)), dtype=np.int64))
-        self.keys = np.union1d(keys, keys - keys % len(self.levels))
-        self.groups = self.keys // len(self.levels)
-        self.starts = np.flatnonzero(first_of_runs(self.groups))
-
-    def _keys(self, pairs: Entries) -> np.ndarray:
-        ranks = np.searchsorted(self.levels, pairs.scores, "right") - 1
-        if self.average == "micro":
-            return ranks
-        groups = pairs.rows if self.average == "samples" else pairs.nodes
-        return groups.astype(np.int64) * len(self.levels) + ranks
-
-    def pieces(self, blocks: ScoreBlocks) -> Iterator[Piece]:
-        """The true pairs and the scored pairs in each slot, and the number of samples."""
-        for block in blocks:
-            for part, pairs in enumerate((block.true, block.scored)):
-                keys = self._keys(pairs)
-                if self.average == "micro":
-                    yield Piece(part, pairs.rows, keys)
-                    continue
-                slots = np.searchsorted(self.keys, keys, "right") - 1
-                kept = self.groups[slots] == keys // len(self.levels)
-                yield Piece(part, pairs.rows[kept], slots[kept])
-        rows = np.arange(blocks.true.shape[0])
-        yield Piece(2, rows, np.zeros_like(rows))
-
-    def precisions(self, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each group's average precision, and its true weight."""
-        true, scored, samples = np.split(sums, 3, axis=-1)
-        stops = np.append(self.starts[1:], len(self.keys))
-
-        def at_or_above(values: np.ndarray) -> np.ndarray:
-            total = np.cumsum(values, axis=-1)
-            return np.repeat(total[..., stops - 1], stops - self.starts, axis=-1) - total + values
-
-        retrieved, count = at_or_above(scored), samples[..., :1]
-        all_pairs = {"micro": count * n_nodes, "samples": n_nodes}.get(str(self.average), count)
-        retrieved[..., self.starts] = all_pairs
-        gains = true * divide(at_or_above(true), retrieved, 0)
-        gain, support = (np.add.reduceat(x, self.starts, axis=-1) for x in (gains, true))
-        return divide(gain, support, 0), support
+def _precisions(slots: Slots, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's average precision, and its true weight."""
+    true, scored, samples = np.split(sums, 3, axis=-1)
+    retrieved, count = slots.at_or_above(scored), samples[..., :1]
+    all_pairs = {"micro": count * n_nodes, "samples": n_nodes}.get(str(slots.average), count)
+    retrieved[..., slots.starts] = all_pairs
+    gains, support = true * divide(slots.at_or_above(true), retrieved, 0), slots.by_group(true)
+    return divide(slots.by_group(gains), support, 0), support
 
 
 @measure("hierarchical_average_precision", SCORED_NODES, summable=lambda: False, average=_AVERAGE)
@@ -83,7 +48,7 @@ def hierarchical_average_precision_score(
     *,
     average: str | None,
     exclude: list[Label] | None,
-    propagate: str,
+    propagate: str | None,
     include_root: bool,
 ) -> Tally:
     """The area under the precision-recall curve of all (sample, node) pairs.
@@ -112,10 +77,13 @@ def hierarchical_average_precision_score(
     counted, excluded = np.ones(data.true.shape[1], dtype=bool), data.hierarchy.nodes(exclude or [])
     counted[0], counted[excluded[excluded >= 0]] = include_root, False
     systems = ScoreBlocks.of_all(data, counted, propagate)
-    slots = data.once((id(systems), average), partial(_Slots, systems, average))
-    pieces, width = partial(slots.pieces, systems[data.place]), len(slots.keys)
+    slots = data.once(
+        (id(systems), average),
+        partial(Slots, (x.true for blocks in systems for x in blocks), average),
+    )
+    pieces, width = partial(_pieces, slots, systems[data.place]), len(slots)
     statistics = Streamed(pieces, (3, width), over_classes=average in ("macro", "weighted"))
-    precisions, groups = partial(slots.precisions, counted.sum()), slots.groups[slots.starts]
+    precisions, groups = partial(_precisions, slots, counted.sum()), slots.groups[slots.starts]
     if average == "samples":
         (values, support), each = (
             precisions(statistics.total(None)),

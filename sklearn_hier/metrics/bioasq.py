@@ -12,6 +12,8 @@ from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
 from sklearn_hier.metrics._reduce import PARTS, Averages, scores_of, split_counts
 from sklearn_hier.metrics.flat import given_sets
 
+FIGURES = ("accuracy", *(kind + part for kind in ("Eb", "Ma", "Mi") for part in "PRF"))
+
 
 def _macro(part: str, sums: np.ndarray) -> np.ndarray:
     counts = split_counts(sums)

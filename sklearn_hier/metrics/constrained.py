@@ -15,13 +15,18 @@ from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import Averages, NodeSets
 
 
-def _constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
+def constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
     data, ancestors = data.tidied(), data.hierarchy.graph.ancestors()
 
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
         for block in product_blocks(ancestors, data.true, data.pred):
             true, pred = data.true[block] @ ancestors, data.pred[block]
-            pred = keep_entries(pred, pred.indices > 0)
+            # A path names every class on its way.
+            pred = (
+                pred @ ancestors
+                if data.hierarchy.is_paths
+                else keep_entries(pred, pred.indices > 0)
+            )
             both = true.multiply(pred).tocsr()
             starts = row_numbers(both.indptr) * both.shape[1]
             positions, lengths = gather(ancestors.indptr, both.indices)
@@ -32,11 +37,12 @@ def _constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSet
     return NodeSets.chosen(blocks, data, labels)
 
 
-@measure("constrained_f1", NODES.then(_constrained_sets).then(Averages))
+@measure("constrained_f1", NODES.then(constrained_sets).then(Averages))
 def constrained_f1_score(sets: Averages) -> Tally:
     """F1 of predictions as given, in which a class is a hit only if all its ancestors are too.
 
-    The truth gets its ancestors; the prediction must name its own. The root is left out.
+    The truth gets its ancestors; the prediction must name its own, as a path does. The root is
+    left out.
 
     Returns
     -------

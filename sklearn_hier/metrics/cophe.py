@@ -2,30 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
+import scipy
 
 from sklearn_hier._arrays import keep_entries, product_blocks
+from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import LabelSets
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
-from sklearn_hier.metrics._reduce import Averages, Counts
+from sklearn_hier.metrics._reduce import Averages, NodeSets
 
 
-def _counts(data: LabelSets) -> Counts:
+def _counts(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
     data, graph = data.tidied(), data.hierarchy.graph
     ancestors = graph.ancestors()
     if data.hierarchy.root is None:
         has_parent = graph.level > 1
         ancestors = keep_entries(ancestors, has_parent[ancestors.indices])
-    parts = []
-    for block in product_blocks(ancestors, data.true, data.pred):
-        true, pred = (side[block].astype(np.int64) @ ancestors for side in (data.true, data.pred))
-        parts.append([counts.sum(axis=1) for counts in (true.minimum(pred), true, pred)])
-    return Counts(*map(np.concatenate, zip(*parts)))
+
+    def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
+        for block in product_blocks(ancestors, data.true, data.pred):
+            true, pred = (x[block].astype(np.int64) @ ancestors for x in (data.true, data.pred))
+            yield true.minimum(pred), true, pred
+
+    return NodeSets.chosen(blocks, data, labels)
 
 
-_AVERAGE = choice(("micro", "samples"), "The samples' counts pooled, or the mean of their scores.")
+_AVERAGE = choice(
+    ("micro", "samples", "macro"),
+    "All counts pooled, or the mean over samples, or over the classes that occur or that `labels` "
+    "lists. Macro-F1 is the F1 of macro precision and recall.",
+)
 COPHE = NODES.then(_counts).then(Averages, average=_AVERAGE)
 
 
@@ -101,4 +111,4 @@ def cophe_f1_score(counts: Averages) -> Tally:
     >>> cophe_f1_score([{"364.1"}], [{"364.1", "364.2"}], hierarchy=codes)
     0.666...
     """
-    return counts.fscore(1)
+    return counts.f1_of_means() if counts.average == "macro" else counts.f1()

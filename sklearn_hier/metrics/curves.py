@@ -11,12 +11,14 @@ import numpy as np
 from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import Label, listed
 from sklearn_hier._targets import ScoredNodes
-from sklearn_hier.evaluation import SCORED_NODES, function, measure
+from sklearn_hier.evaluation import BESIDE_KNOWN, function, measure
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, refuse_if_zero
+from sklearn_hier.metrics._reduce import harmonic_mean
 from sklearn_hier.metrics._score_blocks import ScoreBlocks
 from sklearn_hier.metrics._sweep import Sweep
 
 _NOTHING = "No sample has a true label in the hierarchy, so there is nothing to score."
+_ALL_KNOWN = "No sample has a true label that was not known, so there is nothing to score."
 
 
 class Curve(NamedTuple):
@@ -29,6 +31,19 @@ class Curve(NamedTuple):
     coverage: np.ndarray
     remaining_uncertainty: np.ndarray
     misinformation: np.ndarray
+
+    def distance(self) -> np.ndarray:
+        return np.hypot(self.remaining_uncertainty, self.misinformation)
+
+    def usable(self) -> np.ndarray:
+        """The thresholds that predict anything. If none does, the lowest stands for all."""
+        return (self.coverage > 0) | (self.thresholds == self.thresholds[0])
+
+
+class Swept(NamedTuple):
+    curve: Tally
+    targets: np.ndarray  # marks the samples that have a true label
+    nothing_left: np.ndarray  # and those of them of which all was known
 
 
 def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> np.ndarray:
@@ -63,16 +78,31 @@ def _swept(
     *,
     thresholds: np.ndarray | None,
     node_weights: Mapping[Label, float] | None,
-    propagate: str,
+    propagate: str | None,
     include_root: bool,
+    norm: str,
 ) -> Tally:
-    """The tally of the whole curve."""
-    node_weight, labelled = _weight_of_nodes(data, node_weights), row_lengths(data.true) > 0
+    node_weight = _weight_of_nodes(data, node_weights)
     node_weight[0] *= include_root
-    systems = ScoreBlocks.of_all(data, node_weight > 0, propagate)
+    return swept(data, node_weight > 0, thresholds, propagate, norm, node_weight).curve
+
+
+def swept(
+    data: ScoredNodes,
+    counted: np.ndarray,
+    thresholds: np.ndarray | None,
+    propagate: str | None,
+    norm: str,
+    node_weight: np.ndarray,
+) -> Swept:
+    """The tally of the whole curve. Sweeps of the same `counted` nodes share their scores."""
+    labelled, systems = row_lengths(data.true) > 0, ScoreBlocks.of_all(data, counted, propagate)
     if thresholds is None:
         thresholds = data.once(id(systems), partial(_turning_points, systems, labelled))
-    sweep, blocks = Sweep(thresholds, node_weight), systems[data.place]
+    sweep, blocks, left = Sweep(thresholds, node_weight, counted), systems[data.place], labelled
+    if data.known is not None:
+        sides = data.hierarchy.graph.closed(data.true, data.known, include_root=True)
+        left = np.concatenate([(true > known) @ node_weight > 0 for true, known in sides])
 
     def pieces() -> Iterator[Piece]:
         true_weight = np.zeros(len(labelled))
@@ -81,24 +111,27 @@ def _swept(
             for piece in sweep.changes(block, true_weight):
                 values = piece.values if labelled.all() else piece.values * labelled[piece.rows]
                 yield piece._replace(values=values)
-        rows = np.flatnonzero(labelled)
+        rows = np.flatnonzero(left)
         yield Piece(5, rows, np.zeros_like(rows), true_weight[rows])
         yield Piece(5, rows, np.ones_like(rows))
 
-    levels = len(thresholds) + 1
-    check = partial(refuse_if_zero, _NOTHING, 5 * levels + 1)
-    return Tally(Streamed(pieces, (6, levels)), partial(_curve, thresholds), check)
+    levels, nothing = len(thresholds) + 1, _NOTHING if data.known is None else _ALL_KNOWN
+    check = partial(refuse_if_zero, nothing, 5 * levels + 1)
+    tally = Tally(Streamed(pieces, (6, levels)), partial(_curve, thresholds, norm), check)
+    return Swept(tally, labelled, labelled & ~left)
 
 
-def _curve(thresholds: np.ndarray, sums: np.ndarray) -> Curve:
+def _curve(thresholds: np.ndarray, norm: str, sums: np.ndarray) -> Curve:
     parts = np.moveaxis(sums.reshape(*sums.shape[:-1], 6, -1), -2, 0)
     true_weight, count = parts[5, ..., :1], parts[5, ..., 1:2]
     means = divide(np.cumsum(parts[:5, ..., :0:-1], axis=-1)[..., ::-1], count, np.nan)
     precision, recall, coverage, right, predicted = means
-    precision, recall = np.clip([divide(precision, coverage, 0), recall], 0, 1)
-    f1 = divide(2 * precision * recall, precision + recall, 0)
     missed = np.maximum(divide(true_weight, count, np.nan) - right, 0)
-    wrong = np.maximum(predicted - right, 0)
+    wrong, recall = np.maximum(predicted - right, 0), recall.clip(0, 1)
+    precision = (precision if norm == "gt" else divide(precision, coverage, 0)).clip(0, 1)
+    if norm == "pred":
+        recall, missed, wrong = (divide(x, coverage, 0) for x in (recall, missed, wrong))
+    f1 = harmonic_mean(precision, recall)
     return Curve(thresholds, precision, recall, f1, coverage, missed, wrong)
 
 
@@ -107,10 +140,7 @@ def _best_f(curve: Curve) -> np.ndarray:
 
 
 def _least_distance(curve: Curve) -> np.ndarray:
-    distance = np.hypot(curve.remaining_uncertainty, curve.misinformation)
-    # Where nothing is ever predicted, all thresholds are alike, and the lowest stands for them.
-    usable = (curve.coverage > 0) | (curve.thresholds == curve.thresholds[0])
-    return np.where(usable, distance, np.inf).min(axis=-1)
+    return np.where(curve.usable(), curve.distance(), np.inf).min(axis=-1)
 
 
 def _has_fixed_levels(*, thresholds: np.ndarray | None) -> bool:
@@ -118,7 +148,7 @@ def _has_fixed_levels(*, thresholds: np.ndarray | None) -> bool:
     return thresholds is not None and thresholds[0] > 0
 
 
-CURVE = SCORED_NODES.then(_swept)
+CURVE = BESIDE_KNOWN.then(_swept)
 
 
 @function(CURVE)

@@ -2,71 +2,95 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, gather, row_blocks, row_lengths
-from sklearn_hier._targets import LabelSets
+from sklearn_hier._arrays import row_lengths
+from sklearn_hier._labels import Label, listed
+from sklearn_hier._targets import LabelSets, ScoredNodes
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally, ratio_tally
-from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics._pairs import meetings
 
 
 class Gaps(NamedTuple):
+    """For each sample. All are 0 where the prediction is right."""
+
     distance: np.ndarray
     height: np.ndarray
+    wrong: np.ndarray
 
 
-def _single_nodes(data: LabelSets, matrix: scipy.sparse.csr_array, what: str) -> np.ndarray:
-    if (row_lengths(matrix) > 1).any():
-        matrix = data.hierarchy.graph.most_specific(matrix)
+def single_columns(
+    matrix: scipy.sparse.csr_array, positions: np.ndarray, what: str, who: str
+) -> np.ndarray:
+    """The one column in each row."""
     lengths = row_lengths(matrix)
     for row in np.flatnonzero(lengths != 1)[:1]:
         raise ValueError(
-            f"Distance measures need exactly one label a sample, but sample {data.positions[row]} "
-            f"of {what} has {lengths[row]}. Use the hierarchical or LCA measures for label sets."
+            f"{who} need exactly one label a sample, but sample {positions[row]} of {what} has "
+            f"{lengths[row]}. Use the hierarchical or LCA measures for label sets."
         )
     return matrix.indices.astype(np.int64)
 
 
-def _distance_and_height(graph: Graph, true: np.ndarray, pred: np.ndarray) -> np.ndarray:
-    """Per pair: the fewest up-then-down edges, and the least height of a common ancestor."""
-    ancestors, steps = graph.ancestry
-    sizes = row_lengths(ancestors)
-    result = np.empty((2, len(true)))
-    for block in row_blocks(sizes[true] + sizes[pred]):
-        entries, keys = [], []
-        for nodes in (true[block], pred[block]):
-            positions, lengths = gather(ancestors.indptr, nodes)
-            entries.append(positions)
-            pairs = np.repeat(np.arange(len(nodes)), lengths)
-            keys.append(pairs * graph.size + ancestors.indices[positions])
-        common, *places = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
-        pairs, nodes = np.divmod(common, graph.size)
-        starts = np.flatnonzero(first_of_runs(pairs))
-        total = steps[entries[0][places[0]]] + steps[entries[1][places[1]]]
-        result[0, block] = np.minimum.reduceat(total, starts)
-        result[1, block] = np.minimum.reduceat(graph.height[nodes], starts)
-    return result
+def single_nodes(
+    data: LabelSets | ScoredNodes, matrix: scipy.sparse.csr_array, what: str
+) -> np.ndarray:
+    """The one node in each row, which may come with its ancestors."""
+    if (row_lengths(matrix) > 1).any():
+        matrix = data.hierarchy.graph.most_specific(matrix)
+    return single_columns(matrix, data.positions, what, "Distance measures")
 
 
-def _gaps(data: LabelSets) -> Gaps:
-    data, graph = data.tidied(), data.hierarchy.graph
-    true, pred = _single_nodes(data, data.true, "y_true"), _single_nodes(data, data.pred, "y_pred")
-    pairs, which = np.unique(true * graph.size + pred, return_inverse=True)
-    return Gaps(*_distance_and_height(graph, *np.divmod(pairs, graph.size))[:, which])
+def gaps_between(
+    hierarchy: Hierarchy, true: np.ndarray, pred: np.ndarray, heights: Mapping[Label, float] | None
+) -> Gaps:
+    met, wrong = meetings(hierarchy.graph, true, pred), true != pred
+    cost = hierarchy.graph.height.astype(float)
+    if heights is not None:
+        cost[:] = np.nan
+        cost[[hierarchy.node(label) for label in heights]] = list(heights.values())
+        if len(lacking := np.unique(met.lowest[wrong & np.isnan(cost[met.lowest])])):
+            names = [hierarchy.names[node] for node in lacking.tolist()]
+            raise ValueError(f"heights lacks {listed(names)}. An added root goes by None.")
+    return Gaps(met.up + met.down, np.where(wrong, cost[met.lowest], 0), wrong)
 
 
-def _heights_are_fixed(*, hierarchy: Any, handle_unknown: str) -> bool:
+def _nodes(data: LabelSets) -> tuple[Hierarchy, np.ndarray, np.ndarray]:
+    data = data.tidied()
+    true, pred = single_nodes(data, data.true, "y_true"), single_nodes(data, data.pred, "y_pred")
+    return data.hierarchy, true, pred
+
+
+def _gaps(pairs: tuple[Hierarchy, np.ndarray, np.ndarray], *, heights: Any) -> Gaps:
+    return gaps_between(*pairs, heights)
+
+
+def _plain_gaps(pairs: tuple[Hierarchy, np.ndarray, np.ndarray]) -> Gaps:
+    return gaps_between(*pairs, None)
+
+
+def heights_are_fixed(*, hierarchy: Any, handle_unknown: str) -> bool:
     return hierarchy != "paths" and handle_unknown != "prefix"
 
 
-GAPS = NODES.then(_gaps)
+def accuracy(gaps: Gaps) -> Tally:
+    return mean_tally(1.0 - gaps.wrong)
 
 
-@measure("neg_tree_distance", GAPS)
+def severity(gaps: Gaps) -> Tally:
+    return ratio_tally(gaps.height, gaps.wrong, fill=0.0)
+
+
+GAPS = NODES.then(_nodes).then(_gaps)
+
+
+@measure("neg_tree_distance", NODES.then(_nodes).then(_plain_gaps))
 def tree_distance(gaps: Gaps) -> Tally:
     """The mean of the fewest edges, up and then down, from the truth to the prediction.
 
@@ -91,7 +115,7 @@ def tree_distance(gaps: Gaps) -> Tally:
     return mean_tally(gaps.distance)
 
 
-@measure("neg_mistake_severity", GAPS, summable=_heights_are_fixed)
+@measure("neg_mistake_severity", GAPS, summable=heights_are_fixed)
 def mistake_severity(gaps: Gaps) -> Tally:
     """Over wrong predictions, the mean height of their lowest common ancestor with the truth.
 
@@ -114,5 +138,4 @@ def mistake_severity(gaps: Gaps) -> Tally:
     >>> mistake_severity(["cat", "cat", "cat"], ["cat", "dog", "oak"], hierarchy=taxa)
     1.5
     """
-    wrong = gaps.distance > 0
-    return ratio_tally(gaps.height * wrong, wrong, fill=0.0)
+    return severity(gaps)

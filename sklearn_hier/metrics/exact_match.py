@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from sklearn_hier._arrays import row_lengths
+from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import LabelSets
 from sklearn_hier.evaluation import LABELS, measure
-from sklearn_hier.evaluation.tally import Tally, mean_tally
+from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.metrics._reduce import counted_mean
+
+_EMPTY_TRUTH = PARAMETERS["empty_truth"]._replace(default="count")
 
 
-@measure("exact_match", LABELS)
-def exact_match_score(data: LabelSets) -> Tally:
+@measure("exact_match", LABELS, empty_truth=_EMPTY_TRUTH)
+def exact_match_score(data: LabelSets, *, empty_truth: str) -> Tally:
     """The share of samples whose predicted labels are exactly the true ones.
 
     Returns
@@ -27,4 +31,6 @@ def exact_match_score(data: LabelSets) -> Tally:
     >>> exact_match_score([{"cat", "oak"}, {"dog"}], [{"cat"}, {"dog"}])
     0.5
     """
-    return mean_tally(row_lengths(data.true != data.pred) == 0)
+    return counted_mean(
+        row_lengths(data.true != data.pred) == 0, row_lengths(data.true), empty_truth
+    )

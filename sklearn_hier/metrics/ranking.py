@@ -2,65 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-import scipy
 
-from sklearn_hier._arrays import row_blocks, row_lengths, row_numbers
-from sklearn_hier._targets import ScoredColumns
+from sklearn_hier._arrays import count_reaching, row_numbers, row_offsets, sorted_rows
 from sklearn_hier.evaluation import SCORED_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
+from sklearn_hier.metrics._hits import Standing, standing
 from sklearn_hier.metrics.retrieval import geometric_tally
 
 _NOTHING = "No sample has a true label, so there is nothing to rank."
 
 
-def _count_at_least(
-    ordered: np.ndarray, indptr: np.ndarray, rows: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """How many entries of its row are at least each value. Each row of `ordered` rises."""
-    stop = indptr[rows + 1].astype(np.int64)
-    low, high = indptr[rows].astype(np.int64), stop
-    while (open_ := low < high).any():
-        middle = (low + high) // 2
-        below = ordered[np.minimum(middle, len(ordered) - 1)] < values
-        low, high = np.where(open_ & below, middle + 1, low), np.where(below, high, middle)
-    return stop - low
+def _average_precisions(places: Standing) -> np.ndarray:
+    """Ties enter together."""
+    n_true, ranked = np.diff(places.data.true.indptr), places.tied > 0
+    rows, scores = row_numbers(places.data.true.indptr)[ranked], places.scores[ranked]
+    indptr = row_offsets(rows, len(n_true))
+    found = count_reaching(sorted_rows(scores, indptr), indptr, rows, scores, np.greater_equal)
+    precisions = found / (places.above + places.tied)[ranked]
+    return divide(np.bincount(rows, precisions, len(n_true)), n_true, np.nan)
 
 
-def _sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
-    return values[np.lexsort((values, row_numbers(indptr)))]
-
-
-def _precision_sums(true: scipy.sparse.csr_array, scores: Any) -> np.ndarray:
-    """For each row, the sum of the precision at each true column. Ties enter together."""
-    count, width = scores.shape
-    is_sparse = scipy.sparse.issparse(scores)
-    costs = 1 + row_lengths(true) + (row_lengths(scores) if is_sparse else width)
-    sums = np.zeros(count)
-    for block in row_blocks(costs):
-        labels, part = true[block], scores[block]
-        if not labels.nnz:
-            continue
-        rows = row_numbers(labels.indptr)
-        values = np.asarray(part[rows, labels.indices]).ravel()
-        found = _count_at_least(_sorted_rows(values, labels.indptr), labels.indptr, rows, values)
-        if is_sparse:
-            ranks = _count_at_least(_sorted_rows(part.data, part.indptr), part.indptr, rows, values)
-            ranks += (values <= 0) * (width - row_lengths(part))[rows]
-        else:
-            indptr = np.arange(len(part) + 1) * width
-            ranks = _count_at_least(np.sort(part, axis=1).ravel(), indptr, rows, values)
-        sums[block] = np.bincount(rows, found / ranks, minlength=labels.shape[0])
-    return sums
-
-
-def _average_precisions(data: ScoredColumns) -> np.ndarray:
-    return divide(_precision_sums(data.true, data.scores), data.n_true, np.nan)
-
-
-PRECISIONS = SCORED_LABELS.then(_average_precisions)
+PRECISIONS = SCORED_LABELS.then(standing).then(_average_precisions)
 
 
 @measure("map", PRECISIONS)

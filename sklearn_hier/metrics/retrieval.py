@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from sklearn_hier._parameters import PARAMETERS, REQUIRED
 from sklearn_hier._targets import Rankings
 from sklearn_hier.evaluation import RANKINGS, function, measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
+from sklearn_hier.metrics._hits import Hits
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
 _NOTHING = "No query with a weight above 0 has a relevant item, so there is nothing to score."
@@ -27,16 +28,21 @@ class QueryScores(NamedTuple):
     precision_at_k: np.ndarray
 
 
-def _per_query(data: Rankings, *, k: int | None, denominator: str) -> QueryScores:
+def _per_query(
+    data: Rankings, *, k: int | None, denominator: str, denominator_k: int | None
+) -> QueryScores:
     count, kept = len(data.counted), data.ranks <= (k or np.inf)
     queries, ranks = data.queries[kept], data.ranks[kept]
     n_hits = np.bincount(queries, minlength=count)
     counts = Counts(n_hits, data.n_relevant, np.minimum(data.n_ranked, k or np.inf))
     found = np.arange(1, len(ranks) + 1) - offsets(n_hits)[queries]
-    divisor = {"relevant": counts.n_true, "k": k, "min": np.minimum(counts.n_true, k or 0)}
     columns = [
         *scores_of(counts).values(),
-        divide(np.bincount(queries, found / ranks, count), divisor[denominator], 0),
+        divide(
+            np.bincount(queries, found / ranks, count),
+            divisor(counts.n_true, denominator, denominator_k or k),
+            0,
+        ),
         np.bincount(queries, (found == 1) / ranks, count),
         divide(n_hits, k or counts.n_pred, 0),
     ]
@@ -44,11 +50,16 @@ def _per_query(data: Rankings, *, k: int | None, denominator: str) -> QueryScore
 
 
 def _without_denominator(data: Rankings, *, k: int | None) -> QueryScores:
-    return _per_query(data, k=k, denominator="relevant")
+    return _per_query(data, k=k, denominator="relevant", denominator_k=None)
 
 
-def _check_denominator(*, k: int | None, denominator: str) -> None:
-    if k is None and denominator != "relevant":
+def divisor(n_relevant: np.ndarray, denominator: str, k: int | None) -> Any:
+    """What average precision is divided by."""
+    return {"relevant": n_relevant, "k": k, "min": np.minimum(n_relevant, k or 0)}[denominator]
+
+
+def _check_denominator(*, k: int | None, denominator: str, denominator_k: int | None) -> None:
+    if (denominator_k or k) is None and denominator != "relevant":
         raise ValueError(f"k must be a positive integer with denominator={denominator!r}.")
 
 
@@ -220,3 +231,44 @@ def mean_reciprocal_rank(scores: QueryScores) -> Tally:
     0.5
     """
     return mean_tally(scores.reciprocal_rank, _NOTHING)
+
+
+def _graded(data: Rankings) -> tuple[Hits, np.ndarray]:
+    return Hits.of_grades(data), data.counted
+
+
+def _ndcg_of_each(graded: tuple[Hits, np.ndarray], *, k: int | None) -> np.ndarray:
+    return np.where(graded[1], graded[0].ndcg(k), np.nan)
+
+
+NDCG = RANKINGS.then(_graded).then(_ndcg_of_each)
+
+
+@measure("ndcg", NDCG)
+def mean_ndcg(values: np.ndarray) -> Tally:
+    """The mean of the grades, each discounted by log2(1 + its rank), over the most they could be.
+
+    As in trec_eval, an item's gain is its grade; it is 1 where there are no grades. A query with
+    no answer scores 0, and one with no relevant item is left out.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    label_ndcg_score : For a matrix of scores.
+
+    Examples
+    --------
+    >>> from sklearn_hier import mean_ndcg
+    >>> mean_ndcg([{"a": 2, "b": 1}], [["b", "a"]])
+    0.859...
+    """
+    return mean_tally(values, _NOTHING)
+
+
+@measure("r_precision", RANKINGS)
+def _r_precision(data: Rankings) -> Tally:
+    return mean_tally(np.where(data.counted, Hits.of_lists(data).r_precision(), np.nan), _NOTHING)

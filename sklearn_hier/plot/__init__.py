@@ -4,6 +4,7 @@ from sklearn_hier.plot._comparison import ComparisonDisplay
 from sklearn_hier.plot._confusion import HierarchicalConfusionDisplay
 from sklearn_hier.plot._depth import DepthScoresDisplay
 from sklearn_hier.plot._icicle import IcicleDisplay
+from sklearn_hier.plot._precision_recall import HierarchicalPrecisionRecallDisplay
 from sklearn_hier.plot._specificity import AccuracySpecificityDisplay
 
 __all__ = [
@@ -11,5 +12,6 @@ __all__ = [
     "ComparisonDisplay",
     "DepthScoresDisplay",
     "HierarchicalConfusionDisplay",
+    "HierarchicalPrecisionRecallDisplay",
     "IcicleDisplay",
 ]

@@ -13,8 +13,8 @@ from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from sklearn_hier._parameters import checked
-from sklearn_hier._targets import ScoreTable
-from sklearn_hier.evaluation import Evaluator, has_label_sets
+from sklearn_hier._targets import Reader, ScoreTable
+from sklearn_hier.evaluation import Evaluator, Prepared, has_label_sets
 from sklearn_hier.scorers._label_scorer import check_not_positions, described
 from sklearn_hier.scorers._responses import get_response, response_method
 from sklearn_hier.scorers._searches import stopping_searches
@@ -22,6 +22,31 @@ from sklearn_hier.scorers._searches import stopping_searches
 
 class NotAMetricError(AttributeError, ValueError):
     """Says why a scorer has no function of predicted labels inside; `hasattr` still works."""
+
+
+def _table(
+    estimator: Any, X: Any, y_true: Any, reader: Reader, method: str | None, y_pred: Any = None
+) -> tuple[ScoreTable, bool]:
+    """The estimator's scores, and whether their classes exclude each other."""
+    is_matrix = len(getattr(y_true, "shape", ())) == 2
+    truth = reader.target(y_true, "y_true", need_names=False) if is_matrix else None
+    columns = truth.names if truth and truth.form == "indicator" else reader.classes
+    method = response_method(estimator, method)
+    scores, names, exclusive = get_response(estimator, X, method, columns, y_pred)
+    return ScoreTable(scores, names), exclusive
+
+
+def _propagation(exclusive: bool, prepared: Prepared) -> str:
+    return "sum" if exclusive and not has_label_sets(prepared) else "max"
+
+
+def scores_and_propagation(
+    estimator: Any, X: Any, y_true: Any, **reading: Any
+) -> tuple[ScoreTable, str]:
+    """What a scorer would pass to a measure of scores."""
+    evaluator = Evaluator(["map"], reading)
+    table, exclusive = _table(estimator, X, y_true, evaluator.reader, None)
+    return table, _propagation(exclusive, evaluator.prepare(y_true, {"y_score": [table]}))
 
 
 class _EstimatorScorer:
@@ -50,19 +75,12 @@ class _EstimatorScorer:
         if "y_pred" in evaluator.outputs:
             outputs["y_pred"] = [estimator.predict(X)]
         if "y_score" in evaluator.outputs:
-            method = response_method(estimator, self.params.get("response_method"))
-            reader = evaluator.reader
-            is_matrix = len(getattr(y_true, "shape", ())) == 2
-            truth = reader.target(y_true, "y_true", need_names=False) if is_matrix else None
-            columns = truth.names if truth and truth.form == "indicator" else reader.classes
-            scores, names, exclusive = get_response(
-                estimator, X, method, columns, *outputs.get("y_pred", ())
-            )
-            outputs["y_score"] = [ScoreTable(scores, names)]
+            method, labels = self.params.get("response_method"), outputs.get("y_pred", ())
+            table, exclusive = _table(estimator, X, y_true, evaluator.reader, method, *labels)
+            outputs["y_score"] = [table]
         with stopping_searches():
             prepared = evaluator.prepare(y_true, outputs, sample_weight)
-            summed = exclusive and not has_label_sets(prepared)
-            return self.evaluator("sum" if summed else "max").scores(prepared)
+            return self.evaluator(_propagation(exclusive, prepared)).scores(prepared)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Say whether, or under what name, metadata routing should pass sample weights."""

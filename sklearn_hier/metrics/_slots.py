@@ -1,0 +1,89 @@
+"""Areas under curves turn on the scores of true pairs, so pairs are counted between those."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sklearn_hier._arrays import Entries, count_reaching, first_of_runs, gather
+from sklearn_hier.evaluation.tally import Piece
+
+
+class Slots:
+    """A *group* is ranked by itself: a sample, a column, or all pairs.
+
+    Each group that has a true pair has a *slot* for each of their scores, in rising order, after
+    one for -inf. A pair falls into the last slot whose score it reaches.
+    """
+
+    def __init__(self, true: Iterable[Entries], average: str | None, ties: bool = False) -> None:
+        """With `ties`, those scores and 0 have slots that hold nothing else."""
+        self.average = average
+        pairs = Entries(*map(np.concatenate, zip(*true)))
+        groups, scores = self._groups(pairs), pairs.scores
+        distinct = np.unique(groups) if len(groups) else np.zeros(1, dtype=np.int64)
+        for score in (-np.inf, 0)[: 1 + ties]:
+            groups = np.append(groups, distinct)
+            scores = np.append(scores, np.full(len(distinct), score, scores.dtype))
+        if ties:
+            with np.errstate(over="ignore"):
+                following = np.nextafter(scores, scores.dtype.type(np.inf))
+            groups, scores = np.tile(groups, 2), np.append(scores, following)
+        self.levels, ranks = np.unique(scores, return_inverse=True)
+        keys = np.sort(groups * len(self.levels) + ranks)
+        self.keys = keys[first_of_runs(keys)]
+        self.groups, ranks = np.divmod(self.keys, len(self.levels))
+        self.scores = self.levels[ranks]
+        self.starts = np.flatnonzero(first_of_runs(self.groups))
+        self.bounds = np.append(self.starts, len(self.keys))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def _groups(self, pairs: Entries) -> np.ndarray:
+        if self.average == "micro":
+            return np.zeros(len(pairs.rows), dtype=np.int64)
+        return (pairs.rows if self.average == "samples" else pairs.nodes).astype(np.int64)
+
+    def piece(self, part: int, pairs: Entries) -> Piece:
+        """The slot of each pair whose group has any."""
+        ranks = np.searchsorted(self.levels, pairs.scores, "right") - 1
+        if self.average == "micro":
+            return Piece(part, pairs.rows, ranks)
+        groups = self._groups(pairs)
+        slots = np.searchsorted(self.keys, groups * len(self.levels) + ranks, "right") - 1
+        kept = self.groups[slots] == groups
+        return Piece(part, pairs.rows[kept], slots[kept])
+
+    def counted(self, tables: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """The cells in each slot, of tables with a row for each of some groups.
+
+        Sorting the cells and looking up the slots is far quicker than looking up the cells.
+        """
+        reaching, named = np.zeros(len(self) + 1), self.groups[self.starts]
+        for groups, table in tables:
+            if self.average == "micro":
+                cells = np.sort(table.ravel("K"))
+                reaching[:-1] += len(cells) - np.searchsorted(cells, self.scores)
+                continue
+            kept = np.flatnonzero(np.isin(groups, named))
+            ordered = np.ascontiguousarray(table[kept])
+            ordered.sort(axis=1)
+            slots, lengths = gather(self.bounds, np.searchsorted(named, groups[kept]))
+            rows, indptr = np.repeat(range(len(kept)), lengths), np.arange(len(kept) + 1)
+            reaching[slots] += count_reaching(
+                ordered.ravel(), indptr * table.shape[1], rows, self.scores[slots], np.greater_equal
+            )
+        higher = reaching[1:].copy()
+        higher[self.bounds[1:] - 1] = 0
+        return reaching[:-1] - higher
+
+    def at_or_above(self, values: np.ndarray) -> np.ndarray:
+        """For each slot, the sum of its value and the higher ones of its group."""
+        total = np.cumsum(values, axis=-1)
+        ends = np.repeat(total[..., self.bounds[1:] - 1], np.diff(self.bounds), axis=-1)
+        return ends - total + values
+
+    def by_group(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.starts, axis=-1)

@@ -1,0 +1,92 @@
+"""CAFA-evaluator's conventions for Fmax and Smin, on one namespace."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._labels import Label, listed
+from sklearn_hier._parameters import PARAMETERS
+from sklearn_hier._targets import ScoredNodes
+from sklearn_hier.evaluation import BESIDE_KNOWN, Measure
+from sklearn_hier.evaluation.tally import Tally, beside
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics.curves import Curve, Swept, swept
+
+GRID = np.arange(0.01, 1, 0.01)  # with its rounding errors, on which published figures depend
+
+
+def _accretion(hierarchy: Hierarchy, given: Mapping[Label, float]) -> np.ndarray:
+    """A term that is not given under its own name weighs 0."""
+    weights = np.array([given.get(name, 0.0) for name in hierarchy.names])
+    if given.keys().isdisjoint(hierarchy.labels):
+        raise ValueError(
+            f"The weights are for other terms ({listed(given, 3)}) than the hierarchy's "
+            f"({listed(hierarchy.labels, 3)})."
+        )
+    return weights
+
+
+def _both_curves(
+    data: ScoredNodes,
+    *,
+    thresholds: np.ndarray | None,
+    node_weights: Mapping[Label, float] | None,
+    no_orphans: bool,
+    propagate: str | None,
+    norm: str,
+) -> dict[bool, Swept]:
+    """By whether it is weighted, a tally of two curves: the one to be read, and the plain one."""
+    hierarchy, graph = data.hierarchy, data.hierarchy.graph
+    if thresholds is None:
+        data.systems[data.place].table.check_probabilities("CAFA's thresholds are 0.01 to 0.99")
+    counted = np.arange(graph.size) >= (hierarchy.root is None)
+    is_orphan = graph.level <= (hierarchy.root is None)
+    sweep = partial(
+        swept, data, counted, GRID if thresholds is None else thresholds, propagate, norm
+    )
+    plain = sweep((counted & ~(is_orphan & no_orphans)).astype(float))
+    curves = {False: plain._replace(curve=plain.curve.mapped(_twice))}
+    if node_weights is not None:
+        weighted = sweep(_accretion(hierarchy, node_weights) * counted)
+        curves[True] = weighted._replace(curve=beside(weighted.curve, plain.curve))
+    return curves
+
+
+def _twice(curve: Curve) -> tuple[Curve, Curve]:
+    return curve, curve
+
+
+def _check_one_namespace(*, hierarchy: Any) -> None:
+    if len(names := set(getattr(hierarchy, "namespaces", {}).values())) > 1:
+        raise ValueError(
+            f"CAFA scores each namespace by itself, but the hierarchy has {listed(sorted(names))}. "
+            "Read one at a time, with io.read_hierarchy(path, namespace=...), and pass "
+            'handle_unknown="ignore" for the terms of the others.'
+        )
+
+
+_THRESHOLDS = PARAMETERS["thresholds"]._replace(text="By default 0.01, 0.02, ... 0.99.")
+CURVES = BESIDE_KNOWN.then(_both_curves, _check_one_namespace, thresholds=_THRESHOLDS)
+PLAIN_CURVE = Measure(
+    "curve", CURVES.then(lambda curves: curves[False].curve.mapped(itemgetter(0)))
+)
+
+
+def optimum(name: str, part: str, weighted: bool, curves: dict[bool, Swept]) -> Tally:
+    """The tally of "fmax" or "smin"; or of the "_threshold" or "_coverage" at which it lies."""
+    return curves[weighted].curve.mapped(partial(_at_optimum, name, part))
+
+
+def _at_optimum(name: str, part: str, curves: tuple[Curve, Curve]) -> np.ndarray:
+    curve, plain = curves
+    values = curve.f1 if name == "fmax" else curve.distance()
+    losses = np.where(plain.usable(), -values if name == "fmax" else values, np.inf)
+    # Sums in another order must not decide a tie, which goes to the lowest threshold.
+    best = (losses <= losses.min(axis=-1, keepdims=True) + 1e-12).argmax(axis=-1, keepdims=True)
+    shown = {"": values, "_threshold": curve.thresholds, "_coverage": curve.coverage}[part]
+    return np.take_along_axis(np.broadcast_to(shown, values.shape), best, -1)[..., 0]

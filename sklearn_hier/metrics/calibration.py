@@ -1,0 +1,173 @@
+"""How well probabilities match what happens, when one class of a level is true."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from sklearn_hier._arrays import one_hot, row_blocks, row_lengths
+from sklearn_hier._targets import Paired, tidied
+from sklearn_hier._targets._prepared import scores_as_given
+from sklearn_hier.evaluation import SCORES, measure
+from sklearn_hier.evaluation.tally import Tally, dense, divide, mean_tally
+from sklearn_hier.metrics.distance import single_columns
+
+_WHO = "Calibration measures"
+_LEAST = 2.0**-23  # float32's epsilon, at which HiClass clips
+_BINS = 10
+_ROUNDING = 0.02  # how far above 1 a row of saved probabilities may add up to
+
+
+class Forecasts(NamedTuple):
+    """For each sample."""
+
+    true: np.ndarray  # the probability of the truth
+    squares: np.ndarray  # the sum of all squared probabilities
+    confidence: np.ndarray  # the greatest probability
+    right: np.ndarray  # 1 if the likeliest class is true, or its share of a tie
+    true_columns: np.ndarray
+    system: Paired
+
+
+def _lifted(system: Paired, depth: int | None, policy: str) -> tuple[Any, Any, np.ndarray]:
+    """The scores, the matrix that adds up their columns by class, and those classes."""
+    data, truth = scores_as_given(system), system.truth
+    data.table.check_probabilities(f"{_WHO} compare scores with frequencies")
+    lift = one_hot(data.codes, data.vocabulary.size)
+    if depth is not None:
+        lift = tidied(truth.on_nodes(lift, policy, depth))
+        for column in np.flatnonzero(row_lengths(lift) > 1)[:1]:
+            raise ValueError(
+                f"{data.table.names[column]!r} has several ancestors at depth {depth}, so its "
+                "probability cannot be given to one. Pass the probabilities of that level."
+            )
+    classes = np.unique(lift.indices)
+    return data.table.matrix, lift[:, classes].astype(float), classes
+
+
+def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, Any]]:
+    is_dense = isinstance(matrix, np.ndarray)
+    for block in row_blocks(1 + (np.full(*matrix.shape) if is_dense else row_lengths(matrix))):
+        yield block, scipy.sparse.csr_array(matrix[block] @ lift)
+
+
+def _forecasts(system: Paired, *, depth: int | None, handle_unknown: str) -> Forecasts:
+    truth = system.truth
+    matrix, lift, classes = _lifted(system, depth, handle_unknown)
+    labels = truth.matrix if depth is None else truth.true_nodes(handle_unknown, depth)
+    true = single_columns(tidied(labels), truth.positions, "y_true", _WHO)
+    columns, parts = np.searchsorted(classes, true), []
+    has_column = np.append(classes, -1)[columns] == true
+    for block, part in _blocks(matrix, lift):
+        for row in np.flatnonzero((total := part.sum(axis=1)) > 1 + _ROUNDING)[:1]:
+            raise ValueError(
+                f"{_WHO} need classes that exclude each other, but the probabilities of sample "
+                f"{truth.positions[block][row]} add up to {total[row]:.3g}. Pass those of one "
+                "level, or of the leaves."
+            )
+        chosen = one_hot(columns[block] * has_column[block], part.shape[1])
+        mine = part.multiply(chosen).sum(axis=1) * has_column[block]
+        best = part.max(axis=1).toarray().ravel()
+        at_best = part.data == np.repeat(best, row_lengths(part))
+        ties = np.diff(np.append(0, np.cumsum(at_best))[part.indptr])
+        parts.append((mine, part.power(2).sum(axis=1), best, divide(mine == best, ties, 0)))
+    return Forecasts._make([*map(np.concatenate, zip(*parts)), true, system])
+
+
+FORECASTS = SCORES.then(_forecasts)
+
+
+@measure("neg_brier", FORECASTS)
+def brier_loss(forecasts: Forecasts) -> Tally:
+    """The mean of the summed squared gaps between the probabilities and the one true class.
+
+    With `depth`, the probabilities below each class of that depth are added up first.
+
+    Returns
+    -------
+    float
+        From 0 to 2; lower is better. The scorer is ``neg_brier``.
+
+    See Also
+    --------
+    expected_calibration_error : Of the greatest probability alone.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, brier_loss
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> options = {"hierarchy": taxa, "classes": ["cat", "dog", "oak"]}
+    >>> brier_loss(["cat"], [[0.25, 0.5, 0.25]], depth=1, **options)
+    0.125
+    """
+    return mean_tally(forecasts.squares - 2 * forecasts.true + 1)
+
+
+@measure("neg_log_loss", FORECASTS)
+def label_log_loss(forecasts: Forecasts) -> Tally:
+    """The mean of -ln of the truth's probability, which is kept 2 ** -23 away from 0 and 1.
+
+    With `depth`, the probabilities below each class of that depth are added up first.
+
+    Returns
+    -------
+    float
+        0 or more; lower is better. The scorer is ``neg_log_loss``.
+
+    See Also
+    --------
+    brier_loss : Less harsh on a confident mistake.
+
+    Examples
+    --------
+    >>> from sklearn_hier import label_log_loss
+    >>> label_log_loss(["cat"], [[0.5, 0.5]], classes=["cat", "dog"])
+    0.693...
+    """
+    return mean_tally(-np.log(forecasts.true.clip(_LEAST, 1 - _LEAST)))
+
+
+def _mean_gap(sums: np.ndarray) -> np.ndarray:
+    return divide(np.abs(sums[..., 1:]).sum(axis=-1), sums[..., 0], np.nan)
+
+
+@measure("neg_ece", replace(FORECASTS, also=("answers",)))
+def expected_calibration_error(
+    forecasts: Forecasts, *, depth: int | None, handle_unknown: str
+) -> Tally:
+    """The gap between confidence and accuracy, over ten equal bins of confidence.
+
+    A sample's confidence is its greatest probability. It is right if its predicted label is, or
+    without `y_pred` if its likeliest class is. With `depth`, the probabilities below each class
+    of that depth are added up first.
+
+    Returns
+    -------
+    float
+        From 0 to 1; lower is better. The scorer is ``neg_ece``.
+
+    See Also
+    --------
+    brier_loss : Of all the probabilities.
+
+    Examples
+    --------
+    >>> from sklearn_hier import expected_calibration_error
+    >>> expected_calibration_error(["a", "b"], [[0.75, 0.25]] * 2, classes=["a", "b"])
+    0.25
+    """
+    right, truth = forecasts.right, forecasts.system.truth
+    if "answers" in truth.batch.outputs:
+        rows = truth.batch.outputs["answers"][forecasts.system.place]
+        answers = truth.placed_beside(
+            rows, "y_pred", None if depth is None else handle_unknown, depth
+        )
+        right = single_columns(answers, truth.positions, "y_pred", _WHO) == forecasts.true_columns
+    # Sums of probabilities can fall just short of an edge that they stand for.
+    bins = np.minimum((forecasts.confidence * _BINS + 1e-9).astype(int), _BINS - 1)
+    gaps = (right - forecasts.confidence) * (bins == np.arange(_BINS)[:, None])
+    return Tally(dense(np.ones(len(bins)), *gaps), _mean_gap)

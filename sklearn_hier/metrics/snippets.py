@@ -1,0 +1,94 @@
+"""BioASQ's measures of snippets, with the quirks on which its published figures depend."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sklearn_hier.evaluation import Measure, Takes
+from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
+from sklearn_hier.io._bioasq import Snippet
+from sklearn_hier.metrics._reduce import harmonic_mean
+from sklearn_hier.metrics.retrieval import divisor
+
+
+class Answers:
+    """Each question's gold snippets and those of a run; measures keep more in `derived`."""
+
+    def __init__(self, gold: list[list[Snippet]], run: list[list[Snippet]]) -> None:
+        self.gold, self.run, self.counted = gold, run, np.ones(len(gold), dtype=bool)
+        self.derived: dict[Any, Any] = {}
+
+
+class SnippetScores(NamedTuple):
+    precision: np.ndarray
+    recall: np.ndarray
+    f1: np.ndarray
+    average_precision: np.ndarray  # NaN where it is 0 over 0
+
+
+def _shared(a: Snippet, b: Snippet) -> int:
+    """Both offsets are taken to be included."""
+    return max(min(a.last, b.last) - max(a.first, b.first) + 1, 0)
+
+
+def _merged(snippets: list[Snippet]) -> list[Snippet]:
+    """Those that share a position become their union, at the rank of the earliest."""
+    merged: list[Snippet] = []
+    for snippet in snippets:
+        places = [i for i, x in enumerate(merged) if x[:3] == snippet[:3] and _shared(x, snippet)]
+        members = [snippet, *(merged.pop(place) for place in reversed(places))]
+        first, last = min(x.first for x in members), max(x.last for x in members)
+        merged.insert([*places, len(merged)][0], snippet._replace(first=first, last=last))
+    return merged
+
+
+def _overlap(found: Snippet, wanted: Snippet) -> int:
+    same = found[1:3] == wanted[1:3] or (found.begin, wanted.begin) == ("0", "abstract")
+    return _shared(found, wanted) * same
+
+
+def _sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
+    """The overlap, both sides' sizes, the summed precisions, and the number of gold snippets."""
+    overlap = exact = size = precisions = 0.0
+    for found in run:
+        number = found.document.rpartition("/")[2]
+        alike = [x for x in gold if x.document.rpartition("/")[2] == number]
+        same = [x for x in alike if x.document == found.document]
+        overlap += sum(_overlap(found, wanted) for wanted in alike)
+        exact += sum(_overlap(found, wanted) for wanted in same)
+        size += found.last - found.first + 1
+        precisions += exact / size if same and size else 0  # whether or not this one overlaps
+    return overlap, size, sum(x.last - x.first + 1 for x in gold), precisions, len(gold)
+
+
+def _per_question(
+    data: Answers, *, k: int | None, denominator: str, denominator_k: int | None
+) -> SnippetScores:
+    sums = [_sums(_merged(gold), _merged(run[:k])) for gold, run in zip(data.gold, data.run)]
+    overlap, size, gold_size, precisions, n_gold = np.array(sums).T
+    precision, recall = divide(overlap, size, 0), divide(overlap, gold_size, 0)
+    average = divide(precisions, divisor(n_gold, denominator, denominator_k), np.nan)
+    return SnippetScores(precision, recall, harmonic_mean(precision, recall), average)
+
+
+def _zero_or_exp(mean: np.ndarray) -> np.ndarray:
+    return np.where(mean == 0, 0, np.exp(mean))
+
+
+def _gmap(scores: SnippetScores, *, epsilon: float) -> Tally:
+    return mean_tally(np.nan_to_num(np.log(scores.average_precision + epsilon))).mapped(
+        _zero_or_exp
+    )
+
+
+QUESTIONS = Takes("ranked", (_per_question,))
+_FORMULAS: dict[str, Any] = {
+    "precision": lambda scores: mean_tally(scores.precision),
+    "recall": lambda scores: mean_tally(scores.recall),
+    "f1": lambda scores: mean_tally(scores.f1),
+    "map": lambda scores: mean_tally(np.nan_to_num(scores.average_precision)),
+    "gmap": _gmap,
+}
+MEASURES = {name: Measure(name, QUESTIONS.then(formula)) for name, formula in _FORMULAS.items()}

@@ -1,0 +1,162 @@
+"""How many true labels are among each sample's best few, from scores or from ranked lists."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sklearn_hier._labels import Label, listed
+from sklearn_hier._parameters import PARAMETERS, REQUIRED
+from sklearn_hier.evaluation import RANKED_LABELS, measure
+from sklearn_hier.evaluation.tally import Tally, divide, ratio_tally
+from sklearn_hier.metrics._hits import Hits, Standing, standing
+from sklearn_hier.metrics._reduce import NO_TRUTH, counted_mean
+
+ANY_K = PARAMETERS["k"]._replace(text="The number of best labels that count.")
+K = ANY_K._replace(default=REQUIRED)
+
+
+def _hits(places: Standing) -> Hits:
+    return places.hits()
+
+
+STANDING = RANKED_LABELS.then(standing)
+HITS = STANDING.then(_hits)
+
+
+@measure("precision_at_k", HITS, k=K)
+def precision_at_k_score(hits: Hits, *, k: int, empty_truth: str) -> Tally:
+    """The mean share of true labels in each sample's `k` best places, empty places included.
+
+    Tied scores count as the mean over their orders. What a list leaves out is not ranked.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The scorers are named like ``precision@8``.
+
+    See Also
+    --------
+    precision_at_k : For queries and their ranked items.
+
+    Examples
+    --------
+    >>> from sklearn_hier import precision_at_k_score
+    >>> precision_at_k_score([{"a", "c"}], [[0.9, 0.4, 0.4]], classes=["a", "b", "c"], k=2)
+    0.75
+    """
+    return counted_mean(hits.gained(k) / k, hits.n_true, empty_truth)
+
+
+@measure("recall_at_k", HITS, k=K)
+def recall_at_k_score(hits: Hits, *, k: int, empty_truth: str) -> Tally:
+    """The mean share of each sample's true labels that are in its `k` best places.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The scorers are named like ``recall@8``.
+
+    See Also
+    --------
+    precision_at_k_score : The share of the places, and how ties count.
+
+    Examples
+    --------
+    >>> from sklearn_hier import recall_at_k_score
+    >>> recall_at_k_score([{"a", "c"}], [["a", "b", "c"]], k=2)
+    0.5
+    """
+    return counted_mean(divide(hits.gained(k), hits.n_true, 0), hits.n_true, empty_truth)
+
+
+@measure("r_precision", HITS)
+def r_precision_score(hits: Hits, *, empty_truth: str) -> Tally:
+    """The mean precision in as many best places as the sample has true labels.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    precision_at_k_score : With one cut for all samples, and how ties count.
+
+    Examples
+    --------
+    >>> from sklearn_hier import r_precision_score
+    >>> r_precision_score([{"a", "c"}], [["a", "b", "c"]])
+    0.5
+    """
+    return counted_mean(hits.r_precision(), hits.n_true, empty_truth)
+
+
+@measure("ndcg", HITS, k=ANY_K)
+def label_ndcg_score(hits: Hits, *, k: int | None, empty_truth: str) -> Tally:
+    """The mean of the hits, each discounted by log2(1 + its place), over the most they could be.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The scorers are named ``ndcg``, or like ``ndcg@5``.
+
+    See Also
+    --------
+    mean_ndcg : For queries, with grades of relevance.
+    precision_at_k_score : Without the discount, and how ties count.
+
+    Examples
+    --------
+    >>> from sklearn_hier import label_ndcg_score
+    >>> label_ndcg_score(["b"], [["a", "b", "c"]], k=2)
+    0.630...
+    """
+    return counted_mean(hits.ndcg(k), hits.n_true, empty_truth)
+
+
+def _by_propensity(
+    places: Standing, *, train_counts: Mapping[Label, float], n_train: int, A: float, B: float
+) -> Hits:
+    vocabulary = places.data.vocabulary
+    codes, counts = vocabulary.find(list(train_counts)), np.array([*train_counts.values(), 0])
+    seen = np.bincount(codes[codes >= 0], counts[:-1][codes >= 0], vocabulary.size)
+    weights = 1 + (np.log(n_train) - 1) * ((B + 1) / (seen[places.data.true.indices] + B)) ** A
+    if (codes < 0).all():
+        names = [x for x in vocabulary.names if x is not None]
+        raise ValueError(
+            f"train_counts has none of the labels in use: {listed(train_counts, 3)} against "
+            f"{listed(names, 3)}. Check that they are written alike."
+        )
+    return places.hits(weights)
+
+
+def _check_counts(*, train_counts: Mapping[Label, float], n_train: int) -> None:
+    if (most := max(train_counts.values(), default=0)) > n_train:
+        raise ValueError(f"train_counts has {most:g} for one label, but n_train is {n_train}.")
+
+
+@measure("psp_at_k", STANDING.then(_by_propensity, _check_counts), k=K)
+def psp_at_k_score(hits: Hits, *, k: int) -> Tally:
+    """Propensity-scored precision: the weight of all hits, over the most that it could be.
+
+    A label that m of n training samples have weighs ``1 + (ln n - 1) * ((B + 1) / (m + B)) ** A``,
+    so rare labels count for more.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The scorers are named like ``psp@5``.
+
+    See Also
+    --------
+    precision_at_k_score : With all labels alike, and how ties count.
+
+    Examples
+    --------
+    >>> from sklearn_hier import psp_at_k_score
+    >>> psp_at_k_score([{"a", "b"}], [["a"]], k=2, train_counts={"a": 90, "b": 2}, n_train=100)
+    0.273...
+    """
+    return ratio_tally(hits.gained(k), hits.ideal(k), if_none=NO_TRUTH)
