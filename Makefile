@@ -24,8 +24,12 @@ test-oldest:
 	$(VENV)-oldest/bin/python -m pip install --quiet --editable ".[test]" $(OLDEST)
 	$(VENV)-oldest/bin/pytest -q -m "not install"
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.bench $(VENV)/protea
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# A peer with the same module name as another one.
+$(VENV)/protea: | $(VENV)/.bench
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ cafaeval-protea
 
 clean:
 	rm -rf $(VENV) $(VENV)-oldest build dist *.egg-info

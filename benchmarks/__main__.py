@@ -1,14 +1,25 @@
 """Prints every ratio. Name groups to run only those; the exit status is 1 if a target is missed."""
 
+import compileall
 import importlib
 import platform
 import sys
 
 from threadpoolctl import threadpool_limits
 
+import sklearn_hier
 from benchmarks.data import REFERENCE
 
-GROUPS = ["measures", "command", "ranking", "selection", "decisions", "intervals", "scale"]
+GROUPS = [
+    "measures",
+    "command",
+    "ranking",
+    "fields",
+    "selection",
+    "decisions",
+    "intervals",
+    "scale",
+]
 
 
 def main() -> int:
@@ -17,6 +28,7 @@ def main() -> int:
         sys.exit(f"The groups are {', '.join(GROUPS)}.")
     source = "reference" if REFERENCE else "generated"
     print(f"Python {platform.python_version()}, {platform.machine()}, {source} data")
+    compileall.compile_dir(sklearn_hier.__path__[0], quiet=1)  # as installing does for the peers
     missed = False
     with threadpool_limits(1):
         for group in groups:

@@ -1,17 +1,14 @@
 """The command, from process start to exit."""
 
-import compileall
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-import sklearn_hier
-from benchmarks.harness import Row, in_new_process, seconds, speed_up, times_peer
+from benchmarks.harness import Row, processes, seconds, speed_up, times_peer
 
 OURS = """
 from sklearn_hier.evaluator import main
@@ -58,21 +55,7 @@ def write_run(folder: str, queries: int, depth: int) -> None:
             qrels.writelines(f"{query} 0 D{x} {rng.integers(3)}\n" for x in documents[::20])
 
 
-def processes(*programs: str) -> tuple[list[float], list[float]]:
-    """Each program's time and peak memory."""
-    peaks = {}
-
-    def start(program: str) -> None:
-        peaks[program] = in_new_process(program)[1]
-
-    times = seconds(*(partial(start, program) for program in programs), repeat=5)
-    return times, [peaks[program] for program in programs]
-
-
 def run() -> Iterator[Row]:
-    compileall.compile_dir(
-        sklearn_hier.__path__[0], quiet=1
-    )  # as installing does, for the peers too
     program = Path(sys.executable).parent / "sklearn-hier"
     ours, peer = seconds(
         lambda: subprocess.run([program, "--help"], stdout=subprocess.DEVNULL, check=True),
@@ -83,7 +66,7 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
         write_documents(large, 1_000_000)
         write_documents(small, 250_000)
-        (ours, quarter, peer), peaks = processes(
+        (ours, quarter, peer), peaks, _ = processes(
             OURS.format(large, ["-q"]), OURS.format(small, ["-q"]), PANDAS.format(large)
         )
         yield times_peer("A million documents, time over pandas reading them", ours, peer, 3)
@@ -93,7 +76,7 @@ def run() -> Iterator[Row]:
 
         for queries, depth in ((1_000, 1_000), (10_000, 100)):
             write_run(large, queries, depth)
-            (ours, peer), peaks = processes(
+            (ours, peer), peaks, _ = processes(
                 OURS.format(large, ["retrieval"]), PYTREC_EVAL.format(large)
             )
             what = f"A TREC run of {queries:,} by {depth:,}"

@@ -40,6 +40,15 @@ def generated_labels(labels: list[str], rows: int, each: int, seed: int) -> list
     return [list(dict.fromkeys(labels[i] for i in row)) for row in order[ranks]]
 
 
+def write_obo(path: Path, hierarchy: Hierarchy) -> None:
+    stanzas = (
+        f"[Term]\nid: {term}\nname: the name of {term}\nnamespace: all\n"
+        + "".join(f"is_a: {parent}\n" for parent in hierarchy.parents(term))
+        for term in hierarchy
+    )
+    path.write_text("format-version: 1.2\n\n" + "\n".join(stanzas))
+
+
 @cache
 def mesh() -> Workload:
     """999 articles ten times over, copy k without each row's k-th prediction, as indicators."""

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 
@@ -60,3 +61,14 @@ def in_new_process(code: str, **environment: str) -> tuple[Any, float]:
     )
     result, peak = json.loads(output.splitlines()[-1])
     return result, peak
+
+
+def processes(*programs: str, repeat: int = 5) -> tuple[list[float], list[float], list[Any]]:
+    """Each program's time, peak memory and result."""
+    outcomes = {}
+
+    def start(program: str) -> None:
+        outcomes[program] = in_new_process(program)
+
+    times = seconds(*(partial(start, program) for program in programs), repeat=repeat)
+    return times, [outcomes[x][1] for x in programs], [outcomes[x][0] for x in programs]

@@ -15,7 +15,7 @@ from cafaeval.parser import gt_parser, obo_parser, pred_parser
 from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
-from benchmarks.data import REFERENCE, generated_edges, generated_labels
+from benchmarks.data import REFERENCE, generated_edges, generated_labels, write_obo
 from benchmarks.harness import Row, seconds, speed_up
 from sklearn_hier import io
 
@@ -81,14 +81,9 @@ def fmax(folder: Path) -> Iterator[Row]:
         truth = generated_labels(list(hierarchy.labels[1:]), 581, 5, seed=0)
     terms, genes = list(hierarchy.labels[1:]), [f"g{i}" for i in range(len(truth))]
     scores = np.random.default_rng(0).random((len(genes), len(terms))) ** 8
-    stanzas = (
-        f"[Term]\nid: {term}\nname: x\nnamespace: all\n"
-        + "".join(f"is_a: {parent}\n" for parent in hierarchy.parents(term))
-        for term in hierarchy.labels
-    )
     obo, gold, run = str(folder / "go.obo"), str(folder / "gold"), folder / "runs/run"
     run.parent.mkdir()
-    Path(obo).write_text("format-version: 1.2\n\n" + "\n".join(stanzas))
+    write_obo(Path(obo), hierarchy)
     Path(gold).write_text("".join(f"{gene}\t{x}\n" for gene, row in zip(genes, truth) for x in row))
     pd.DataFrame(scores, genes, terms).stack().to_csv(run, sep="\t", header=False)
 

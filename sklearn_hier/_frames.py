@@ -20,7 +20,11 @@ class Unwrapped(NamedTuple):
 
 def unwrap(data: Any) -> Unwrapped:
     """Take data out of its library's container. What is in none comes back as it is."""
-    if type(data) in (list, tuple, dict, np.ndarray) or scipy.sparse.issparse(data):
+    if (
+        type(data) in (list, dict, np.ndarray)
+        or isinstance(data, tuple)
+        or scipy.sparse.issparse(data)
+    ):
         return Unwrapped(data)
     if isinstance(data, np.ma.MaskedArray):
         masked = np.ma.is_masked(data)

@@ -14,8 +14,19 @@ CALIBRATION = ["neg_brier", "neg_log_loss", "neg_ece"]
 SINGLE_LABEL = ["neg_tree_distance", "neg_mistake_severity", "neg_distance_at_k", *CALIBRATION]
 
 
+# Those that take any scores of any label sets, and need no parameter.
+OF_ANY_SCORES = [
+    x for x in OF_SCORES if x not in (*SINGLE_LABEL, "neg_violation_rate") and "_at_k" not in x
+]
+
+
+def required_by(name, label):
+    """Values for the parameters that have no default."""
+    return taken_by(name, {"k": 1, "train_counts": {label: 3}, "n_train": 9})
+
+
 def taken_by(name, params):
-    taken = {*MEASURES[name].parameters, "sample_weight"}
+    taken = {*MEASURES[name].parameters, "sample_weight", *["y_pred"] * (name == "neg_ece")}
     return {key: value for key, value in params.items() if key in taken}
 
 

@@ -6,7 +6,7 @@ import sklearn_hier as sh
 from sklearn_hier.comparison._intervals import class_intervals, wilson_interval
 from sklearn_hier.comparison._resample import holm
 from sklearn_hier.metrics import lca
-from tests.measures import OF_SCORES, signed_score
+from tests.measures import OF_SCORES, required_by, signed_score
 
 LEAVES = np.array(["cat", "dog", "oak", "rose"])
 
@@ -199,9 +199,13 @@ def test_exact_test_of_measures_of_scores(taxa, name):
     rng = np.random.default_rng(1)
     true, options = rng.choice(LEAVES, 6), {"hierarchy": taxa, "classes": LEAVES}
     both = rng.random((12, 4)) + np.vstack([np.zeros((6, 4)), 0.4 * (true[:, None] == LEAVES)])
+    both, options = both / both.sum(axis=1, keepdims=True), options | required_by(name, "cat")
+    options |= {"classes": ["animal", *LEAVES[1:]]} if name == "neg_violation_rate" else {}
 
     def gap(a, b):
-        first, second = (signed_score(name, true, both[rows], **options) for rows in (a, b))
+        first, second = (
+            signed_score(name, true, both[rows], y_pred=true, **options) for rows in (a, b)
+        )
         return second - first
 
     test = stats.permutation_test((range(6), range(6, 12)), gap, permutation_type="samples")

@@ -14,7 +14,7 @@ from sklearn.metrics import f1_score
 import sklearn_hier as sh
 from sklearn_hier import Accumulator, Hierarchy, evaluate
 from sklearn_hier.metrics import lca
-from tests.measures import FUNCTIONS, MEASURES
+from tests.measures import FUNCTIONS, MEASURES, required_by
 from tests.strategies import problems
 
 NAMES = ["cat", "dog", "oak", "rose"]
@@ -265,7 +265,7 @@ class TestAccumulator:
 def test_each_parameter_is_checked_alike_everywhere(taxa):
     for name, measure in MEASURES.items():
         for key in (key for key, parameter in measure.parameters.items() if parameter.check):
-            params = {"hierarchy": taxa, "beta": 1, key: "wrong"}
+            params = {"hierarchy": taxa, "beta": 1, **required_by(name, "cat"), key: "wrong"}
             params = {x: value for x, value in params.items() if x in measure.parameters}
             with pytest.raises(ValueError, match=key) as by_function:
                 FUNCTIONS[name](TRUE, PRED, **params)

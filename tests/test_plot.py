@@ -32,11 +32,14 @@ def test_from_estimator_draws_on_the_given_axes(display, taxa, blobs):
 def test_labels_are_not_typeset(display):
     labels = ["$a_b$", r"$\nonsense$"]
     pred = dict.fromkeys(labels, labels) if display is plot.ComparisonDisplay else labels
-    drawn = display.from_predictions(labels, pred, hierarchy=Hierarchy([], nodes=labels))
+    options = {"hierarchy": Hierarchy([], nodes=labels)}
+    if display is plot.HierarchicalPrecisionRecallDisplay:
+        pred, options = np.eye(2), options | {"classes": labels, "name": labels[0]}
+    drawn = display.from_predictions(labels, pred, **options)
     output = io.StringIO()
     with plt.rc_context({"svg.fonttype": "none"}):
         drawn.figure_.savefig(output, format="svg")
-    assert ">$a_b$" in output.getvalue()
+    assert ">$a_b$" in output.getvalue().replace("> ", ">")
 
 
 def test_icicle_colours_are_f1(taxa):

@@ -159,7 +159,7 @@ def test_bioasq_reference(reference, command):
                 "--bioasq-edition",
                 edition,
             )
-            assert report["scores"].keys() == about[setting].keys()
+            assert report["scores"].keys() - {"snippets"} == about[setting].keys()
             for target, expected in about[setting].items():
                 assert report["queries"][target]["n_scored"] == expected.pop("questions")
                 assert {key: report["scores"][target][key] for key in expected} == pytest.approx(

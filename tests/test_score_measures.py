@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 import sklearn_hier as sh
 from sklearn_hier.io import read_hierarchy, read_labels
 from tests import naive
-from tests.measures import FUNCTIONS, OF_SCORES
+from tests.measures import FUNCTIONS, OF_SCORES, required_by
 from tests.strategies import random_problem
 
 
@@ -142,10 +142,11 @@ def test_sparse_scores_stay_sparse(name):
     hierarchy = sh.Hierarchy([(node // 10, node) for node in range(1, size)])
     scores = sparse.eye_array(size, format="csr")
     tracemalloc.start()
-    value = FUNCTIONS[name](np.arange(size), scores, hierarchy=hierarchy, classes=range(size))
+    options = {"hierarchy": hierarchy, "classes": range(size), **required_by(name, 1)}
+    value = FUNCTIONS[name](np.arange(size), scores, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert value == pytest.approx(0 if name == "neg_smin" else 1, abs=1e-4)
+    assert value == pytest.approx(0 if name.startswith("neg_") else 1, abs=1e-4)
     assert peak < size * size / 8
 
 
@@ -164,7 +165,9 @@ def test_sparse_scores_stay_sparse(name):
 )
 def test_bad_scores(taxa, name, scores, classes, message):
     with pytest.raises(ValueError, match=message):
-        FUNCTIONS[name](["cat", "dog"], scores, hierarchy=taxa, classes=classes)
+        FUNCTIONS[name](
+            ["cat", "dog"], scores, hierarchy=taxa, classes=classes, **required_by(name, "cat")
+        )
 
 
 @pytest.mark.parametrize(("root", "exact_run_1"), [("counted", 0.540941), ("excluded", 0.360196)])

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import sklearn_hier as sh
-from tests.measures import OF_SCORES, signed_score
+from tests.measures import OF_ANY_SCORES, signed_score
 
 SEARCHES_WEIGH_SCORES = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 7)
 
@@ -79,7 +79,7 @@ def test_grid_search(taxa, blobs, task, weighting):
     if weighting == "plain" and (task is two_columns_task or not SEARCHES_WEIGH_SCORES):
         pytest.skip("scikit-learn does not pass these weights on")
     with sklearn.config_context(enable_metadata_routing=weighting == "routed"):
-        scoring = sh.get_scorers([*OF_SCORES, "flat_f1"], hierarchy=taxa)
+        scoring = sh.get_scorers([*OF_ANY_SCORES, "flat_f1"], hierarchy=taxa)
         extra = {"none": {}, "routed": {"w": weights}, "plain": {"sample_weight": weights}}[
             weighting
         ]
@@ -94,7 +94,7 @@ def test_grid_search(taxa, blobs, task, weighting):
         fit_params = {"sample_weight": weights[train]} if weighting == "plain" else {}
         matrix = scores(clone(model).fit(X[train], take[train], **fit_params), X[test])
         own = None if weighting == "none" else weights[test]
-        for name in OF_SCORES:
+        for name in OF_ANY_SCORES:
             expected = signed_score(
                 name, take[test], matrix, hierarchy=taxa, sample_weight=own, **params
             )

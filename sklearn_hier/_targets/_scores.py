@@ -153,7 +153,11 @@ def listed_scores(
 ) -> ScoreTable:
     """The table of (row, column, value) entries. A repeated entry keeps its greatest value."""
     keys = rows.astype(np.int64) * len(names) + columns
-    order = np.argsort(keys, kind="stable")  # which is quick on the sorted runs that rows give
+    bits = len(keys).bit_length()
+    if count * len(names) << bits < 2**63:  # a plain sort is several times quicker than argsort
+        order = np.sort(keys << bits | np.arange(len(keys))) & (1 << bits) - 1
+    else:
+        order = np.argsort(keys)
     starts = np.flatnonzero(first_of_runs(keys[order]))
     first, values = order[starts], np.maximum.reduceat(values[order], starts)
     arrays = values, columns[first], row_offsets(rows[first], count)

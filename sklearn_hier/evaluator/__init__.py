@@ -63,7 +63,8 @@ def _run(args: Namespace) -> None:
 
     SHOW_PROGRESS.set(sys.stderr is not None and sys.stderr.isatty())
     SPELLING.set(as_flag)
-    report = importlib.import_module(f"{__name__}._{args.command}").run(args)
+    module = "cafa" if args.command == "evaluate" and args.suite == "cafa" else args.command
+    report = importlib.import_module(f"{__name__}._{module}").run(args)
     text = render(report, args.format, tex=getattr(args, "tex", False))
     if to_file:
         write_text(args.output, text)

@@ -91,6 +91,8 @@ def conflict(given: dict[str, Any]) -> str | None:
             or has("unknown") in ("isolate", "prefix")
             or has("extra") == "empty"
         ),
+        "--suite cafa needs the ontology: give it with -H": has("suite") == "cafa"
+        and has("hierarchy") in (None, "icd9"),
         "--train-counts and --n-train go together": bool(has("train_counts"))
         != bool(has("n_train")),
         "this --denominator needs -k": has("denominator") in ("k", "min")

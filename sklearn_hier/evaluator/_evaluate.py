@@ -14,7 +14,6 @@ from sklearn_hier._targets import Vocabulary
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Resampling
 from sklearn_hier.evaluation import Prepared, default_measures, signature, truth_sizes
-from sklearn_hier.evaluator import _cafa
 from sklearn_hier.evaluator._documents import Documents, load_documents
 from sklearn_hier.evaluator._errors import add_errors
 from sklearn_hier.evaluator._measures import (
@@ -37,8 +36,6 @@ _MATCHING = {"any": "any (right if any candidate matches)", "set": "set (label s
 
 def run(args: Namespace) -> Report:
     check_metrics(args)
-    if args.suite == "cafa":
-        return _cafa.run(args)
     if args.tune_on:
         from sklearn_hier.evaluator._tuning import tuned_threshold
 

@@ -27,6 +27,18 @@ from sklearn_hier.hierarchy._paths import as_path, path_layout, read_paths, spli
 if TYPE_CHECKING:
     import networkx as nx
 
+_STORED = (
+    "_names",
+    "_graph",
+    "_fused",
+    "_spellings",
+    "_retired",
+    "_is_paths",
+    "_is_icd",
+    "_titles",
+    "_namespaces",
+)
+
 
 @documented
 class Hierarchy:
@@ -55,8 +67,8 @@ class Hierarchy:
     """
 
     _is_icd = False  # its codes match in any case, and with marks
-    _titles: Mapping[Label, str] = MappingProxyType({})
-    _namespaces: Mapping[Label, str] = MappingProxyType({})
+    _titles: Mapping[Label, str] = {}  # hierarchies stored by version 0.1.0 have neither
+    _namespaces: Mapping[Label, str] = {}
 
     def __init__(
         self,
@@ -77,7 +89,9 @@ class Hierarchy:
 
     def _replace(self, **state: Any) -> Hierarchy:
         copy = object.__new__(type(self))
-        copy.__dict__.update(self.__getstate__() | state)
+        copy.__dict__.update({name: getattr(self, name) for name in _STORED} | state)
+        if "_index" in vars(self) and state.keys().isdisjoint(["_names", "_fused", "_spellings"]):
+            copy._index = self._index
         return copy
 
     @classmethod
@@ -312,10 +326,10 @@ class Hierarchy:
         """From each member of a merged cycle to the member after which its class is named."""
         return MappingProxyType(self._fused)
 
-    @property
+    @cached_property
     def namespaces(self) -> Mapping[Label, str]:
         """From each class to its namespace, if it is from an OBO file that gives one."""
-        return {label: home for label, home in self._namespaces.items() if label in self._index}
+        return MappingProxyType({x: y for x, y in self._namespaces.items() if x in self._index})
 
     @property
     def is_paths(self) -> bool:
@@ -516,9 +530,8 @@ class Hierarchy:
             if self.node(label) != self._index.get(spelling, self.node(label)):
                 raise HierarchyError(f"{spelling!r} is a class, so it cannot stand for {label!r}.")
         resolved = {key: self._spellings.get(label, label) for key, label in spellings.items()}
-        return self._replace(
-            _spellings=self._spellings | resolved, _retired=self._retired | dict(retired or {})
-        )
+        more = {"_spellings": self._spellings | resolved} if resolved else {}
+        return self._replace(_retired=self._retired | dict(retired or {}), **more)
 
     def with_titles(
         self, titles: Mapping[Label, str], *, namespaces: Mapping[Label, str] | None = None
@@ -645,10 +658,7 @@ class Hierarchy:
         return f"Hierarchy({len(self):,} labels, root={self.root!r:.30}, {self.fingerprint})"
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("_names", "_graph", "_fused", "_spellings", "_retired", "_is_paths", "_is_icd")
-        return {name: dict(getattr(self, name)) for name in ("_titles", "_namespaces")} | {
-            name: getattr(self, name) for name in kept
-        }
+        return {name: getattr(self, name) for name in _STORED}
 
     def __sklearn_clone__(self) -> Hierarchy:
         return self

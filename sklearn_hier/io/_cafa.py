@@ -35,7 +35,7 @@ def cafa_records(table: Table, terms: Collection[str]) -> Records:
                 0, f"none of its terms, such as {listed(unknown, 3)}, is in the ontology."
             )
         text = f"{listed(unknown, 3)}: not in the ontology, or obsolete, so left out."
-        table.source.note(records.label_error(unknown[0], "").line, text)
+        table.source.note(None, text)
     return records
 
 

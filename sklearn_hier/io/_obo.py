@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import Any
+
+import polars as pl
 
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.exceptions import FileFormatError
@@ -13,44 +13,49 @@ from sklearn_hier.io._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io._text import FilePath, note
 
 _PART_OF = ("part_of", "BFO:0000050", "OBO_REL:part_of")
-_WORDS_NEEDED = dict.fromkeys(
-    ("id", "is_a", "alt_id", "is_obsolete", "replaced_by", "namespace", "default-namespace"), 1
-) | {"relationship": 2, "name": 0, "xref": 0}
-
-
-class Stanza(NamedTuple):
-    kind: str  # "Term", "Typedef", or "" for the file's header
-    line: int
-    tags: dict[str, list[list[str]]]  # the words of each value
-
-    def values(self, tag: str) -> list[str]:
-        return [words[0] for words in self.tags.get(tag, ()) if words]
+_OF_A_WORD = (
+    "id",
+    "is_a",
+    "alt_id",
+    "is_obsolete",
+    "replaced_by",
+    "namespace",
+    "default-namespace",
+)
+_TAG, _KIND, _WORD, _TEXT = map(pl.col, ("tag", "kind", "word", "text"))
 
 
 class Ontology:
     """A file's terms, of which any part can be made a hierarchy."""
 
     def __init__(self, path: FilePath, text: str) -> None:
-        header, *stanzas = _stanzas(path, text)
-        self.path, self.part_of = path, set(_PART_OF)
-        for stanza in (stanza for stanza in stanzas if stanza.kind == "Typedef"):
-            names = {"_".join(x) for tag in ("name", "xref") for x in stanza.tags.get(tag, ())}
-            self.part_of.update(stanza.values("id") if names.intersection(_PART_OF) else ())
-        self.terms: dict[str, Stanza] = {}
-        for stanza in (stanza for stanza in stanzas if stanza.kind == "Term"):
-            first = self.terms.setdefault(stanza.tags["id"][0][0], stanza)
-            for tag, values in stanza.tags.items() if first is not stanza else ():
-                first.tags[tag] += values
-        self.own_homes = self._first_words("namespace")
-        default = header.values("default-namespace")[:1]
-        self.homes = (dict.fromkeys(self.terms, default[0]) if default else {}) | self.own_homes
-        self.obsolete = {}
-        for term in (x for x, word in self._first_words("is_obsolete").items() if word == "true"):
-            heirs = " or ".join(self.terms[term].values("replaced_by"))
-            self.obsolete[term] = f"obsolete; replaced by {heirs}" if heirs else "obsolete"
+        self.path, tags = path, _tags(path, text)
+        names = _TAG.is_in(["name", "xref"]) & _TEXT.str.replace_all(r"\s+", "_").is_in(_PART_OF)
+        part_of = [*_PART_OF, "is_a", *tags.filter(_KIND == "Typedef", names)["id"].drop_nulls()]
+        default = tags.filter(_KIND.is_null(), _TAG == "default-namespace")["word"][:1].to_list()
+        tags = tags.filter(_KIND == "Term")
 
-    def _first_words(self, tag: str) -> dict[str, str]:
-        return {term: x.tags[tag][0][0] for term, x in self.terms.items() if tag in x.tags}
+        def pairs(chosen: pl.Expr, value: Any = "word") -> list[tuple[str, Any]]:
+            return list(zip(*(x.to_list() for x in tags.filter(chosen).select("id", value))))
+
+        def firsts(tag: str, value: str = "word") -> dict[str, Any]:
+            return dict(reversed(pairs(_TAG.eq(tag), value)))
+
+        self.lines, self.titles = firsts("id", "line"), firsts("name", "text")
+        self.own_homes = firsts("namespace")
+        self.homes = (dict.fromkeys(self.lines, *default) if default else {}) | self.own_homes
+        self.alt_ids = pairs(_TAG == "alt_id")
+        self.parents = pairs(_TAG == "is_a")
+        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(part_of), "second")
+        heirs: dict[str, list[str]] = {}
+        for term, heir in pairs(_TAG == "replaced_by"):
+            heirs.setdefault(term, []).append(heir)
+        self.obsolete = {
+            term: f"obsolete; replaced by {' or '.join(heirs[term])}"
+            if term in heirs
+            else "obsolete"
+            for term, _ in pairs((_TAG == "is_obsolete") & (_WORD == "true"))
+        }
 
     def by_namespace(self, cycles: str, namespace: str | None) -> dict[str, Hierarchy]:
         """As CAFA-evaluator has them: unless none has, a term must name its own namespace."""
@@ -63,33 +68,18 @@ class Ontology:
         self, cycles: str, root: Any, namespace: str | None, homes: dict[str, str] | None = None
     ) -> Hierarchy:
         """The live terms, joined by is_a and part_of. An alt_id is another spelling of its term."""
-        path, terms, homes = self.path, self.terms, homes or self.homes
+        path, homes = self.path, homes or self.homes
         retired = self._outside(namespace, homes) | self.obsolete
-        live = {term: stanza.tags for term, stanza in terms.items() if term not in retired}
-        spellings = {
-            x: term
-            for term, tags in live.items()
-            for x, *_ in tags.get("alt_id", ())
-            if x not in live
-        }
-        links = [(words[0], term) for term, tags in live.items() for words in tags.get("is_a", ())]
-        links += [
-            (words[1], term)
-            for term, tags in live.items()
-            for words in tags.get("relationship", ())
-            if words[0] == "is_a" or words[0] in self.part_of
-        ]
-        links = [(spellings.get(parent, parent), term) for parent, term in links]
-        if lacking := [parent for parent, _ in links if parent not in terms]:
+        live = self.lines.keys() - retired.keys()
+        spellings = {x: term for term, x in self.alt_ids if term in live and x not in live}
+        links = [(spellings.get(x, x), term) for term, x in self.parents if term in live]
+        if lacking := [parent for parent, _ in links if parent not in self.lines]:
             text = f"{len(lacking):,} edges are dropped, as their parents have no [Term]"
             note(path, None, f"{text}: {listed(dict.fromkeys(lacking), 3)}.")
-        with hierarchy_errors(path, lambda cycle: terms[cycle[0]].line if cycle else 1):
+        with hierarchy_errors(path, lambda cycle: self.lines[cycle[0]] if cycle else 1):
             edges = [edge for edge in links if edge[0] in live]
             hierarchy = Hierarchy(edges, nodes=list(live), cycles=cycles, root=root)
-        titles = {term: " ".join(tags["name"][0]) for term, tags in live.items() if "name" in tags}
-        hierarchy = hierarchy.with_titles(
-            titles, namespaces={x: homes[x] for x in live if x in homes}
-        )
+        hierarchy = hierarchy.with_titles(self.titles, namespaces=homes)
         return hierarchy.with_spellings(spellings, retired=retired)
 
     def _outside(self, namespace: str | None, homes: dict[str, str]) -> dict[str, str]:
@@ -101,37 +91,54 @@ class Ontology:
             raise FileFormatError(
                 self.path, None, f"{reason} The file has {listed(sorted(known)) or 'none'}."
             )
-        others = (term for term in self.terms if homes.get(term) != namespace)
+        others = (term for term in self.lines if homes.get(term) != namespace)
         return {term: f"in the namespace {homes.get(term, '')!r}" for term in others}
 
 
-def _stanzas(path: FilePath, text: str) -> list[Stanza]:
-    """The tags that shape the graph. An edge that holds only under a condition is left out."""
-    stanzas = [Stanza("", 1, defaultdict(list))]
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line.startswith("[") and "]" in line:
-            stanzas.append(Stanza(line[1 : line.index("]")], number, defaultdict(list)))
-            continue
-        tag, colon, value = line.partition(":")
-        tag, is_term = tag.rstrip(), stanzas[-1].kind == "Term"
-        if (colon and tag not in _WORDS_NEEDED) or not line or line[0] == "!":
-            continue
-        words = _name(value) if tag == "name" else value.partition("!")[0].partition("{")[0].split()
-        if not colon or len(words) < _WORDS_NEEDED[tag]:
-            if is_term:
-                reason = f"expected 'tag: value', but found {line!r:.60}. Is the file cut off?"
-                raise FileFormatError(path, number, reason)
-        elif is_term and tag == "id" and "id" in stanzas[-1].tags:
-            raise FileFormatError(path, number, "a second id; put [Term] above it.")
-        elif "{" not in value or not re.search(r"[{,]\s*gci_\w+\s*=", value):
-            stanzas[-1].tags[tag].append(words)
-    for stanza in (x for x in stanzas if x.kind == "Term" and "id" not in x.tags):
-        raise FileFormatError(path, stanza.line, "this [Term] has no id. Is the file cut off?")
-    return stanzas
-
-
-def _name(value: str) -> list[str]:
-    """The words of free text, without its comment and with its escapes undone."""
-    if "!" in value or "\\" in value:
-        value = re.sub(r"\\(.)|\s!.*", lambda match: match[1] or "", value)
-    return value.split()
+def _tags(path: FilePath, text: str) -> pl.DataFrame:
+    """A row for each tag that is needed: its stanza's first line, kind and id, and its value as
+    text and as two words. An edge that holds only under a condition is left out."""
+    row, value, second = pl.col("row"), pl.col("value"), pl.col("second")
+    opens = row.str.starts_with("[") & row.str.contains("]", literal=True)
+    parts = row.str.splitn(":", 2).struct
+    words = value.str.replace(r"[!{].*", "").str.extract_all(r"\S+").list
+    rows = (
+        pl.Series("row", [text])
+        .str.split("\n")
+        .explode()
+        .str.strip_chars()
+        .to_frame()
+        .lazy()
+        .with_row_index("number", 1)
+        .with_columns(
+            opens=opens,
+            line=pl.when(opens).then("number").forward_fill(),
+            kind=pl.when(opens).then(row.str.extract(r"^\[([^\]]*)")).forward_fill(),
+            tag=parts[0].str.strip_chars_end(),
+            value=parts[1],
+        )
+        .filter(row != "", ~row.str.starts_with("!"))
+        .filter(
+            value.is_null() | _TAG.is_in([*_OF_A_WORD, "relationship", "name"]) | (_KIND != "Term")
+        )
+        .with_columns(
+            word=words.get(0, null_on_oob=True),
+            second=words.get(1, null_on_oob=True),
+            text=value.str.replace_all(r"\\(.)|\s!.*", "$1").str.strip_chars(),
+        )
+        .collect()
+    )
+    short = (_TAG.is_in(_OF_A_WORD) & _WORD.is_null()) | (
+        (_TAG == "relationship") & second.is_null()
+    )
+    broken, terms = ~pl.col("opens") & (value.is_null() | short), rows.filter(_KIND == "Term")
+    for number, found in terms.filter(broken).select("number", "row").head(1).rows():
+        reason = f"expected 'tag: value', but found {found!r:.60}. Is the file cut off?"
+        raise FileFormatError(path, number, reason)
+    ids = rows.filter(_TAG == "id").select("number", "kind", "line", id="word")
+    for number in ids.filter(_KIND == "Term", ~pl.col("line").is_first_distinct())["number"][:1]:
+        raise FileFormatError(path, number, "a second id; put [Term] above it.")
+    rows = rows.join(ids.select("line", "id").unique("line"), "line", "left", maintain_order="left")
+    for line in rows.filter(_KIND == "Term", pl.col("id").is_null())["line"][:1]:
+        raise FileFormatError(path, line, "this [Term] has no id. Is the file cut off?")
+    return rows.filter(~broken, ~value.str.contains(r"\{(.*,)?\s*gci_\w+\s*="))

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 import polars as pl
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier.io._delimited import split_text, without_comments
+from sklearn_hier.io._entries import PADDING
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._table import as_numbers, is_list, trimmed
 from sklearn_hier.io._text import FilePath, read_text
+
+
+def _is_heading(cell: str | None) -> bool:
+    return bool(re.fullmatch(r"[^\W\d][^\d/]*", cell or "")) and cell not in PADDING
 
 
 @documented
@@ -42,7 +49,7 @@ def read_weights(path: FilePath, *, encoding: str = "utf-8") -> dict[str, float]
         )
 
     first = table.row(0)
-    if table.height > 1 and len(first) == 2 and not fits(first):
+    if table.height > 1 and len(first) == 2 and _is_heading(first[1]) and not fits(first):
         source.note(
             table.lines[0], f"{' '.join(filter(None, first))!r:.80} is taken for the header."
         )

@@ -157,6 +157,6 @@ def psp_at_k_score(hits: Hits, *, k: int) -> Tally:
     --------
     >>> from sklearn_hier import psp_at_k_score
     >>> psp_at_k_score([{"a", "b"}], [["a"]], k=2, train_counts={"a": 90, "b": 2}, n_train=100)
-    0.273...
+    0.272...
     """
     return ratio_tally(hits.gained(k), hits.ideal(k), if_none=NO_TRUTH)

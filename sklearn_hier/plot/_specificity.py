@@ -79,7 +79,8 @@ class AccuracySpecificityDisplay(Display):
         )
         if (row_lengths(data.hierarchy.graph.most_specific(data.true)) != 1).any():
             raise ValueError("Backing off needs one true label a sample.")
-        distribution = Distribution(data.hierarchy, *data.systems[0]).checked()
+        table, nodes = data.systems[0]
+        distribution = Distribution(data.hierarchy, table.filled(), nodes).checked()
         thresholds = None if thresholds is None else checked("thresholds", thresholds)
         return cls(*accuracy_and_specificity(distribution, data.true, thresholds)).plot(ax)
 
