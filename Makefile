@@ -6,7 +6,7 @@ OLDEST := scikit-learn==1.6.0 numpy==1.26.4 scipy==1.13.1 networkx==3.2.1 numba=
 	joblib==1.4.2 tqdm==4.66.1 matplotlib==3.8.4 polars==1.35.1 rdflib==7.0.0 openpyxl==3.1.0 simple-icd-10-cm==1.4.0 dask==2024.8.0 \
 	pandas==2.2.2 narwhals==2.0.0 lazy-loader==0.4 pyarrow==16.0.0
 
-.PHONY: demo test test-oldest bench clean
+.PHONY: demo test docs test-oldest bench clean
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/icd10_demo.py build/demo
@@ -16,13 +16,16 @@ test: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+docs: $(VENV)/.dev
+	$(BIN)/sphinx-build -q -W --keep-going -c docs . build/site
 
 # The oldest versions that pyproject.toml allows. They have wheels for Python 3.11 and 3.12.
 test-oldest:
 	$(PYTHON) -m venv $(VENV)-oldest
 	$(VENV)-oldest/bin/python -m pip install --quiet --editable ".[test]" $(OLDEST)
-	$(VENV)-oldest/bin/pytest -q -m "not install"
+	$(VENV)-oldest/bin/pytest -q -n auto --maxprocesses 4 -m "not install"
 
 bench: $(VENV)/.bench $(VENV)/protea
 	$(BIN)/python -m benchmarks $(ONLY)

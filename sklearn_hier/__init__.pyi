@@ -15,6 +15,7 @@ from .hierarchy import Hierarchy as Hierarchy
 from .inspection import error_analysis as error_analysis
 from .inspection import explain_sample as explain_sample
 from .inspection import hierarchical_classification_report as hierarchical_classification_report
+from .inspection import stage_analysis as stage_analysis
 from .metrics.accretion import information_accretion as information_accretion
 from .metrics.any_correct import any_correct_score as any_correct_score
 from .metrics.average_precision import (

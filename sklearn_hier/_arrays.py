@@ -67,6 +67,14 @@ def distinct_integers(values: np.ndarray, bound: int) -> tuple[np.ndarray, np.nd
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
 
 
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """The stable argsort of integers that are not negative. A plain sort is much quicker."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)) << bits >= 2**63:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & (1 << bits) - 1
+
+
 def places_among(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The position of each wanted value among some rising ones, or -1."""
     places = np.searchsorted(ordered, wanted)

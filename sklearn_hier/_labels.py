@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import itertools
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, KeysView, Sequence
@@ -137,15 +138,52 @@ def folded(text: str) -> str:
     return " ".join(text.split()).rstrip(".,;") or text
 
 
-def suggestion(word: Label, known: Iterable[Label]) -> str:
-    """A " (did you mean ...?)" to follow `word` in a message, or nothing."""
-    by_text = {folded(as_text(label)): label for label in known}
-    text = folded(as_text(word))
-    if text in by_text:
-        return f" (did you mean {by_text[text]!r}?)"
-    pool = list(by_text) if len(by_text) < 2_000 else [t for t in by_text if t[:2] == text[:2]]
-    close = difflib.get_close_matches(text[:100], pool[:20_000], n=2)
-    return f" (did you mean {' or '.join(repr(by_text[t]) for t in close)}?)" if close else ""
+def captioned(label: Label, title: str | None) -> str:
+    """A label with its title, if it has one."""
+    return f"{as_text(label)} ({title})" if title else as_text(label)
+
+
+def _asked(guesses: Iterable[Label]) -> str:
+    text = " or ".join(map(repr, guesses))
+    return f" (did you mean {text}?)" if text else ""
+
+
+def suggestion(word: Any, known: Iterable[Any]) -> str:
+    """A " (did you mean ...?)" to follow a mistyped name of ours in a message, or nothing."""
+    by_text = {folded(as_text(name)): name for name in known}
+    text = folded(as_text(word))[:100]
+    close = [text] if text in by_text else difflib.get_close_matches(text, by_text, n=2)
+    return _asked(map(by_text.get, close))
+
+
+def _skeleton(text: str) -> str:
+    """Folded text without what a code often loses or gets wrong: marks, zeros and their twins."""
+    if any(map(str.isdigit, text)):
+        text = re.sub(r"(?<=\d)o|o(?=\d)", "0", re.sub(r"(?<=\d)l|l(?=\.\d)", "1", text))
+    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\W_]", "", text))
+
+
+def likely_meant(word: Label, known: Iterable[Label]) -> str:
+    """The same for a user's label or id. Codes that differ by one character are all plausible, so
+    only another way of writing it counts; or, for words, the only one that is a slip away."""
+    pairs, text = [(folded(as_text(label)), label) for label in known], folded(as_text(word))[:100]
+    skeleton, digits = _skeleton(text), re.findall(r"\d+", text)
+
+    def is_slip(other: str) -> bool:
+        if abs(len(other) - len(text)) > 2 or re.findall(r"\d+", other) != digits:
+            return False
+        is_swap = sorted(other) == sorted(text) and sum(map(str.__ne__, other, text)) == 2
+        return is_swap or difflib.SequenceMatcher(None, text, other).ratio() >= 0.8
+
+    is_word = sum(map(str.isalpha, text)) >= (5 if digits else 3)
+    for fits in (
+        text.__eq__,
+        lambda x: _skeleton(x) == skeleton,
+        lambda x: is_word and x[:1] == text[:1] and is_slip(x),
+    ):
+        if guesses := [label for other, label in pairs if fits(other)]:
+            return _asked(guesses if len(guesses) == 1 or fits == text.__eq__ else ())
+    return ""
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:

@@ -5,11 +5,18 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TITLE_WIDTH = 44  # in text
+UNKNOWN = "unknown"
+
+
+def clipped(text: str, most: int) -> str:
+    """A title that fits."""
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
 def printable(text: str) -> str:
@@ -42,10 +49,22 @@ class Table:
         columns = list(dict.fromkeys(key for record in records for key in record))
         return cls(title, columns, [[record.get(key) for key in columns] for record in records])
 
+    def titled(self, titles: Mapping[str, str], *columns: str) -> Table:
+        """The table with a column of titles after each of these, if any of its cells has one."""
+        names, rows = list(self.columns), [list(row) for row in self.rows]
+        for column in (x for x in columns if x in names):
+            place = names.index(column)
+            if any(row[place] in titles for row in rows):
+                names.insert(place + 1, f"{column} title" if columns[1:] else "title")
+                for row in rows:
+                    row.insert(place + 1, titles.get(row[place], ""))
+        return Table(self.title, names, rows, self.indents)
+
     def numeric(self) -> list[bool]:
         """Which columns hold no text, and so align right."""
         return [
-            not any(isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))
+            not any(isinstance(row[i], str) and row[i] != UNKNOWN for row in self.rows)
+            for i in range(len(self.columns))
         ]
 
     def nested_rows(self) -> list[tuple[int, Sequence[Any]]]:
@@ -63,6 +82,9 @@ class Table:
         lines = [list(map(printable, self.columns))]
         for indent, row in self.nested_rows():
             lines.append(["  " * indent + cell_text(row[0]), *map(cell_text, row[1:])])
+        for place in (i for i, name in enumerate(self.columns) if name.endswith("title")):
+            for line in lines:
+                line[place] = clipped(line[place], _TITLE_WIDTH)
         widths = [max(map(_width, column)) for column in zip(*lines)]
         numeric = self.numeric()
 

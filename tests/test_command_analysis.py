@@ -81,32 +81,55 @@ def test_compare_skips_a_document_for_all_systems(write, command):
     assert (report["n_samples"], report["systems"]["a"]["flat_f1"]["score"]) == (1, 1)
 
 
-def test_html_is_self_contained_and_keeps_labels_as_text(write, command):
-    rows = "1\t<b>x</b>\n<script>\t$a_b$\n"
-    flags = ["-g", write("g", rows), "-p", write("p", rows.replace("$a_b$", "<b>x</b>"))]
-    page = command.run(
-        *flags,
-        "-H",
-        write("h", "<u>\t<b>x</b>\n<u>\t$a_b$\n"),
-        "--root",
-        "none",
-        "--format",
-        "html",
-    ).out
-    assert "&lt;b&gt;x&lt;/b&gt;" in page
-    assert not re.search("<b>|<u>|<script|https?:", page)
-    assert all(link.startswith("data:") for link in re.findall('(?:src|href)="([^"]*)', page))
-    assert page.count("<details") == page.count("</details>") == 1
-    assert page.count("<img") == 3
+def test_compare_takes_a_filter_for_each_system(command):
+    flags = "compare", *FLAGS, *FLAGS[2:], *HIERARCHY, "-b", "none", "-b", FILES / "filter.tsv"
+    found = [x["hierarchical_f1"]["score"] for x in command.json(*flags)["systems"].values()]
+    alone = [
+        command.json(*FLAGS, *HIERARCHY, *more)["scores"]["hierarchical_f1"]
+        for more in ([], flags[-2:])
+    ]
+    assert found == alone and alone[0] != alone[1]
+    assert "once for each" in command.refusal(*flags, "-b", "none")
 
 
-def test_html_of_a_large_hierarchy_is_small(write, command):
-    size = 27_900
-    edges = "".join(f"D{node // 4:06}\tD{node:06}\n" for node in range(1, size))
-    true, pred = (
-        "".join(f"{i}\tD{(i + shift) % size:06}\n" for i in range(size)) for shift in (0, 1)
-    )
-    flags = ["-g", write("g", true), "-p", write("p", pred), "-H", write("h", edges)]
-    page = command.run(*flags, "--format", "html").out
-    assert "27,899 of the 27,899" in page
-    assert len(page.encode()) < 5e6
+def test_classes_that_gained_and_lost(write, command):
+    rows = [
+        write(x, "".join(f"d{i}\t{y}\n" for i, y in enumerate(x))) for x in ("aabc", "abbc", "aabb")
+    ]
+    movers = command.json("compare", "-g", rows[0], "-p", rows[1], "-p", rows[2])["classes"]["aabb"]
+    found = {word: [(x["class"], x["errors_saved"]) for x in movers[word]] for word in movers}
+    assert found == {"gained": [("a", 1)], "lost": [("c", -1)]}
+
+
+def test_only_the_overall_scores(write, command):
+    result = command.run(*FLAGS[:2], "-p", write("p", "380770\tother\n"), *HIERARCHY, "-qq")
+    lines = result.out.splitlines()
+    assert (lines[0], lines[-2], len(lines)) == ("Scores:", "", 15)
+    assert "Without a prediction, counted as misses: 7" in result.err
+
+
+@pytest.mark.parametrize("name", ["evaluate", "retrieval", "compare", "stages"])
+def test_help_has_an_example(name, command):
+    assert f"sklearn-hier {name} -g" in command.run(name, "--help").out
+    assert f"sklearn-hier {name} -g" in command.run("--help").out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Flu\tInfluenza, seasonal\nother\tNone\n",
+        "code\ttitle\tlevel\nFlu\tInfluenza, seasonal\t3\nother\tNone\t1\n",
+        'code,title\nFlu,"Influenza, seasonal"\nother,None\n',
+        "Flu,Influenza, seasonal\nother,None\n",
+        "Flu     Influenza, seasonal\nother   None\n",
+        "Influenza, seasonal=Flu\nNone=other\n",
+    ],
+)
+@pytest.mark.parametrize("hierarchy", [HIERARCHY, []])
+def test_titles_as_they_are_saved(text, hierarchy, write, command):
+    flags = *FLAGS, *hierarchy, "--errors", "--titles"
+    report = command.json(*flags, write("t", text))
+    assert report["tree"]["nodes"]["Flu"]["title"] == "Influenza, seasonal"
+    assert report["signature"] == command.json(*flags[:-1])["signature"]
+    assert re.search("Flu +Influenza, seasonal", command.run(*flags, "t").out)
+    assert "no row has one of the classes" in command.refusal(*flags, write("t", "a\tb\n"))

@@ -170,3 +170,27 @@ def test_icd9(code, ancestors):
 def test_what_is_no_icd9_code(code):
     with pytest.raises(HierarchyError, match="not ICD-9-CM codes"):
         Hierarchy.icd9(["401.9", code])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Diabetes", "diabetes"),
+        ("diabetis", "diabetes"),
+        ("cta", "cat"),
+        ("e119", "E11.9"),
+        ("E1l.9", "E11.9"),
+        ("GO_8150", "GO:0008150"),
+        ("E11.7", None),
+        ("F11.9", None),
+        ("GO:0008151", None),
+        ("chapter 13", None),
+        ("bat", None),
+        ("car", None),
+    ],
+)
+def test_suggestions_are_likely_right(typed, meant):
+    labels = ["diabetes", "cat", "E11.9", "E11.8", "GO:0008150", "chapter 12"]
+    assert Hierarchy([], nodes=labels).hint(typed) == (
+        f" (did you mean {meant!r}?)" if meant else ""
+    )

@@ -1,3 +1,4 @@
+import pickle
 import sys
 
 import pytest
@@ -162,3 +163,17 @@ def test_which_obo_links_are_edges(write, caplog):
     assert read_hierarchy(path, namespace="one") == Hierarchy(edges)
     with pytest.raises(FileFormatError, match="did you mean 'one'"):
         read_hierarchy(path, namespace="ones")
+
+
+def test_titles(write):
+    obo = "[Term]\nid: a\nname: 5\\! and {more} ! a comment\n\n[Term]\nid: b\nalt_id: c\nis_a: a\n"
+    terms = read_hierarchy(write("h", obo))
+    assert [terms.title(x) for x in "abc"] == ["5! and {more}", None, None]
+    assert terms.with_titles({"c": "B", "x": "X"}).subtree("b").titles("abx") == {"b": "B"}
+    skos = """@prefix s: <http://www.w3.org/2004/02/skos/core#> .
+    <u:b> s:broader <u:a> ; s:prefLabel "Katze"@de, "cat"@en, "chat"@fr ."""
+    assert read_hierarchy(write("h", skos)).title("u:b") == "cat"
+    who, cm = read_hierarchy("icd10"), read_hierarchy("icd10cm")
+    assert (who.title("II"), who.title("e119")) == ("Neoplasms", who.title("E11.9"))
+    assert cm.title("C50-C50") == "Malignant neoplasms of breast"
+    assert pickle.loads(pickle.dumps(terms.union(who))).titles(["a", "II"]).keys() == {"a", "II"}

@@ -177,3 +177,62 @@ def test_labels_stay_text_in_notebooks():
     for result in (report_of(**arguments), error_analysis(**arguments)):
         assert "&lt;b&gt;x&lt;/b&gt;" in result._repr_html_()
         assert "<b>" not in result._repr_html_()
+
+
+@given(problems())
+def test_kinds_and_pairs_against_a_plain_loop(problem):
+    edges, true, pred = problem
+    graph, kinds, pairs = naive.rooted(edges)[0], Counter(), Counter()
+
+    def relation(t, p):
+        siblings = set(graph.pred[t]) & set(graph.pred[p])
+        return [
+            p in nx.ancestors(graph, t),
+            t in nx.ancestors(graph, p),
+            bool(siblings),
+            True,
+        ].index(True)
+
+    for sides in zip(true, pred):
+        t, p = ({x for x in side if not nx.descendants(graph, x) & set(side)} for side in sides)
+        missed, wrong = t - p, p - t
+        kinds[5] += 0 if missed else len(wrong)
+        for x in missed:
+            kinds[kind := min((relation(x, y) for y in wrong), default=4)] += 1
+            if kind < 3 or len(missed) * len(wrong) == 1:
+                pairs.update((x, y) for y in wrong if relation(x, y) == kind)
+    analysis = error_analysis(true, pred, hierarchy=Hierarchy(edges))
+    assert [x["count"] for x in analysis.kinds] == [kinds[kind] for kind in range(6)]
+    assert {(x["true"], x["predicted"]): x["count"] for x in analysis.confusions} == pairs
+
+
+def test_blame_by_documents_and_by_what_mending_gives(taxa):
+    true, pred = ["cat", "cat", "oak", {"oak", "rose"}], ["dog", "dog", "cat", "plant"]
+    hierarchy = taxa.with_titles({"animal": "Animalia"})
+    analysis = error_analysis(true, pred, hierarchy=hierarchy)
+    mended = {
+        None: ["dog", "dog", "oak", "plant"],
+        "animal": ["cat", "cat", "cat", "plant"],
+        "plant": ["dog", "dog", "cat", {"oak", "rose"}],
+    }
+    assert {x["parent"]: (x["documents"], x["f1_if_mended"]) for x in analysis.blame} == {
+        parent: (
+            count,
+            pytest.approx(sh.hierarchical_f1_score(true, mended[parent], hierarchy=taxa)),
+        )
+        for parent, count in zip(mended, (1, 2, 1))
+    }
+    assert analysis.findings[1].startswith(
+        "The choice within animal (Animalia) causes 40% of the errors, in 2 of 4 documents. Most "
+        "often it misses cat, and wrongly picks dog."
+    )
+
+
+@pytest.mark.parametrize("filler", [set(), None, "other"])
+def test_a_filters_effect_is_unknown_if_the_classifier_never_saw_what_it_dropped(taxa, filler):
+    true, pred = ["cat", "cat", "other"], ["cat", filler, filler]
+    analysis = error_analysis(true, pred, hierarchy=taxa, binary_filter=[1, 0, 0])
+    keys = "lost", "unseen", "errors_caused", "errors_prevented"
+    assert [analysis.filter[key] for key in keys] == [1, 2, None, None]
+    assert set(analysis.filter["scores_without"].values()) == {None}
+    assert "unknown" in str(analysis)

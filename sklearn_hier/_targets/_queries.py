@@ -96,6 +96,13 @@ def _read_grades(judgements: list[Any], answers: list[Any]) -> Grades:
     return Grades(queries.astype(int), ranks.astype(int), found, indptr, flat)
 
 
+def as_lists(relevant: Any, ranked: Any) -> tuple[list[set[Any]], list[list[Any]]]:
+    """Each query's relevant items, and its ranked ones."""
+    _, judgements, answers = _lined_up(relevant, ranked)
+    wanted = [set(_relevant_items(judged)) for judged in judgements]
+    return wanted, [list(_in_order(*pair)) for pair in zip(wanted, answers)]
+
+
 def _check_comparable(wanted: Collection[Any], items: Collection[Any]) -> None:
     firsts = [next(iter(side), None) for side in (wanted, items)]
     if len({(isinstance(x, str), isinstance(x, tuple)) for x in firsts}) > 1:

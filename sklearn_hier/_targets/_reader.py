@@ -145,14 +145,15 @@ class Reader:
             lookalikes.check_no_id_column(table.matrix, names, set(true.names), "y_score")
         return table._replace(names=names)
 
+    def is_ordered(self, y: Any) -> bool:
+        """Whether each sample's labels could be a ranking."""
+        return _has_order(unwrap(y), self._target(unwrap(y), "y_pred", None, False))
+
     def _ranked(self, y: Unwrapped, true: Target) -> ScoreTable:
         """Ranked lists, as scores that fall with each place."""
         what = "The ranked lists"
         target = self._target(y, what, true, True)
-        rows = y.values if isinstance(y.values, list | tuple | np.ndarray) else ()
-        if target.form == "indicator" or any(
-            isinstance(row, set | frozenset) and len(row) > 1 for row in rows
-        ):
+        if not _has_order(y, target):
             raise ValueError(
                 "Measures of rankings need an order, which sets and indicators lack. Pass each "
                 "sample's labels as a list, best first, or pass scores as y_score."
@@ -296,6 +297,12 @@ class Reader:
                 f"({listed(others, 3)}). Rename them after their labels; if they are as meant, "
                 "list all the classes in classes=."
             )
+
+
+def _has_order(y: Unwrapped, target: Target) -> bool:
+    rows = y.values if isinstance(y.values, list | tuple | np.ndarray) else ()
+    has_sets = any(isinstance(row, set | frozenset) and len(row) > 1 for row in rows)
+    return target.form != "indicator" and not has_sets
 
 
 def _check_width(what: str, width: int, names: Sequence[Label]) -> Sequence[Label]:

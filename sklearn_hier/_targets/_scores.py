@@ -18,6 +18,7 @@ from sklearn_hier._arrays import (
     row_blocks,
     row_numbers,
     row_offsets,
+    stable_order,
 )
 from sklearn_hier._labels import Label, LabelRows, factorize, plain
 
@@ -128,14 +129,21 @@ def holds_labels(y_score: Any) -> bool:
     )
 
 
+def are_listed(y_score: Any) -> bool:
+    """Whether each row is a dict from label to score, or (label, score) pairs."""
+    if isinstance(y_score, LabelRows):
+        return False
+    is_sequence = isinstance(y_score, list | tuple) or np.ndim(y_score) == 1
+    sized = (row for row in y_score if hasattr(row, "__len__") and len(row)) if is_sequence else ()
+    first = next(iter(sized), None)
+    return isinstance(first, Mapping) or (first is not None and is_pair(next(iter(first))))
+
+
 def read_scores(y_score: Any) -> ScoreTable:
     """Read unwrapped scores. Only those that are listed by label come back with names."""
     if isinstance(y_score, ScoreTable):
         return y_score._replace(matrix=read_matrix(y_score.matrix))
-    is_sequence = isinstance(y_score, list | tuple) or np.ndim(y_score) == 1
-    sized = (row for row in y_score if hasattr(row, "__len__") and len(row)) if is_sequence else ()
-    first = next(iter(sized), None)
-    if not isinstance(first, Mapping) and not (first is not None and is_pair(next(iter(first)))):
+    if not are_listed(y_score):
         return ScoreTable(read_matrix(y_score))
     rows = [list(row.items() if isinstance(row, Mapping) else row) for row in y_score]
     pairs = [pair for row in rows for pair in row]
@@ -153,11 +161,7 @@ def listed_scores(
 ) -> ScoreTable:
     """The table of (row, column, value) entries. A repeated entry keeps its greatest value."""
     keys = rows.astype(np.int64) * len(names) + columns
-    bits = len(keys).bit_length()
-    if count * len(names) << bits < 2**63:  # a plain sort is several times quicker than argsort
-        order = np.sort(keys << bits | np.arange(len(keys))) & (1 << bits) - 1
-    else:
-        order = np.argsort(keys)
+    order = stable_order(keys)
     starts = np.flatnonzero(first_of_runs(keys[order]))
     first, values = order[starts], np.maximum.reduceat(values[order], starts)
     arrays = values, columns[first], row_offsets(rows[first], count)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets, places_in_rows, row_offsets
+from sklearn_hier._arrays import gather, offsets, places_in_rows, row_offsets
 from sklearn_hier._labels import LabelRows, sorted_order
 from sklearn_hier._targets import ScoreTable
 from sklearn_hier._targets._scores import passing
@@ -27,3 +27,10 @@ def first_labels(rows: LabelRows, count: int | None) -> LabelRows:
     places = places_in_rows(rows.indptr)
     lengths = np.minimum(np.diff(rows.indptr), count)
     return LabelRows(rows.names, offsets(lengths), rows.codes[places < count])
+
+
+def negative_rows(rows: LabelRows, passed: np.ndarray, negative: int) -> LabelRows:
+    """The rows, with only the negative code, unless it is -1, where a sample did not pass."""
+    indptr = np.append(rows.indptr, rows.indptr[-1] + (negative >= 0))
+    positions, lengths = gather(indptr, np.where(passed, np.arange(len(passed)), len(passed)))
+    return LabelRows(rows.names, offsets(lengths), np.append(rows.codes, negative)[positions])

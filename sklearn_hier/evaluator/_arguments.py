@@ -1,130 +1,36 @@
-"""The command's flags. docs/command.md explains them at more length."""
+"""The command's flags, grouped by task. docs/command.md explains them at more length."""
 
 from __future__ import annotations
 
-import math
-import re
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn_hier._version import __version__
+from sklearn_hier.evaluator import _values as values
 from sklearn_hier.evaluator._conflicts import conflict
+from sklearn_hier.evaluator._values import per_file, positive, separator
+
+_SEVERAL = ("compare", "stages")  # these take -p and -b more than once
+_LAYOUTS = ("rows", "long", "ranks", "scores", "pairs", "matrix", "trec")
+Group = Callable[[ArgumentParser, str], None]
 
 
-class _Once(Action):
-    """Refuses a second value, where argparse would silently keep only the last."""
-
-    def __call__(
-        self, parser: ArgumentParser, args: Namespace, value: Any, flag: Any = None
-    ) -> None:
-        if self.dest in args.seen:
-            hint = "; to set systems side by side, use 'compare'" * (self.dest == "prediction_file")
-            parser.error(f"{flag} is given twice{hint}")
-        args.seen.add(self.dest)
-        # argparse drops "--" even from --path-separator=--.
-        setattr(args, self.dest, "--" if value == [] else value)
+def _spellings(short: str, name: str) -> list[str]:
+    return [short, f"--{name}", f"--{name.replace('_', '-')}"]
 
 
-class _PerFile(Action):
-    """Takes VALUE for all files and FILE=VALUE for one, as a dict in which None is all."""
-
-    def __call__(
-        self, parser: ArgumentParser, args: Namespace, value: Any, flag: Any = None
-    ) -> None:
-        path, _, text = value.rpartition("=")
-        given = dict(getattr(args, self.dest))
-        if (path or None) in given:
-            parser.error(f"{flag} is given twice; to set it for one file, write {flag} FILE={text}")
-        try:
-            given[path or None] = self.const(text)
-        except ArgumentTypeError as error:
-            parser.error(f"argument {flag}: {error}")
-        setattr(args, self.dest, given)
-
-
-def _per_file(convert: Callable[[str], Any], what: str) -> dict[str, Any]:
-    return {"action": _PerFile, "const": convert, "default": {}, "metavar": f"[FILE=]{what}"}
-
-
-def _one_of(values: dict[str, Any], text: str) -> Any:
-    if text not in values:
-        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(values)}")
-    return values[text]
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except (LookupError, ValueError):
-        raise ArgumentTypeError(f"{name!r} is not a known encoding; try cp1252 or utf-16") from None
-    return name
-
-
-def _number(text: str) -> float:
-    try:
-        if not math.isnan(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"{text!r} is not a number")
-
-
-def _separator(text: str) -> str:
-    if not text:
-        raise ArgumentTypeError("a separator cannot be empty")
-    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
-
-
-def _whole_number(least: int, text: str) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
-    return int(text)
-
-
-_natural, _positive = partial(_whole_number, 0), partial(_whole_number, 1)
-
-
-def _distance(text: str) -> int | None:
-    return None if text.lower() in ("none", "unlimited") else _positive(text)
-
-
-def _cuts(text: str) -> list[int | None]:
-    return list(dict.fromkeys(None if x == "all" else _positive(x) for x in _names(text) or [""]))
-
-
-def _step(text: str) -> float:
-    if not 1e-5 <= _number(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not between 0.00001 and 1")
-    return float(text)
-
-
-def _names(text: str) -> list[str]:
-    """The names between commas. Those inside brackets belong to a name's parameters."""
-    names = map(str.strip, re.findall(r"(?:[^,(]|\([^()]*\)?)+", text))
-    return list(dict.fromkeys(filter(None, names)))
-
-
-def _add_common(
-    parser: ArgumentParser, predictions: str, truth: str, several_systems: bool = False
-) -> None:
-    add = parser.add_argument_group("files").add_argument
+def _files(parser: ArgumentParser, name: str) -> None:
+    add, command = parser.add_argument_group("name the files").add_argument, _COMMANDS[name]
+    action: Any = "append" if name in _SEVERAL else None
+    add(*_spellings("-g", "ground_truth_file"), metavar="FILE", help=command.truth)
     add(
-        "-p",
-        "--prediction_file",
-        "--prediction-file",
+        *_spellings("-p", "prediction_file"),
         metavar="FILE",
         required=True,
-        action="append" if several_systems else _Once,
-        help=predictions,
-    )
-    add(
-        "-g",
-        "--ground_truth_file",
-        "--ground-truth-file",
-        metavar="FILE",
-        help=truth,
+        action=action,
+        help=command.predictions,
     )
     add(
         "--missing",
@@ -137,13 +43,175 @@ def _add_common(
         choices=["error", "skip", "empty"],
         help="predictions without a truth; default: error, but skip for ranked lists",
     )
-    add = parser.add_argument_group(
-        "reading, where a file is not recognised by itself"
-    ).add_argument
-    layouts = {
-        name: name for name in ("rows", "long", "ranks", "scores", "pairs", "matrix", "trec")
-    }
-    add("--layout", **_per_file(partial(_one_of, layouts), "NAME"), help=", ".join(layouts))
+
+
+def _output(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("choose the output").add_argument
+    add("--format", choices=["text", "json", "csv", "latex", "html"], default="text")
+    add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
+    if name == "evaluate":
+        add(
+            "-q",
+            "--summary",
+            action="count",
+            default=0,
+            help="no line for each document; -qq: only the overall scores",
+        )
+        add("-t", "--tex", action="store_true", help="add the per-class table in LaTeX")
+        add(
+            "--match",
+            choices=["any", "set"],
+            help="per class, any candidate may match (default for single truths), or whole sets",
+        )
+    if name == "retrieval":
+        add("--per-query", action="store_true", help="also give each query's values")
+
+
+def _hierarchy(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("give credit for near misses, with a hierarchy").add_argument
+    add(
+        "-H",
+        "--hierarchy",
+        metavar="FILE",
+        help="edges, OBO, SKOS, NCBI, MeSH, Clus or Mulan; or icd10, icd10cm or icd9",
+    )
+    add("--path-separator", type=separator, metavar="SEP", help="labels are paths, such as A/a")
+    add("--levels", action="store_true", help="the label columns are the steps of one path")
+    add("--icd", action="store_true", help="cut every ICD code to its category")
+    add(
+        "--unknown",
+        choices=["error", "isolate", "ignore", "prefix"],
+        default="error",
+        help="labels outside the hierarchy: refused, top-level, dropped, or under their prefix",
+    )
+    add("--child-first", action="store_true", default=None, help="edges are 'child parent'")
+    add("--parent-first", action="store_false", dest="child_first", help="edges are 'parent child'")
+    add("--namespace", metavar="NAME", help="keep only this namespace of an OBO file")
+    add("--hierarchy-type", choices=["tree", "dag"], help="how to read a Clus header")
+    add("--cycles", choices=["error", "merge"], default="error", help="refuse cycles, or fuse each")
+    add("--root", default="auto", help="auto, a label, or none to count a single top class too")
+    if name != "stages":
+        add("--titles", metavar="FILE", help="'class title' rows, shown beside the codes")
+
+
+def _cutting(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("turn scores into labels").add_argument
+    add(
+        "--threshold",
+        type=values.number,
+        metavar="T",
+        help="predict the labels that score T or more",
+    )
+    add("--top-k", type=positive, metavar="K", help="predict each document's K best labels")
+    if name == "evaluate":
+        add(
+            "--tune-on",
+            nargs=2,
+            metavar=("TRUTH", "SCORES"),
+            help="pick --threshold on this development set",
+        )
+
+
+def _measures(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("choose the measures").add_argument
+    add("--metrics", type=values.names, metavar="A,B", help="by name, such as map or ndcg@10")
+    if name != "retrieval":
+        add(
+            "--average",
+            choices=["micro", "samples", "macro", "weighted"],
+            help="of all that have one",
+        )
+        add(
+            "--propagate",
+            choices=["max", "sum", "fill", "none"],
+            help="scores up the hierarchy; default: max",
+        )
+
+
+def _fields(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("get your field's table").add_argument
+    add("--suite", choices=["caml", "mimic", "htc", "xmc", "mistakes", "cafa", "bioasq"])
+    add("--train-counts", metavar="FILE", help="xmc: 'label count' rows, for PSP@k")
+    add("--n-train", type=positive, metavar="N", help="xmc: the number of training samples")
+    add("--heights", metavar="FILE", help="mistakes: 'class height' rows, in place of the tree's")
+    add("--ia", metavar="FILE", help="cafa: 'term bits' rows, for the weighted figures")
+    add("--known", metavar="FILE", help="cafa: 'protein term' rows that are not to be scored")
+    add("--norm", choices=["cafa", "pred", "gt"], help="cafa: which proteins the means are over")
+    add("--no-orphans", action="store_true", help="cafa: leave out the terms without a parent")
+    add("--max-terms", type=positive, metavar="N", help="cafa: a protein's limit in a namespace")
+    add("--threshold-step", type=values.step, metavar="STEP", help="cafa: default 0.01")
+    if name == "evaluate":
+        add("--hemkit", action="store_true", help="add BioASQ's sixteen official Task A figures")
+    add("--numbering", metavar="FILE", help="bioasq: 'label number' rows, for HEMKit's measures")
+    add(
+        "--max-distance",
+        type=values.distance,
+        default=4,
+        metavar="N",
+        help="bioasq: HEMKit's limit (default: 4), or none",
+    )
+
+
+def _errors(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("find the cause of errors").add_argument
+    add("--errors", action="store_true", help="add the tree of scores, blame and kinds of error")
+    add("--depth", type=positive, metavar="N", help="fold the tree to this depth")
+    add("--worst", type=positive, metavar="N", help="fold the tree to its worst classes")
+    add("--top", type=positive, default=10, metavar="N", help="rows in each table (default: 10)")
+    add("--explain", action="append", default=[], metavar="ID", help="show a document's node sets")
+
+
+def _resampling(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("tell a difference from chance").add_argument
+    if name != "compare":
+        add("--ci", action="store_true", help="add 95%% intervals")
+    add("--resamples", type=positive, default=1000, metavar="N", help="default: 1000")
+    add("--seed", type=values.natural, default=0, metavar="N", help="default: 0")
+
+
+def _filter(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("put a binary filter in front").add_argument
+    each = "; once for all systems, or for each, or 'none'" * (name == "compare")
+    action: Any = "append" if name in _SEVERAL else None
+    add(
+        *_spellings("-b", "binary_prediction_file"),
+        metavar="FILE",
+        action=action,
+        help=f"docId<TAB>0 or 1; a document marked 0 gets the negative label{each}",
+    )
+    add("--filter-negative", metavar="CLASS", help="the class of that file that means 0")
+    add("--negative-label", metavar="LABEL", help="default: other")
+
+
+def _weka(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("read Weka's output").add_argument
+    add("-w", "--weka", action="store_true", help="the predictions are Weka output")
+    add(*_spellings("-bw", "binary_weka"), action="store_true", help="so is the file of -b")
+    add("--weka-header", metavar="ARFF", help="gives full class names, and ids for a test set")
+
+
+def _ranking(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("score ranked lists").add_argument
+    if name != "retrieval":
+        add("--retrieval", action="store_true", help="the files are queries and their ranked items")
+    add("--relevance-level", type=positive, metavar="N", help="the least relevant grade; default 1")
+    if name == "stages":
+        add("-k", type=positive, help="the final answer is the first K of the last stage's list")
+        return
+    add("-k", type=values.cuts, metavar="K,K", help="cut each list after this many items, or 'all'")
+    add("--denominator", choices=["relevant", "k", "min"], help="of average precision")
+    add("--bioasq-edition", type=positive, metavar="N", help="the official figures of that edition")
+    add(
+        "--input-format", choices=["bioasq", "trec", "table"], help="told from the files by default"
+    )
+
+
+def _reading(parser: ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("read a file that is not recognised by itself").add_argument
+    layouts = partial(values.one_of, dict(zip(_LAYOUTS, _LAYOUTS)))
+    add("--layout", **per_file(layouts, "NAME"), help=", ".join(_LAYOUTS))
+    if name != "retrieval":
+        add("--lines", action="store_true", help="no ids: aligned lines of labels between spaces")
     for role, text in (
         ("id", "the column of ids"),
         ("true", "the truth's columns of labels"),
@@ -152,194 +220,99 @@ def _add_common(
     ):
         add(f"--{role}-column", action="append", default=[], metavar="NAME", help=text)
     add("--classes", metavar="FILE", help="the names of a matrix's columns, one a line")
-    answers = partial(_one_of, {"yes": True, "no": False})
-    add("--header", **_per_file(answers, "yes|no"), help="whether there is a header row")
-    add("--delimiter", type=_separator, help="between cells; chosen from the file by default")
-    add("--label-separator", type=_separator, metavar="SEP", help="between labels in one cell")
-    add("--encoding", **_per_file(_encoding, "NAME"), help="of the input files (default: utf-8)")
+    answers = partial(values.one_of, {"yes": True, "no": False})
+    add("--header", **per_file(answers, "yes|no"), help="whether there is a header row")
+    add("--delimiter", type=separator, help="between cells; chosen from the file by default")
+    add("--label-separator", type=separator, metavar="SEP", help="between labels in one cell")
+    add(
+        "--encoding",
+        **per_file(values.encoding, "NAME"),
+        help="of the input files (default: utf-8)",
+    )
     add(
         "--literal-labels",
         action="store_true",
         help="accept labels that seem to be written in two ways, such as flu beside Flu",
     )
-    add = parser.add_argument_group("output").add_argument
-    add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
-    add("--format", choices=["text", "json", "csv", "latex", "html"], default="text")
-    add = parser.add_argument_group("resampling").add_argument
-    if not several_systems:
-        add("--ci", action="store_true", help="add 95%% intervals")
-    add("--resamples", type=_positive, default=1000, metavar="N", help="default: 1000")
-    add("--seed", type=_natural, default=0, metavar="N", help="default: 0")
 
 
-def _add_classification(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("labels").add_argument
-    add("-w", "--weka", action="store_true", help="the predictions are Weka output")
-    add("--weka-header", metavar="ARFF", help="gives full class names, and ids for a test set")
-    add(
-        "-b",
-        "--binary_prediction_file",
-        "--binary-prediction-file",
-        metavar="FILE",
-        help="docId<TAB>0 or 1; a document marked 0 gets the negative label",
-    )
-    add(
-        "-bw",
-        "--binary_weka",
-        "--binary-weka",
-        action="store_true",
-        help="that file is Weka output",
-    )
-    add("--filter-negative", metavar="CLASS", help="the class of that file that means 0")
-    add("--negative-label", metavar="LABEL", help="default: other")
-    add("--icd", action="store_true", help="cut every ICD code to its category")
-    add("--lines", action="store_true", help="no ids: aligned lines of labels between spaces")
-    add("--levels", action="store_true", help="the label columns are the steps of one path")
-    add = parser.add_argument_group("measures").add_argument
-    add("--threshold", type=_number, metavar="T", help="predict the labels that score T or more")
-    add("--top-k", type=_positive, metavar="K", help="predict each document's K best labels")
-    add("--average", choices=["micro", "samples", "macro", "weighted"], help="of all that have one")
-    add("--metrics", type=_names, metavar="A,B", help="the overall measures, by scorer name")
-    add(
-        "--propagate",
-        choices=["max", "sum", "fill", "none"],
-        help="scores up the hierarchy; default: max",
-    )
-
-    add = parser.add_argument_group("one field's table").add_argument
-    add("--suite", choices=["caml", "mimic", "htc", "xmc", "mistakes", "cafa", "bioasq"])
-    add("--train-counts", metavar="FILE", help="xmc: 'label count' rows, for PSP@k")
-    add("--n-train", type=_positive, metavar="N", help="xmc: the number of training samples")
-    add("--heights", metavar="FILE", help="mistakes: 'class height' rows, in place of the tree's")
-    add("--ia", metavar="FILE", help="cafa: 'term bits' rows, for the weighted figures")
-    add("--known", metavar="FILE", help="cafa: 'protein term' rows that are not to be scored")
-    add("--norm", choices=["cafa", "pred", "gt"], help="cafa: which proteins the means are over")
-    add("--no-orphans", action="store_true", help="cafa: leave out the terms without a parent")
-    add("--max-terms", type=_positive, metavar="N", help="cafa: a protein's limit in a namespace")
-    add("--threshold-step", type=_step, metavar="STEP", help="cafa: default 0.01")
-    add = parser.add_argument_group("hierarchy").add_argument
-    add(
-        "-H",
-        "--hierarchy",
-        metavar="FILE",
-        help="edges, OBO, SKOS, NCBI, MeSH, Clus or Mulan; or icd10, icd10cm or icd9",
-    )
-    add("--child-first", action="store_true", default=None, help="edges are 'child parent'")
-    add("--parent-first", action="store_false", dest="child_first", help="edges are 'parent child'")
-    add("--path-separator", type=_separator, metavar="SEP", help="labels are paths, such as A/a")
-    add("--namespace", metavar="NAME", help="keep only this namespace of an OBO file")
-    add("--hierarchy-type", choices=["tree", "dag"], help="how to read a Clus header")
-    add("--cycles", choices=["error", "merge"], default="error")
-    add("--root", default="auto", help="auto, a label, or none to count a single top class too")
-    add(
-        "--unknown",
-        choices=["error", "isolate", "ignore", "prefix"],
-        default="error",
-        help="labels outside the hierarchy: refused, top-level, dropped, or under their prefix",
-    )
-    add("--numbering", metavar="FILE", help="'label number' rows, for HEMKit's measures")
-    add(
-        "--max-distance",
-        type=_distance,
-        default=4,
-        metavar="N",
-        help="HEMKit's limit (default: 4), or none",
-    )
+class Command(NamedTuple):
+    purpose: str
+    example: str
+    truth: str
+    predictions: str
+    groups: tuple[Group, ...]
 
 
-def _add_evaluate(parser: ArgumentParser) -> None:
-    _add_common(
-        parser,
-        "labels or scores, such as docId<TAB>label1<TAB>...<TAB>labelN",
-        "docId<TAB>label; more labels, or a repeated id, make a label set",
-    )
-    _add_classification(parser)
-    parser.add_argument(
-        "--tune-on",
-        nargs=2,
-        metavar=("TRUTH", "SCORES"),
-        help="pick --threshold on this development set",
-    )
-    add = parser.add_argument_group("report").add_argument
-    add("-q", "--summary", action="store_true", help="leave out the per-document lines")
-    add("--hemkit", action="store_true", help="add BioASQ's sixteen official Task A figures")
-    add("-t", "--tex", action="store_true", help="add the per-class table in LaTeX")
-    add(
-        "--match",
-        choices=["any", "set"],
-        help="per class, any candidate may match (default for single truths), or whole sets",
-    )
-    add = parser.add_argument_group("error analysis").add_argument
-    add("--errors", action="store_true", help="add the tree of scores, blame and kinds of error")
-    add("--depth", type=_positive, metavar="N", help="fold the tree to this depth")
-    add("--worst", type=_positive, metavar="N", help="fold the tree to its worst classes")
-    add("--top", type=_positive, default=10, metavar="N", help="rows in each table (default: 10)")
-    add("--explain", action="append", default=[], metavar="ID", help="show a document's node sets")
-
-
-def _add_ranking(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("ranked lists").add_argument
-    add("-k", type=_cuts, metavar="K,K", help="cut each list after this many items, or 'all'")
-    add("--denominator", choices=["relevant", "k", "min"], help="of average precision")
-    add(
-        "--relevance-level",
-        type=_positive,
-        metavar="N",
-        help="the least relevant grade; default 1",
-    )
-    add(
-        "--bioasq-edition", type=_positive, metavar="N", help="the official figures of that edition"
-    )
-    add(
-        "--input-format", choices=["bioasq", "trec", "table"], help="told from the files by default"
-    )
-
-
-def _add_retrieval(parser: ArgumentParser) -> None:
-    _add_common(
-        parser,
-        "BioASQ JSON, a TREC run, or query<TAB>best<TAB>next...",
-        "BioASQ JSON, TREC qrels, or query<TAB>relevant items",
-    )
-    _add_ranking(parser)
-    parser.add_argument("--metrics", type=_names, metavar="A,B", help="such as map,ndcg@10")
-    parser.add_argument("--per-query", action="store_true", help="also give each query's values")
-
-
-def _add_compare(parser: ArgumentParser) -> None:
-    _add_common(parser, "once for each system; the first is the baseline", "the truth", True)
-    _add_classification(parser)
-    parser.add_argument("--retrieval", action="store_true", help="the systems are ranked lists")
-    _add_ranking(parser)
-
-
+_LABELS = "docId<TAB>label; more labels, or a repeated id, make a label set"
 _COMMANDS = {
-    "evaluate": (_add_evaluate, "score predicted labels against true ones (the default)"),
-    "retrieval": (_add_retrieval, "score ranked lists: precision, recall, F, MAP and GMAP"),
-    "compare": (_add_compare, "set systems side by side, with intervals and paired tests"),
+    "evaluate": Command(
+        "score predicted labels or scores against the truth (the default)",
+        "-g truth.tsv -p predictions.tsv -H icd10 -qq",
+        _LABELS,
+        "labels or scores, such as docId<TAB>label1<TAB>...<TAB>labelN",
+        (_hierarchy, _cutting, _measures, _fields, _errors, _resampling, _filter, _weka),
+    ),
+    "retrieval": Command(
+        "score ranked lists: precision, recall, MAP, GMAP and nDCG",
+        "-g qrels.txt -p run.txt -k 10,100",
+        "BioASQ JSON, TREC qrels, or query<TAB>relevant items",
+        "BioASQ JSON, a TREC run, or query<TAB>best<TAB>next...",
+        (_ranking, _measures, _resampling),
+    ),
+    "compare": Command(
+        "set systems side by side, with intervals and paired tests",
+        "-g truth.tsv -p old.tsv -p new.tsv -H tree.tsv",
+        _LABELS,
+        "once for each system; the first is the baseline",
+        (_hierarchy, _cutting, _measures, _fields, _resampling, _ranking, _filter, _weka),
+    ),
+    "stages": Command(
+        "find the stage of a pipeline that loses the answer",
+        "-g truth.tsv -p filter.tsv -p candidates.tsv -p final.tsv",
+        _LABELS,
+        "once for each stage, in order: labels, scores, or a filter's 0 or 1",
+        (_hierarchy, _cutting, _ranking, _filter, _weka),
+    ),
 }
+
+
+def _description(name: str | None) -> str:
+    if name is not None:
+        purpose, example = _COMMANDS[name][:2]
+        return f"{purpose[0].upper()}{purpose[1:]}.\n\nexample:\n  sklearn-hier {name} {example}"
+    entries = (
+        f"  {x:<11}{y.purpose}\n{'':<13}  sklearn-hier {x} {y.example}"
+        for x, y in _COMMANDS.items()
+    )
+    return "\n".join(
+        ["subcommands, each with its own --help:", *entries, "", "The flags below are evaluate's."]
+    )
 
 
 def parse(argv: list[str]) -> Namespace:
     """The arguments. Without a subcommand they are evaluate's, and so is the help."""
     named = bool(argv) and argv[0] in _COMMANDS
-    command = argv[0] if named else "evaluate"
-    add_flags, purpose = _COMMANDS[command]
-    others = "; ".join(f"'{name}': {entry[1]}" for name, entry in _COMMANDS.items())
+    name = argv[0] if named else "evaluate"
     choices = "" if named else f"[{'|'.join(_COMMANDS)}] "
     parser = ArgumentParser(
-        prog=f"sklearn-hier {command}" if named else "sklearn-hier",
+        prog=f"sklearn-hier {name}" if named else "sklearn-hier",
         usage=f"%(prog)s {choices}-p FILE -g FILE [options]",
-        description=f"{purpose[0].upper()}{purpose[1:]}." if named else f"Subcommands: {others}.",
+        description=_description(name if named else None),
+        formatter_class=RawDescriptionHelpFormatter,
     )
-    parser.register("action", None, _Once)
+    parser.register("action", None, values.Once)
     parser.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")
-    add_flags(parser)
-    args = parser.parse_args(
-        argv[named:] if argv else ["--help"], Namespace(command=command, seen=set())
+    for group in (_files, _output, *_COMMANDS[name].groups, _reading):
+        group(parser, name)
+    start = Namespace(
+        command=name, seen=set(), suite=None, titles=None, binary_prediction_file=None
     )
-    predictions = args.prediction_file
-    args.systems = predictions if isinstance(predictions, list) else [predictions]
+    args = parser.parse_args(argv[named:] if argv else ["--help"], start)
+    args.systems, args.filters = (
+        paths if isinstance(paths, list) else [paths] * (paths is not None)
+        for paths in (args.prediction_file, args.binary_prediction_file)
+    )
     if problem := conflict(vars(args)):
         parser.error(problem)
     return args

@@ -13,8 +13,10 @@ from sklearn_hier.evaluation import Evaluator, Prepared, signature
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.evaluator._documents import load_documents
 from sklearn_hier.evaluator._measures import check_metrics, cycle_facts, main_evaluator
+from sklearn_hier.evaluator._movers import add_movers, add_verdicts
 from sklearn_hier.evaluator._namespaces import Namespaces
 from sklearn_hier.evaluator._queries import load_queries
+from sklearn_hier.evaluator._sources import distinct_names
 from sklearn_hier.plot import ComparisonDisplay
 from sklearn_hier.report import Report
 
@@ -22,10 +24,7 @@ from sklearn_hier.report import Report
 def run(args: Namespace) -> Report:
     if not args.retrieval:
         check_metrics(args)
-    systems = [
-        f"{path} ({number})" if path in args.systems[: number - 1] else path
-        for number, path in enumerate(args.systems, 1)
-    ]
+    systems = distinct_names(args.systems)
     report = Report("Comparison", "", {"baseline": systems[0]}, {}, [])
 
     def add(tallies: Sequence[Mapping[str, Tally]], count: int, target: str = "") -> dict[str, Any]:
@@ -35,6 +34,8 @@ def run(args: Namespace) -> Report:
         prefix = f"{target}: " if target else ""
         report.tables.append(Table(prefix + table.title, table.columns, table.rows))
         report.figures[f"{prefix}Systems and their intervals"] = ComparisonDisplay(result)
+        if args.format == "html":
+            add_verdicts(report, result, prefix)
         return {"systems": result.to_dict()}
 
     def add_prepared(evaluator: Evaluator, prepared: Prepared, target: str = "") -> dict[str, Any]:
@@ -62,5 +63,7 @@ def run(args: Namespace) -> Report:
         report.facts |= cycle_facts(docs) if args.suite == "bioasq" else {}
         report.data |= {"n_samples": len(docs.ids), **docs.counts, "layouts": docs.layouts}
         report.data |= add_prepared(evaluator, evaluator.prepare(docs.y_true, docs.outputs))
+        if "y_pred" in docs.outputs and args.format in ("html", "json"):
+            add_movers(report, docs, systems)
     report.signature = signature(settings | {"resamples": args.resamples, "seed": args.seed})
     return report

@@ -7,7 +7,7 @@ from typing import Any
 
 _FILES = (
     "ground_truth_file",
-    "binary_prediction_file",
+    "titles",
     "hierarchy",
     "weka_header",
     "numbering",
@@ -53,6 +53,7 @@ def conflict(given: dict[str, Any]) -> str | None:
     """Why the flags cannot be used together, if they cannot."""
     inputs = [
         *given["systems"],
+        *given["filters"],
         *(given.get("tune_on") or ()),
         *filter(None, map(given.get, _FILES)),
     ]
@@ -93,14 +94,23 @@ def conflict(given: dict[str, Any]) -> str | None:
         ),
         "--suite cafa needs the ontology: give it with -H": has("suite") == "cafa"
         and has("hierarchy") in (None, "icd9"),
+        "give -b once for all systems, or once for each: a file, or 'none'": given["command"]
+        == "compare"
+        and len(given["filters"]) not in (0, 1, len(given["systems"])),
+        "a document that a stage lacks is what that stage lost, so it cannot be skipped": given[
+            "command"
+        ]
+        == "stages"
+        and has("missing") == "skip",
         "--train-counts and --n-train go together": bool(has("train_counts"))
         != bool(has("n_train")),
         "this --denominator needs -k": has("denominator") in ("k", "min")
         and not all(has("k") or [None]),
-        "-k, --denominator, --relevance-level and --bioasq-edition need --retrieval": has(
-            "retrieval"
-        )
-        is False
+        "-k, --denominator, --relevance-level and --bioasq-edition need --retrieval": given[
+            "command"
+        ]
+        == "compare"
+        and not has("retrieval")
         and any(map(has, ("k", "denominator", "relevance_level", "bioasq_edition"))),
         "--retrieval takes none of the flags for labels and hierarchies": has("retrieval")
         and (any(map(has, _OF_LABELS)) or has("threshold") is not None),

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import gather, offsets
 from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._targets import ScoreTable
-from sklearn_hier.decision import cut_scores, first_labels
-from sklearn_hier.evaluator._filter import open_filter, verdicts
+from sklearn_hier.decision import cut_scores, first_labels, negative_rows
+from sklearn_hier.evaluator._filter import Gates, open_filter
 from sklearn_hier.evaluator._sources import (
+    encoding_of,
     hierarchy_file,
     layout_facts,
     negative_label,
@@ -30,10 +30,12 @@ from sklearn_hier.hierarchy._icd9 import icd9_parts
 from sklearn_hier.io._agreement import Side, check_agreement
 from sklearn_hier.io._header import occurs
 from sklearn_hier.io._inputs import read_together
-from sklearn_hier.io._join import join, labels_at, scores_at, settle_missing
+from sklearn_hier.io._join import join, labels_at, scores_at
 from sklearn_hier.io._layouts import LEVEL_SEPARATOR
 from sklearn_hier.io._records import Records
+from sklearn_hier.io._source import Source
 from sklearn_hier.io._table import Table
+from sklearn_hier.io._titles import read_titles
 from sklearn_hier.io._weka_rows import truth_for
 
 _EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
@@ -45,13 +47,26 @@ class Documents:
     y_true: LabelRows
     outputs: dict[str, list[Any]]  # "y_pred" and "y_score", where every system has them
     unfiltered: list[LabelRows]  # each system's labels before the binary filter
-    passed: np.ndarray | None  # the binary filter's verdicts
+    scores: list[Any]  # each system's, or None
+    verdicts: list[Any]  # for each binary filter, the documents that pass; or None for no filter
     hierarchy: Hierarchy | None  # with the negative label, where that occurs
     counts: dict[str, int]  # the documents left out or filled in, by JSON key
     layouts: list[str]  # of the truth, and of each system
     settings: dict[str, Any]  # for the signature
     are_ranked: bool  # each system's labels have an order
     cycle: str  # some classes on a cycle of the hierarchy, if it has one
+    titles: dict[str, str]  # from a file
+
+    @property
+    def passed(self) -> np.ndarray | None:
+        return self.verdicts[0] if self.verdicts else None
+
+    def titled_hierarchy(self, *more: str) -> Hierarchy:
+        """Without a hierarchy, every label is taken to be a top-level class."""
+        if self.hierarchy is not None:
+            return self.hierarchy.with_titles(self.titles)
+        labels = [x for side in (self.y_true, *self.unfiltered) for x in side.names]
+        return Hierarchy([], nodes=[*labels, *more]).with_titles(self.titles)
 
     def facts(self) -> dict[str, Any]:
         missing = {"empty": "counted as misses", "skip": "left out"}[self.settings["missing"]]
@@ -70,23 +85,20 @@ class Documents:
         return facts
 
 
-def load_documents(args: Namespace) -> Documents:
-    tables = open_files(args, levels=args.levels, path_separator=args.path_separator)
+def load_documents(
+    args: Namespace, tables: list[Table] | None = None, filters: list[Any] | None = None
+) -> Documents:
+    """The files may come opened already: the truth and the systems, and the filters."""
+    if tables is None or filters is None:
+        tables = open_files(args, levels=args.levels, path_separator=args.path_separator)
+        filters = [None if path == "none" else open_filter(args, path) for path in args.filters]
     hierarchy, cycle = _declared_hierarchy(args, tables)
     declared: Container[str] = () if hierarchy is None else hierarchy
-    filters = [open_filter(args)] if args.binary_prediction_file else []
-    files = read_together([*tables, *filters], declared)
-    truth, systems = _truth_and_systems(args, files[: len(tables)])
-
-    joined, passed = join(truth, systems, args.extra or "error"), None
-    if filters:
-        passed = verdicts(args, files[-1], joined, truth) != 0
-    complete = np.all([places >= 0 for places in joined.systems], axis=0)
-    joined = settle_missing(joined, truth, args.missing, None if passed is None else ~passed)
-    if passed is not None:
-        passed = passed[complete | ~passed] if args.missing == "skip" else passed
-        joined.counts["n_filtered"] = int((~passed).sum())
-
+    files = read_together([*tables, *filter(None, filters)], declared)
+    truth, systems = _truth_and_systems(args, files[: len(tables)], any(filters))
+    joined, read = join(truth, systems, args.extra or "error"), iter(files[len(tables) :])
+    gates = Gates.of(args, [table and next(read) for table in filters], joined, truth)
+    joined, gates = gates.settle_missing(joined, truth, args.missing)
     y_true, negative = labels_at(truth.rows, joined.truth), negative_label(args)
     labels, scores = zip(*map(lambda *x: _output(args, *x), systems, joined.systems))
     names = [_names(truth, y_true, None), *map(_names, systems, labels, scores)]
@@ -97,7 +109,7 @@ def load_documents(args: Namespace) -> Documents:
                 Side(truth, names[0]), Side(system, predicted), declared, known, negative
             )
     hierarchy = hierarchy or _implied_hierarchy(args, names)
-    has_negative = bool(filters) or any(negative in x for x in names)
+    has_negative = any(filters) or any(negative in x for x in names)
     layouts = [file.layout for file in (truth, *systems)]
     settings = _settings(args, hierarchy, has_negative) | reading_settings(args, layouts)
     if hierarchy is not None:
@@ -109,25 +121,31 @@ def load_documents(args: Namespace) -> Documents:
 
     outputs: dict[str, list[Any]] = {}
     if None not in labels:
-        outputs["y_pred"] = [
-            x if passed is None else _filtered(x, passed, negative) for x in labels
-        ]
+        outputs["y_pred"] = [_filtered(*pair, negative) for pair in zip(labels, gates.before)]
     # Weka has a column for each class that was declared, whether or not the hierarchy has it.
-    if all(x is not None and _fits(x, hierarchy, args) for x in scores) and not filters:
+    if all(x is not None and _fits(x, hierarchy, args) for x in scores) and not any(filters):
         outputs["y_score"] = list(scores)
     return Documents(
         joined.ids,
         y_true,
         outputs,
         list(labels),
-        passed,
+        list(scores),
+        gates.verdicts,
         hierarchy,
         joined.counts,
         layouts,
         settings,
         not any(x.classes and not x.has_scores for x in systems),
         cycle,
+        _titles(args, hierarchy or set(itertools.chain(*names))),
     )
+
+
+def _titles(args: Namespace, known: Container[str]) -> dict[str, str]:
+    if not args.titles:
+        return {}
+    return read_titles(Source(args.titles, encoding=encoding_of(args, args.titles)), known)
 
 
 def _names(file: Records, labels: LabelRows | None, scores: ScoreTable | None) -> list[str]:
@@ -173,10 +191,12 @@ def _implied_hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | N
     return Hierarchy.from_delimited(names, separator) if separator else None
 
 
-def _truth_and_systems(args: Namespace, files: list[Records]) -> tuple[Records, list[Records]]:
+def _truth_and_systems(
+    args: Namespace, files: list[Records], has_filter: bool
+) -> tuple[Records, list[Records]]:
     truth = files[0] if args.ground_truth_file else None
     systems, rename = files[-len(args.systems) :], _renaming(args, files)
-    alone = len(systems) == 1 and not args.binary_prediction_file
+    alone = len(systems) == 1 and not has_filter
     matched = bool(truth or args.hierarchy or args.path_separator) or len(systems) > 1
     for system in (system for system in systems if "weka" in system.extras):
         truth = truth_for(system, truth, alone, matched, rename or str)
@@ -245,14 +265,11 @@ def _output(args: Namespace, system: Records, places: np.ndarray) -> tuple[Any, 
     return labels_at(first_labels(system.rows, args.top_k), places), scores
 
 
-def _filtered(rows: LabelRows, passed: np.ndarray, negative: str) -> LabelRows:
+def _filtered(rows: LabelRows, passed: np.ndarray | None, negative: str) -> LabelRows:
     """The rows, with the negative label alone for the documents that did not pass."""
-    indptr, codes = (
-        np.append(rows.indptr, rows.indptr[-1] + 1),
-        np.append(rows.codes, len(rows.names)),
-    )
-    positions, lengths = gather(indptr, np.where(passed, np.arange(len(passed)), len(passed)))
-    return LabelRows([*rows.names, negative], offsets(lengths), codes[positions])
+    if passed is None:
+        return rows
+    return negative_rows(rows._replace(names=[*rows.names, negative]), passed, len(rows.names))
 
 
 def _check_known(file: Records, labels: list[str], hierarchy: Hierarchy) -> None:
@@ -277,7 +294,7 @@ def _settings(args: Namespace, hierarchy: Hierarchy | None, has_negative: bool) 
         "missing": args.missing,
         "extra": args.extra or "error",
         "negative": has_negative and negative_label(args),
-        "filter": args.filter_negative or bool(args.binary_prediction_file),
+        "filter": args.filter_negative or bool(args.filters),
         "icd": args.icd,
         "lines": args.lines,
         "threshold": None if args.threshold is None else str(args.threshold),

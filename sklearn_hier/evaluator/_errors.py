@@ -9,19 +9,18 @@ from sklearn_hier._labels import listed
 from sklearn_hier._tables import Table
 from sklearn_hier.evaluator._documents import Documents
 from sklearn_hier.evaluator._sources import negative_label
-from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.inspection import error_analysis, hierarchical_classification_report
+from sklearn_hier.inspection import (
+    error_analysis,
+    hierarchical_classification_report,
+    stage_analysis,
+)
 from sklearn_hier.inspection._confusion import confusion_at_depth
 from sklearn_hier.plot import DepthScoresDisplay, HierarchicalConfusionDisplay, IcicleDisplay
 from sklearn_hier.report import Report
 
 
 def add_errors(report: Report, args: Namespace, docs: Documents) -> None:
-    """Without a hierarchy, every class is taken to be a top-level one."""
-    unfiltered = docs.unfiltered[0]
-    hierarchy = docs.hierarchy or Hierarchy(
-        [], nodes=[*docs.y_true.names, *unfiltered.names, negative_label(args)]
-    )
+    unfiltered, hierarchy = docs.unfiltered[0], docs.titled_hierarchy(negative_label(args))
     options: dict[str, Any] = {"hierarchy": hierarchy, "handle_unknown": args.unknown}
     analysis = error_analysis(
         docs.y_true,
@@ -46,11 +45,23 @@ def add_errors(report: Report, args: Namespace, docs: Documents) -> None:
         *sides, max_depth=args.depth, worst=args.worst, **options
     )
     report.data |= {"errors": analysis.to_dict(), "tree": tree.to_dict()}
+    report.findings, tables = list(analysis.findings), analysis.tables(args.top)
+    if docs.passed is not None:
+        stages = {"binary filter": docs.passed, "classifier": unfiltered}
+        names: dict[str, Any] = {"ids": docs.ids.to_list(), "negative_label": negative_label(args)}
+        followed = stage_analysis(docs.y_true, stages, **names, **options)
+        report.data["stages"] = followed.stages
+        tables.append(followed.tables()[0])
     if args.format != "html":
-        report.tables += [*tree.tables(), *analysis.tables(args.top)]
+        report.tables += [*tree.tables(), *tables]
         return
-    report.tables += analysis.tables(args.top)
-    report.tree = tree
+
+    from sklearn_hier.report._html import CATALOGUE_CLASSES
+
+    report.tables += tables
+    report.tree, report.catalogue = tree, analysis.catalogue(tree, CATALOGUE_CLASSES)
+    if report.classes is not None:
+        report.classes = report.classes.titled(hierarchy.titles(report.data["per_class"]), "class")
     depth = args.depth or 1
     report.figures = {
         "F1 across the hierarchy": IcicleDisplay(tree),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,16 @@ from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Resampling
 from sklearn_hier.evaluation import Prepared, default_measures, signature, truth_sizes
 from sklearn_hier.evaluator._documents import Documents, load_documents
-from sklearn_hier.evaluator._errors import add_errors
 from sklearn_hier.evaluator._measures import (
     check_metrics,
     cycle_facts,
     evaluator_of,
     main_evaluator,
 )
-from sklearn_hier.evaluator._score_tables import add_class_intervals, add_scores
+from sklearn_hier.evaluator._score_tables import add_class_intervals, add_headline, add_scores
 from sklearn_hier.evaluator._sources import negative_label
 from sklearn_hier.inspection._classes import class_matrices
+from sklearn_hier.io._text import notes
 from sklearn_hier.metrics._reduce import PARTS
 from sklearn_hier.metrics.bioasq import bioasq_flat_scores
 from sklearn_hier.metrics.hemkit import hemkit_scores
@@ -57,7 +58,9 @@ def run(args: Namespace) -> Report:
     if match == "set" and not args.metrics:
         tallies.pop("any_correct", None)
     resampling = Resampling(len(docs.ids), args.resamples, args.seed) if args.ci else None
-    seeding = {"resamples": args.resamples, "seed": args.seed} if args.ci else {}
+    seeding = (
+        {"resamples": args.resamples, "seed": args.seed} if args.ci or args.format == "html" else {}
+    )
     report = Report(
         title="Evaluation",
         signature=signature(evaluator.settings() | docs.settings | {"match": match} | seeding),
@@ -80,10 +83,16 @@ def run(args: Namespace) -> Report:
     if docs.hierarchy is not None:
         report.data["root"] = docs.hierarchy.root
     add_scores(report, "Scores", "scores", tallies, resampling, None if args.suite else evaluator)
-    if match is None or (
-        args.suite and not (args.errors or args.explain or args.tex or args.format == "html")
-    ):
+    if args.format == "html":
+        add_headline(report, tallies, Resampling(len(docs.ids), args.resamples, args.seed))
+    in_detail = args.errors or args.explain or args.tex or args.format == "html"
+    if args.summary > 1 and not in_detail:
+        if bioasq:
+            add_scores(report, "BioASQ Task A figures", "bioasq", bioasq, resampling)
+        return _only_scores(report)
+    if match is None or (args.suite and not in_detail):
         return report
+
     per_class = _add_classes(report, args, docs, system, match)
     if (negative := negative_label(args)) in per_class and len(per_class) > 1:
         labels = [label for label in per_class if label != negative]
@@ -96,8 +105,19 @@ def run(args: Namespace) -> Report:
     if resampling is not None:
         add_class_intervals(report, resampling)
     if args.errors or args.explain or args.format == "html":
+        from sklearn_hier.evaluator._errors import add_errors
+
         add_errors(report, args, docs)
     return report
+
+
+def _only_scores(report: Report) -> Report:
+    """What the scores must not be read without goes to standard error."""
+    usual = {"Documents", "Truth read as", "Predictions read as"}
+    for name, value in report.facts.items():
+        if name not in usual and not name.startswith("Root "):
+            notes.warning("%s: %s", name, value)
+    return replace(report, facts={})
 
 
 def _add_classes(

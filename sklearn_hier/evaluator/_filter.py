@@ -3,34 +3,96 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sklearn_hier._labels import listed
 from sklearn_hier.evaluator._sources import negative_label, source_of
 from sklearn_hier.io._containers import open_source
-from sklearn_hier.io._join import Joined
+from sklearn_hier.io._header import occurs
+from sklearn_hier.io._join import Joined, settle_missing
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._table import Table, places_in
+from sklearn_hier.io._table import Table, as_text, is_list, places_in
 from sklearn_hier.io._weka_rows import print_ids
 
 _NEGATIVE = ("0", "0.0", "no", "false", "negative", "other", "nocancer")
 _POSITIVE = ("1", "1.0", "yes", "true", "positive", "cancer")
+_VERDICTS = {*_NEGATIVE[:5], *_POSITIVE[:5]}
 
 
-def open_filter(args: Namespace) -> Table:
+def open_filter(args: Namespace, path: str) -> Table:
     header = None if args.weka else args.weka_header
     about = {"container": "weka" if args.binary_weka else None, "weka_header": header}
-    return open_source(source_of(args, args.binary_prediction_file, layout="rows", **about))
+    return open_source(source_of(args, path, layout="rows", **about))
 
 
-def verdicts(args: Namespace, file: Records, joined: Joined, truth: Records) -> np.ndarray:
+def as_filter(table: Table, truth: Sequence[Table]) -> Table | None:
+    """A stage's table as a filter's, if it has only verdicts, which the truth has not."""
+    if (
+        len(table.columns) != 2 - table.source.lines
+        or table.source.layout
+        or is_list(table.columns[-1])
+    ):
+        return None
+    first, *cells = (x and x.lower() for x in as_text(table.columns[-1]).to_list())
+    words = set(cells if cells and first not in _VERDICTS else [first, *cells]) - {None}
+    if not words or not words <= _VERDICTS:
+        return None
+    known = {x for x in words for side in truth if occurs(x, side.columns[not side.source.lines :])}
+    if known and table.height > 9 and truth[0].columns[-1].n_unique() > 3:
+        raise table.source.error(
+            None,
+            f"are {listed(sorted(words))} labels, or a filter's verdicts? Pass "
+            f"{table.source.advice('layout', 'rows')} for labels, or give the file with -b.",
+        )
+    return None if known else replace(table, source=replace(table.source, layout="rows"))
+
+
+class Gates(NamedTuple):
+    """Masks of the documents that pass; None where there is no filter."""
+
+    verdicts: list[Any]  # of each filter
+    before: list[Any]  # of the filter in front of each system; stages apply their own
+
+    @classmethod
+    def of(cls, args: Namespace, files: list[Any], joined: Joined, truth: Records) -> Gates:
+        count = len(joined.systems)
+        each: list[Any]
+        if args.command == "stages":  # a filter hands on only what it lists
+            each = [_verdicts(args, x, joined, truth, joined.systems[-1:]) > 0 for x in files]
+            return cls(each, [None] * count)
+        behind = [joined.systems] if len(files) == 1 else [[x] for x in joined.systems]
+        each = [x and _verdicts(args, x, joined, truth, y) != 0 for x, y in zip(files, behind)]
+        return cls(each, each if len(files) > 1 else (each or [None]) * count)
+
+    def settle_missing(self, joined: Joined, truth: Records, missing: str) -> tuple[Joined, Gates]:
+        """A system need not answer for a document that never reached it."""
+        masks = [x for x in self.verdicts if x is not None]
+        every = np.all([np.ones(len(joined.ids), dtype=bool), *masks], axis=0)
+        is_shared = all(x is None for x in self.before)
+        reached = [every if is_shared else True if x is None else x for x in self.before]
+        lacking = np.any([(x < 0) & y for x, y in zip(joined.systems, reached)], axis=0)
+        joined, kept = (
+            settle_missing(joined, truth, missing, lacking),
+            ~lacking | (missing != "skip"),
+        )
+        if masks:
+            joined.counts["n_filtered"] = int((~every[kept]).sum())
+        return joined, Gates(*([x if x is None else x[kept] for x in side] for side in self))
+
+
+def _verdicts(
+    args: Namespace, file: Records, joined: Joined, truth: Records, systems: Sequence[np.ndarray]
+) -> np.ndarray:
     """For each document: 1 if it passes, 0 if not, and -1 if the filter never saw it."""
     passes = _passing(args, file, truth)
     if "weka" in file.extras and file.ids is None:
         raise file.error(0, f"the rows have no ids to join them to the others. {print_ids()}")
     places = places_in(joined.ids, file.keys)
-    predicted = np.any([system >= 0 for system in joined.systems], axis=0)
+    predicted = np.any([system >= 0 for system in systems], axis=0)
     if len(lacking := np.flatnonzero(predicted & (places < 0))):
         ids = listed(joined.ids.gather(lacking))
         raise file.error(-1, f"the binary filter has no row for {ids}. Add each with 0 or 1.")

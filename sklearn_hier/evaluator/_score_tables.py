@@ -37,6 +37,14 @@ def add_scores(
     report.tables.append(Table.of_records(title, records))
 
 
+def add_headline(report: Report, tallies: Mapping[str, Tally], resampling: Resampling) -> None:
+    """The few scores that the page starts with."""
+    main = [name for name in tallies if name.endswith("_f1") or name in ("map", "fmax")]
+    names = (main or list(tallies))[:4]
+    bounds = intervals([tallies[name] for name in names], resampling)
+    report.headline = {x: (tallies[x].value(), low, high) for x, (low, high) in zip(names, bounds)}
+
+
 def add_class_intervals(report: Report, resampling: Resampling) -> None:
     per_class, rows = report.data["per_class"], []
     for label, bounds in class_intervals(

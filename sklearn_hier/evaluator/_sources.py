@@ -32,6 +32,13 @@ def as_flag(name: str, value: Any, path: Any) -> str:
     return f"{flag}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 
 
+def distinct_names(paths: list[str]) -> list[str]:
+    """A file that is given again gets its number."""
+    return [
+        f"{x} ({number})" if x in paths[: number - 1] else x for number, x in enumerate(paths, 1)
+    ]
+
+
 def negative_label(args: Namespace) -> str:
     return args.negative_label or "other"
 

@@ -23,7 +23,7 @@ def tuned_threshold(args: Namespace) -> tuple[str, float, float]:
                 "would be too high. Give a development set."
             )
     truth, scores = args.tune_on
-    files = {"ground_truth_file": truth, "systems": [scores], "binary_prediction_file": None}
+    files = {"ground_truth_file": truth, "systems": [scores], "filters": []}
     docs = load_documents(Namespace(**vars(args) | files))
     if "y_score" not in docs.outputs:
         raise ValueError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import first_of_runs, gather, row_offsets
-from sklearn_hier._labels import Label, factorize, listed, plain, sorted_order, suggestion
+from sklearn_hier._labels import Label, factorize, likely_meant, listed, plain, sorted_order
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._graph import Graph
 
@@ -161,7 +161,7 @@ def _find_root(names: list[Label], tops: np.ndarray, root: Label) -> int | None:
         return int(tops[0]) if len(tops) == 1 and len(names) > 1 else None
     if root not in names:
         raise HierarchyError(
-            f"root={root!r} is not in the hierarchy{suggestion(root, names)}. "
+            f"root={root!r} is not in the hierarchy{likely_meant(root, names)}. "
             "Use root=None to add a root."
         )
     if names.index(root) not in tops:

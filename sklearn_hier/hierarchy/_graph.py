@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from sklearn_hier._arrays import (
     product_blocks,
     row_blocks,
     row_lengths,
+    row_offsets,
 )
 
 _STEP_BITS = _limits.DEPTH.bit_length()
@@ -39,6 +40,7 @@ class Graph:
         self.parents = pattern(indptr, indices, self.size)
         self.bounds = bounds
         self._base: Graph | None = None
+        self._tables: dict[Hashable, scipy.sparse.csr_array] = {}
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
         return Graph, (self.parents.indptr, self.parents.indices, self.bounds)
@@ -131,6 +133,42 @@ class Graph:
         ancestors = self.ancestors(include_root)
         for block in product_blocks(ancestors, *sides):
             yield [side[block] @ ancestors for side in sides]
+
+    def counted_below(
+        self, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array, include_root: bool
+    ) -> tuple[scipy.sparse.csr_array, np.ndarray, np.ndarray]:
+        """The nodes at or above either side's labels, and for each entry how many labels of each
+        side are at or under it. One product does for both, which use the halves of an integer."""
+        longest = max(row_lengths(side).max(initial=0) for side in (true, pred))
+        kind, bits = (np.int32, 16) if longest < 2**15 else (np.int64, 32)
+        halves = [
+            scipy.sparse.csr_array((np.full(x.nnz, unit, kind), x.indices, x.indptr), x.shape)
+            for x, unit in ((true, 1), (pred, 1 << bits))
+        ]
+        closed = (halves[0] + halves[1]) @ self._typed(include_root, kind)
+        return closed, closed.data & (1 << bits) - 1, closed.data >> bits
+
+    def _typed(self, include_root: bool, kind: type) -> scipy.sparse.csr_array:
+        """The ancestor table in a type, to which each product would otherwise convert it."""
+        if (include_root, kind) not in self._tables:
+            table = self.ancestors(include_root)
+            arrays = table.data.astype(kind), table.indices, table.indptr
+            self._tables[include_root, kind] = scipy.sparse.csr_array(arrays, table.shape)
+        return self._tables[include_root, kind]
+
+    def at_distance(self, steps: int) -> scipy.sparse.csr_array:
+        """Each node's ancestors to which the shortest way has this many edges."""
+        if steps not in self._tables:
+            order, bounds = self._by_distance
+            entries, ancestors = order[bounds[steps] : bounds[steps + 1]], self.ancestry[0]
+            indptr = np.searchsorted(entries, ancestors.indptr)
+            self._tables[steps] = pattern(indptr, ancestors.indices[entries], self.size)
+        return self._tables[steps]
+
+    @cached_property
+    def _by_distance(self) -> tuple[np.ndarray, np.ndarray]:
+        steps = self.ancestry[1]
+        return np.argsort(steps, kind="stable"), row_offsets(steps)
 
     def _walk_up(self, rows: scipy.sparse.csr_array, include_root: bool) -> scipy.sparse.csr_array:
         """Close rows a step at a time, where the ancestor table would cost more than it saves."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
@@ -14,13 +15,13 @@ import numpy as np
 from sklearn_hier._arrays import row_numbers
 from sklearn_hier._docstrings import documented
 from sklearn_hier._frames import as_list, unwrap
-from sklearn_hier._labels import ROW_TYPES, Label, check_choice, listed, suggestion
+from sklearn_hier._labels import ROW_TYPES, Label, check_choice, likely_meant, listed
 from sklearn_hier._parameters import checked
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy._build import Layout, build
 from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.hierarchy._icd import icd10_edges, plain_code
+from sklearn_hier.hierarchy._icd import Icd10Titles, icd10_edges, plain_code
 from sklearn_hier.hierarchy._icd9 import icd9_line, icd9_parts
 from sklearn_hier.hierarchy._paths import as_path, path_layout, read_paths, split_delimited
 
@@ -250,7 +251,7 @@ class Hierarchy:
         """
         hierarchy = cls(icd10_edges(check_choice("variant", variant, ("who", "cm"))), root=None)
         undotted = {code.replace(".", ""): code for code in hierarchy if "." in code}
-        return hierarchy._replace(_is_icd=True, _spellings=undotted)
+        return hierarchy._replace(_is_icd=True, _spellings=undotted, _titles=Icd10Titles(variant))
 
     @classmethod
     def icd9(cls, codes: Iterable[Any]) -> Hierarchy:
@@ -391,6 +392,26 @@ class Hierarchy:
         """
         return self._titles.get(self._names[self.node(label)])
 
+    def titles(self, labels: Iterable[Label]) -> dict[Label, str]:
+        """The titles of many classes.
+
+        Parameters
+        ----------
+        labels : iterable
+            In any of their spellings.
+
+        Returns
+        -------
+        dict
+            From each of them that is a class, and has a title, to that title.
+        """
+        if isinstance(self._titles, dict) and not self._titles:
+            return {}
+        labels = list(labels)
+        pairs = zip(labels, self.nodes(labels).tolist())
+        found = {x: self._titles.get(self._names[node]) for x, node in pairs if node >= 0}
+        return {label: title for label, title in found.items() if title}
+
     def to_networkx(self) -> nx.DiGraph:
         """Export the classes and edges.
 
@@ -489,7 +510,7 @@ class Hierarchy:
         """
         if unknown in self._retired:
             return f" ({self._retired[unknown]})"
-        return suggestion(unknown, self.labels)
+        return likely_meant(unknown, self.labels)
 
     def with_leaves(self, parents: Mapping[Label, Label]) -> Hierarchy:
         """Add classes below those that are here.
@@ -554,7 +575,7 @@ class Hierarchy:
         pairs = zip(nodes.tolist(), titles.values())
         named = {self._names[node]: str(title) for node, title in pairs if node >= 0}
         homes = {**self._namespaces, **(namespaces or {})}
-        return self._replace(_titles={**self._titles, **named}, _namespaces=homes)
+        return self._replace(_titles=_layered(named, self._titles), _namespaces=homes)
 
     def union(self, other: Hierarchy) -> Hierarchy:
         """Join two hierarchies, such as diagnoses and procedures.
@@ -635,7 +656,7 @@ class Hierarchy:
             _spellings=kept([same, *spellings]),
             _retired={label: why for part in parts for label, why in part._retired.items()},
             _is_icd=any(part._is_icd for part in parts),
-            _titles={x: text for part in parts[::-1] for x, text in part._titles.items()},
+            _titles=_layered(*(part._titles for part in parts)),
             _namespaces={x: home for part in parts[::-1] for x, home in part._namespaces.items()},
         )
 
@@ -665,6 +686,12 @@ class Hierarchy:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Hierarchy:
         return self
+
+
+def _layered(*tables: Any) -> Mapping[Label, str]:
+    """The first table that has a key decides. None is read before it is needed."""
+    kept = [table for table in tables if not isinstance(table, dict) or table]
+    return kept[0] if len(kept) == 1 else ChainMap(*kept)
 
 
 def of_path_nodes(paths: Iterable[Any]) -> Hierarchy:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from sklearn_hier._extras import require
 from sklearn_hier.hierarchy._icd9 import icd9_parts
@@ -52,3 +53,35 @@ def icd10_edges(variant: str) -> list[tuple[str, str]]:
         elif parent:
             edges.append((parent, code))
     return edges
+
+
+@cache
+def _titles(variant: str) -> dict[str, str]:
+    package = require("simple_icd_10" if variant == "who" else "simple_icd_10_cm", "icd")
+    titles = {code: package.get_description(code) for code in package.get_all_codes()}
+    if variant == "cm":
+        for code in [code for code in titles if package.get_parent(code) == code]:
+            titles[f"{code}-{code}"] = package.get_description(code, prioritize_blocks=True)
+    return {code: re.sub(r" \([A-Z]\w\w(-[A-Z]\w\w)?\)$", "", x) for code, x in titles.items()}
+
+
+class Icd10Titles(Mapping[str, str]):
+    """Looked up on first use, so that scorers stay small. Without the package there are none."""
+
+    def __init__(self, variant: str) -> None:
+        self.variant = variant
+
+    def _table(self) -> dict[str, str]:
+        try:
+            return _titles(self.variant)
+        except ImportError:
+            return {}
+
+    def __getitem__(self, code: str) -> str:
+        return self._table()[code]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table())
+
+    def __len__(self) -> int:
+        return len(self._table())

@@ -3,12 +3,15 @@
 from sklearn_hier.inspection._analysis import ErrorAnalysis, error_analysis
 from sklearn_hier.inspection._explain import Explanation, explain_sample
 from sklearn_hier.inspection._report import HierarchicalReport, hierarchical_classification_report
+from sklearn_hier.inspection._stages import StageAnalysis, stage_analysis
 
 __all__ = [
     "ErrorAnalysis",
     "Explanation",
     "HierarchicalReport",
+    "StageAnalysis",
     "error_analysis",
     "explain_sample",
     "hierarchical_classification_report",
+    "stage_analysis",
 ]

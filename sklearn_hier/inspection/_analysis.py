@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import as_list
-from sklearn_hier._labels import Label, as_text, check_choice, suggestion
-from sklearn_hier._tables import Table, Tabular
+from sklearn_hier._labels import Label, as_text, check_choice, likely_meant
+from sklearn_hier._tables import UNKNOWN, Table, Tabular
 from sklearn_hier._targets import Encoded, Reader, check_hierarchy, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.inspection._catalogue import Catalogue, catalogue
+from sklearn_hier.inspection._cells import cell_blocks
 from sklearn_hier.inspection._decisions import Decisions
 from sklearn_hier.inspection._explain import Explanation, explain_row
 from sklearn_hier.inspection._filter import apply_filter, read_verdicts, with_negative
-from sklearn_hier.inspection._kinds import KINDS, relations, sort_errors
-from sklearn_hier.metrics._reduce import scores_of
+from sklearn_hier.inspection._findings import FILTER, findings
+from sklearn_hier.inspection._ids import sample_ids
+from sklearn_hier.inspection._kinds import KINDS, Kinds
+from sklearn_hier.inspection._report import HierarchicalReport
+from sklearn_hier.metrics._reduce import Counts, scores_of
 
-FILTER = "(binary filter)"
 Records = list[dict[str, Any]]
 _TITLES = {
     "blame": "Blame: hierarchical errors by the decision that caused them",
@@ -38,7 +42,8 @@ class ErrorAnalysis(Tabular):
     ----------
     blame : list of dict
         By falling ``errors``: each ``parent``, the ``false_negatives`` and ``false_positives``
-        charged to it, their ``share`` of all, and ``examples``.
+        charged to it, their ``share`` of all, the ``documents`` that have them, ``f1_if_mended``
+        (hierarchical F1 without these errors) and ``examples``.
     local : list of dict
         For each ``parent``: the ``samples`` for which it is true and predicted, and there the
         ``precision``, ``recall`` and ``f1`` of its choice of children.
@@ -47,8 +52,11 @@ class ErrorAnalysis(Tabular):
     confusions : list of dict
         By falling ``count``: ``true``, ``predicted``, ``kind`` and ``examples``.
     filter : dict or None
-        The binary filter's matrix and scores, ``errors_caused``, ``errors_prevented``,
-        ``scores_with`` and ``scores_without``.
+        The binary filter's matrix and scores, the true labels that it ``lost``, ``errors_caused``,
+        ``errors_prevented``, ``scores_with`` and ``scores_without``. Those that turn on samples
+        ``unseen`` by the classifier are None.
+    findings : list of str
+        The three largest causes of error, in words.
     """
 
     blame: Records
@@ -58,34 +66,65 @@ class ErrorAnalysis(Tabular):
     filter: dict[str, Any] | None
     _data: Encoded
     _ids: Sequence[Any]
+    findings: Sequence[str] = ()
+
+    @property
+    def titles(self) -> dict[Label, str]:
+        """From each class in the analysis to its title, if it has one."""
+        keys = (
+            (self.blame, "parent"),
+            (self.local, "parent"),
+            (self.confusions, "true"),
+            (self.confusions, "predicted"),
+        )
+        return self._data.hierarchy.titles({x[key] for records, key in keys for x in records})
 
     def explain(self, sample: Any) -> Explanation:
         """The node sets behind the scores of the sample with this id; see `explain_sample`."""
         if sample not in self._ids:
-            raise ValueError(f"No sample has the id {sample!r}{suggestion(sample, self._ids)}.")
+            raise ValueError(f"No sample has the id {sample!r}{likely_meant(sample, self._ids)}.")
         return explain_row(self._data, self._ids.index(sample))
 
+    def catalogue(self, tree: HierarchicalReport, most: int) -> Catalogue:
+        """The classes of the same predictions' report, with their confusions and examples."""
+        return catalogue(tree, self._data, self._ids, self.confusions, most)
+
     def to_dict(self) -> dict[str, Any]:
-        return {part: getattr(self, part) for part in (*_TITLES, "filter")}
+        titles = {as_text(label): title for label, title in self.titles.items()}
+        words = {key: x for key, x in (("findings", self.findings), ("titles", titles)) if x}
+        return {part: getattr(self, part) for part in (*_TITLES, "filter")} | words
 
     def to_frame(self, part: str = "blame") -> Any:
         """A pandas DataFrame of "blame", "local", "kinds" or "confusions"."""
         check_choice("part", part, list(_TITLES))
         return Table.of_records(part, getattr(self, part)).to_frame()
 
+    def __repr__(self) -> str:
+        return "\n\n".join([*filter(None, ["\n".join(self.findings)]), Tabular.__repr__(self)])
+
     def tables(self, top: int = 10) -> list[Table]:
         """The first `top` rows of each part."""
-        tables = []
+        tables, titles = [], {as_text(label): title for label, title in self.titles.items()}
         for part, title in _TITLES.items():
             records = getattr(self, part)
             shown = records if part == "kinds" else records[:top]
             more = f" (first {top} of {len(records):,})" if len(shown) < len(records) else ""
-            tables.append(Table.of_records(title + more, list(map(_readable, shown))))
+            table = Table.of_records(title + more, list(map(_readable, shown)))
+            tables.append(
+                table.titled(
+                    titles, *(["true", "predicted"] if part == "confusions" else ["parent"])
+                )
+            )
         if self.filter is not None:
-            account = dict(self.filter)
+            account: dict[str, Any] = {
+                key: UNKNOWN if x is None else x for key, x in self.filter.items()
+            }
             after, before = account.pop("scores_with"), account.pop("scores_without")
             tables.append(Table.of_records("Binary filter", [{"stage": "filter", **account}]))
-            rows = [[name, after[name], before[name]] for name in after]
+            rows = [
+                [name, after[name], UNKNOWN if before[name] is None else before[name]]
+                for name in after
+            ]
             tables.append(Table("Effect of the filter", ["measure", "with", "without"], rows))
         return tables
 
@@ -131,7 +170,7 @@ def error_analysis(
         The samples' names, for examples. By default, their positions.
     binary_filter : array-like of 0 and 1, optional
         A first stage. Where it is 0, `negative_label` replaces `y_pred`, and the filter is charged
-        with the errors.
+        with the errors. Leave `y_pred` empty for the samples that the classifier never saw.
     negative_label : label, default="other"
         The class of the samples that the filter removes.
     n_examples : int, default=3
@@ -159,10 +198,7 @@ def error_analysis(
     reader = Reader(hierarchy, classes, id2label)
     data, batch = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
     count = len(batch.positions)
-    ids = range(batch.n_given) if ids is None else as_list(ids)
-    if len(ids) != batch.n_given:
-        raise ValueError(f"There are {len(ids):,} ids for {batch.n_given:,} samples.")
-    ids = ids if count == len(ids) else [ids[position] for position in batch.positions]
+    ids = sample_ids(ids, batch)
     weights = np.ones(count, dtype=int) if data.weights is None else data.weights
     passed, account = np.ones(count, dtype=bool), None
     if binary_filter is not None:
@@ -170,40 +206,48 @@ def error_analysis(
         data, account = apply_filter(data, passed, negative_label, weights)
 
     names, graph = [*data.hierarchy.names, FILTER], data.hierarchy.graph
-    decisions = Decisions(data, weights, passed, n_examples)
-    kinds, pairs = sort_errors(data, weights, n_examples)
+    decisions, errors = Decisions(graph, weights, passed), Kinds(graph)
+    for cells in cell_blocks(data):
+        decisions.add(cells)
+        errors.add(cells)
+    culprits, kinds, pairs = (
+        x.totals(weights, n_examples) for x in (decisions.ledger, errors.kinds, errors.pairs)
+    )
 
-    def examples(ledger: Any, keys: Sequence[int]) -> list[list[Any]]:
-        return [[ids[row] for row in ledger.examples[key]] for key in keys]
+    def examples(rows: list[list[int]]) -> list[list[Any]]:
+        return rows if isinstance(ids, range) else [[ids[row] for row in each] for each in rows]
 
-    culprits, confused = decisions.ledger.ranked(), pairs.ranked()
-    charges = decisions.charges[:, culprits]
-    true, pred = np.divmod(np.array(confused, dtype=np.int64), graph.size)
+    missed, spurious = charges = decisions.charges[:, culprits.keys]
+    hits, n_true, n_pred = decisions.hits + np.append(0, decisions.charges.sum(axis=1))
+    blame = _records(
+        parent=[names[node] for node in culprits.keys.tolist()],
+        errors=_tidy(charges.sum(axis=0)),
+        false_negatives=_tidy(missed),
+        false_positives=_tidy(spurious),
+        share=(charges.sum(axis=0) / (charges.sum() or 1)).tolist(),
+        documents=_tidy(culprits.samples),
+        f1_if_mended=scores_of(Counts(hits + missed, n_true, n_pred + missed - spurious))[
+            "f1"
+        ].tolist(),
+        examples=examples(culprits.examples),
+    )
+    pair, kind = np.divmod(pairs.keys, len(KINDS))
+    confusions = _records(
+        true=[names[node] for node in (pair // graph.size).tolist()],
+        predicted=[names[node] for node in (pair % graph.size).tolist()],
+        count=_tidy(pairs.amounts),
+        kind=[KINDS[x] for x in kind.tolist()],
+        examples=examples(pairs.examples),
+    )
+    found = dict(zip(kinds.keys.tolist(), zip(_tidy(kinds.amounts), examples(kinds.examples))))
+    by_kind = [
+        dict(zip(("kind", "count", "examples"), (x, *found.get(i, (0, [])))))
+        for i, x in enumerate(KINDS)
+    ]
+    score = float(scores_of(Counts(hits, n_true, n_pred))["f1"])
+    causes = list(islice(findings(data.hierarchy, decisions, blame, confusions, score), 3))
     return ErrorAnalysis(
-        blame=_records(
-            parent=[names[node] for node in culprits],
-            errors=_tidy(charges.sum(axis=0)),
-            false_negatives=_tidy(charges[0]),
-            false_positives=_tidy(charges[1]),
-            share=(charges.sum(axis=0) / (charges.sum() or 1)).tolist(),
-            examples=examples(decisions.ledger, culprits),
-        ),
-        local=_local(decisions, names),
-        kinds=_records(
-            kind=KINDS,
-            count=_tidy([kinds.totals[kind] for kind in range(len(KINDS))]),
-            examples=examples(kinds, range(len(KINDS))),
-        ),
-        confusions=_records(
-            true=[names[node] for node in true],
-            predicted=[names[node] for node in pred],
-            count=_tidy([pairs.totals[key] for key in confused]),
-            kind=[KINDS[kind] for kind in relations(graph, true, pred)],
-            examples=examples(pairs, confused),
-        ),
-        filter=account,
-        _data=data,
-        _ids=ids,
+        blame, _local(decisions, names), by_kind, confusions, account, data, ids, causes
     )
 
 
@@ -216,7 +260,7 @@ def _local(decisions: Decisions, names: list[Label]) -> Records:
     parents = np.flatnonzero(counts.n_true + counts.n_pred)
     parents = parents[np.argsort(-decisions.wrong_children.sum(axis=0)[parents], kind="stable")]
     return _records(
-        parent=[names[node] for node in parents],
-        samples=_tidy(decisions.reached[parents]),
+        parent=[names[node] for node in parents.tolist()],
+        samples=_tidy(decisions.samples()[parents]),
         **{part: values[parents].tolist() for part, values in scores_of(counts).items()},
     )

@@ -55,6 +55,11 @@ def confusion_at_depth(
     matrix += np.diag(weights @ true.multiply(pred) @ merge)
     matrix[:, -1] += weights * (n_wrong == 0) @ missed @ merge
     matrix[-1] += weights * (n_missed == 0) @ wrong @ merge
-    names = [*(as_text(data.hierarchy.names[node]) for node in shown), "(rest)", "(none)"]
+    labels = [data.hierarchy.names[node] for node in shown]
+    names = [
+        *(f"{as_text(x)} {data.hierarchy.title(x) or ''}".rstrip() for x in labels),
+        "(rest)",
+        "(none)",
+    ]
     used = np.flatnonzero(matrix.sum(axis=0) + matrix.sum(axis=1))
     return matrix[np.ix_(used, used)], [names[i] for i in used]

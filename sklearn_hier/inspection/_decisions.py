@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy
 
-from sklearn_hier._arrays import first_of_runs, gather, row_blocks, row_lengths, row_numbers
-from sklearn_hier._targets import Encoded
+from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.inspection._cells import Cells
 from sklearn_hier.inspection._ledger import Ledger
 from sklearn_hier.metrics._reduce import Counts
 
@@ -18,55 +17,57 @@ class Decisions:
     the way down went wrong. On a DAG, equally near ancestors share the charge.
     """
 
-    def __init__(
-        self, data: Encoded, weights: np.ndarray, passed: np.ndarray, n_examples: int
-    ) -> None:
-        self.graph = graph = data.hierarchy.graph
-        self.weights, self.passed = weights, passed
-        self.ledger = Ledger(n_examples)
+    def __init__(self, graph: Graph, weights: np.ndarray, passed: np.ndarray) -> None:
+        self.graph, self.weights, self.passed, self.ledger = graph, weights, passed, Ledger()
+        self.hits = 0.0
         self.reached = np.zeros(graph.size)  # the samples for which a node is true and predicted
-        self.wrong_children = np.zeros((2, graph.size))  # missed, spurious
-        self.charges = np.zeros((2, graph.size + 1))  # false negatives, false positives
-        start = 0
-        for true, pred in graph.closed(data.true, data.pred):
-            both = true.multiply(pred).tocsr()
-            self.reached += (weights * passed)[start : start + both.shape[0]] @ both
-            self._charge(true > pred, pred > true, both, start)
-            start += both.shape[0]
-        self.reached[0] = weights @ passed
+        # Each of these has a row for the missed nodes, and one for the spurious.
+        self.wrong_children = np.zeros((2, graph.size))  # by the parent that was reached
+        self.wrong_turns = np.zeros((2, graph.size))  # the same, by the child
+        self.charges = np.zeros((2, graph.size + 1))
 
     def local_counts(self) -> Counts:
         """For each parent, its children that are right, true and predicted where it is reached."""
         right = self.graph.children @ self.reached
         return Counts(right, right + self.wrong_children[0], right + self.wrong_children[1])
 
-    def _charge(
-        self,
-        missed: scipy.sparse.csr_array,
-        spurious: scipy.sparse.csr_array,
-        both: scipy.sparse.csr_array,
-        start: int,
-    ) -> None:
-        graph = self.graph
-        ancestors, steps = graph.ancestry
-        wrong = (missed.astype(np.int8) + 2 * spurious.astype(np.int8)).tocsr()
-        all_rows, all_sides = row_numbers(wrong.indptr), wrong.data - 1
-        agreed = np.sort(np.append(row_numbers(both.indptr) * graph.size + both.indices, 2**62))
-        for block in row_blocks(row_lengths(ancestors)[wrong.indices]):
-            positions, lengths = gather(ancestors.indptr, wrong.indices[block])
-            entry, above = np.repeat(np.arange(len(lengths)), lengths), ancestors.indices[positions]
-            keys = all_rows[block][entry] * graph.size + above
-            sound = (agreed[np.searchsorted(agreed, keys)] == keys) | (above == 0)
-            entry, above, distance = entry[sound], above[sound], steps[positions[sound]]
-            nearest = (
-                distance
-                == np.minimum.reduceat(distance, np.flatnonzero(first_of_runs(entry)))[entry]
-            )
-            entry, above, distance = entry[nearest], above[nearest], distance[nearest]
+    def samples(self) -> np.ndarray:
+        """For each parent, the samples that reach it. All that passed reach the root."""
+        return np.append(self.weights @ self.passed, self.reached[1:])
 
-            rows, sides = all_rows[block][entry] + start, all_sides[block][entry]
-            weight, passed = self.weights[rows], self.passed[rows]
-            np.add.at(self.wrong_children, (sides, above), weight * passed * (distance == 1))
-            culprit, share = np.where(passed, above, graph.size), weight / np.bincount(entry)[entry]
-            np.add.at(self.charges, (sides, culprit), share)
-            self.ledger.add(culprit, rows, share)
+    def add(self, cells: Cells) -> None:
+        nodes, rows = cells.nodes, cells.rows + cells.first
+        is_agreed = ((cells.true > 0) & (cells.pred > 0)) | (nodes == 0)
+        agreed = np.flatnonzero(is_agreed)
+        weight, passed = self.weights[rows[agreed]], self.passed[rows[agreed]]
+        self.hits += weight @ (nodes[agreed] > 0)
+        np.add.at(self.reached, nodes[agreed], 1.0 * weight * passed)
+        culprits, total = np.where(passed, nodes[agreed], self.graph.size), np.zeros(len(agreed))
+        for side, counts in enumerate((cells.pred, cells.true)):
+            wrong = np.flatnonzero((counts == 0) & ~is_agreed)
+            below, above, n_direct = self._nearest(cells, wrong, is_agreed)
+            shares = 1 / np.bincount(below)[below]
+            charged = np.bincount(above, shares, len(nodes))[agreed]
+            np.add.at(self.charges[side], culprits, charged * weight)
+            children = np.bincount(above[:n_direct], minlength=len(nodes))[agreed]
+            np.add.at(self.wrong_children[side], nodes[agreed], 1.0 * children * weight * passed)
+            turns = below[:n_direct]
+            counted = shares[:n_direct] * self.weights[rows[turns]] * self.passed[rows[turns]]
+            np.add.at(self.wrong_turns[side], nodes[turns], counted)
+            total += charged
+        self.ledger.add(*(x[total > 0] for x in (culprits, rows[agreed], total)))
+
+    def _nearest(
+        self, cells: Cells, wrong: np.ndarray, is_agreed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        """Pairs of a wrong cell and a nearest agreed one; and how many, at the start, are of a
+        child and its parent. The search goes up a step at a time, for the cells still open."""
+        pairs, is_open = [(wrong[:0], wrong[:0])], np.ones(len(is_agreed), dtype=bool)
+        while len(wrong):
+            below, above = cells.above(wrong, self.graph.at_distance(len(pairs)))
+            found = np.flatnonzero(is_agreed.take(above))
+            pairs.append((below[found], above[found]))
+            is_open[below[found]] = False
+            wrong = wrong[is_open.take(wrong)]
+        below, above = map(np.concatenate, zip(*pairs))
+        return below, above, sum(len(x) for x, _ in pairs[:2])

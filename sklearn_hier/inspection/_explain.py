@@ -30,6 +30,7 @@ class Explanation(Tabular):
 
     hierarchical: dict[str, Any]
     lca: dict[str, Any]
+    titles: dict[str, str] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {"hierarchical": self.hierarchical, "lca": self.lca}
@@ -50,7 +51,7 @@ class Explanation(Tabular):
         ]
         scores = [[name, *map(result.get, PARTS)] for name, result in measures.items()]
         return [
-            Table("Nodes", ["class", *measures], rows),
+            Table("Nodes", ["class", *measures], rows).titled(self.titles or {}, "class"),
             Table("Sample scores", ["measure", *PARTS], scores),
         ]
 
@@ -67,7 +68,9 @@ def explain_row(data: Encoded, row: int) -> Explanation:
         return labels | {name: float(value) for name, value in scores.items()}
 
     true, pred = (set(graph.climb(side[[row]].indices.tolist())) - {0} for side in data[:2])
-    return Explanation(described(true, pred), described(*lca_node_sets(data, row, row)))
+    titles = data.hierarchy.titles(data.hierarchy.named(true | pred))
+    sets = described(true, pred), described(*lca_node_sets(data, row, row))
+    return Explanation(*sets, {as_text(label): title for label, title in titles.items()})
 
 
 @documented

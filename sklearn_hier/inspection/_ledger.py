@@ -2,38 +2,43 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import first_of_runs
+from sklearn_hier._arrays import first_of_runs, offsets, places_in_rows, stable_order
+
+
+class Totals(NamedTuple):
+    """An entry for each key, by falling total."""
+
+    keys: np.ndarray
+    amounts: np.ndarray
+    samples: np.ndarray  # the weight of those behind it
+    examples: list[list[int]]
 
 
 class Ledger:
-    """Totals and example rows by integer key. Add rows in rising order."""
+    """Add rows in rising order."""
 
-    def __init__(self, n_examples: int) -> None:
-        self.n_examples = n_examples
-        self.totals: dict[int, float] = defaultdict(float)
-        self.examples: dict[int, list[int]] = defaultdict(list)
+    def __init__(self) -> None:
+        self._parts = [(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64), np.zeros(0))]
 
     def add(self, keys: np.ndarray, rows: np.ndarray, amounts: np.ndarray) -> None:
-        order = np.lexsort((rows, keys))
-        order = order[amounts[order] > 0]
-        keys, rows = keys[order], rows[order]
-        starts = np.flatnonzero(first_of_runs(keys))
-        for key, amount in zip(
-            keys[starts].tolist(), np.add.reduceat(amounts[order], starts).tolist()
-        ):
-            self.totals[key] += amount
-        distinct = first_of_runs(keys) | first_of_runs(rows)
-        keys, rows = keys[distinct], rows[distinct]
-        early = np.arange(len(keys)) - np.searchsorted(keys, keys) < self.n_examples
-        for key, row in zip(keys[early].tolist(), rows[early].tolist()):
-            examples = self.examples[key]
-            if len(examples) < self.n_examples and row not in examples:
-                examples.append(row)
+        self._parts.append((keys, rows, amounts))
 
-    def ranked(self) -> list[int]:
-        """The keys, by falling total."""
-        return sorted(self.totals, key=lambda key: (-round(self.totals[key], 9), key))
+    def totals(self, weights: np.ndarray, n_examples: int) -> Totals:
+        """Each amount is multiplied by its sample's weight."""
+        keys, rows, amounts = map(np.concatenate, zip(*self._parts))
+        order = stable_order(keys)
+        keys, rows, is_new = keys[order], rows[order], first_of_runs(keys[order])
+        places, distinct = np.cumsum(is_new) - 1, is_new | first_of_runs(rows)
+        amounts = np.bincount(places, amounts[order] * weights[rows])
+        places, rows = places[distinct], rows[distinct]
+        sizes = np.bincount(places)
+        early = rows[places_in_rows(offsets(sizes)) < n_examples].tolist()
+        bounds = offsets(np.minimum(sizes, n_examples)).tolist()
+        ranked = np.argsort(-np.round(amounts, 9), kind="stable")
+        examples = [early[bounds[i] : bounds[i + 1]] for i in ranked.tolist()]
+        samples = np.bincount(places, weights[rows])
+        return Totals(keys[is_new][ranked], amounts[ranked], samples[ranked], examples)

@@ -44,6 +44,8 @@ class HierarchicalReport(Tabular):
         From each depth, and from "all", to the pooled precision, recall, f1 and support.
     root : label or None
         The root that was left out; None if it was an added one.
+    titles : dict or None
+        From a class to its title, if any has one.
     """
 
     nodes: list[NodeRow]
@@ -51,6 +53,7 @@ class HierarchicalReport(Tabular):
     root: Label
     max_depth: int | None = None
     worst: int | None = None
+    titles: dict[Label, str] | None = None
 
     def __post_init__(self) -> None:
         for name in ("max_depth", "worst"):
@@ -87,6 +90,7 @@ class HierarchicalReport(Tabular):
             title += f" ({len(nodes):,} of {len(self.nodes):,} shown)"
         rows = [[as_text(node.label), *(getattr(node, x) for x in _COLUMNS)] for node in nodes]
         tree = Table(title, ["class", *_COLUMNS], rows, [node.depth - 1 for node in nodes])
+        tree = tree.titled({as_text(x): title for x, title in (self.titles or {}).items()}, "class")
         left_out = "an added root" if self.root is None else f"the root {as_text(self.root)}"
         totals = [[str(depth), *map(row.get, _COLUMNS)] for depth, row in self.depths.items()]
         return [tree, Table(f"Scores by depth, without {left_out}", ["depth", *_COLUMNS], totals)]
@@ -94,11 +98,17 @@ class HierarchicalReport(Tabular):
     def to_dict(self) -> dict[str, Any]:
         """``nodes``, by label, and ``depths``; nothing is folded away."""
         nodes = {node.label: dict(zip(node._fields[1:], node[1:])) for node in self.nodes}
+        for label, title in (self.titles or {}).items():
+            nodes[label]["title"] = title
         return {"root": self.root, "nodes": nodes, "depths": self.depths}
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each class that occurs."""
-        return Table("", NodeRow._fields, self.nodes).to_frame()
+        return Table("", NodeRow._fields, self.nodes).titled(self.titles or {}, "label").to_frame()
+
+    def caption(self, label: Label) -> str:
+        """A class's label, and its title if it has one."""
+        return f"{as_text(label)} {(self.titles or {}).get(label, '')}".rstrip()
 
 
 @documented
@@ -172,4 +182,5 @@ def hierarchical_classification_report(
     totals = scores_of(pooled, fill) | {"support": pooled.n_true}
     keys: list[int | str] = [*levels, "all"]
     depths = {key: {name: x[i].item() for name, x in totals.items()} for i, key in enumerate(keys)}
-    return HierarchicalReport(nodes, depths, data.hierarchy.root, max_depth, worst)
+    titles = data.hierarchy.titles(node.label for node in nodes) or None
+    return HierarchicalReport(nodes, depths, data.hierarchy.root, max_depth, worst, titles)

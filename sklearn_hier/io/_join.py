@@ -52,11 +52,11 @@ def join(truth: Records, systems: Sequence[Records], extra: str = "error") -> Jo
 
 
 def settle_missing(
-    joined: Joined, truth: Records, missing: str, excused: np.ndarray | None = None
+    joined: Joined, truth: Records, missing: str, lacking: np.ndarray | None = None
 ) -> Joined:
-    """Count the documents that a run lacks, unless `excused`; under "skip", leave them out."""
-    lacking = np.any([places < 0 for places in joined.systems], axis=0)
-    lacking = lacking if excused is None else lacking & ~excused
+    """Count the documents that are `lacking`, as by default a run does; "skip" leaves them out."""
+    if lacking is None:
+        lacking = np.any([places < 0 for places in joined.systems], axis=0)
     counts = {"n_unlabelled": 0, "n_missing": int(lacking.sum())} | joined.counts
     joined = (joined.kept(~lacking) if missing == "skip" else joined)._replace(counts=counts)
     if not len(joined.truth):

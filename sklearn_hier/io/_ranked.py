@@ -78,6 +78,15 @@ def distinct_by_rank(run: Records, hashes: np.ndarray | None = None) -> np.ndarr
     return order[pairs.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()]
 
 
+def in_rank_order(records: Records) -> Records:
+    """A run's distinct items by rank, without their scores; or a gold standard's relevant ones."""
+    kept = distinct_by_rank(records)
+    if records.grades is not None:
+        kept = np.flatnonzero(records.grades >= records.source.relevance_level)
+    items = records.items.gather(kept)
+    return replace(records, owners=records.owners[kept], items=items, values=None, grades=None)
+
+
 def rankings(gold: Records, queries: np.ndarray, run: Records, places: np.ndarray) -> Rankings:
     """For the gold's `queries`, which are at `places` in the run, or -1."""
     numbers = np.full(len(gold), -1)

@@ -60,4 +60,11 @@ def read_skos(path: FilePath, text: str, cycles: str, root: Any) -> Hierarchy:
     spellings |= {
         code: name for code, name in notations if uses[code] == 1 and code not in hierarchy
     }
-    return hierarchy.with_spellings(spellings)
+    # The last of a concept's labels is kept: English, or else one without a language.
+    labels = sorted(graph.subject_objects(skos.prefLabel), key=lambda pair: _preference(pair[1]))
+    return hierarchy.with_spellings(spellings).with_titles({str(x): str(y) for x, y in labels})
+
+
+def _preference(label: Any) -> tuple[bool, bool, str]:
+    language = getattr(label, "language", None) or ""
+    return language.partition("-")[0] == "en", not language, language + str(label)

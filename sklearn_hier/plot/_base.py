@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._extras import require
-from sklearn_hier._tables import printable
+from sklearn_hier._tables import clipped, printable
 
 BLUE, ORANGE, GREY = "#2166ac", "#d6801d", "#777777"
 
@@ -14,6 +14,10 @@ BLUE, ORANGE, GREY = "#2166ac", "#d6801d", "#777777"
 def shortened(text: str, most: int) -> str:
     """A label that fits. Draw it with ``parse_math=False``, so that $ stays a dollar sign."""
     text = printable(text)
+    if (
+        " " in text[:most] and "/" not in text and " > " not in text
+    ):  # a title says most at its start
+        return clipped(text, most)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[most // 2 - most + 1 :]}"
 
 

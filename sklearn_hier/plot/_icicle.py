@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._extras import require
-from sklearn_hier._labels import Label, as_text
+from sklearn_hier._labels import Label
 from sklearn_hier.inspection import HierarchicalReport, hierarchical_classification_report
 from sklearn_hier.inspection._report import NodeRow
 from sklearn_hier.plot._base import PredictionDisplay, shortened
@@ -122,7 +122,7 @@ class IcicleDisplay(PredictionDisplay):
                 ax.text(
                     node.depth - 0.46,
                     top + height / 2,
-                    f"{shortened(as_text(node.label), room)}  {node.f1:.2f}",
+                    f"{shortened(self.report.caption(node.label), room)}  {node.f1:.2f}",
                     color="black" if 0.15 < node.f1 < 0.82 else "white",
                     fontsize=_FONT,
                     verticalalignment="center_baseline",

@@ -50,7 +50,8 @@ def _text_lines(report: Report) -> Iterator[str]:
         yield from (_class_block(*row) for row in report.classes.rows)
         yield "== OVERALL ==\n"
     facts = "\n".join(f"{name}: {cell_text(value)}" for name, value in report.facts.items())
-    yield from (f"{part}\n" for part in [facts, *report.tables] if part)
+    findings = "\n".join(f"{n}. {printable(text)}" for n, text in enumerate(report.findings, 1))
+    yield from (f"{part}\n" for part in [facts, findings, *report.tables] if part)
     yield f"Signature: {report.signature}"
 
 

@@ -10,6 +10,7 @@ from sklearn_hier._tables import Table
 
 if TYPE_CHECKING:
     from sklearn_hier.inspection import HierarchicalReport
+    from sklearn_hier.inspection._catalogue import Catalogue
     from sklearn_hier.plot._base import Display
 
 
@@ -22,5 +23,10 @@ class Report:
     tables: list[Table]
     classes: Table | None = None  # per class: precision, recall, f1, tp, fp, fn, tn
     documents: Iterable[Sequence[str]] | None = None  # the cells of each per-document line
-    tree: HierarchicalReport | None = None  # shown in HTML alone, as are the figures
+    findings: list[str] = field(default_factory=list)  # in words, before the tables
+    # The rest is shown in HTML alone.
+    headline: dict[str, tuple[float, float, float]] = field(default_factory=dict)  # with intervals
+    page_tables: list[Table] = field(default_factory=list)  # these come first
+    catalogue: Catalogue | None = None
+    tree: HierarchicalReport | None = None
     figures: dict[str, Display] = field(default_factory=dict)

@@ -1,0 +1,38 @@
+"""The site is the README, the changelog and the pages here, with the API from the docstrings.
+
+Sphinx reads the clone's top folder, so that the pages' links work both there and on the site.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import sklearn_hier
+
+project, release = "sklearn-hier", sklearn_hier.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
+root_doc, include_patterns = "README", ["README.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst"]
+default_role, myst_heading_anchors = "py:obj", 3
+numpydoc_show_class_members = False
+autodoc_typehints = "none"
+html_theme, html_title = "furo", project
+
+
+def _with_contents(app: Any, page: str, source: list[str]) -> None:
+    """The README's table of pages is also the site's menu."""
+    if page == root_doc:
+        links = (
+            line.partition("](")[2].partition(".md)")[0] for line in source[0].split("\n| [")[1:]
+        )
+        pages = "\n".join(links).replace("docs/api", "docs/api\ndocs/reference")
+        source[0] += f"\n```{{toctree}}\n:hidden:\n\n{pages}\n```\n"
+
+
+def _with_front_page(app: Any, error: Exception | None) -> None:
+    if error is None:
+        front = Path(app.outdir, f"{root_doc}.html")
+        front.with_name("index.html").write_bytes(front.read_bytes())
+
+
+def setup(app: Any) -> None:
+    app.connect("source-read", _with_contents)
+    app.connect("build-finished", _with_front_page)
