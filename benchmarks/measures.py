@@ -78,6 +78,8 @@ def run() -> Iterator[Row]:
     (resampled,) = seconds(lambda: sh.compare(data.true, [data.pred], metrics="lca_f1", **options))
     yield times_peer("LCA-F with 1,000 resamples, time over LCA-F alone", resampled, lca, 5)
 
+    (analysis,) = seconds(lambda: sh.error_analysis(*sides, **options))
+    yield times_peer("error_analysis, time over LCA-F", analysis, lca, 5)
     yield from shared_work(data)
 
     rng = np.random.default_rng(0)

@@ -33,6 +33,12 @@ def _with_front_page(app: Any, error: Exception | None) -> None:
         front.with_name("index.html").write_bytes(front.read_bytes())
 
 
+def _is_scikit_learns(app: Any, what: str, name: str, *rest: Any) -> bool | None:
+    """It adds these methods to estimators, and their docstrings link into its own site."""
+    return True if name.startswith("set_") and name.endswith("_request") else None
+
+
 def setup(app: Any) -> None:
     app.connect("source-read", _with_contents)
+    app.connect("autodoc-skip-member", _is_scikit_learns)
     app.connect("build-finished", _with_front_page)
