@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 OLDEST := scikit-learn==1.6.0 numpy==1.26.4 scipy==1.13.1 networkx==3.2.1 numba==0.60.0 \
 	joblib==1.4.2 tqdm==4.66.1 matplotlib==3.8.4 polars==1.35.1 rdflib==7.0.0 openpyxl==3.1.0 simple-icd-10-cm==1.4.0 dask==2024.8.0 \
-	pandas==2.2.2 narwhals==2.0.0 lazy-loader==0.4 pyarrow==16.0.0
+	highspy==1.9.0 pandas==2.2.2 narwhals==2.0.0 lazy-loader==0.4 pyarrow==16.0.0
 
 .PHONY: demo test docs test-oldest bench clean
 

@@ -12,6 +12,8 @@ from benchmarks.data import REFERENCE
 
 GROUPS = [
     "measures",
+    "single",
+    "scores",
     "command",
     "ranking",
     "fields",

@@ -9,6 +9,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+
+class Stored(ClassifierMixin, BaseEstimator):
+    """Predicts its input, so that only scoring is timed."""
+
+    classes_ = np.arange(3)
+
+    def predict(self, X: Any) -> Any:
+        return X
+
 
 class Row(NamedTuple):
     what: str
@@ -26,7 +38,7 @@ class Row(NamedTuple):
         target = f">= {self.low:g}" if self.low else f"<= {self.high:g}" if self.high else ""
         verdict = "MISSED" if self.missed else "met" if target else ""
         return (
-            f"{self.what:<64}{self.value:>9.3g} {self.unit:<3}{target:<9}{verdict:<7}{self.detail}"
+            f"{self.what:<78}{self.value:>9.3g} {self.unit:<3}{target:<9}{verdict:<7}{self.detail}"
         )
 
 

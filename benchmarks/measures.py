@@ -3,33 +3,22 @@
 import tempfile
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import hiclass.metrics
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 
 import sklearn_hier as sh
 from benchmarks.data import Workload, mesh
-from benchmarks.harness import Row, in_new_process, seconds, speed_up, times_peer
+from benchmarks.harness import Row, Stored, in_new_process, seconds, speed_up, times_peer
 
 FIRST_CALL = """
 import time, sklearn_hier as sh
 function, hierarchy = sh.{name}, sh.Hierarchy([(1, 2), (1, 3)])
 start = time.perf_counter()
-function([2], [3], hierarchy=hierarchy)
+function([[2, 3]] * 9_999, [[3]] * 9_999, hierarchy=hierarchy)
 result = time.perf_counter() - start
 """
-
-
-class Stored(ClassifierMixin, BaseEstimator):
-    """Predicts its input, so that only scoring is timed."""
-
-    classes_ = np.arange(3)
-
-    def predict(self, X: Any) -> Any:
-        return X
 
 
 def shared_work(data: Workload) -> Iterator[Row]:
@@ -62,17 +51,19 @@ def shared_work(data: Workload) -> Iterator[Row]:
 def run() -> Iterator[Row]:
     data = mesh()
     sides, options = (data.true, data.pred), {"hierarchy": data.hierarchy, "classes": data.classes}
-    flat, hierarchical, lca, two_threads, hemkit = seconds(
+    flat, ours, hierarchical, lca, two_threads, hemkit = seconds(
         lambda: f1_score(*sides, average="samples"),
+        lambda: sh.flat_f1_score(*sides, **options, average="samples"),
         lambda: sh.hierarchical_f1_score(*sides, **options),
         lambda: sh.lca_f1_score(*sides, **options),
         lambda: sh.lca_f1_score(*sides, **options, n_jobs=2),
         lambda: sh.hemkit_scores(*sides, **options, numbering=data.numbering),
         repeat=15,
     )
-    yield times_peer("Hierarchical F, time over scikit-learn's flat F", hierarchical, flat, 2.5)
-    yield times_peer("Exact LCA-F, time over scikit-learn's flat F", lca, flat, 4)
-    yield times_peer("HEMKit-compatible, time over scikit-learn's flat F", hemkit, flat, 20)
+    yield times_peer("Flat F, time over scikit-learn's", ours, flat, 0.7)
+    yield times_peer("Hierarchical F, time over scikit-learn's flat F", hierarchical, flat, 1.3)
+    yield times_peer("Exact LCA-F, time over scikit-learn's flat F", lca, flat, 2.5)
+    yield times_peer("HEMKit-compatible, time over scikit-learn's flat F", hemkit, flat, 8)
     yield speed_up("Exact LCA-F, two threads over one", two_threads, lca, 1.6)
 
     (resampled,) = seconds(lambda: sh.compare(data.true, [data.pred], metrics="lca_f1", **options))
@@ -101,4 +92,4 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
         for what, high in (("compiling", 15), ("from the cache", None)):
             first, _ = in_new_process(FIRST_CALL.format(name="lca_f1_score"), NUMBA_CACHE_DIR=cache)
-            yield Row(f"First LCA call, {what}", first, "s", high=high)
+            yield Row(f"First large LCA call, {what}", first, "s", high=high)

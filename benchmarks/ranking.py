@@ -37,7 +37,7 @@ def ranked_lists(folder: Path) -> Iterator[Row]:
     ours, peer = seconds(
         lambda: sh.mean_average_precision(qrels, run), lambda: trec_map(qrels, run), repeat=5
     )
-    yield speed_up("MAP of 10,000 queries from dicts, speed over pytrec_eval", ours, peer, 1)
+    yield speed_up("MAP of 10,000 queries from dicts, speed over pytrec_eval", ours, peer, 2)
 
     (folder / "qrels").write_text("".join(f"{q} 0 {d} 1\n" for q in qrels for d in qrels[q]))
     (folder / "run").write_text(

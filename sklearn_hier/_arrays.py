@@ -58,13 +58,20 @@ def first_of_runs(values: np.ndarray) -> np.ndarray:
     return mask
 
 
-def distinct_integers(values: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
+def distinct_integers(values: np.ndarray, bound: Any) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values, rising, and each value's place among them. All are below `bound`."""
     if bound > 4 * len(values):
         return np.unique(values, return_inverse=True)
     occurs = np.zeros(bound, dtype=bool)
     occurs[values] = True
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
+
+
+def some_place(codes: np.ndarray, count: int) -> np.ndarray:
+    """For each code, a position that has it."""
+    places = np.empty(count, dtype=np.int64)
+    places[codes] = np.arange(len(codes))
+    return places
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:
@@ -94,29 +101,36 @@ def count_reaching(
     return stop - np.minimum(low, stop)
 
 
+def rounded_up(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Thresholds in the type of some scores, which pass them just as before, but more quickly."""
+    with np.errstate(over="ignore"):
+        near = values.astype(dtype)
+        return np.where(near < values, np.nextafter(near, dtype.type(np.inf)), near)
+
+
 def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     """The values, rising within each row."""
     return values[np.lexsort((values, row_numbers(indptr)))]
 
 
-def row_blocks(costs: Any) -> Iterator[slice]:
-    """Cut rows into runs whose costs add up to about one block of working memory."""
-    bounds = offsets(costs)
+def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
+    """Cut rows into runs whose costs add up to about so many `blocks` of working memory."""
+    bounds, room = offsets(costs), int(blocks * _limits.BLOCK_ENTRIES)
     start = 0
     while start < len(costs):
-        stop = int(np.searchsorted(bounds, bounds[start] + _limits.BLOCK_ENTRIES, "right")) - 1
+        stop = int(np.searchsorted(bounds, bounds[start] + room, "right")) - 1
         stop = max(stop, start + 1)
         yield slice(start, stop)
         start = stop
 
 
 def product_blocks(
-    right: scipy.sparse.csr_array, *lefts: scipy.sparse.csr_array
+    right: scipy.sparse.csr_array, *lefts: scipy.sparse.csr_array, blocks: float = 1
 ) -> Iterator[slice]:
-    """Runs of rows for which the products ``left[rows] @ right`` fit one block of memory."""
+    """Runs of rows for which the products ``left[rows] @ right`` fit so many `blocks` of memory."""
     sizes = row_lengths(right)
-    for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts)):
-        for inner in row_blocks(1 + sum(left[outer] @ sizes for left in lefts)):
+    for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts), blocks):
+        for inner in row_blocks(1 + sum(left[outer] @ sizes for left in lefts), blocks):
             yield slice(outer.start + inner.start, outer.start + inner.stop)
 
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
+from sklearn_hier._arrays import distinct_integers, some_place
+
 _EXACT_FLOATS = 2**53
+_LONG = 1_000
 
 
 class Unwrapped(NamedTuple):
@@ -18,8 +22,26 @@ class Unwrapped(NamedTuple):
     index: Any = None  # pandas' row ids
 
 
-def unwrap(data: Any) -> Unwrapped:
-    """Take data out of its library's container. What is in none comes back as it is."""
+class Coded(NamedTuple):
+    """A series of which entry i is ``names[codes[i]]``."""
+
+    names: list[Any]
+    codes: np.ndarray
+
+
+def unwrap(data: Any, coded: bool = False) -> Unwrapped:
+    """Take data out of its library's container. What is in none comes back as it is.
+
+    If `coded`, a long series of text is factorized by its own library.
+    """
+    if (
+        coded
+        and type(data) is np.ndarray
+        and data.dtype.kind == "U"
+        and data.ndim == 1
+        and len(data) > _LONG
+    ):
+        return Unwrapped(_coded_text(data))
     if (
         type(data) in (list, dict, np.ndarray)
         or isinstance(data, tuple)
@@ -40,12 +62,59 @@ def unwrap(data: Any) -> Unwrapped:
     if isinstance(frame, nw.DataFrame):
         return Unwrapped(_table(frame), _header(frame), nw.maybe_get_index(frame))
     if isinstance(frame, nw.Series):
+        if coded and len(frame) > _LONG and (series := _coded(frame)):
+            return Unwrapped(series, None, nw.maybe_get_index(frame))
         whole = frame.dtype.is_numeric() and not frame.null_count()
         values = frame.to_numpy() if whole else frame.to_list()
         return Unwrapped(values, None, nw.maybe_get_index(frame))
     if hasattr(data, "to_pylist") or (hasattr(data, "isna") and hasattr(data, "tolist")):
         return Unwrapped(data.tolist())  # Arrow's and pandas' arrays
     return Unwrapped(np.asarray(data) if hasattr(data, "__array__") else data)
+
+
+def _coded_text(text: np.ndarray) -> Coded:
+    """By a hash of the characters. The few that differ from their bucket's go by sorting."""
+    characters = np.ascontiguousarray(text).view(np.uint32).reshape(len(text), -1)
+    factors = np.random.default_rng(0).integers(2**32, size=characters.shape[1], dtype=np.uint32)
+    bits = min(len(text).bit_length(), 20)
+    used, codes = distinct_integers(characters @ (factors | 1) >> np.uint32(32 - bits), 1 << bits)
+    names = text[some_place(codes, len(used))]
+    odd = np.flatnonzero(names[codes] != text)
+    more, places = np.unique(text[odd], return_inverse=True)
+    codes[odd] = len(names) + places
+    return Coded([*names.tolist(), *more.tolist()], codes)
+
+
+def _coded(series: Any) -> Coded | None:
+    import narwhals as nw
+
+    native = series.to_native()
+    if series.dtype not in (nw.Categorical, nw.Enum, nw.String):
+        return None
+    if hasattr(native, "factorize"):  # pandas, whose "text" may hold any objects
+        with suppress(TypeError):
+            codes, names = native.factorize(use_na_sentinel=False)
+            names = names.tolist()
+            return (
+                None
+                if any(isinstance(x, tuple | frozenset) for x in names)
+                else Coded(names, codes)
+            )
+        return None
+    if hasattr(native, "dictionary_encode"):  # Arrow
+        encoded = native.combine_chunks().dictionary_encode()
+        names, numbers = (
+            encoded.dictionary.to_pylist(),
+            encoded.indices.fill_null(len(encoded.dictionary)),
+        )
+        used, codes = distinct_integers(numbers.to_numpy(), len(names) + 1)
+        return Coded(list(map([*names, None].__getitem__, used.tolist())), codes)
+    import polars as pl
+
+    native = native.cast(pl.Categorical) if series.dtype == nw.String else native
+    numbers = (native.to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy()
+    used, codes = distinct_integers(numbers, numbers.max() + 1)
+    return Coded(native.gather(some_place(codes, len(used))).to_list(), codes)
 
 
 def _table(frame: Any) -> Any:

@@ -91,10 +91,18 @@ def _train_counts(name: str, value: Any) -> dict[Label, float] | list[float]:
     return list(_node_weights(name, dict(enumerate(counts))).values())
 
 
+class _Numbering(dict[Label, int]):
+    """A copy that will not change, so what is derived from it can be kept."""
+
+    def __init__(self, numbers: Any) -> None:
+        super().__init__(numbers)
+        self.derived: dict[str, Any] = {}
+
+
 def _numbering(name: str, value: Any) -> Any:
-    if not hasattr(value, "get"):
+    if not hasattr(value, "keys"):
         raise ValueError(f"{name} must be a dict from label to number; see io.read_numbering.")
-    return value
+    return _Numbering(value)
 
 
 def check_weights(sample_weight: Any, n_samples: int, partly: bool = False) -> np.ndarray | None:

@@ -93,8 +93,8 @@ def test_a_system_against_itself(taxa, systems):
 
 
 def test_seeded_and_scored_once(taxa, systems, monkeypatch):
-    calls, search = [], lca.run_rows
-    monkeypatch.setattr(lca, "run_rows", lambda *a: calls.append(1) or search(*a))
+    calls, search = [], lca.Counts
+    monkeypatch.setattr(lca, "Counts", lambda *a: calls.append(1) or search(*a))
 
     def run(seed):
         return sh.compare(

@@ -105,8 +105,8 @@ def test_the_signature_has_what_affects_a_score(taxa):
 
 
 def test_work_is_shared(taxa, monkeypatch):
-    calls, search = [], lca.run_rows
-    monkeypatch.setattr(lca, "run_rows", lambda *a: calls.append(1) or search(*a))
+    calls, search = [], lca.Counts
+    monkeypatch.setattr(lca, "Counts", lambda *a: calls.append(1) or search(*a))
     names = ["lca_f1", "lca_recall_micro", "lca_fbeta(beta=2)", "flat_f1"]
     assert list(evaluate(TRUE, PRED, measures=names, hierarchy=taxa)) == names
     assert len(calls) == 1

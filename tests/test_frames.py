@@ -181,3 +181,58 @@ def test_another_separator(mark):
     with pytest.raises(HierarchyError, match="No label has the separator '/'"):
         Hierarchy.from_delimited([f"A{mark}x", "B"])
     assert len(Hierarchy.from_delimited([f"A{mark}x", "B/y"])) == 3
+
+
+LONG_SERIES = {
+    "numpy": np.array,
+    "strided": lambda y: np.repeat(np.array(y), 2)[::2],
+    "pandas": pd.Series,
+    "pandas text": lambda y: pd.Series(y, dtype="string"),
+    "pandas categorical": lambda y: pd.Series(pd.Categorical(y, ["unused", *set(y) - {None}])),
+    "polars": pl.Series,
+    "polars categorical": lambda y: pl.Series(y, dtype=pl.Categorical),
+    "polars enum": lambda y: pl.Series(y, dtype=pl.Enum(["unused", *set(y) - {None}])),
+    "arrow": lambda y: pa.chunked_array([y[:99], y[99:]]),
+    "arrow dictionary": lambda y: pa.array(["unused", *y]).dictionary_encode()[1:],
+}
+
+
+@pytest.mark.parametrize("nulls", [False, True])
+@pytest.mark.parametrize("form", LONG_SERIES)
+def test_long_series_score_as_lists_do(form, nulls, monkeypatch):
+    """They are factorized by their own library, and each distinct pair is scored once."""
+    rng = np.random.default_rng(0)
+    hierarchy = Hierarchy([(f"é{n // 5}", f"é{n}") for n in range(1, 900)])
+    names = np.array([*hierarchy.labels, *[None] * 50 * nulls], dtype=object)
+    true, pred, other = (rng.choice(names, 6_000) for _ in range(3))
+    pred[::2] = other[::3] = true[0]
+    pred[::4] = true[::4]
+    weights, groups = rng.integers(3, size=6_000), rng.integers(9, size=6_000)
+    measures = [
+        "flat_f1",
+        "hierarchical_f1",
+        "lca_f1",
+        "exact_match" if nulls else "neg_tree_distance",
+    ]
+
+    def results(true, *systems):
+        options = {"hierarchy": hierarchy, "sample_weight": weights}
+        compared = sh.compare(
+            true, systems, metrics=measures, groups=groups, n_resamples=9, **options
+        )
+        return [
+            *(
+                x
+                for row in compared.results.values()
+                for cell in row.values()
+                for x in cell.values()
+            ),
+            sh.hierarchical_f1_score(true, systems[0], average="macro", **options),
+            *np.concatenate(sh.lca_counts(true, systems[0], hierarchy=hierarchy)),
+        ]
+
+    found = results(*(LONG_SERIES[form](y.tolist()) for y in (true, pred, other)))
+    monkeypatch.setattr("sklearn_hier.evaluation._repeats._FEWEST", 10**9)
+    assert found == pytest.approx(
+        results(true.tolist(), pred.tolist(), other.tolist()), nan_ok=True
+    )

@@ -15,6 +15,7 @@ from scipy import sparse
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, LimitError
 from sklearn_hier.io import load_arff, read_labels
+from sklearn_hier.metrics import _lca_program
 from sklearn_hier.metrics._threads import run_rows
 from tests import naive
 from tests.strategies import ladder, problems
@@ -105,7 +106,9 @@ def test_memory_does_not_grow_with_the_closure():
 
 
 def lca_on_a_ladder():
-    return sh.lca_counts(["top", "bottom"], ["top", "top"], hierarchy=Hierarchy(ladder(40)))
+    return sh.lca_counts(
+        ["top", "bottom"], ["top", {"top", "x"}], hierarchy=Hierarchy([*ladder(40), ("top", "x")])
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,9 +124,9 @@ def lca_on_a_ladder():
             lambda: sh.tree_distance(["a1"], ["a1"], hierarchy=Hierarchy(ladder(7))),
             "pairs",
         ),
-        ("LCA_LABELS", 1, lca_on_a_ladder, "labels in sample 0"),
+        ("LCA_LABELS", 1, lca_on_a_ladder, "labels in sample 1"),
         ("SOLVER_VARIABLES", 9, lca_on_a_ladder, "sample 1 .* possible steps"),
-        ("SOLVER_SECONDS", 0, lca_on_a_ladder, "sample 1 .* search limit"),
+        ("SOLVER_WORK", 0, lca_on_a_ladder, "sample 1 .* steps of the search"),
         ("FILE_BYTES", 9, lambda: read_labels(__file__), "limit of 9 bytes"),
     ],
 )
@@ -151,6 +154,23 @@ def test_an_interrupt_stops_every_thread():
 
 def test_the_solver_serves_several_threads():
     hierarchy, rng = Hierarchy(ladder(16)), random.Random(0)
-    true, pred = (rng.choices(hierarchy.labels, k=600) for _ in range(2))
+    true, pred = ([rng.sample(hierarchy.labels, 2) for _ in range(600)] for _ in range(2))
     one, two = (sh.lca_counts(true, pred, hierarchy=hierarchy, n_jobs=n) for n in (1, 2))
     assert rows(one) == rows(two)
+
+
+def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
+    """Here the relaxation is far from whole, so it is the integer search that is stopped."""
+    rng, spent = random.Random(0), []
+    edges = [(f"p{p}", c) for c in range(120) for p in rng.sample(range(60), 6)]
+    graph = (hierarchy := Hierarchy([(p, str(c)) for p, c in edges])).graph
+    sides = [hierarchy.nodes(list(map(str, range(start, 120, 2)))).tolist() for start in (0, 1)]
+    monkeypatch.setattr("sklearn_hier._limits.SOLVER_WORK", 60_000_000)
+    check = _lca_program._Program._check
+    monkeypatch.setattr(
+        _lca_program._Program, "_check", lambda x, event: (check(x, event), spent.append(x.work))
+    )
+    for _ in range(2):
+        with pytest.raises(LimitError, match="steps of the search"):
+            _lca_program.best_graphs(graph, *sides)
+    assert spent[: len(spent) // 2] == spent[len(spent) // 2 :] != []

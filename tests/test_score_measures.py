@@ -2,6 +2,7 @@
 
 import random
 import tracemalloc
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -60,8 +61,11 @@ def test_map_equals_scikit_learn(case):
     assert sh.label_gmap_score(case.true, case.scores, classes=classes) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("average", ["micro", "samples", "macro", "weighted", None])
-def test_average_precision_equals_scikit_learn(case, average):
+def test_average_precision_equals_scikit_learn(case, average, weighted, monkeypatch):
+    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", int(case.weights[0]) ** 4)
+    case.weights **= weighted
     kept = np.arange(len(case.nodes)) < len(case.nodes) - 1
     if average not in ("micro", "samples"):
         kept &= case.closed.any(axis=0)
@@ -72,11 +76,11 @@ def test_average_precision_equals_scikit_learn(case, average):
     )
     value = sh.hierarchical_average_precision_score(
         case.true,
-        case.scores,
+        case.scores.astype(np.float32),
         average=average,
         exclude=case.nodes[-1:],
         propagate=case.propagate,
-        sample_weight=case.weights,
+        sample_weight=case.weights if weighted else None,
         **case.options,
     )
     np.testing.assert_allclose(value, expected)
@@ -101,6 +105,40 @@ def test_fmax_and_smin_against_a_plain_sweep(case, weighted):
     options = case.options | {"node_weights": bits, "propagate": case.propagate}
     assert sh.fmax_score(case.true, case.scores, **options) == pytest.approx(max(f))
     assert sh.smin_loss(case.true, case.scores, **options) == pytest.approx(min(s))
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_the_best_point_is_that_of_the_curve_at_every_score(seed, monkeypatch):
+    """The measures look at the highest scores first, and the curve only at some thresholds."""
+    rng, pick = np.random.default_rng(seed), random.Random(seed).choice
+    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", pick([90, 10**6]))
+    monkeypatch.setattr("sklearn_hier.metrics._curve_search._FIRST_TRY", pick([1, 2]))
+    hierarchy = sh.Hierarchy([(p, n) for n in range(1, 200) for p in {n // 9, n // pick([7, 9])}])
+    true = rng.random((12, 200)) < 0.008
+    true[0, 99] = True
+    scores = (rng.random(true.shape) + pick([0, 0.3, 0.9]) * true) * rng.random((12, 1)) ** pick(
+        [0, 1]
+    )
+    scores = scores.round(pick([1, 2, 9])).astype(pick("fd")) * (
+        rng.random(true.shape) < pick([0.1, 1])
+    )
+    scores -= pick([0, 0, 2])
+    every = np.unique(scores).astype(float)
+    grid = pick([None, None, np.quantile(every, rng.random(40))])
+    options = {
+        "hierarchy": hierarchy,
+        "classes": range(200),
+        "norm": pick(["cafa", "pred", "gt"]),
+        "propagate": pick(["max", "max", None]),
+        "sample_weight": pick([None, rng.integers(1, 4, 12)]),
+        "node_weights": pick([None, dict(enumerate(rng.integers(3, size=200)))]),
+    }
+    sides = true, pick([np.asarray, sparse.csr_array])(scores)
+    curve = partial(sh.hierarchical_precision_recall_curve, *sides, **options)
+    for whole in [curve(thresholds=every), curve()] if grid is None else [curve(thresholds=grid)]:
+        assert sh.fmax_score(*sides, thresholds=grid, **options) == pytest.approx(whole.f1.max())
+        least = whole.distance()[whole.coverage > 0].min()
+        assert sh.smin_loss(*sides, thresholds=grid, **options) == pytest.approx(least)
 
 
 def test_information_accretion(case):

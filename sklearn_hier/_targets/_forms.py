@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import offsets, row_offsets
-from sklearn_hier._frames import unwrap
+from sklearn_hier._arrays import distinct_integers, offsets, row_offsets
+from sklearn_hier._frames import Coded, unwrap
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, is_missing, plain
 from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
 from sklearn_hier.hierarchy._paths import read_paths
@@ -42,6 +42,10 @@ def read_form(y: Any, header: Columns, what: str, classes: Columns, paths: bool)
     """Read one unwrapped target, which messages call `what`."""
     if isinstance(y, LabelRows):  # already read, from a file or by a decision rule
         return Target(y, "sets")
+    if isinstance(y, Coded):
+        (names, _, codes), form, missing, width = _read_sequence(y.names, what, None, paths)
+        rows = LabelRows(names, np.arange(len(y.codes) + 1), codes[y.codes])
+        return Target(rows, form, None if missing is None else missing[y.codes], width)
     if scipy.sparse.issparse(y):
         return _read_sparse(y, what)
     unordered = isinstance(y, str | bytes | Mapping | set | frozenset)
@@ -120,7 +124,8 @@ def built_in_entries(y: Any) -> tuple[list[Any], set[type]]:
 
 def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
     if isinstance(y, np.ndarray) and y.dtype.kind in "iu" and not paths:
-        names, codes = np.unique(y, return_inverse=True)
+        least, most = (int(y.min()), int(y.max())) if len(y) else (0, 0)
+        names, codes = distinct_integers(y, most + 1 if least >= 0 else np.inf)
         return Target(LabelRows(names.tolist(), np.arange(len(y) + 1), codes), "labels", None, 1)
     items, kinds = built_in_entries(y)
     if any(issubclass(kind, Mapping) for kind in kinds):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +30,20 @@ class Truth:
         lists = [("y_true", batch.true.names), *((output, x.names) for x in self.systems)]
         by_position = isinstance(batch.true.names, range)
         self.vocabulary = Vocabulary(None if by_position else hierarchy, lists)
-        self.matrix = to_matrix(batch.true, self.vocabulary.codes[0], self.vocabulary.size)
+        self.rows = batch.true
         self.positions = batch.positions
         self._derived: dict[Hashable, Any] = {}
+
+    @cached_property
+    def matrix(self) -> scipy.sparse.csr_array:
+        return to_matrix(self.rows, self.vocabulary.codes[0], self.vocabulary.size)
+
+    def of_rows(self, rows: LabelRows, positions: np.ndarray) -> Truth:
+        """The truth of some samples, on the same vocabulary."""
+        truth = object.__new__(Truth)
+        vars(truth).update(vars(self), rows=rows, positions=positions, _derived={})
+        vars(truth).pop("matrix", None)
+        return truth
 
     def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:
         """What is derived for all systems alike."""
@@ -76,9 +88,12 @@ class Paired:
         self.truth, self.place = truth, place
         self.output = truth.systems[place] if output is None else output
         self.derived: dict[Hashable, Any] = {}
-        if isinstance(self.output, LabelRows):
-            vocabulary = truth.vocabulary
-            self.matrix = to_matrix(self.output, vocabulary.codes[place + 1], vocabulary.size)
+
+    @cached_property
+    def matrix(self) -> scipy.sparse.csr_array:
+        """The predicted labels, over the vocabulary's codes."""
+        vocabulary = self.truth.vocabulary
+        return to_matrix(self.output, vocabulary.codes[self.place + 1], vocabulary.size)
 
 
 class LabelSets(NamedTuple):

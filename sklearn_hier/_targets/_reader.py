@@ -214,7 +214,7 @@ class Reader:
         only once all ancestors are added. With `ranks`, ranked lists will do for scores.
         """
         truth, weights = (
-            unwrap(y_true),
+            unwrap(y_true, coded=not self.paths),
             unwrap(sample_weight) if sample_weight is not None else None,
         )
         true = self._target(truth, "y_true", None, need_names)
@@ -222,7 +222,11 @@ class Reader:
         for what, systems in outputs.items():
             for system in systems:
                 are_lists = isinstance(system, RankedLists)
-                given = unwrap(system.lists if are_lists else system)
+                given = (
+                    unwrap(system.lists)
+                    if are_lists
+                    else unwrap(system, what != "y_score" and not self.paths)
+                )
                 check_aligned(
                     {"y_true": truth.index, what: given.index}
                     | {"sample_weight": weights and weights.index}

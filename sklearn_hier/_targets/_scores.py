@@ -15,6 +15,7 @@ from sklearn_hier._arrays import (
     as_dense,
     first_of_runs,
     offsets,
+    rounded_up,
     row_blocks,
     row_numbers,
     row_offsets,
@@ -86,12 +87,12 @@ def passing(matrix: Any, threshold: Any = None, top_k: int | None = None) -> Ent
     if not is_dense:
         kept = matrix.data >= lowest[matrix.indices]
         return Entries(row_numbers(matrix.indptr)[kept], matrix.indices[kept], matrix.data[kept])
-    parts = []
+    parts, lowest = [], rounded_up(lowest, matrix.dtype)
     for block in row_blocks(np.full(*matrix.shape)):
         scores, least = matrix[block], lowest
         if top_k and top_k < scores.shape[1]:
             least = np.maximum(least, np.partition(scores, -top_k, axis=1)[:, [-top_k]])
-        rows, columns = np.nonzero(scores >= least)
+        rows, columns = np.divmod(np.flatnonzero(scores >= least), scores.shape[1])
         parts.append((rows + block.start, columns, scores[rows, columns]))
     return Entries(*map(np.concatenate, zip(*parts)))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn_hier._docstrings import complete
 from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
-from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.evaluation.tally import Tally, map_results
 
 Decorator = Callable[[Step], Callable[..., Any]]
 _Kind = inspect.Parameter
@@ -66,7 +67,8 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
         outputs = {output: [given]} | {key: [params.pop(name, None)] for name, key in also.items()}
         evaluator = Evaluator([declaration], params)
         prepared = evaluator.prepare(y_true, outputs, sample_weight)
-        return _resolved(evaluator.tallies(prepared.systems[0])[declaration.name], prepared)
+        result = evaluator.tallies(prepared.systems[0])[declaration.name]
+        return map_results(partial(_resolved, prepared), result)
 
     for name in ("__name__", "__qualname__", "__module__", "__doc__"):
         setattr(public, name, getattr(formula, name))
@@ -80,14 +82,10 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
     return public
 
 
-def _resolved(result: Any, prepared: Prepared) -> Any:
-    """Tallies as their values, and per-sample arrays with 0 or NaN for samples left out."""
+def _resolved(prepared: Prepared, result: Any) -> Any:
+    """A tally as its value, or a per-sample array with 0 or NaN for the samples left out."""
     if isinstance(result, Tally):
         return result.value(prepared.weights)
-    if isinstance(result, np.ndarray):
-        values = np.full(prepared.n_given, 0 if result.dtype.kind == "i" else np.nan, result.dtype)
-        values[prepared.positions] = result
-        return values
-    if isinstance(result, dict):
-        return {name: _resolved(part, prepared) for name, part in result.items()}
-    return getattr(result, "_make", tuple)(_resolved(part, prepared) for part in result)
+    values = np.full(prepared.n_given, 0 if result.dtype.kind == "i" else np.nan, result.dtype)
+    values[prepared.positions] = result
+    return values

@@ -71,8 +71,11 @@ def chosen(
 
 def truth_sizes(prepared: Prepared) -> np.ndarray:
     """Each sample's number of true labels."""
-    system = next(iter(prepared.systems[0].values()))
-    return row_lengths(tidied(system.truth.matrix))
+    truth = next(iter(prepared.systems[0].values())).truth
+    lengths = np.diff(truth.rows.indptr)
+    if lengths.max() <= 1 and truth.vocabulary.codes[0].min(initial=0) >= 0:
+        return lengths
+    return row_lengths(tidied(truth.matrix))
 
 
 def has_label_sets(prepared: Prepared) -> bool:

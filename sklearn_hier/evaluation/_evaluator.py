@@ -13,8 +13,9 @@ from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Voc
 from sklearn_hier._targets._queries import Rankings, read_rankings
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
 from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._repeats import Distinct
 from sklearn_hier.evaluation._suites import Entry, Suite
-from sklearn_hier.evaluation.tally import negated
+from sklearn_hier.evaluation.tally import map_results, negated
 from sklearn_hier.hierarchy import Hierarchy
 
 _SCALARS = (str, int, float, type(None))
@@ -69,7 +70,9 @@ class Request(NamedTuple):
 
     def run(self, system: Mapping[str, Any]) -> Any:
         """The formula's result, after those steps that no other measure has taken yet."""
-        data = source = system[self.output]
+        distinct = Distinct.of(system[self.output])
+        data: Any
+        data = source = system[self.output] if distinct is None else distinct.system
         key: tuple[Any, ...] = ()
         for step in self.measure.takes.steps:
             values = [self.params[name] for name in keywords(step)]
@@ -77,6 +80,7 @@ class Request(NamedTuple):
             if key not in source.derived:  # holding on to the values keeps their ids distinct
                 source.derived[key] = self.call(step, data), values
             data = source.derived[key][0]
+        data = data if distinct is None else map_results(distinct.repeated, data)
         return data.mapped(negated) if self.signed and self.measure.is_loss else data
 
 

@@ -6,7 +6,7 @@ Weighting, batching, resampling and swapping samples then only change the sums.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -90,22 +90,44 @@ class Tally(NamedTuple):
     """`finish` maps sums, along their last axis, to the score.
 
     `check` sees the sums of the real samples, never resampled ones, and may warn or refuse. Both
-    must pickle.
+    must pickle. `shortcut` is a quicker way from sample weights to the score, or to None.
     """
 
-    statistics: Dense | Streamed
+    statistics: Any  # Dense, Streamed, or what has their methods
     finish: Callable[[np.ndarray], Any]
     check: Callable[[np.ndarray], None] | None = None
+    shortcut: Callable[[np.ndarray | None], float | None] | None = None
 
     def sums(self, weights: np.ndarray | None = None) -> Sums:
-        return Sums(self.statistics.total(weights), self.statistics.classes, *self[1:])
+        return Sums(self.statistics.total(weights), self.statistics.classes, *self[1:3])
 
     def value(self, weights: np.ndarray | None = None) -> Any:
-        return self.sums(weights).value()
+        quick = self.shortcut(weights) if self.shortcut else None
+        return self.sums(weights).value() if quick is None else quick
 
     def mapped(self, function: Callable[[Any], Any]) -> Tally:
         """The tally of a function of this one's score."""
-        return self._replace(finish=partial(_composed, function, self.finish))
+        shortcut = self.shortcut and partial(_composed, function, self.shortcut)
+        return self._replace(finish=partial(_composed, function, self.finish), shortcut=shortcut)
+
+
+class Deferred:
+    """Stands in for a tally of unnamed statistics, which is made only if its sums are needed."""
+
+    classes, over_classes = None, False
+
+    def __init__(self, make: Callable[[], Tally]) -> None:
+        self.made = cache(make)
+
+    def total(self, weights: np.ndarray | None) -> np.ndarray:
+        return self.made().statistics.total(weights)
+
+    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> Any:
+        return self.made().statistics.by_unit(units, weights)
+
+    def tally(self) -> Tally:
+        """It does not pickle."""
+        return Tally(self, lambda x: self.made().finish(x), lambda x: self.made().check(x))  # type: ignore[misc]
 
 
 class Sums(NamedTuple):
@@ -133,8 +155,18 @@ class Sums(NamedTuple):
         return self._replace(values=values.ravel(), classes=classes)
 
 
+def map_results(function: Callable[[Any], Any], result: Any) -> Any:
+    """A formula's result, with each of its tallies and per-sample arrays changed."""
+    if isinstance(result, Tally | np.ndarray):
+        return function(result)
+    if isinstance(result, dict):
+        return {name: map_results(function, part) for name, part in result.items()}
+    return getattr(result, "_make", tuple)(map_results(function, part) for part in result)
+
+
 def _composed(outer: Callable[[Any], Any], inner: Callable[[Any], Any], sums: np.ndarray) -> Any:
-    return outer(inner(sums))
+    result = inner(sums)
+    return None if result is None else outer(result)
 
 
 def negated(score: Any) -> Any:

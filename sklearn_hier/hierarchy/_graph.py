@@ -119,13 +119,15 @@ class Graph:
         nodes = np.linspace(0, self.size - 1, _PROBES).astype(int).tolist()
         return self.size * float(np.median([len(self.climb([node])) for node in nodes]))
 
+    @property
+    def has_small_table(self) -> bool:
+        return self.typical_pairs <= _SMALL_TABLE / 4
+
     def closed(
         self, *sides: scipy.sparse.csr_array, include_root: bool = False
     ) -> Iterator[list[scipy.sparse.csr_array]]:
         """Each side's label rows with all their ancestors, in blocks of bounded size."""
-        few_labels = sum(side.nnz for side in sides) < self.size / 4
-        walk = self.typical_pairs > (_SMALL_TABLE if few_labels else _limits.ANCESTOR_PAIRS / 2)
-        if walk and len(self.bounds) < _SHALLOW:
+        if self._prefers_walking(*sides):
             costs = 1 + sum(map(row_lengths, sides)) * int(self.typical_pairs / self.size / 8 + 1)
             for block in row_blocks(costs):
                 yield [self._walk_up(side[block], include_root) for side in sides]
@@ -134,19 +136,42 @@ class Graph:
         for block in product_blocks(ancestors, *sides):
             yield [side[block] @ ancestors for side in sides]
 
+    def _prefers_walking(self, *sides: scipy.sparse.csr_array) -> bool:
+        few_labels = sum(side.nnz for side in sides) < self.size / 4
+        walk = self.typical_pairs > (_SMALL_TABLE if few_labels else _limits.ANCESTOR_PAIRS / 2)
+        return walk and len(self.bounds) < _SHALLOW
+
+    def closed_sizes(
+        self, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array, include_root: bool
+    ) -> list[list[np.ndarray]] | None:
+        """By blocks, the sizes of the closed rows' overlap and of each side; None if it walks."""
+        if self._prefers_walking(true, pred):
+            return None
+        ancestors, parts = self.ancestors(include_root), []
+        for block in product_blocks(ancestors, true, pred, blocks=4):
+            closed, halves = self.counted_below(true[block], pred[block], include_root)
+            sizes, filled = np.zeros((closed.shape[0], 2), np.int64), row_lengths(closed) > 0
+            # With each half cut to 0 or 1, one sum of 64 bits counts both sides.
+            flags = (halves > 0).astype(np.uint32).view(np.uint64).ravel()
+            sizes[filled] = (
+                np.add.reduceat(flags, closed.indptr[:-1][filled]).view(np.uint32).reshape(-1, 2)
+            )
+            parts.append([sizes.sum(axis=1) - row_lengths(closed), *sizes.T])
+        return parts
+
     def counted_below(
         self, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array, include_root: bool
-    ) -> tuple[scipy.sparse.csr_array, np.ndarray, np.ndarray]:
-        """The nodes at or above either side's labels, and for each entry how many labels of each
-        side are at or under it. One product does for both, which use the halves of an integer."""
+    ) -> tuple[scipy.sparse.csr_array, np.ndarray]:
+        """The nodes at or above either side's labels, and for each entry a row with the labels of
+        each side at or under it. One product does for both, in the halves of an integer."""
         longest = max(row_lengths(side).max(initial=0) for side in (true, pred))
-        kind, bits = (np.int32, 16) if longest < 2**15 else (np.int64, 32)
+        kind, half = (np.uint32, np.uint16) if longest < 2**16 else (np.uint64, np.uint32)
         halves = [
             scipy.sparse.csr_array((np.full(x.nnz, unit, kind), x.indices, x.indptr), x.shape)
-            for x, unit in ((true, 1), (pred, 1 << bits))
+            for x, unit in zip((true, pred), np.eye(2, dtype=half).view(kind).ravel())
         ]
         closed = (halves[0] + halves[1]) @ self._typed(include_root, kind)
-        return closed, closed.data & (1 << bits) - 1, closed.data >> bits
+        return closed, closed.data.view(half).reshape(-1, 2)
 
     def _typed(self, include_root: bool, kind: type) -> scipy.sparse.csr_array:
         """The ancestor table in a type, to which each product would otherwise convert it."""

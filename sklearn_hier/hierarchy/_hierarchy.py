@@ -28,6 +28,7 @@ from sklearn_hier.hierarchy._paths import as_path, path_layout, read_paths, spli
 if TYPE_CHECKING:
     import networkx as nx
 
+_MANY_LABELS = 1_000
 _STORED = (
     "_names",
     "_graph",
@@ -70,6 +71,8 @@ class Hierarchy:
     _is_icd = False  # its codes match in any case, and with marks
     _titles: Mapping[Label, str] = {}  # hierarchies stored by version 0.1.0 have neither
     _namespaces: Mapping[Label, str] = {}
+    # A matrix's classes come again with every batch, and comparing is quicker than looking up.
+    _last_lookup: tuple[Any, Any] = None, None
 
     def __init__(
         self,
@@ -474,10 +477,15 @@ class Hierarchy:
         ndarray
             With -1 for a label that is no class.
         """
+        last = self._last_lookup
+        if isinstance(labels, list) and labels == last[0]:
+            return last[1].copy()
         found = map(self._index.get, labels, itertools.repeat(-1))
         nodes = np.fromiter(found, dtype=np.int32, count=len(labels))
         for place in np.flatnonzero(nodes < 0).tolist() if self._is_icd else ():
             nodes[place] = self._find(labels[place])
+        if len(labels) >= _MANY_LABELS:
+            self._last_lookup = list(labels), nodes.copy()
         return nodes
 
     def named(self, nodes: Iterable[int]) -> tuple[Label, ...]:

@@ -18,7 +18,8 @@ class Cells:
     def __init__(self, data: Encoded, block: slice, columns: np.ndarray) -> None:
         """`columns` is working space with an entry for each node."""
         graph, sides = data.hierarchy.graph, (data.true[block], data.pred[block])
-        closed, self.true, self.pred = graph.counted_below(*sides, include_root=True)
+        closed, counts = graph.counted_below(*sides, include_root=True)
+        self.true, self.pred = counts.T.copy()
         self.first, self.rows, self.nodes = block.start, row_numbers(closed.indptr), closed.indices
         cells = np.arange(len(self.nodes), dtype=np.int32)
         columns[self.nodes] = cells

@@ -1,70 +1,111 @@
-"""How kernels are compiled."""
+"""Compiles a kernel with numba, such that neither its cache nor Ctrl-C can spoil a run."""
 
 from __future__ import annotations
 
-import mmap
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import hashlib
+import inspect
+import signal
+import sys
+import threading
+import types
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
-import numba
-import numpy as np
-import scipy
-
-# Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting
-# be switched off, which would otherwise touch every scratch array at every call of a helper.
+# Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting be
+# switched off, without which they take several times as long. The option is private, so
+# pyproject.toml allows only the versions of numba that it has been tried with.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
-_HEAP_BYTES = 2**21
+_OF_HELPERS: dict[str, Any] = _OPTIONS | {
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 
-def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call. It must be in its kernel's own file, since the
-    cache does not notice edits elsewhere."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(**options)(function)
+class Compiler:
+    """Compiles copies of a function and of its helpers, so that the originals stay plain Python.
 
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile an entry point on first use, and cache it on disk where that is possible."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no writable cache folder
-        return numba.njit(**_OPTIONS)(function)
-
-
-class Problem(NamedTuple):
-    """The CSR arrays of each node's parents and of each sample's labels."""
-
-    parent_start: np.ndarray
-    parents: np.ndarray
-    true_start: np.ndarray
-    true: np.ndarray
-    pred_start: np.ndarray
-    pred: np.ndarray
-
-
-def problem(*matrices: scipy.sparse.csr_array) -> Problem:
-    """The arrays of (parents, true, pred), always typed alike so that one compilation serves."""
-    arrays = []
-    for matrix in matrices:
-        for array, dtype in ((matrix.indptr, np.int64), (matrix.indices, np.int32)):
-            view = np.ascontiguousarray(array, dtype=dtype).view()
-            view.flags.writeable = False
-            arrays.append(view)
-    return Problem(*arrays)
-
-
-def zeros(count: int, dtype: Any = np.int32) -> np.ndarray:
-    """Zeroed scratch space.
-
-    Most of a large array is there for the rare large sample, so it is mapped, and only the pages
-    in use cost time. A small one is quicker from the heap, whose pages are already in place.
+    The helpers are the functions of its own file, since the cache misses edits elsewhere.
     """
-    size = count * np.dtype(dtype).itemsize
-    if size < _HEAP_BYTES:
-        return np.zeros(count, dtype)
-    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        with _interruptible():
+            import numba
+
+        self.is_disabled, scope = bool(numba.config.DISABLE_JIT), dict(function.__globals__)  # type: ignore[attr-defined]
+        for name, item in list(scope.items()):
+            if inspect.isfunction(item) and item.__module__ == function.__module__:
+                scope[name] = numba.njit(**_OF_HELPERS)(types.FunctionType(item.__code__, scope))
+        self.plain = numba.njit(**_OPTIONS)(types.FunctionType(function.__code__, scope))
+        self.cached: Any = None
+        with suppress(RuntimeError, OSError, AttributeError):  # no folder can be written
+            cached = numba.njit(cache=True, **_OPTIONS)(
+                types.FunctionType(function.__code__, scope)
+            )
+            self.source = Path(inspect.getfile(function))
+            self.pattern = f"{self.source.stem}.*.py{sys.version_info[0]}{sys.version_info[1]}*.nb?"
+            self.folder, self.cached = Path(cached.stats.cache_path), cached
+            self.seal = self.folder / self.pattern.replace("*", "").replace("nb?", "sha256")
+            self.salt = numba.__version__.encode() + self.source.read_bytes()
+
+    def _digest(self) -> bytes:
+        files = sorted(self.folder.glob(self.pattern))
+        return hashlib.sha256(self.salt + b"".join(map(Path.read_bytes, files))).digest()
+
+    def is_cached(self) -> bool:
+        """Whether the cache is as it was written. Damaged machine code could crash, or miscount."""
+        with suppress(OSError):
+            return self.cached is not None and self.seal.read_bytes() == self._digest()
+        return False
+
+    def compiled(self, *arguments: Any) -> Any:
+        """The kernel, ready for arguments of the types of these."""
+        import numba
+
+        kinds = tuple(map(numba.typeof, arguments))
+        with _interruptible():
+            if self.cached is not None:
+                # It may also be full or read-only, or be changed meanwhile by another process.
+                with suppress(Exception):
+                    self._through_cache(kinds)
+                if self.cached.signatures:
+                    return self.cached
+            self.plain.compile(kinds)
+            return self.plain
+
+    def _through_cache(self, kinds: tuple[Any, ...]) -> None:
+        for path in () if self.is_cached() else self.folder.glob(self.pattern):
+            path.unlink(missing_ok=True)
+        self.cached.compile(kinds)
+        if self.cached.stats.cache_misses:
+            self.seal.write_bytes(self._digest())
 
 
-def records(count: int, **fields: str) -> np.ndarray:
-    """Scratch space of records with these fields and types."""
-    return zeros(count, np.dtype(list(fields.items()), align=True))
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Hold Ctrl-C back until the compiler's next pass. Inside LLVM's callbacks it would be lost,
+    or come out as another error."""
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
+        yield
+        return
+    pressed: list[int] = []
+
+    def stop_if_pressed(*_: Any) -> None:
+        if pressed:
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
+    try:
+        from numba.core import event
+
+        methods = {"on_start": stop_if_pressed, "on_end": lambda *_: None}
+        with event.install_listener("numba:run_pass", type("Stop", (event.Listener,), methods)()):
+            yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        stop_if_pressed()

@@ -1,4 +1,4 @@
-"""The compiled search behind the exact LCA measure.
+"""The search behind the exact LCA measure.
 
 For each sample:
 
@@ -11,8 +11,7 @@ For each sample:
    still touch, so of two partial choices with the same state only the cheaper one is kept. The
    four criteria add up over cells, and are packed into one integer cost.
 
-A sample that outgrows the scratch space or the budget is marked UNSOLVED, never approximated.
-Casts such as np.int64(1) keep numba from compiling a helper twice.
+A sample that outgrows the scratch space or the budget is given up, never approximated.
 Side 0 is the truth; the marks of node n are at 2n (truth) and 2n + 1 (prediction).
 """
 
@@ -23,9 +22,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_hier import _limits
-from sklearn_hier.metrics._jit import Problem, helper, kernel, records, zeros
-
-UNSOLVED = -1
+from sklearn_hier.metrics._kernels import GAVE_UP, Kernel, Memory, Problem, boolean, int32, int64
 
 ENTRIES = _limits.LCA_ANCESTOR_PAIRS
 TASKS = 2**17
@@ -71,13 +68,15 @@ class Scratch(NamedTuple):
     table: np.ndarray  # hash table over the new states
 
 
-def scratch(problem: Problem) -> Scratch:
+def scratch(problem: Problem, memory: Memory) -> Scratch:
     """Working memory for one thread."""
-    nodes = len(problem.parent_start) - 1
+    nodes, zeros, records = len(problem.parent_start) - 1, memory.zeros, memory.records
     counters = "stamp entries forks labels lcas tasks heads options items cells touches work"
-    entries = min(ENTRIES, nodes * nodes + 1)
+    entries = min(ENTRIES, nodes * nodes + 1, memory.work // 10 + 1)
+    at = records(1, **dict.fromkeys([*counters.split(), "budget", "overlap", "true", "pred"], "i8"))
+    at[0]["budget"] = min(BUDGET, memory.work)
     return Scratch(
-        at=records(1, **dict.fromkeys([*counters.split(), "overlap", "true", "pred"], "i8")),
+        at=at,
         rows=records(nodes, start="i4", stop="i4", seen="i4"),
         entries=records(entries, node="i4", distance="i4"),
         trails=records(entries, below="i4", fork="i4", paths="i4"),
@@ -121,7 +120,7 @@ def scratch(problem: Problem) -> Scratch:
     )
 
 
-@kernel
+@Kernel
 def count_rows(problem: Problem, s: Scratch, start: int, stop: int, out: np.ndarray) -> int:
     """Write (overlap, true size, predicted size) for rows from `start`; return the next row."""
     at = s.at[0]
@@ -134,15 +133,16 @@ def count_rows(problem: Problem, s: Scratch, start: int, stop: int, out: np.ndar
             if _load(problem, s, true) and _load(problem, s, pred):
                 solved = _solve(s, true, pred)
                 break
+            if at["budget"] < BUDGET:
+                break
             _forget(s)
-        out[row, 0] = at["overlap"] if solved else UNSOLVED
+        out[row, 0] = at["overlap"] if solved else GAVE_UP
         out[row, 1], out[row, 2] = at["true"], at["pred"]
-        if at["work"] > WORK_A_CALL or not solved:
+        if at["work"] > min(WORK_A_CALL, at["budget"]) or not solved:
             return row + 1
     return stop
 
 
-@helper
 def _solve(s: Scratch, true: np.ndarray, pred: np.ndarray) -> bool:
     at = s.at[0]
     at["stamp"] += 1
@@ -172,7 +172,6 @@ def _solve(s: Scratch, true: np.ndarray, pred: np.ndarray) -> bool:
 # The table of each label's ancestors, filled as labels are met.
 
 
-@helper
 def _load(problem: Problem, s: Scratch, labels: np.ndarray) -> bool:
     for label in labels:
         if s.rows[label]["stop"] == 0 and not _climb(problem, s, label):
@@ -180,7 +179,6 @@ def _load(problem: Problem, s: Scratch, labels: np.ndarray) -> bool:
     return True
 
 
-@helper
 def _forget(s: Scratch) -> None:
     s.at[0]["entries"] = s.at[0]["forks"] = 0
     s.at[0]["work"] += len(s.rows)
@@ -188,7 +186,6 @@ def _forget(s: Scratch) -> None:
         s.rows[node]["stop"] = 0
 
 
-@helper
 def _climb(problem: Problem, s: Scratch, label: int) -> bool:
     """Append a label's ancestors by breadth-first search; False if the table is full."""
     at = s.at[0]
@@ -226,9 +223,18 @@ def _climb(problem: Problem, s: Scratch, label: int) -> bool:
 # Steps 1 and 2: what is forced, and what is open.
 
 
-@helper
 def _sort_falling(labels: np.ndarray, out: np.ndarray) -> None:
-    """Shell sort. It is done here, and not by the encoder, so that threads share the work."""
+    """It is done here, and not by the encoder, so that threads share the work. A few labels are
+    placed by counting, which has no branch to mispredict; many, by Shell sort."""
+    if len(labels) <= 64:
+        for i in range(len(labels)):
+            out[i] = -1
+        for label in labels:
+            place = 0
+            for j in range(len(labels)):
+                place += labels[j] > label
+            out[place] = label  # a repeat leaves a gap
+        return
     gap = 1
     while gap < len(labels) // 16:
         gap = 3 * gap + 1
@@ -244,7 +250,6 @@ def _sort_falling(labels: np.ndarray, out: np.ndarray) -> None:
         gap //= 3
 
 
-@helper
 def _mark_side(s: Scratch, labels: np.ndarray, side: int) -> None:
     """Labels are taken by falling node number, so that each precedes its own ancestors."""
     at = s.at[0]
@@ -253,7 +258,7 @@ def _mark_side(s: Scratch, labels: np.ndarray, side: int) -> None:
     _sort_falling(labels, s.sorted)
     for label in s.sorted[: len(labels)]:
         mark = 2 * label + side
-        if s.marks[mark]["near"] > stale:
+        if label < 0 or s.marks[mark]["near"] > stale:
             continue
         s.labels[at["labels"]] = mark
         at["labels"] += 1
@@ -268,7 +273,6 @@ def _mark_side(s: Scratch, labels: np.ndarray, side: int) -> None:
             mark["near"] = max(near, here - s.entries[entry]["distance"])
 
 
-@helper
 def _join(s: Scratch, mark: int) -> None:
     """Put a node into one side's graph for good."""
     at = s.at[0]
@@ -279,7 +283,6 @@ def _join(s: Scratch, mark: int) -> None:
     at["true"] += new & ~mark
 
 
-@helper
 def _settle(s: Scratch, task: np.void) -> None:
     """Carry out as much of a task as is forced, now that one head is left."""
     entry, side = s.heads[task["head"]], task["side"]
@@ -294,7 +297,6 @@ def _settle(s: Scratch, task: np.void) -> None:
             entry = s.trails[entry]["below"]
 
 
-@helper
 def _list_lca(s: Scratch, node: int) -> None:
     at = s.at[0]
     if s.marks[2 * node]["listed"] != at["stamp"]:
@@ -303,13 +305,11 @@ def _list_lca(s: Scratch, node: int) -> None:
         at["lcas"] += 1
 
 
-@helper
 def _is_forced(s: Scratch, node: int) -> bool:
     stamp = s.at[0]["stamp"]
     return (s.marks[2 * node]["chose"] == stamp) | (s.marks[2 * node + 1]["chose"] == stamp)
 
 
-@helper
 def _add_task(s: Scratch, side: int, bridge: int, head_stop: int, may_settle: bool) -> None:
     """Make a task of the heads just written, unless it is wholly forced."""
     at = s.at[0]
@@ -323,7 +323,6 @@ def _add_task(s: Scratch, side: int, bridge: int, head_stop: int, may_settle: bo
         at["heads"] = head_stop
 
 
-@helper
 def _list_label_tasks(s: Scratch) -> bool:
     """Find the candidate LCAs of each label that is not shared."""
     at = s.at[0]
@@ -346,11 +345,10 @@ def _list_label_tasks(s: Scratch) -> bool:
             best = min(best, total)
             s.heads[stop] = entry
             stop += total == best
-        _add_task(s, side, np.int32(-1), stop, np.bool_(True))
+        _add_task(s, side, int32(-1), stop, boolean(True))
     return True
 
 
-@helper
 def _drop_needless_candidates(s: Scratch) -> None:
     """Fewest LCAs comes first, so an LCA that is not forced is only ever chosen if some label
     without a forced candidate has it as one."""
@@ -377,7 +375,6 @@ def _drop_needless_candidates(s: Scratch) -> None:
             _settle(s, task)
 
 
-@helper
 def _list_bridge_tasks(s: Scratch) -> bool:
     """A side needs a bridge to an LCA that the other side chooses and it does not."""
     at = s.at[0]
@@ -409,7 +406,6 @@ def _list_bridge_tasks(s: Scratch) -> bool:
 # Step 3: options and cells. The key of a node's cell is 2n, and that of its LCA cell 2n + 1.
 
 
-@helper
 def _list_options(s: Scratch) -> bool:
     at = s.at[0]
     for t in range(at["tasks"]):
@@ -435,7 +431,6 @@ def _list_options(s: Scratch) -> bool:
     return True
 
 
-@helper
 def _list_paths(s: Scratch, top: int, side: int, claims: bool) -> int:
     """Add an option for each shortest path to `top`; return the fewest items in one, or -1."""
     at = s.at[0]
@@ -447,7 +442,7 @@ def _list_paths(s: Scratch, top: int, side: int, claims: bool) -> int:
     ):
         return -1
     at["work"] += paths * length
-    shortest, depth, entry = length + 1, 0, np.int64(top)
+    shortest, depth, entry = length + 1, 0, int64(top)
     while True:
         while entry >= 0:  # follow first predecessors down to the label
             s.stack[depth]["entry"], s.stack[depth]["fork"] = entry, s.trails[entry]["fork"]
@@ -470,7 +465,6 @@ def _list_paths(s: Scratch, top: int, side: int, claims: bool) -> int:
         entry, s.stack[depth - 1]["fork"] = fork["below"], fork["fork"]
 
 
-@helper
 def _link_cells(s: Scratch, t: int, first_item: int) -> bool:
     """Turn a task's items from keys into cells, and note which cells it touches."""
     at, task = s.at[0], s.tasks[t]
@@ -478,14 +472,13 @@ def _link_cells(s: Scratch, t: int, first_item: int) -> bool:
         return False
     task["touch"] = at["touches"]
     for item in range(first_item, at["items"]):
-        s.items[item] = _touch(s, t, np.int64(s.items[item]))
+        s.items[item] = _touch(s, t, int64(s.items[item]))
     if task["bridge"] >= 0:
         task["guard"] = _touch(s, t, 2 * task["bridge"] + 1)
     task["touch_stop"] = at["touches"]
     return True
 
 
-@helper
 def _touch(s: Scratch, t: int, key: int) -> int:
     at = s.at[0]
     c = s.marks[key]["cell"]
@@ -512,7 +505,6 @@ def _touch(s: Scratch, t: int, key: int) -> int:
 # Step 4: the search.
 
 
-@helper
 def _count_bits(bits: int) -> int:
     count = 0
     while bits:
@@ -521,18 +513,16 @@ def _count_bits(bits: int) -> int:
     return count
 
 
-@helper
 def _lowest_bit(bits: int) -> int:
     return _count_bits((bits & -bits) - 1)
 
 
-@helper
 def _search(s: Scratch) -> int:
     """The least cost of a choice for all open tasks, or -1."""
     at = s.at[0]
-    half, count = np.int64(0), np.int64(1)
+    half, count = int64(0), int64(1)
     s.states[0]["true"] = s.states[0]["pred"] = s.states[0]["cost"] = 0
-    live = lca_bits = spent = np.int64(0)
+    live = lca_bits = spent = int64(0)
     first = 0
     while True:
         while first < at["tasks"] and s.tasks[first]["done"]:
@@ -545,7 +535,7 @@ def _search(s: Scratch) -> int:
         effort = count * (task["option_stop"] - task["option"])
         spent += effort
         at["work"] += effort
-        if live < 0 or spent > BUDGET:
+        if live < 0 or spent > at["budget"]:
             return -1
         _price_options(s, task)
         live &= ~closing
@@ -555,7 +545,6 @@ def _search(s: Scratch) -> int:
         half, lca_bits = STATES - half, lca_bits & live
 
 
-@helper
 def _next_task(s: Scratch, live: int, first: int) -> int:
     """Work on the live cell nearest to closing. A bridge waits for all who may choose its LCA."""
     t, best, fewest = first, -1, TASKS + 1
@@ -567,11 +556,10 @@ def _next_task(s: Scratch, live: int, first: int) -> int:
     if best >= 0:
         t = _other_user(s, best, t)
     if s.tasks[t]["guard"] >= 0:
-        t = _other_user(s, np.int64(s.tasks[t]["guard"]), t)
+        t = _other_user(s, int64(s.tasks[t]["guard"]), t)
     return t
 
 
-@helper
 def _other_user(s: Scratch, c: int, fallback: int) -> int:
     """The earliest open task of a cell. Labels' tasks come before bridges."""
     t, touch = fallback, s.cells[c]["touch"]
@@ -582,7 +570,6 @@ def _other_user(s: Scratch, c: int, fallback: int) -> int:
     return t
 
 
-@helper
 def _open_cells(s: Scratch, task: np.void, live: int, lca_bits: int) -> tuple[int, ...]:
     """Give a bit of the state to the task's cells, but for those that it alone touches."""
     preset_true = preset_pred = closing = 0
@@ -606,7 +593,6 @@ def _open_cells(s: Scratch, task: np.void, live: int, lca_bits: int) -> tuple[in
     return live, lca_bits, preset_true, preset_pred, closing
 
 
-@helper
 def _price_options(s: Scratch, task: np.void) -> None:
     """Split each option into the bits it sets and the cost of the cells that have no bit."""
     side = task["side"]
@@ -617,11 +603,10 @@ def _price_options(s: Scratch, task: np.void) -> None:
             cell = s.cells[s.items[item]]
             mask |= cell["bit"]
             if cell["bit"] == 0:
-                cost += _price(np.int64(1), cell["fixed"] >> (1 - side) & 1, cell["key"] & 1, side)
+                cost += _price(int64(1), cell["fixed"] >> (1 - side) & 1, cell["key"] & 1, side)
         option["mask"], option["cost"] = mask, cost
 
 
-@helper
 def _price(new: int, other: int, lca_bits: int, side: int) -> int:
     """The cost of setting the `new` bits of a side, given the other side's bits."""
     nodes = new & ~lca_bits
@@ -632,7 +617,6 @@ def _price(new: int, other: int, lca_bits: int, side: int) -> int:
     )
 
 
-@helper
 def _advance(
     s: Scratch,
     task: np.void,
@@ -668,7 +652,6 @@ def _advance(
     return stop - target
 
 
-@helper
 def _keep_cheapest(s: Scratch, true: int, pred: int, cost: int, size: int, stop: int) -> int:
     mixed = (true % 2147483629) * 1597334677 + (pred % 2147483587) * 1181783497
     bucket = (mixed >> 20) & (size - 1)

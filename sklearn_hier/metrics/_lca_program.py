@@ -6,32 +6,46 @@ serves the samples that outgrow the kernel, and explanations.
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
+from typing import Any
 
+import highspy
 import numpy as np
-from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from sklearn_hier import _limits
-from sklearn_hier.exceptions import LimitError
+from sklearn_hier._arrays import offsets
 from sklearn_hier.hierarchy._graph import Graph
 
 Terms = dict[int, float]  # variable -> coefficient
 _MEND = "Predict fewer labels, or use the hierarchical measure."
+_STATUS = highspy.HighsModelStatus
+# A step of work stands for about 1/60 microsecond. The costs are fitted to layered graphs and MeSH.
+_WORK_A_NODE_CLIMBED = 100
+_ITERATIONS_A_ROUND = 2_000
+_ITERATIONS_A_CHECK = 600  # about what the integer search does between two looks at its limits
 
 
 class _Program:
     """Binary variables, and linear constraints on them.
 
-    Flows could be fractional and presolve could be on, but with both, the solver in SciPy 1.13
-    calls some solutions optimal that are not.
+    The solver runs on one thread, and is stopped by a count of its work. So whether it solves a
+    sample does not depend on the machine's speed or load. Its presolve stays off, as that has
+    called solutions optimal that were not.
     """
 
     def __init__(self) -> None:
-        self.size = 0
+        self.size = self.work = self.fractions = 0
         self.rows: list[tuple[Terms, float, float]] = []
-        self.deadline = time.monotonic() + _limits.SOLVER_SECONDS
+        self.solver: Any = highspy.Highs()
+        options: dict[str, Any] = {
+            "output_flag": False,
+            "presolve": "off",
+            "parallel": "off",
+            "mip_rel_gap": 0.0,
+        }
+        for name, value in options.items():
+            self.solver.setOptionValue(name, value)
+        self.solver.cbMipInterrupt.subscribe(self._check)
 
     def variable(self) -> int:
         self.size += 1
@@ -41,39 +55,62 @@ class _Program:
     def require(self, terms: Terms, low: float = 0, high: float = np.inf) -> None:
         self.rows.append((terms, low, high))
 
-    def seconds_left(self) -> float:
-        left = self.deadline - time.monotonic()
-        if left <= 0:
-            raise self._too_slow()
-        return left
+    def spend(self, work: int) -> None:
+        self.work += work
+        _limits.check(self.work, _limits.SOLVER_WORK, "steps of the search", _MEND)
 
-    def minimise(self, objective: Terms) -> np.ndarray:
-        """Solve, and hold the objective at its least value from now on."""
-        size = self.size
-        entries = [(i, *term) for i, row in enumerate(self.rows) for term in row[0].items()]
-        rows, columns, values = np.array(entries).T
-        places = rows.astype(np.int32), columns.astype(np.int32)
-        matrix = sparse.csr_array((values, places), shape=(len(self.rows), size))
-        _, low, high = zip(*self.rows)
+    def _pass_on(self, objective: Terms) -> None:
+        """Give the solver what is new since it last ran, so that it can go on from there."""
+        solver, size, count = self.solver, self.size, self.size - self.solver.getNumCol()
+        solver.addVars(count, np.zeros(count), np.ones(count))
         costs = np.zeros(size)
         costs[list(objective)] = list(objective.values())
-        result = milp(
-            costs,
-            integrality=np.ones(size),
-            bounds=Bounds(0, 1),
-            constraints=LinearConstraint(matrix, low, high),
-            options={"mip_rel_gap": 0, "presolve": False, "time_limit": self.seconds_left()},
+        solver.changeColsCost(size, np.arange(size, dtype=np.int32), costs)
+        terms, *bounds = zip(*self.rows[solver.getNumRow() :])
+        starts = offsets(list(map(len, terms))).astype(np.int32)
+        columns, values = np.array([term for row in terms for term in row.items()]).reshape(-1, 2).T
+        solver.addRows(
+            len(terms), *bounds, starts[-1], starts[:-1], columns.astype(np.int32), values
         )
-        if result.status == 1:
-            raise self._too_slow()
-        if not result.success:
-            raise RuntimeError(f"The LCA solver failed: {result.message}")
-        self.require(objective, -np.inf, round(result.fun))
-        return result.x > 0.5
 
-    @staticmethod
-    def _too_slow() -> LimitError:
-        return LimitError(f"The search limit is {_limits.SOLVER_SECONDS} seconds. {_MEND}")
+    def _solve(self, whole: bool, iterations: int = 2**31 - 1) -> np.ndarray:
+        solver, size = self.solver, self.size
+        solver.changeColsIntegrality(
+            size, np.arange(size, dtype=np.int32), np.full(size, whole, np.uint8)
+        )
+        solver.setOptionValue("simplex_iteration_limit", iterations)
+        solver.run()
+        return np.array(solver.getSolution().col_value)
+
+    def _cost(self, iterations: int) -> int:
+        """Simplex iterations are slow where many variables lie between 0 and 1."""
+        return iterations * (400 + self.size // 80 + 7 * self.fractions)
+
+    def _check(self, event: Any) -> None:
+        self.work += self._cost(_ITERATIONS_A_CHECK)
+        if self.work > _limits.SOLVER_WORK:
+            event.interrupt()
+
+    def minimise(self, objective: Terms) -> np.ndarray:
+        """Solve, and hold the objective at its least value from now on.
+
+        The relaxation comes first. It is often whole; and its iterations can be limited, which
+        those at the start of the integer search cannot.
+        """
+        solver, status, before = self.solver, _STATUS.kIterationLimit, self.work
+        self._pass_on(objective)
+        while status == _STATUS.kIterationLimit:
+            values, status = self._solve(False, _ITERATIONS_A_ROUND), solver.getModelStatus()
+            self.fractions = int((np.abs(values - values.round()) > 1e-9).sum())
+            self.spend(self._cost(max(solver.getInfo().simplex_iteration_count, 1)))
+        if self.fractions or status != _STATUS.kOptimal:
+            self.spend(self.work - before)  # the search starts by solving the relaxation again
+            values = self._solve(True)
+            self.spend(0)
+        if solver.getModelStatus() != _STATUS.kOptimal:
+            raise RuntimeError(f"The LCA solver failed: {solver.getModelStatus()}")
+        self.require(objective, -np.inf, round(solver.getInfo().objective_function_value))
+        return values > 0.5
 
 
 def best_graphs(graph: Graph, true: list[int], pred: list[int]) -> tuple[set[int], set[int]]:
@@ -92,8 +129,8 @@ def best_graphs(graph: Graph, true: list[int], pred: list[int]) -> tuple[set[int
             program.require({member[side][label]: 1}, low=1)
             if near[other].get(label) == 0:
                 continue
-            program.seconds_left()
             steps = graph.climb([label])
+            program.spend(_WORK_A_NODE_CLIMBED * len(steps))
             totals = {a: d + near[other][a] for a, d in steps.items() if a in near[other]}
             least = min(totals.values())
             picks = {a: program.variable() for a, total in totals.items() if total == least}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,9 @@ import scipy
 
 from sklearn_hier._arrays import (
     as_dense,
+    distinct_integers,
     entry_keys,
+    first_of_runs,
     gather,
     keep_entries,
     keep_values,
@@ -38,19 +39,15 @@ def node_scores(
     Column j of `scores` belongs to ``nodes[j]``. The matrices hold the `counted` nodes, with
     sorted indices.
     """
-    if propagate == "sum" and scores.size and scores.min() < 0:
-        raise ValueError('propagate="sum" adds probabilities, but some scores are negative.')
+    if is_spread_densely(scores, propagate, floor):
+        spread = DenseSpread(graph, nodes, propagate)
+        for block, table in spread.tables(scores, 1):
+            values = np.ascontiguousarray(table.T)
+            kept = (values > floor) & counted[spread.reached]
+            yield block, _stored(values, kept, spread.reached, graph.size)
+        return
     selves, above = one_hot(nodes, graph.size), graph.ancestors(include_root=True)[nodes]
     is_sparse = scipy.sparse.issparse(scores) and floor == 0
-    # A sparse matrix that is largely filled is quicker to walk in dense blocks.
-    is_filled = propagate == "max" and 4 * scores.size > np.prod(scores.shape, dtype=float)
-    if propagate in ("max", "sum") and (is_filled or not is_sparse):
-        reached = np.unique(above.indices)
-        spread = _DenseSpread(graph, reached, nodes, above)
-        for block in row_blocks(np.full(scores.shape[0], len(reached) + len(nodes) + 1)):
-            values = spread(as_dense(scores[block]), propagate)
-            yield block, _stored(values, (values > floor) & counted[reached], reached, graph.size)
-        return
     targets = selves if propagate is None else above
     targets = targets if propagate == "fill" else keep_entries(targets, counted[targets.indices])
     costs = np.full(scores.shape[0], targets.nnz + 1)
@@ -67,6 +64,14 @@ def node_scores(
             _fill(graph, result, _greatest(part, selves))
             result = keep_values(result, counted[result.indices])
         yield block, result
+
+
+def is_spread_densely(scores: Any, propagate: str | None, floor: float) -> bool:
+    """Whether `DenseSpread` is the way. It is also quicker for a largely filled sparse matrix."""
+    if propagate == "sum" and scores.size and scores.min() < 0:
+        raise ValueError('propagate="sum" adds probabilities, but some scores are negative.')
+    is_filled = propagate == "max" and 4 * scores.size > np.prod(scores.shape, dtype=float)
+    return propagate != "fill" and (is_filled or floor < 0 or isinstance(scores, np.ndarray))
 
 
 def _stored(
@@ -117,34 +122,42 @@ def _fill(graph: Graph, closed: scipy.sparse.csr_array, given: scipy.sparse.csr_
         np.maximum.at(values, parents[edges], values[children[edges]])
 
 
-class _DenseSpread:
-    """Propagates dense rows within `reached`, the scored nodes and their ancestors."""
+class DenseSpread:
+    """Propagates dense rows within `reached`, the nodes that come to have a score."""
 
-    def __init__(
-        self, graph: Graph, reached: np.ndarray, nodes: np.ndarray, above: scipy.sparse.csr_array
-    ) -> None:
-        self.below = above[:, reached].T.tocsr()
-        self.places = np.searchsorted(reached, nodes)
-        self.repeats = len(np.unique(nodes)) < len(nodes)
-        children = graph.children[reached][:, reached]
-        inner = np.flatnonzero(row_lengths(children))
-        self.steps = []
-        for start, stop in itertools.pairwise(np.searchsorted(reached[inner], graph.bounds)):
-            if start < stop:
-                positions, lengths = gather(children.indptr, inner[start:stop])
-                self.steps.append(
-                    (inner[start:stop], children.indices[positions], offsets(lengths)[:-1])
-                )
+    def __init__(self, graph: Graph, nodes: np.ndarray, propagate: str | None) -> None:
+        above = graph.ancestors(include_root=True)[nodes]
+        self.reached = distinct_integers(above.indices if propagate else nodes, graph.size)[0]
+        self.below = above[:, self.reached].T.tocsr() if propagate == "sum" else None
+        self.places = np.searchsorted(self.reached, nodes)
+        self.unscored = np.flatnonzero(np.bincount(self.places, minlength=len(self.reached)) == 0)
+        self.steps = list(self._families(graph)) if propagate == "max" else []
 
-    def __call__(self, part: np.ndarray, propagate: str) -> np.ndarray:
-        if propagate == "sum":
-            return np.ascontiguousarray((self.below @ part.T.astype(float)).T)
-        values = np.full((len(part), self.below.shape[0]), -np.inf)
-        if self.repeats:
-            np.maximum.at(values.T, self.places, part.T)
-        else:
-            values[:, self.places] = part
-        for parents, children, starts in reversed(self.steps):
-            best = np.maximum.reduceat(values.take(children, axis=1), starts, axis=1)
-            values[:, parents] = np.maximum(values[:, parents], best)
-        return values
+    def _families(self, graph: Graph) -> Iterator[np.ndarray]:
+        """From the leaves up, tables in which each column has a node and then its children."""
+        children = graph.children[self.reached][:, self.reached]
+        sizes = row_lengths(children)
+        inner = np.flatnonzero(sizes)
+        widths = np.ceil(2 * np.log2(sizes[inner] + 1)).astype(np.int64)  # like sizes go together
+        kinds = graph.height[self.reached[inner]] << 8 | widths
+        order = np.argsort(kinds, kind="stable")
+        for nodes in np.split(inner[order], np.flatnonzero(first_of_runs(kinds[order])))[1:]:
+            places = np.minimum(np.arange(sizes[nodes].max())[:, None], sizes[nodes] - 1)
+            yield np.vstack([nodes, children.indices[children.indptr[nodes] + places]])
+
+    def tables(self, scores: Any, blocks: float) -> Iterator[tuple[slice, np.ndarray]]:
+        """Runs of samples, and their scores with a row for each reached node."""
+        costs = np.full(scores.shape[0], len(self.reached) + len(self.places) + 1)
+        for block in row_blocks(costs, blocks):
+            yield block, self._spread(as_dense(scores[block]).T)
+
+    def _spread(self, given: np.ndarray) -> np.ndarray:
+        if self.below is not None:
+            return self.below @ given.astype(float)
+        table = np.empty((len(self.reached), given.shape[1]), given.dtype)
+        table[self.unscored], table[self.places] = -np.inf, given
+        if len(self.places) + len(self.unscored) > len(table):  # some columns share a node
+            np.maximum.at(table, self.places, given)
+        for family in self.steps:
+            table[family[0]] = table.take(family, axis=0).max(axis=0)
+        return table

@@ -60,6 +60,7 @@ class NodeSets:
 
     def __init__(self, blocks: Blocks, names: Sequence[Label], fixed: bool = False) -> None:
         self.blocks, self.names, self.fixed = blocks, names, fixed
+        self.sizes: Callable[[], Any] = lambda: None  # a quicker way to `counts`, if there is one
 
     @classmethod
     def chosen(cls, blocks: Blocks, data: LabelSets, labels: list[Label] | None) -> NodeSets:
@@ -74,7 +75,7 @@ class NodeSets:
 
     @cached_property
     def counts(self) -> Counts:
-        parts = [list(map(_sizes, sets)) for sets in _with_overlap(self.blocks)]
+        parts = self.sizes() or [list(map(_sizes, sets)) for sets in _with_overlap(self.blocks)]
         return Counts(*map(np.concatenate, zip(*parts)))
 
     @cached_property

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -19,13 +19,23 @@ from sklearn_hier._arrays import (
     row_numbers,
 )
 from sklearn_hier._targets import ScoredNodes
-from sklearn_hier.metrics._propagate import node_scores
+from sklearn_hier.metrics._propagate import DenseSpread, is_spread_densely, node_scores
+
+_BYTES_KEPT = 640  # for each entry of a block of working memory
 
 
 class ScoreBlock(NamedTuple):
     scored: Entries  # all pairs above the floor
     hits: np.ndarray  # the positions of the true ones among them
     true: Entries  # all true pairs; those not in `scored` have the score -inf
+
+
+class Table(NamedTuple):
+    """The scores of some samples, with a row for each of some nodes. Uncounted ones have -inf."""
+
+    rows: np.ndarray
+    nodes: np.ndarray
+    scores: np.ndarray
 
 
 class ScoreBlocks:
@@ -42,7 +52,8 @@ class ScoreBlocks:
         self.scores, self.known = table.filled(), data.known
         self.counted, self.propagate = counted, propagate
         self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
-        self._kept: list[ScoreBlock] | None = None
+        self.is_dense = data.known is None and is_spread_densely(self.scores, propagate, self.floor)
+        self._kept: dict[str, list[Any]] = {}
 
     @classmethod
     def of_all(
@@ -54,16 +65,47 @@ class ScoreBlocks:
         return data.once(key, lambda: [cls(data, place, counted, propagate) for place in places])
 
     def __iter__(self) -> Iterator[ScoreBlock]:
-        if self._kept is not None:
-            yield from self._kept
+        return self._walk(self._compute, lambda x: 20 * (len(x.scored.rows) + len(x.true.rows)))
+
+    def tables(self) -> Iterator[Table]:
+        """All the scores, if `is_dense`."""
+        return self._walk(self._tables, lambda table: table.scores.nbytes)
+
+    def _walk(self, compute: Callable[[], Iterator[Any]], size: Callable[[Any], int]) -> Any:
+        if compute.__name__ in self._kept:
+            yield from self._kept[compute.__name__]
             return
-        kept, room = [], 32 * _limits.BLOCK_ENTRIES
-        for block in self._compute():
-            room -= len(block.scored.rows) + len(block.true.rows)
+        kept, room = [], _BYTES_KEPT * _limits.BLOCK_ENTRIES
+        for block in compute():
+            room -= size(block)
             if room >= 0:
                 kept.append(block)
             yield block
-        self._kept = kept if room >= 0 else None
+        if room >= 0:
+            self._kept[compute.__name__] = kept
+
+    def true_pairs(self) -> Iterator[Entries]:
+        """Each block's `true`, without listing all the cells of a dense matrix."""
+        if not self.is_dense:
+            yield from (block.true for block in self)
+            return
+        for rows, nodes, table in self.tables():
+            true = _entries(self._closed(self.true[rows[0] : rows[-1] + 1]), rows[0])
+            places, scores = places_among(nodes, true.nodes), np.full(len(true.rows), -np.inf)
+            scores[places >= 0] = table[places[places >= 0], true.rows[places >= 0] - rows[0]]
+            scores[scores <= self.floor] = -np.inf
+            yield true._replace(scores=scores.astype(table.dtype))
+
+    def _tables(self) -> Iterator[Table]:
+        spread = DenseSpread(self.graph, self.nodes, self.propagate)
+        for block, table in spread.tables(self.scores, 16):
+            table[~self.counted[spread.reached]] = -np.inf
+            yield Table(np.arange(block.start, block.stop), spread.reached, table)
+
+    def _closed(self, labels: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+        closed = labels @ self.graph.ancestors(include_root=True)
+        closed.sort_indices()
+        return keep_entries(closed, self.counted[closed.indices])
 
     def _compute(self) -> Iterator[ScoreBlock]:
         graph = self.graph
@@ -75,11 +117,9 @@ class ScoreBlocks:
             for inner in product_blocks(ancestors, labels):
                 first = outer.start + inner.start
                 scored = matrix if inner == slice(0, matrix.shape[0]) else matrix[inner]
-                closed = labels[inner] @ ancestors
-                closed.sort_indices()
-                closed = keep_entries(closed, self.counted[closed.indices])
+                closed = self._closed(labels[inner])
                 if self.known is not None:
-                    known = (self.known[outer][inner] @ ancestors).sorted_indices()
+                    known = self._closed(self.known[outer][inner])
                     scored, closed = (
                         keep_values(x, places_among(entry_keys(known), entry_keys(x)) < 0)
                         for x in (scored, closed)

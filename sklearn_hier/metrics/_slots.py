@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sklearn_hier._arrays import Entries, count_reaching, first_of_runs, gather
+from sklearn_hier._arrays import Entries, count_reaching, first_of_runs, gather, rounded_up
 from sklearn_hier.evaluation.tally import Piece
 
 
@@ -65,13 +65,15 @@ class Slots:
         for groups, table in tables:
             if self.average == "micro":
                 cells = np.sort(table.ravel("K"))
-                reaching[:-1] += len(cells) - np.searchsorted(cells, self.scores)
+                reaching[:-1] += len(cells) - cells.searchsorted(
+                    rounded_up(self.scores, cells.dtype)
+                )
                 continue
             kept = np.flatnonzero(np.isin(groups, named))
             ordered = np.ascontiguousarray(table[kept])
             ordered.sort(axis=1)
             slots, lengths = gather(self.bounds, np.searchsorted(named, groups[kept]))
-            rows, indptr = np.repeat(range(len(kept)), lengths), np.arange(len(kept) + 1)
+            rows, indptr = np.repeat(np.arange(len(kept)), lengths), np.arange(len(kept) + 1)
             reaching[slots] += count_reaching(
                 ordered.ravel(), indptr * table.shape[1], rows, self.scores[slots], np.greater_equal
             )

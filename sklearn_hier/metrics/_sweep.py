@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +16,12 @@ _BUCKET_BITS = 19
 
 
 class Sweep:
-    """A score's *level* is the number of (rising) thresholds that it reaches."""
+    """A score's *level* is the number of (rising) thresholds that it reaches.
 
-    def __init__(
-        self, thresholds: np.ndarray, node_weight: np.ndarray, counted: np.ndarray
-    ) -> None:
+    If the thresholds are a range, the scores are their own levels.
+    """
+
+    def __init__(self, thresholds: Any, node_weight: np.ndarray, counted: np.ndarray) -> None:
         self.thresholds, self.node_weight = thresholds, node_weight
         self.plain = bool((node_weight[counted] == 1).all())
 
@@ -44,10 +46,14 @@ class Sweep:
 
     def _levels(self, scores: np.ndarray) -> np.ndarray:
         """``searchsorted`` of scores. Among many positive ones, their buckets settle most."""
+        if isinstance(self.thresholds, range):
+            return scores.astype(np.int64)
         if len(scores) < 2**_BUCKET_BITS // 16 or self.thresholds[0] <= 0:
             return np.searchsorted(self.thresholds, scores, "right")
         levels = self._level_of_bucket.take(self._buckets(scores))
         unsure = np.flatnonzero(levels < 0)
+        if len(self.thresholds) > 2**14:  # in rising order, the search stays in the CPU's cache
+            unsure = unsure[np.argsort(scores[unsure])]
         levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
         return levels
 

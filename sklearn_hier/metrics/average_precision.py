@@ -23,13 +23,28 @@ _AVERAGE = PARAMETERS["average"]._replace(
 )
 
 
-def _pieces(slots: Slots, blocks: ScoreBlocks) -> Iterator[Piece]:
+def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
     """The true pairs and the scored pairs in each slot, and the number of samples."""
-    for block in blocks:
-        yield slots.piece(0, block.true)
-        yield slots.piece(1, block.scored)
-    rows = np.arange(blocks.true.shape[0])
-    yield Piece(2, rows, np.zeros_like(rows))
+    rows, shape = np.arange(blocks.true.shape[0]), (3, len(slots))
+    samples = Piece(2, rows, np.zeros_like(rows))
+
+    def pieces() -> Iterator[Piece]:
+        for block in blocks:
+            yield slots.piece(0, block.true)
+            yield slots.piece(1, block.scored)
+        yield samples
+
+    def by_sorting() -> np.ndarray:
+        few = [samples, *(slots.piece(0, pairs) for pairs in blocks.true_pairs())]
+        sums = Streamed(lambda: few, shape).total(None).reshape(shape)
+        by_sample = slots.average == "samples"
+        sums[1] = slots.counted(
+            (x.rows, x.scores.T) if by_sample else (x.nodes, x.scores) for x in blocks.tables()
+        )
+        return sums
+
+    over_classes = slots.average in ("macro", "weighted")
+    return Streamed(pieces, shape, None, over_classes, by_sorting if blocks.is_dense else None)
 
 
 def _precisions(slots: Slots, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,10 +94,9 @@ def hierarchical_average_precision_score(
     systems = ScoreBlocks.of_all(data, counted, propagate)
     slots = data.once(
         (id(systems), average),
-        partial(Slots, (x.true for blocks in systems for x in blocks), average),
+        partial(Slots, (x for blocks in systems for x in blocks.true_pairs()), average),
     )
-    pieces, width = partial(_pieces, slots, systems[data.place]), len(slots)
-    statistics = Streamed(pieces, (3, width), over_classes=average in ("macro", "weighted"))
+    statistics, width = _statistics(slots, systems[data.place]), len(slots)
     precisions, groups = partial(_precisions, slots, counted.sum()), slots.groups[slots.starts]
     if average == "samples":
         (values, support), each = (

@@ -2,48 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import Label, listed
 from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.evaluation import BESIDE_KNOWN, function, measure
-from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, refuse_if_zero
-from sklearn_hier.metrics._reduce import harmonic_mean
-from sklearn_hier.metrics._score_blocks import ScoreBlocks
-from sklearn_hier.metrics._sweep import Sweep
-
-_NOTHING = "No sample has a true label in the hierarchy, so there is nothing to score."
-_ALL_KNOWN = "No sample has a true label that was not known, so there is nothing to score."
-
-
-class Curve(NamedTuple):
-    """One value for each threshold, in rising order of threshold."""
-
-    thresholds: np.ndarray
-    precision: np.ndarray
-    recall: np.ndarray
-    f1: np.ndarray
-    coverage: np.ndarray
-    remaining_uncertainty: np.ndarray
-    misinformation: np.ndarray
-
-    def distance(self) -> np.ndarray:
-        return np.hypot(self.remaining_uncertainty, self.misinformation)
-
-    def usable(self) -> np.ndarray:
-        """The thresholds that predict anything. If none does, the lowest stands for all."""
-        return (self.coverage > 0) | (self.thresholds == self.thresholds[0])
-
-
-class Swept(NamedTuple):
-    curve: Tally
-    targets: np.ndarray  # marks the samples that have a true label
-    nothing_left: np.ndarray  # and those of them of which all was known
+from sklearn_hier.evaluation.tally import Tally, negated
+from sklearn_hier.metrics._curve import Curve
+from sklearn_hier.metrics._curve_search import CurveSearch
 
 
 def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> np.ndarray:
@@ -60,19 +28,6 @@ def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> 
     return np.nan_to_num(weights)
 
 
-def _turning_points(systems: list[ScoreBlocks], labelled: np.ndarray) -> np.ndarray:
-    """The scores of true nodes, and the top score. Between them, a lower threshold only adds
-    wrong nodes, so no other threshold can be better."""
-    points = []
-    for blocks in systems:
-        top = blocks.floor
-        for (rows, _, scores), hits, _ in blocks:
-            points.append(np.unique(scores[hits]))
-            top = scores.max(initial=top, where=labelled[rows])
-        points.append(np.array([top]))
-    return np.unique(np.concatenate(points))
-
-
 def _swept(
     data: ScoredNodes,
     *,
@@ -81,62 +36,14 @@ def _swept(
     propagate: str | None,
     include_root: bool,
     norm: str,
-) -> Tally:
+) -> CurveSearch:
     node_weight = _weight_of_nodes(data, node_weights)
     node_weight[0] *= include_root
-    return swept(data, node_weight > 0, thresholds, propagate, norm, node_weight).curve
+    return CurveSearch(data, thresholds, propagate, norm, node_weight)
 
 
-def swept(
-    data: ScoredNodes,
-    counted: np.ndarray,
-    thresholds: np.ndarray | None,
-    propagate: str | None,
-    norm: str,
-    node_weight: np.ndarray,
-) -> Swept:
-    """The tally of the whole curve. Sweeps of the same `counted` nodes share their scores."""
-    labelled, systems = row_lengths(data.true) > 0, ScoreBlocks.of_all(data, counted, propagate)
-    if thresholds is None:
-        thresholds = data.once(id(systems), partial(_turning_points, systems, labelled))
-    sweep, blocks, left = Sweep(thresholds, node_weight, counted), systems[data.place], labelled
-    if data.known is not None:
-        sides = data.hierarchy.graph.closed(data.true, data.known, include_root=True)
-        left = np.concatenate([(true > known) @ node_weight > 0 for true, known in sides])
-
-    def pieces() -> Iterator[Piece]:
-        true_weight = np.zeros(len(labelled))
-        for block in blocks:
-            np.add.at(true_weight, block.true.rows, node_weight[block.true.nodes])
-            for piece in sweep.changes(block, true_weight):
-                values = piece.values if labelled.all() else piece.values * labelled[piece.rows]
-                yield piece._replace(values=values)
-        rows = np.flatnonzero(left)
-        yield Piece(5, rows, np.zeros_like(rows), true_weight[rows])
-        yield Piece(5, rows, np.ones_like(rows))
-
-    levels, nothing = len(thresholds) + 1, _NOTHING if data.known is None else _ALL_KNOWN
-    check = partial(refuse_if_zero, nothing, 5 * levels + 1)
-    tally = Tally(Streamed(pieces, (6, levels)), partial(_curve, thresholds, norm), check)
-    return Swept(tally, labelled, labelled & ~left)
-
-
-def _curve(thresholds: np.ndarray, norm: str, sums: np.ndarray) -> Curve:
-    parts = np.moveaxis(sums.reshape(*sums.shape[:-1], 6, -1), -2, 0)
-    true_weight, count = parts[5, ..., :1], parts[5, ..., 1:2]
-    means = divide(np.cumsum(parts[:5, ..., :0:-1], axis=-1)[..., ::-1], count, np.nan)
-    precision, recall, coverage, right, predicted = means
-    missed = np.maximum(divide(true_weight, count, np.nan) - right, 0)
-    wrong, recall = np.maximum(predicted - right, 0), recall.clip(0, 1)
-    precision = (precision if norm == "gt" else divide(precision, coverage, 0)).clip(0, 1)
-    if norm == "pred":
-        recall, missed, wrong = (divide(x, coverage, 0) for x in (recall, missed, wrong))
-    f1 = harmonic_mean(precision, recall)
-    return Curve(thresholds, precision, recall, f1, coverage, missed, wrong)
-
-
-def _best_f(curve: Curve) -> np.ndarray:
-    return curve.f1.max(axis=-1)
+def _least_negated_f(curve: Curve) -> np.ndarray:
+    return -curve.f1.max(axis=-1)
 
 
 def _least_distance(curve: Curve) -> np.ndarray:
@@ -152,7 +59,7 @@ CURVE = BESIDE_KNOWN.then(_swept)
 
 
 @function(CURVE)
-def hierarchical_precision_recall_curve(curve: Tally) -> Tally:
+def hierarchical_precision_recall_curve(search: CurveSearch) -> Tally:
     """Precision, recall and semantic distance at each threshold.
 
     Without `thresholds`, the curve has those scores at which Fmax or Smin can be at its best.
@@ -179,11 +86,11 @@ def hierarchical_precision_recall_curve(curve: Tally) -> Tally:
     ... )
     Curve(thresholds=array([0.3, 0.6]), precision=array([0.666..., 0.5 ...]), ...)
     """
-    return curve
+    return search.whole
 
 
 @measure("fmax", CURVE, summable=_has_fixed_levels)
-def fmax_score(curve: Tally) -> Tally:
+def fmax_score(search: CurveSearch) -> Tally:
     """CAFA's Fmax: the best F, over thresholds, of mean precision and mean recall.
 
     Precision is averaged over the samples that have a prediction, and recall over all.
@@ -207,11 +114,11 @@ def fmax_score(curve: Tally) -> Tally:
     >>> fmax_score(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
     0.8
     """
-    return curve.mapped(_best_f)
+    return search.least(_least_negated_f).mapped(negated)
 
 
 @measure("neg_smin", CURVE, summable=_has_fixed_levels)
-def smin_loss(curve: Tally) -> Tally:
+def smin_loss(search: CurveSearch) -> Tally:
     """CAFA's Smin: the least ``hypot(ru, mi)`` over the thresholds that predict anything.
 
     ru and mi are the mean weights of the nodes missed and wrongly predicted.
@@ -234,4 +141,4 @@ def smin_loss(curve: Tally) -> Tally:
     >>> smin_loss(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
     1.0
     """
-    return curve.mapped(_least_distance)
+    return search.least(_least_distance)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 from sklearn_hier.exceptions import HierarchyError, LimitError
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics import _hemkit_kernel as kernel
+from sklearn_hier.metrics._kernels import GAVE_UP, Problem
 from sklearn_hier.metrics._reduce import Counts, scores_of
-from sklearn_hier.metrics._threads import run_rows
 
 FIGURES = ("hP", "hR", "hF", "LCA-P", "LCA-R", "LCA-F")
 _LARGEST_NUMBER = 2**47  # so that the weight of the longest pair of paths fits 64 bits
@@ -28,6 +30,16 @@ def node_numbers(
     *, hierarchy: Hierarchy | str, numbering: Mapping[Label, int] | None
 ) -> np.ndarray:
     """The HEMKit number of each label of the hierarchy."""
+    known = getattr(numbering, "derived", {})
+    last = known.get("last")
+    if last is None or last[0] is not hierarchy:
+        last = known["last"] = hierarchy, _checked_numbers(hierarchy, numbering)
+    return last[1]
+
+
+def _checked_numbers(
+    hierarchy: Hierarchy | str, numbering: Mapping[Label, int] | None
+) -> np.ndarray:
     if numbering is None and (
         isinstance(hierarchy, str) or set(map(type, hierarchy.labels)) != {int}
     ):
@@ -70,9 +82,6 @@ def _per_sample(
     hierarchy = data.hierarchy
     numbers = np.append([-1, 0], node_numbers(hierarchy=hierarchy, numbering=numbering))
 
-    from sklearn_hier.metrics import _hemkit_kernel as kernel
-    from sklearn_hier.metrics import _jit
-
     # An added root is HEMKit's node 0. A named root gets that node above it.
     order, size, parents = np.argsort(numbers), len(numbers), hierarchy.graph.parents
     rank = np.argsort(order)[size - hierarchy.graph.size :].astype(np.int32)
@@ -81,11 +90,11 @@ def _per_sample(
         child, parent = np.append(child, rank[0]), np.append(parent, kernel.TOP)
     edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
     sides = (tidied(to_matrix(side, rank, size)) for side in (data.true, data.pred))
-    problem = _jit.problem(tidied(to_matrix(edges, np.arange(size), size)), *sides)
+    problem = Problem.of(tidied(to_matrix(edges, np.arange(size), size)), *sides)
     distance = min(max_distance or np.inf, _limits.DEPTH + 2)
 
     def check(block: np.ndarray, start: int) -> None:
-        for row in np.flatnonzero(block[:, 0] == kernel.TOO_LARGE)[:1]:
+        for row in np.flatnonzero(block[:, 0] == GAVE_UP)[:1]:
             raise LimitError(
                 f"Sample {data.positions[start + row]} (counting from 0) has too many upward paths "
                 f"for the HEMKit measure: the limits are {_limits.HEMKIT_PATHS:,} paths and "
@@ -93,14 +102,8 @@ def _per_sample(
             )
 
     out = np.empty((data.true.shape[0], 6), dtype=np.int64)
-    run_rows(
-        kernel.count_rows,
-        problem,
-        lambda: kernel.scratch(numbers[order], int(distance)),
-        out,
-        n_jobs,
-        check,
-    )
+    scratch = partial(kernel.scratch, numbers[order], int(distance))
+    kernel.count_rows.run(problem, scratch, out, n_jobs, check)
     halves = (scores_of(Counts(*half)).values() for half in (out.T[:3], out.T[3:]))
     return dict(zip(FIGURES, itertools.chain(*halves)))
 

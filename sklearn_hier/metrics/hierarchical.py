@@ -16,7 +16,10 @@ from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts, NodeSets
 
 def _closed_sets(data: LabelSets, *, include_root: bool, labels: list[Label] | None) -> NodeSets:
     blocks = partial(data.hierarchy.graph.closed, data.true, data.pred, include_root=include_root)
-    return NodeSets.chosen(blocks, data, labels)
+    sets = NodeSets.chosen(blocks, data, labels)
+    if labels is None:
+        sets.sizes = partial(data.hierarchy.graph.closed_sizes, data.true, data.pred, include_root)
+    return sets
 
 
 def _check_root(*, hierarchy: Any, include_root: bool, labels: list[Label] | None) -> None:

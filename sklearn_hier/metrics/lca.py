@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from sklearn_hier import _limits
@@ -11,14 +13,25 @@ from sklearn_hier._targets import Encoded, LabelSets
 from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.exceptions import LimitError
+from sklearn_hier.metrics import _lca_kernel as kernel
+from sklearn_hier.metrics._kernels import GAVE_UP, Problem
+from sklearn_hier.metrics._pairs import meetings
 from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts
-from sklearn_hier.metrics._threads import run_rows
+
+
+def _of_single_labels(data: LabelSets) -> Counts:
+    """With at most one label a side, the graphs are the two ways up to where they meet."""
+    n_true, n_pred = row_lengths(data.true), row_lengths(data.pred)
+    both = np.flatnonzero(n_true & n_pred)
+    met = meetings(
+        data.hierarchy.graph, *(x.indices[x.indptr[both]] for x in (data.true, data.pred))
+    )
+    overlap = n_true & n_pred
+    n_true[both], n_pred[both] = met.up + 1, met.down + 1
+    return Counts(overlap, n_true, n_pred)
 
 
 def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
-    from sklearn_hier.metrics import _jit
-    from sklearn_hier.metrics import _lca_kernel as kernel
-
     lengths = row_lengths(data.true) + row_lengths(data.pred)
     _limits.check(
         lengths.max(),
@@ -26,21 +39,25 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
         f"labels in sample {data.positions[lengths.argmax()]} for the LCA measure",
         "Predict fewer labels, or use the hierarchical measure.",
     )
-    problem = _jit.problem(data.hierarchy.graph.parents, data.true, data.pred)
+    graph = data.hierarchy.graph
+    if (
+        max(row_lengths(side).max() for side in (data.true, data.pred)) <= 1
+        and graph.has_small_table
+    ):
+        return _of_single_labels(data)
+    problem = Problem.of(graph.parents, data.true, data.pred)
     out = np.empty((len(lengths), 3), dtype=np.int64)
     solved: dict[tuple[bytes, ...], tuple[int, int, int]] = {}
 
     def solve_the_rest(block: np.ndarray, start: int) -> None:
-        for row in (np.flatnonzero(block[:, 0] == kernel.UNSOLVED) + start).tolist():
+        for row in (np.flatnonzero(block[:, 0] == GAVE_UP) + start).tolist():
             key = tuple(side[[row]].indices.tobytes() for side in (data.true, data.pred))
             if key not in solved:
                 true, pred = lca_node_sets(data, row, data.positions[row])
                 solved[key] = len(true & pred), len(true), len(pred)
             out[row] = solved[key]
 
-    run_rows(
-        kernel.count_rows, problem, lambda: kernel.scratch(problem), out, n_jobs, solve_the_rest
-    )
+    kernel.count_rows.run(problem, partial(kernel.scratch, problem), out, n_jobs, solve_the_rest)
     return Counts(*out.T.copy())
 
 

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier.metrics.curves import Curve, hierarchical_precision_recall_curve
+from sklearn_hier.metrics._curve import Curve
+from sklearn_hier.metrics.curves import hierarchical_precision_recall_curve
 from sklearn_hier.plot._base import GREY, Display, shortened
 
 

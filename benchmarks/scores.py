@@ -1,0 +1,47 @@
+"""Measures that sweep scores up a hierarchy, against sorting those scores."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import sklearn_hier as sh
+from benchmarks.data import mesh
+from benchmarks.harness import Row, seconds, times_peer
+
+
+def dense_scores() -> Iterator[Row]:
+    """A score for every class but the root: noise, and then a model that knows something."""
+    data, rng = mesh(), np.random.default_rng(0)
+    kept = [i for i, label in enumerate(data.classes) if label != data.hierarchy.root]
+    true, pred = (side[:1000][:, kept] for side in (data.true, data.pred))
+    options = {"hierarchy": data.hierarchy, "classes": [data.classes[i] for i in kept]}
+    noise = rng.random(true.shape, dtype=np.float32)
+    logits = 1.5 * rng.standard_normal(true.shape, dtype=np.float32) - 8
+    logits += (7 * pred + 2 * true).toarray().astype(np.float32)
+    measures = {
+        "hierarchical_average_precision": 5,
+        "fmax": 6,
+        "neg_smin": 6,
+    }
+    for kind, scores in (("random", noise), ("informed", 1 / (1 + np.exp(-logits)))):
+        jobs = [partial(sh.evaluate, true, y_score=scores, measures=x, **options) for x in measures]
+        baseline, *times = seconds(partial(np.sort, scores), *jobs, repeat=3)
+        for (name, high), ours in zip(measures.items(), times):
+            yield times_peer(f"{name}, 1,000 dense {kind} rows, over np.sort", ours, baseline, high)
+
+
+def sparse_scores(copies: int) -> Any:
+    """Each prediction of the MeSH workload has a score of its own."""
+    data = mesh()
+    true, scores = (sparse.vstack([side] * copies, "csr") for side in (data.true, data.pred))
+    scores.data = np.random.default_rng(0).random(scores.nnz)
+    return partial(sh.fmax_score, true, scores, hierarchy=data.hierarchy, classes=data.classes)
+
+
+def run() -> Iterator[Row]:
+    yield from dense_scores()
+    (small,), (large,) = seconds(sparse_scores(3), repeat=3), seconds(sparse_scores(30), repeat=1)
+    yield times_peer("Exact Fmax on 300,000 sparse rows, time over 30,000", large, small, 13)

@@ -1,0 +1,69 @@
+"""With one label a side, many samples are alike, so measures see each distinct pair once."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from sklearn_hier._arrays import distinct_integers, some_place
+from sklearn_hier._labels import LabelRows
+from sklearn_hier._targets import Paired
+from sklearn_hier.evaluation.tally import Tally
+
+_FEWEST = 5_000  # samples, for it to be worth while
+
+
+class Repeated:
+    """The statistics of distinct pairs, of which sample i is number ``which[i]``."""
+
+    def __init__(self, statistics: Any, which: np.ndarray, times: np.ndarray) -> None:
+        self.statistics, self.which, self.times = statistics, which, times
+        self.classes, self.over_classes = statistics.classes, statistics.over_classes
+
+    def total(self, weights: np.ndarray | None) -> np.ndarray:
+        return self.statistics.total(
+            self.times if weights is None else np.bincount(self.which, weights)
+        )
+
+    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> Any:
+        each = self.statistics.by_unit(np.arange(len(self.times)), np.ones(len(self.times)))
+        return scipy.sparse.csr_array((weights, (units, self.which))) @ each
+
+
+class Distinct:
+    """A system's distinct pairs as a system of their own, and the way back from its results."""
+
+    def __init__(self, system: Paired) -> None:
+        sides = system.truth.batch.true, system.output
+        count = len(sides[1].names)
+        keys = sides[0].codes.astype(np.int64) * count + sides[1].codes
+        pairs, self.which = distinct_integers(keys, len(sides[0].names) * count)
+        self.times = np.bincount(self.which).astype(float)
+        indptr, samples = np.arange(len(pairs) + 1), some_place(self.which, len(pairs))
+        true, pred = (LabelRows(x.names, indptr, y) for x, y in zip(sides, np.divmod(pairs, count)))
+        truth = system.truth.of_rows(true, system.truth.positions[samples])
+        self.system = Paired(truth, system.place, pred)
+        self._wrapped: dict[int, Repeated] = {}
+
+    @classmethod
+    def of(cls, system: Any) -> Distinct | None:
+        """None unless there are many samples, and all have one entry a side."""
+        if not isinstance(getattr(system, "output", None), LabelRows):
+            return None
+        if cls not in system.derived:
+            sides = system.truth.batch.true, system.output
+            applies = all(
+                _FEWEST <= len(x.codes) == len(x.indptr) - 1 and np.diff(x.indptr).all()
+                for x in sides
+            )
+            system.derived[cls] = cls(system) if applies else None
+        return system.derived[cls]
+
+    def repeated(self, result: Any) -> Any:
+        """A tally, or an array with a value for each pair, as that of all samples."""
+        if not isinstance(result, Tally):
+            return result[self.which]
+        fresh = Repeated(result.statistics, self.which, self.times)
+        return result._replace(statistics=self._wrapped.setdefault(id(result.statistics), fresh))

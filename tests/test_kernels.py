@@ -1,0 +1,151 @@
+"""Kernels give the same counts as Python and compiled, whatever state numba's cache is in."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sklearn_hier as sh
+from sklearn_hier.metrics import _hemkit_kernel, _lca_kernel
+from tests import naive
+from tests.strategies import random_problem
+from tests.test_hemkit import per_sample
+from tests.test_measures import rows
+
+ROOT = Path(__file__).parent.parent
+on_posix = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
+
+
+def run(code, folder=ROOT, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def check_against_the_definitions(seeds):
+    for seed in seeds:
+        edges, true, pred = random_problem(random.Random(seed), samples=6, fewest=1)
+        edges = [(parent + 1, child + 1) for parent, child in edges]  # HEMKit counts from 1
+        true, pred = ([{x + 1 for x in row} for row in side] for side in (true, pred))
+        hierarchy, pairs, limit = sh.Hierarchy(edges), list(zip(true, pred)), 1 + seed % 4
+        counts = sh.lca_counts(true, pred, hierarchy=hierarchy)
+        assert rows(counts) == [naive.lca(edges, *pair) for pair in pairs]
+        figures = per_sample(true, pred, hierarchy=hierarchy, max_distance=limit)
+        np.testing.assert_allclose(figures, [naive.hemkit(edges, *pair, limit) for pair in pairs])
+
+
+def test_with_the_compiler_disabled():
+    code = """
+from tests.test_kernels import _lca_kernel, check_against_the_definitions
+check_against_the_definitions(range(150))
+print(_lca_kernel.count_rows.compiled)
+"""
+    assert run(code, NUMBA_DISABLE_JIT="1") == ["None"]
+
+
+def test_compiled(monkeypatch):
+    for module in (_lca_kernel, _hemkit_kernel):
+        monkeypatch.setattr(module.count_rows, "python_work", 0)
+    check_against_the_definitions(range(150))
+    assert _lca_kernel.count_rows.compiled and _hemkit_kernel.count_rows.compiled
+
+
+def test_small_inputs_do_not_load_numba():
+    code = """
+import sys, sklearn_hier as sh
+tree = sh.Hierarchy([(1, 2), (1, 3)])
+print(sh.lca_f1_score([2] * 99_999, [3] * 99_999, hierarchy=tree))
+print(sh.lca_f1_score([{2, 3}], [{3}], hierarchy=tree))
+print(sh.hemkit_lca_f1_score([2], [3], hierarchy=tree), "numba" in sys.modules)
+"""
+    assert run(code) == ["0.5", "0.8", "0.5", "False"]
+
+
+# A kernel that compiles in a moment. It prints its answer, and whether it came from the cache.
+DOUBLE = """
+def twice(x):
+    return 2 * x
+def kernel(x):
+    return twice(x)
+"""
+CALL = """
+from double import kernel
+from sklearn_hier.metrics._jit import Compiler
+compiled = Compiler(kernel).compiled(21)
+print(compiled(21), bool(compiled.stats.cache_hits))
+"""
+
+
+@pytest.fixture
+def call(tmp_path):
+    (tmp_path / "double.py").write_text(DOUBLE)
+    return lambda first="": run(first + CALL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("nbi", lambda x: x[:20]),
+        ("nbc", lambda x: b""),
+        ("nbc", lambda x: x.replace(b"\xc3", b"\xcc")),
+    ],
+)
+def test_a_damaged_cache_is_mended(call, tmp_path, kind, damage):
+    assert call() == ["42", "False"]
+    (path,) = tmp_path.glob(f"cache/*/*.{kind}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [call(), call()] == [["42", "False"], ["42", "True"]]
+
+
+@on_posix
+def test_a_full_cache(call):
+    assert call("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))") == [
+        "42",
+        "False",
+    ]
+    assert call() == ["42", "False"]
+
+
+def test_a_cache_that_cannot_be_written(call, tmp_path):
+    call()
+    for path in tmp_path.glob("cache/*/*.nb?"):  # no user can write or remove these as files
+        path.unlink()
+        path.mkdir()
+    assert call() == ["42", "False"]
+    for name in ("no", "__pycache__"):
+        (tmp_path / name).exists() or (tmp_path / name).write_text("")
+    nowhere = str(tmp_path / "no/folder")
+    assert (
+        run(CALL, tmp_path, NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere)[0]
+        == "42"
+    )
+
+
+@on_posix
+@pytest.mark.parametrize("event", ["numba:compile", "numba:llvm_lock"])
+def test_ctrl_c_during_compilation(event, write, tmp_path):
+    write("g", "".join(f"d{i}\ta\tb\ne{i}\tb\n" for i in range(9_999)))
+    write("h", "r\ta\nr\tb\n")
+    code = f"""
+import signal
+from numba.core import event
+from sklearn_hier.evaluator import main
+class Press(event.Listener):
+    def on_start(self, _): signal.raise_signal({int(signal.SIGINT)})
+    def on_end(self, _): pass
+signal.signal(signal.SIGINT, signal.default_int_handler)
+event.register({event!r}, Press())
+print(main(["-g", "g", "-p", "g", "-H", "h"]))
+"""
+    assert run(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == ["130"]
