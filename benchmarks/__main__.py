@@ -21,6 +21,7 @@ GROUPS = [
     "decisions",
     "intervals",
     "scale",
+    "survey",
 ]
 
 

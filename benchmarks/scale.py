@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 import sklearn_hier as sh
@@ -34,6 +35,15 @@ def job(measure: str, copies: int) -> Callable[[], float]:
 
 def growth(measure: str) -> list[float]:
     return seconds(job(measure, 10), repeat=3) + seconds(job(measure, 100), repeat=1, warm=False)
+
+
+def macro_comparison() -> None:
+    """The second system has each sample's neighbour's labels, so nearly every class differs."""
+    data = mesh()
+    true, pred = (sparse.vstack([side] * 10, "csr") for side in (data.true, data.pred))
+    systems = pred, pred[np.arange(pred.shape[0]) - 1]
+    options = {"hierarchy": data.hierarchy, "classes": data.classes}
+    sh.compare(true, systems, metrics="hierarchical_f1_macro", **options)
 
 
 def awkward_edges(case: str) -> list[Any]:
@@ -103,6 +113,8 @@ def run() -> Iterator[Row]:
         )
         yield times_peer(f"{measure} F on a million samples, time over 100,000", large, small, 12)
         yield Row(f"{measure} F on a million samples, peak memory", peak, "GB", high=2)
+    _, peak = in_new_process("from benchmarks.scale import macro_comparison as run; result = run()")
+    yield Row("compare on a macro average of 100,000 samples, peak memory", peak, "GB", high=1)
     cases = {
         "a 300,000-node DAG": 8,
         "a chain 5,000 deep": 2,

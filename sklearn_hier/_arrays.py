@@ -110,7 +110,8 @@ def rounded_up(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     """The values, rising within each row."""
-    return values[np.lexsort((values, row_numbers(indptr)))]
+    order = np.argsort(values)
+    return values[order[stable_order(row_numbers(indptr)[order])]]
 
 
 def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
@@ -153,7 +154,8 @@ def entry_keys(matrix: scipy.sparse.csr_array) -> np.ndarray:
 
 def keep_values(matrix: scipy.sparse.csr_array, keep: np.ndarray) -> scipy.sparse.csr_array:
     """The stored entries where `keep` is true, with their values."""
-    arrays = matrix.data[keep], matrix.indices[keep], offsets(keep)[matrix.indptr]
+    kept = np.flatnonzero(keep)
+    arrays = matrix.data[kept], matrix.indices[kept], np.searchsorted(kept, matrix.indptr)
     return scipy.sparse.csr_array(arrays, shape=matrix.shape)
 
 
@@ -173,7 +175,8 @@ def one_hot(columns: np.ndarray, width: int) -> scipy.sparse.csr_array:
 
 def keep_entries(matrix: scipy.sparse.csr_array, keep: np.ndarray) -> scipy.sparse.csr_array:
     """The stored entries where `keep` is true, as a new boolean matrix."""
-    return pattern(offsets(keep)[matrix.indptr], matrix.indices[keep], matrix.shape[1])
+    kept = np.flatnonzero(keep)
+    return pattern(np.searchsorted(kept, matrix.indptr), matrix.indices[kept], matrix.shape[1])
 
 
 def row_lengths(matrix: scipy.sparse.csr_array) -> np.ndarray:

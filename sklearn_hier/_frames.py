@@ -121,6 +121,9 @@ def _table(frame: Any) -> Any:
     native = frame.to_native()
     if hasattr(native, "sparse") and frame.shape[1] > 1 and not native.isna().any(axis=None):
         return native.sparse.to_coo()
+    own = set(native.dtypes) if hasattr(native, "iloc") else ()
+    if len(own) == 1 and all(isinstance(x, np.dtype) and x.kind in "biuf" for x in own):
+        return native.to_numpy()  # a schema is slow to make for thousands of classes
     import narwhals as nw
 
     kinds = set(frame.schema.dtypes())

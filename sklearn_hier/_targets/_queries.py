@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from functools import partial
 from itertools import compress, count
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets, row_numbers
+from sklearn_hier._arrays import offsets, row_numbers, stable_order
 from sklearn_hier._frames import as_list, check_aligned, unwrap
 from sklearn_hier._labels import listed, plain
 from sklearn_hier._targets._scores import is_pair
@@ -20,7 +20,8 @@ from sklearn_hier._targets._scores import is_pair
 class Query(NamedTuple):
     relevant: Collection[Any]
     ranked: Collection[Any]  # distinct
-    ranks: list[int]  # of the relevant items that are ranked; rising, from 1
+    ranks: list[int]  # of the relevant items that are ranked, from 1
+    found: list[Any] | None  # those items, if it would take a sort to find them again
 
 
 class Judged(set[Any]):
@@ -68,32 +69,39 @@ class Rankings:
 
 def read_rankings(relevant: Any, ranked: Any) -> Rankings:
     """Read the judgements and one system's answers."""
-    sizes, ranks = [], []
+    sizes, ranks, listings = [], [], []
     example: tuple[Collection[Any], Collection[Any]] = ((), ())
-    queries = _lined_up(relevant, ranked)
-    for wanted, items, hits in _read_queries(*queries):
+    names, judgements, answers = _lined_up(relevant, ranked)
+    for wanted, items, hits, listing in _read_queries(names, judgements, answers):
         ranks += hits
         sizes.append((len(hits), len(wanted), len(items)))
+        listings.append(listing)
         example = (wanted, items) if wanted and items else example
     if not ranks:
         _check_comparable(*example)
     n_hits, n_relevant, n_ranked = np.array(sizes).T
-    hit_queries, grades = row_numbers(offsets(n_hits)), partial(_read_grades, *queries[1:])
-    return Rankings(n_relevant, n_ranked, hit_queries, np.array(ranks, dtype=int), grades)
+    queries, places = row_numbers(offsets(n_hits)), np.array(ranks, dtype=int)
+    order = stable_order(queries * (n_ranked.max() + 1) + places)
+
+    def grades() -> Grades:
+        gains, everything = _read_grades(judgements, answers, listings)
+        return Grades(queries, places[order], gains[order], offsets(n_relevant), everything)
+
+    return Rankings(n_relevant, n_ranked, queries, places[order], grades)
 
 
-def _read_grades(judgements: list[Any], answers: list[Any]) -> Grades:
-    hits, everything = [], []
-    for query, (judged, answer) in enumerate(zip(judgements, answers)):
+def _read_grades(*queries: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The grades of the hits, and those of all relevant items."""
+    hits, everything = [], list[float]()
+    for judged, answer, listing in zip(*queries):
         wanted = _relevant_items(judged)
         given = judged if isinstance(judged, Mapping) else getattr(judged, "grades", {})
-        gains = {item: given.get(item, 1) for item in wanted}
-        items = enumerate(_in_order(wanted, answer), 1)
-        hits += [(query, rank, gains[item]) for rank, item in items if item in gains]
-        everything.append(list(gains.values()))
-    queries, ranks, found = np.array(hits, dtype=float).reshape(-1, 3).T
-    indptr, flat = offsets(list(map(len, everything))), np.concatenate(everything, dtype=float)
-    return Grades(queries.astype(int), ranks.astype(int), found, indptr, flat)
+        found = (
+            filter(wanted.__contains__, _in_order(wanted, answer)) if listing is None else listing
+        )
+        hits += [given.get(item, 1) for item in found]
+        everything += [given.get(item, 1) for item in wanted]
+    return np.array(hits, dtype=float), np.array(everything, dtype=float)
 
 
 def as_lists(relevant: Any, ranked: Any) -> tuple[list[set[Any]], list[list[Any]]]:
@@ -196,18 +204,21 @@ def _locate(wanted: Collection[Any], answer: Any) -> Query:
             for item in (item for item, score in answer.items() if math.isnan(score)):
                 raise ValueError(f"the score of {item!r} is NaN.")
         # Unless a relevant item is in a tie, the order of the others does not matter.
-        values, scores = sorted(answer.values()), [answer[x] for x in wanted if x in answer]
+        values, hits = sorted(answer.values()), list(filter(answer.__contains__, wanted))
+        scores = list(map(answer.__getitem__, hits))
         ranks = [len(values) - bisect_left(values, score) for score in scores]
         if all(rank == 1 or values[1 - rank] > score for rank, score in zip(ranks, scores)):
-            return Query(wanted, answer, sorted(ranks))
+            return Query(wanted, answer, ranks, hits)
     items = _in_order(wanted, answer)
-    return Query(wanted, items, list(compress(count(1), map(wanted.__contains__, items))))
+    ranks = list(compress(count(1), map(wanted.__contains__, items)))
+    found = list(filter(wanted.__contains__, items)) if isinstance(answer, Mapping) else None
+    return Query(wanted, items, ranks, found)
 
 
 def _in_order(wanted: Collection[Any], answer: Any) -> dict[Any, None]:
     """The distinct items, best first."""
     if isinstance(answer, Mapping):
-        answer = sorted(answer, key=lambda item: (answer[item], item), reverse=True)
+        answer = map(itemgetter(1), sorted(zip(answer.values(), answer), reverse=True))
     elif _holds_pairs(answer, wanted):
         if any(math.isnan(score) for _, score in answer):
             raise ValueError("a score is NaN.")

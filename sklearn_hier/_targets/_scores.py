@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, filterfalse
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,11 +107,11 @@ def label_sets(table: ScoreTable, threshold: Any) -> LabelRows:
 
 def is_pair(item: Any) -> bool:
     """Whether this could be (label, score)."""
-    return isinstance(item, tuple | list) and len(item) == 2 and _is_number(item[1])
+    return isinstance(item, (tuple, list)) and len(item) == 2 and _is_number(item[1])
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) or (
+    return isinstance(value, (float, numbers.Real)) or (
         getattr(value, "ndim", None) == 0 and _is_number(value.item())
     )
 
@@ -146,15 +148,32 @@ def read_scores(y_score: Any) -> ScoreTable:
         return y_score._replace(matrix=read_matrix(y_score.matrix))
     if not are_listed(y_score):
         return ScoreTable(read_matrix(y_score))
-    rows = [list(row.items() if isinstance(row, Mapping) else row) for row in y_score]
-    pairs = [pair for row in rows for pair in row]
-    for odd in (pair for pair in pairs if not is_pair(pair)):
-        raise ValueError(f"y_score has {odd!r:.60} among its (label, score) pairs.")
-    labels = (tuple(label) if isinstance(label, list) else plain(label) for label, _ in pairs)
-    values = np.array([float(score) for _, score in pairs])
-    return listed_scores(
-        row_numbers(offsets(list(map(len, rows)))), *factorize(labels), values, len(rows)
-    )
+    rows = [row if isinstance(row, Mapping) else _Pairs(row) for row in y_score]
+    labels = list(chain.from_iterable(row.keys() for row in rows))
+    values = list(chain.from_iterable(row.values() for row in rows))
+    if not set(map(type, values)) <= {float, int, np.float32, np.float64}:
+        values = [float(score) for score in _Pairs(zip(labels, values)).values()]
+    if not set(map(type, labels)) <= {str, int}:
+        labels = [tuple(label) if isinstance(label, list) else plain(label) for label in labels]
+    names, columns = factorize(labels)
+    places = row_numbers(offsets(list(map(len, rows))))
+    names = [None if name == "" else name for name in names]
+    return listed_scores(places, names, columns, np.array(values, dtype=float), len(rows))
+
+
+class _Pairs(list[Any]):
+    """(label, score) pairs, with the methods of a dict."""
+
+    def __init__(self, pairs: Iterable[Any]) -> None:
+        super().__init__(pairs)
+        for odd in filterfalse(is_pair, self):
+            raise ValueError(f"y_score has {odd!r:.60} among its (label, score) pairs.")
+
+    def keys(self) -> Iterator[Any]:
+        return map(itemgetter(0), self)
+
+    def values(self) -> Iterator[Any]:
+        return map(itemgetter(1), self)
 
 
 def listed_scores(

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_hier._arrays import row_lengths
 from sklearn_hier._progress import progress
-from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.evaluation.tally import Streamed, Tally
 
 _BATCH_ENTRIES = 1_000_000
 
@@ -27,12 +28,22 @@ class Resampling:
         self.n_resamples, self.seed, self.weights = n_resamples, seed, weights
         self.units = np.arange(count) if units is None else units
         self.n_units = int(self.units.max()) + 1
+        self._weights = np.ones(count) if weights is None else weights
 
     def tables(self, tallies: Sequence[Tally], units: np.ndarray) -> dict[int, Any]:
         """Each unit's sums, by the id of the statistics, which tallies may share."""
-        weights = np.ones(len(units)) if self.weights is None else self.weights
-        distinct = {id(tally.statistics): tally.statistics for tally in tallies}
-        return {key: statistics.by_unit(units, weights) for key, statistics in distinct.items()}
+        return {key: x.by_unit(units, self._weights) for key, x in _statistics(tallies).items()}
+
+    def _change(self, before: Any, after: Any) -> Any:
+        """For each unit, how the sums of one system's statistics differ from another's."""
+        arguments = self.units, self._weights
+        if not isinstance(before, Streamed) or not isinstance(after, Streamed):
+            return after.by_unit(*arguments) - before.by_unit(*arguments)
+        change = after.minus(before).by_unit(*arguments)
+        rounding = 1e-13 * self._weights.max()  # of equal sums, made in different orders
+        change.data[(-rounding < change.data) & (change.data < rounding)] = 0
+        change.eliminate_zeros()
+        return change
 
     def bootstrap(self, tallies: Sequence[Tally]) -> np.ndarray:
         """Each tally's score on each resample."""
@@ -62,17 +73,18 @@ class Resampling:
 
         Only units on which they differ matter. If those are few, every swap is tried.
         """
-        tables = self.tables([*first, *second], self.units)
-        totals = {key: table.sum(axis=0) for key, table in tables.items()}
+        statistics = _statistics([*first, *second])
+        totals = {key: x.total(self.weights) for key, x in statistics.items()}
         pairs = {(id(a.statistics), id(b.statistics)): None for a, b in zip(first, second)}
-        changes = {(a, b): tables[b] - tables[a] for a, b in pairs}
-        differing = np.flatnonzero(sum(abs(change).sum(axis=1) for change in changes.values()))
-        changes, count = {pair: x[differing] for pair, x in changes.items()}, len(differing)
+        changes = {(a, b): self._change(statistics[a], statistics[b]) for a, b in pairs}
+        differing = np.flatnonzero(sum(map(_differs, changes.values())))
+        if (count := len(differing)) < self.n_units:
+            changes = {pair: x[differing] for pair, x in changes.items()}
         observed = np.abs(_finished(first, totals) - _finished(second, totals))[:, None]
         exact = count < 62 and 2**count <= self.n_resamples
         total, rng = 2**count if exact else self.n_resamples, np.random.default_rng(self.seed)
         extreme = np.zeros(len(first))
-        for batch in _batches(total, tables):
+        for batch in _batches(total, changes):
             if exact:
                 swaps = (np.array(batch)[:, None] >> np.arange(count) & 1).astype(float)
             else:
@@ -87,7 +99,15 @@ class Resampling:
         return np.where(np.isnan(observed[:, 0]), np.nan, p_values)
 
 
-def _batches(total: int, tables: dict[int, Any]) -> Iterator[range]:
+def _statistics(tallies: Sequence[Tally]) -> dict[int, Any]:
+    return {id(tally.statistics): tally.statistics for tally in tallies}
+
+
+def _differs(change: Any) -> Any:
+    return change.any(axis=1) if isinstance(change, np.ndarray) else row_lengths(change)
+
+
+def _batches(total: int, tables: dict[Any, Any]) -> Iterator[range]:
     step = max(1, _BATCH_ENTRIES // max(max(table.shape) for table in tables.values()))
     with progress(total, "resampling") as advance:
         for start in range(0, total, step):

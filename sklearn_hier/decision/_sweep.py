@@ -71,13 +71,25 @@ def _pairs(goal: Goal, system: Paired) -> tuple[Candidates, np.ndarray, np.ndarr
     return Candidates(*columns), true_rows, true_nodes
 
 
+def _pooled(goal: Goal, found: Candidates, n_true: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where all pairs count alike, only the top score or a true pair's can be best."""
+    right, every = np.sort(found.scores[found.hits]), np.sort(found.scores)
+    thresholds = np.unique(np.append(right, every[-1:]))
+    hits, n_pred = (len(x) - np.searchsorted(x, thresholds) for x in (right, every))
+    counts = Counts(hits, np.full(len(hits), n_true), n_pred)
+    values = divide(*fraction(counts, goal.beta), zero_fill(goal.params["zero_division"]))
+    return thresholds[::-1], values[::-1]
+
+
 def sweep(goal: Goal, system: Paired, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct scores, falling, and the measure with each as the threshold.
+    """The scores that may be best, falling, and the measure with each as the threshold.
 
     Every average is a weighted mean over *units*: samples, classes, or one pool of everything.
     Each pair that passes changes its own unit alone, so the changes add up.
     """
     found, true_rows, true_classes = _pairs(goal, system)
+    if goal.params["average"] == "micro" and (weights == 1).all():
+        return _pooled(goal, found, len(true_rows))
     found, average = found.by_falling_score(), goal.params["average"]
     if average == "samples":
         units, amounts = found.rows, np.ones(len(found.rows))

@@ -5,6 +5,7 @@ Weighting, batching, resampling and swapping samples then only change the sums.
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from operator import itemgetter
@@ -83,7 +84,18 @@ class Streamed:
             # Adding only matrices of like size keeps the work near linear.
             while len(stack) > 1 and stack[-2].nnz <= 2 * stack[-1].nnz:
                 stack.append(stack.pop() + stack.pop())
-        return sum(reversed(stack), scipy.sparse.csr_array(shape))
+        while len(stack) > 1:
+            stack.append(stack.pop() + stack.pop())
+        return stack[0] if stack else scipy.sparse.csr_array(shape)
+
+    def minus(self, other: Streamed) -> Streamed:
+        """The two take turns, so that what they share cancels before it fills the memory."""
+
+        def pieces() -> Iterator[Piece]:
+            taken = (piece._replace(values=-piece.values) for piece in other.pieces())
+            return heapq.merge(self.pieces(), taken, key=lambda piece: piece.rows[:1].sum())
+
+        return Streamed(pieces, self.shape)
 
 
 class Tally(NamedTuple):

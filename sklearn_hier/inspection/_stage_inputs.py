@@ -48,7 +48,7 @@ class Pipeline(NamedTuple):
 
 def _verdicts(values: Any, name: str, labels: Sequence[Label], has_ids: bool) -> np.ndarray | None:
     """A filter's verdicts, if that is what these are."""
-    if isinstance(values, LabelRows | ScoreTable) or scipy.sparse.issparse(values):
+    if isinstance(values, LabelRows | ScoreTable) or getattr(values, "ndim", 1) > 1:
         return None
     values = values.tolist() if isinstance(values, np.ndarray) else values
     if not isinstance(values, list | tuple) or not all(

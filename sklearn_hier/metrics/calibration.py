@@ -49,10 +49,16 @@ def _lifted(system: Paired, depth: int | None, policy: str) -> tuple[Any, Any, n
     return data.table.matrix, lift[:, classes].astype(float), classes
 
 
-def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, Any]]:
+def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, Any, Any, Any]]:
+    """Runs of rows and their probabilities by class; then those, none empty, as CSR arrays."""
     is_dense = isinstance(matrix, np.ndarray)
     for block in row_blocks(1 + (np.full(*matrix.shape) if is_dense else row_lengths(matrix))):
-        yield block, scipy.sparse.csr_array(matrix[block] @ lift)
+        part = matrix[block] @ lift
+        rows = np.arange(part.shape[0] + 1)
+        if is_dense:
+            yield block, part, part.ravel(), rows * part.shape[1]
+        else:
+            yield block, part, np.insert(part.data, part.indptr[1:], 0), part.indptr + rows
 
 
 def _forecasts(system: Paired, *, depth: int | None, handle_unknown: str) -> Forecasts:
@@ -62,19 +68,19 @@ def _forecasts(system: Paired, *, depth: int | None, handle_unknown: str) -> For
     true = single_columns(tidied(labels), truth.positions, "y_true", _WHO)
     columns, parts = np.searchsorted(classes, true), []
     has_column = np.append(classes, -1)[columns] == true
-    for block, part in _blocks(matrix, lift):
-        for row in np.flatnonzero((total := part.sum(axis=1)) > 1 + _ROUNDING)[:1]:
+    for block, part, cells, indptr in _blocks(matrix, lift):
+        starts = indptr[:-1]
+        for row in np.flatnonzero((total := np.add.reduceat(cells, starts)) > 1 + _ROUNDING)[:1]:
             raise ValueError(
                 f"{_WHO} need classes that exclude each other, but the probabilities of sample "
                 f"{truth.positions[block][row]} add up to {total[row]:.3g}. Pass those of one "
                 "level, or of the leaves."
             )
-        chosen = one_hot(columns[block] * has_column[block], part.shape[1])
-        mine = part.multiply(chosen).sum(axis=1) * has_column[block]
-        best = part.max(axis=1).toarray().ravel()
-        at_best = part.data == np.repeat(best, row_lengths(part))
-        ties = np.diff(np.append(0, np.cumsum(at_best))[part.indptr])
-        parts.append((mine, part.power(2).sum(axis=1), best, divide(mine == best, ties, 0)))
+        mine = part[np.arange(len(starts)), columns[block] * has_column[block]] * has_column[block]
+        best = np.maximum.reduceat(cells, starts)
+        at_best = np.flatnonzero(cells == np.repeat(best, np.diff(indptr)))
+        ties = np.diff(np.searchsorted(at_best, indptr)) * (best > 0)
+        parts.append((mine, np.add.reduceat(cells**2, starts), best, divide(mine == best, ties, 0)))
     return Forecasts._make([*map(np.concatenate, zip(*parts)), true, system])
 
 
