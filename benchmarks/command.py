@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.harness import Row, processes, seconds, speed_up, times_peer
 
 OURS = """
-from sklearn_hier.evaluator import main
-result = main([*{1}, "-g", "{0}/truth", "-p", "{0}/predictions", "-o", "{0}/out"])
+from sklearn_hier.evaluator import program
+result = program([*{1}, "-g", "{0}/truth", "-p", "{0}/predictions", "-o", "{0}/out"])
 assert result == 0
 """
 PANDAS = """

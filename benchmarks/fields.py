@@ -17,9 +17,9 @@ PROTEA = Path(sys.prefix, "protea")
 
 OURS = """
 import json
-from sklearn_hier.evaluator import main
+from sklearn_hier.evaluator import program
 flags = "--suite cafa -g {0}/truth -p {0}/runs/run -H {0}/go.obo --format json -o {0}/out"
-assert main(flags.split() + ["--ia", "{0}/ia"] * {1}) == 0
+assert program(flags.split() + ["--ia", "{0}/ia"] * {1}) == 0
 result = json.load(open("{0}/out"))["namespaces"]["all"]["smin" + "_weighted" * {1}]
 """
 PEER = """

@@ -46,8 +46,12 @@ def million_labels() -> Iterator[Row]:
             (times[name],) = seconds(
                 partial(sh.evaluate, *sides, measures=name, **params), repeat=1
             )
+        hemkit = times.pop("hemkit_lca_f1")
+        yield times_peer(
+            f"A million {form}, HEMKit-compatible, over accuracy_score", hemkit, baseline, high
+        )
         worst = max(times, key=times.__getitem__)
-        what = f"A million {form}, the slowest ({worst}) over accuracy_score"
+        what = f"A million {form}, the slowest other measure ({worst})"
         yield times_peer(what, times[worst], baseline, high)
 
 

@@ -174,3 +174,15 @@ def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
         with pytest.raises(LimitError, match="steps of the search"):
             _lca_program.best_graphs(graph, *sides)
     assert spent[: len(spent) // 2] == spent[len(spent) // 2 :] != []
+
+
+@pytest.mark.parametrize("include_root", [False, True])
+@pytest.mark.parametrize("size", [40, 700])
+def test_many_rows_count_the_commonest_ancestors_as_bits(size, include_root):
+    rng = random.Random(size)
+    edges = [(rng.randrange(node), node) for node in range(1, size) for _ in range(2)]
+    true, pred = ([rng.sample(range(size), rng.randrange(7)) for _ in range(600)] for _ in range(2))
+    counts = sh.hierarchical_counts(
+        true, pred, hierarchy=Hierarchy(edges), include_root=include_root
+    )
+    assert rows(counts) == [naive.hierarchical(edges, *x, include_root) for x in zip(true, pred)]

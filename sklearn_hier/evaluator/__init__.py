@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import io
 import logging
@@ -37,6 +38,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         notes.removeHandler(handler)
     return 0
+
+
+def program(argv: Sequence[str] | None = None) -> int:
+    """`main`, in a process that ends with it. Searching for garbage, which it hardly makes, would
+    take up to a sixth of its time."""
+    gc.set_threshold(1_000_000)
+    code = main(argv)
+    gc.freeze()
+    return code
 
 
 def _message(error: Exception) -> str:

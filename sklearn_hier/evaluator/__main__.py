@@ -1,6 +1,6 @@
 import sys
 
-from sklearn_hier.evaluator import main
+from sklearn_hier.evaluator import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

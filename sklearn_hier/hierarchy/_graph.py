@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy
@@ -40,7 +41,7 @@ class Graph:
         self.parents = pattern(indptr, indices, self.size)
         self.bounds = bounds
         self._base: Graph | None = None
-        self._tables: dict[Hashable, scipy.sparse.csr_array] = {}
+        self.tables: dict[Hashable, Any] = {}  # what is derived, by its parameters
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
         return Graph, (self.parents.indptr, self.parents.indices, self.bounds)
@@ -127,7 +128,7 @@ class Graph:
         self, *sides: scipy.sparse.csr_array, include_root: bool = False
     ) -> Iterator[list[scipy.sparse.csr_array]]:
         """Each side's label rows with all their ancestors, in blocks of bounded size."""
-        if self._prefers_walking(*sides):
+        if self.prefers_walking(*sides):
             costs = 1 + sum(map(row_lengths, sides)) * int(self.typical_pairs / self.size / 8 + 1)
             for block in row_blocks(costs):
                 yield [self._walk_up(side[block], include_root) for side in sides]
@@ -136,59 +137,20 @@ class Graph:
         for block in product_blocks(ancestors, *sides):
             yield [side[block] @ ancestors for side in sides]
 
-    def _prefers_walking(self, *sides: scipy.sparse.csr_array) -> bool:
+    def prefers_walking(self, *sides: scipy.sparse.csr_array) -> bool:
+        """Whether to close these rows without the ancestor table."""
         few_labels = sum(side.nnz for side in sides) < self.size / 4
         walk = self.typical_pairs > (_SMALL_TABLE if few_labels else _limits.ANCESTOR_PAIRS / 2)
         return walk and len(self.bounds) < _SHALLOW
 
-    def closed_sizes(
-        self, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array, include_root: bool
-    ) -> list[list[np.ndarray]] | None:
-        """By blocks, the sizes of the closed rows' overlap and of each side; None if it walks."""
-        if self._prefers_walking(true, pred):
-            return None
-        ancestors, parts = self.ancestors(include_root), []
-        for block in product_blocks(ancestors, true, pred, blocks=4):
-            closed, halves = self.counted_below(true[block], pred[block], include_root)
-            sizes, filled = np.zeros((closed.shape[0], 2), np.int64), row_lengths(closed) > 0
-            # With each half cut to 0 or 1, one sum of 64 bits counts both sides.
-            flags = (halves > 0).astype(np.uint32).view(np.uint64).ravel()
-            sizes[filled] = (
-                np.add.reduceat(flags, closed.indptr[:-1][filled]).view(np.uint32).reshape(-1, 2)
-            )
-            parts.append([sizes.sum(axis=1) - row_lengths(closed), *sizes.T])
-        return parts
-
-    def counted_below(
-        self, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array, include_root: bool
-    ) -> tuple[scipy.sparse.csr_array, np.ndarray]:
-        """The nodes at or above either side's labels, and for each entry a row with the labels of
-        each side at or under it. One product does for both, in the halves of an integer."""
-        longest = max(row_lengths(side).max(initial=0) for side in (true, pred))
-        kind, half = (np.uint32, np.uint16) if longest < 2**16 else (np.uint64, np.uint32)
-        halves = [
-            scipy.sparse.csr_array((np.full(x.nnz, unit, kind), x.indices, x.indptr), x.shape)
-            for x, unit in zip((true, pred), np.eye(2, dtype=half).view(kind).ravel())
-        ]
-        closed = (halves[0] + halves[1]) @ self._typed(include_root, kind)
-        return closed, closed.data.view(half).reshape(-1, 2)
-
-    def _typed(self, include_root: bool, kind: type) -> scipy.sparse.csr_array:
-        """The ancestor table in a type, to which each product would otherwise convert it."""
-        if (include_root, kind) not in self._tables:
-            table = self.ancestors(include_root)
-            arrays = table.data.astype(kind), table.indices, table.indptr
-            self._tables[include_root, kind] = scipy.sparse.csr_array(arrays, table.shape)
-        return self._tables[include_root, kind]
-
     def at_distance(self, steps: int) -> scipy.sparse.csr_array:
         """Each node's ancestors to which the shortest way has this many edges."""
-        if steps not in self._tables:
+        if steps not in self.tables:
             order, bounds = self._by_distance
             entries, ancestors = order[bounds[steps] : bounds[steps + 1]], self.ancestry[0]
             indptr = np.searchsorted(entries, ancestors.indptr)
-            self._tables[steps] = pattern(indptr, ancestors.indices[entries], self.size)
-        return self._tables[steps]
+            self.tables[steps] = pattern(indptr, ancestors.indices[entries], self.size)
+        return self.tables[steps]
 
     @cached_property
     def _by_distance(self) -> tuple[np.ndarray, np.ndarray]:

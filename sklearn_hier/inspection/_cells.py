@@ -9,6 +9,7 @@ import scipy
 
 from sklearn_hier._arrays import gather, row_blocks, row_lengths, row_numbers
 from sklearn_hier._targets import Encoded
+from sklearn_hier.hierarchy._overlap import counted_below
 
 
 class Cells:
@@ -18,7 +19,7 @@ class Cells:
     def __init__(self, data: Encoded, block: slice, columns: np.ndarray) -> None:
         """`columns` is working space with an entry for each node."""
         graph, sides = data.hierarchy.graph, (data.true[block], data.pred[block])
-        closed, counts = graph.counted_below(*sides, include_root=True)
+        closed, counts = counted_below(graph, *sides, include_root=True)
         self.true, self.pred = counts.T.copy()
         self.first, self.rows, self.nodes = block.start, row_numbers(closed.indptr), closed.indices
         cells = np.arange(len(self.nodes), dtype=np.int32)

@@ -60,7 +60,7 @@ class NodeSets:
 
     def __init__(self, blocks: Blocks, names: Sequence[Label], fixed: bool = False) -> None:
         self.blocks, self.names, self.fixed = blocks, names, fixed
-        self.sizes: Callable[[], Any] = lambda: None  # a quicker way to `counts`, if there is one
+        self.sizes: Callable[[], Any] | None = None  # a quicker way to the blocks of `counts`
 
     @classmethod
     def chosen(cls, blocks: Blocks, data: LabelSets, labels: list[Label] | None) -> NodeSets:
@@ -75,8 +75,8 @@ class NodeSets:
 
     @cached_property
     def counts(self) -> Counts:
-        parts = self.sizes() or [list(map(_sizes, sets)) for sets in _with_overlap(self.blocks)]
-        return Counts(*map(np.concatenate, zip(*parts)))
+        parts = self.sizes() if self.sizes else (map(_sizes, x) for x in _with_overlap(self.blocks))
+        return Counts(*map(np.concatenate, zip(*map(tuple, parts))))
 
     @cached_property
     def by_class(self) -> Streamed:
