@@ -88,6 +88,7 @@ def jobs() -> dict[str, Callable[..., Any]]:
     """Functions, each to be called with those of a form's arguments that it names."""
     public = {name: getattr(sh, name) for name in sh.__all__}
     found = {name: x for name, x in public.items() if inspect.isfunction(x)}
+    del found["get_scorer_names"]  # it takes no data
     found |= {
         x: partial(_scored, public[x])
         for x in ("get_scorer", "get_scorers", "get_multimetric_scorer")

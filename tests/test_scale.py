@@ -1,6 +1,7 @@
 """Awkward sizes give the exact answer or a clear refusal. Times are measured in benchmarks/."""
 
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -159,12 +160,29 @@ def test_the_solver_serves_several_threads():
     assert rows(one) == rows(two)
 
 
-def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
-    """Here the relaxation is far from whole, so it is the integer search that is stopped."""
-    rng, spent = random.Random(0), []
+def covering_problem():
+    """The relaxation is far from whole, so the integer search has much to do."""
+    rng = random.Random(0)
     edges = [(f"p{p}", c) for c in range(120) for p in rng.sample(range(60), 6)]
     graph = (hierarchy := Hierarchy([(p, str(c)) for p, c in edges])).graph
-    sides = [hierarchy.nodes(list(map(str, range(start, 120, 2)))).tolist() for start in (0, 1)]
+    return graph, *(hierarchy.nodes(list(map(str, range(i, 120, 2)))).tolist() for i in (0, 1))
+
+
+def test_ctrl_c_in_the_solver(monkeypatch):
+    check, handler = (
+        _lca_program._Program._check,
+        signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    monkeypatch.setattr(
+        _lca_program._Program, "_check", lambda *x: (signal.raise_signal(signal.SIGINT), check(*x))
+    )
+    with pytest.raises(KeyboardInterrupt):
+        _lca_program.best_graphs(*covering_problem())
+    assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
+
+
+def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
+    spent = []
     monkeypatch.setattr("sklearn_hier._limits.SOLVER_WORK", 60_000_000)
     check = _lca_program._Program._check
     monkeypatch.setattr(
@@ -172,7 +190,7 @@ def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
     )
     for _ in range(2):
         with pytest.raises(LimitError, match="steps of the search"):
-            _lca_program.best_graphs(graph, *sides)
+            _lca_program.best_graphs(*covering_problem())
     assert spent[: len(spent) // 2] == spent[len(spent) // 2 :] != []
 
 

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def program(argv: Sequence[str] | None = None) -> int:
     """`main`, in a process that ends with it. Searching for garbage, which it hardly makes, would
     take up to a sixth of its time."""
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(200_000)
     code = main(argv)
     gc.freeze()
     return code

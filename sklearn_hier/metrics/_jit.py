@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import inspect
-import signal
 import sys
 import threading
 import types
@@ -13,8 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from sklearn_hier.metrics._threads import held_interrupts
+
 # Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting be
-# switched off, without which they take several times as long. The option is private, so
+# switched off, without which exact LCA takes four times as long. The option is private, so
 # pyproject.toml allows only the versions of numba that it has been tried with.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
 _OF_HELPERS: dict[str, Any] = _OPTIONS | {
@@ -85,27 +86,14 @@ class Compiler:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Hold Ctrl-C back until the compiler's next pass. Inside LLVM's callbacks it would be lost,
-    or come out as another error."""
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
-        yield
-        return
-    pressed: list[int] = []
-
-    def stop_if_pressed(*_: Any) -> None:
-        if pressed:
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
-    try:
+    """Hold Ctrl-C back until the compiler's next pass."""
+    with held_interrupts() as pressed:
         from numba.core import event
+
+        def stop_if_pressed(*_: Any) -> None:
+            if pressed and threading.current_thread() is threading.main_thread():
+                raise KeyboardInterrupt
 
         methods = {"on_start": stop_if_pressed, "on_end": lambda *_: None}
         with event.install_listener("numba:run_pass", type("Stop", (event.Listener,), methods)()):
             yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        stop_if_pressed()

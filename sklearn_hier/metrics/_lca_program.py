@@ -7,6 +7,7 @@ serves the samples that outgrow the kernel, and explanations.
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import closing
 from typing import Any
 
 import highspy
@@ -15,6 +16,7 @@ import numpy as np
 from sklearn_hier import _limits
 from sklearn_hier._arrays import offsets
 from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.metrics._threads import held_interrupts
 
 Terms = dict[int, float]  # variable -> coefficient
 _MEND = "Predict fewer labels, or use the hierarchical measure."
@@ -46,6 +48,11 @@ class _Program:
         for name, value in options.items():
             self.solver.setOptionValue(name, value)
         self.solver.cbMipInterrupt.subscribe(self._check)
+
+    def close(self) -> None:
+        """The solver refers to itself, so its memory would wait for the garbage collector."""
+        self.solver.cbMipInterrupt.clear()
+        self.solver.clear()
 
     def variable(self) -> int:
         self.size += 1
@@ -79,7 +86,8 @@ class _Program:
             size, np.arange(size, dtype=np.int32), np.full(size, whole, np.uint8)
         )
         solver.setOptionValue("simplex_iteration_limit", iterations)
-        solver.run()
+        with held_interrupts() as self.pressed:
+            solver.run()
         return np.array(solver.getSolution().col_value)
 
     def _cost(self, iterations: int) -> int:
@@ -88,8 +96,8 @@ class _Program:
 
     def _check(self, event: Any) -> None:
         self.work += self._cost(_ITERATIONS_A_CHECK)
-        if self.work > _limits.SOLVER_WORK:
-            event.interrupt()
+        if self.pressed or self.work > _limits.SOLVER_WORK:
+            event.data_in.user_interrupt = True
 
     def minimise(self, objective: Terms) -> np.ndarray:
         """Solve, and hold the objective at its least value from now on.
@@ -118,7 +126,11 @@ def best_graphs(graph: Graph, true: list[int], pred: list[int]) -> tuple[set[int
     labels = [_most_specific(graph, side) for side in (true, pred)]
     if not labels[0] or not labels[1] or labels[0] == labels[1]:
         return set(labels[0]), set(labels[1])
-    program = _Program()
+    with closing(_Program()) as program:
+        return _solved(program, graph, labels)
+
+
+def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[set[int], set[int]]:
     near = [graph.climb(side) for side in labels]
     member: list[dict[int, int]] = [defaultdict(program.variable) for _ in labels]
     chosen: dict[int, int] = defaultdict(program.variable)
