@@ -56,13 +56,19 @@ class Namespaces:
         args, used, fingerprints = self.args, 0, []
         for name, hierarchy in self.hierarchies.items():
             targets = targets_of(self.truth, hierarchy)
-            found = [placed(run, targets, hierarchy).rows for run in self.runs]
-            answered = np.all([np.bincount(x, minlength=len(targets)) > 0 for x in found], axis=0)
-            targets = targets.filter(answered) if args.missing == "skip" else targets
+            found = [placed(run, targets, hierarchy) for run in self.runs]
+            answered = np.all([np.bincount(x.rows, minlength=len(targets)) for x in found], axis=0)
+            used += sum(len(x.rows) for x in found)
+            if args.missing == "skip":
+                targets = targets.filter(answered)
+                found = [placed(run, targets, hierarchy) for run in self.runs]
             if not len(targets):
                 continue
             outputs: dict[str, list[Any]] = {
-                "y_score": [scores_of(x, targets, hierarchy, args.max_terms) for x in self.runs]
+                "y_score": [
+                    scores_of(*x, len(targets), hierarchy, args.max_terms)
+                    for x in zip(self.runs, found)
+                ]
             }
             if self.known is not None:
                 known = placed(self.known, targets, hierarchy).as_labels(hierarchy, len(targets))
@@ -73,7 +79,6 @@ class Namespaces:
             evaluator = Evaluator(Suite("cafa", ("y_score",)), params)
             truth = placed(self.truth, targets, hierarchy).as_labels(hierarchy, len(targets))
             yield Part(name, evaluator, evaluator.prepare(truth, outputs), int((~answered).sum()))
-            used += sum(map(len, found))
             fingerprints.append(hierarchy.fingerprint)
             self.settings = evaluator.settings()
         if not fingerprints:

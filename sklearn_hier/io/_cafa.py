@@ -114,10 +114,10 @@ def targets_of(truth: Records, hierarchy: Hierarchy) -> pl.Series:
 
 
 def scores_of(
-    run: Records, targets: pl.Series, hierarchy: Hierarchy, max_terms: int | None
+    run: Records, found: Placed, count: int, hierarchy: Hierarchy, max_terms: int | None
 ) -> ScoreTable:
     """A row gets in while its protein has at most `max_terms` terms, so one more than that do."""
-    rows, columns, entries = placed(run, targets, hierarchy)
+    rows, columns, entries = found
     assert run.values is not None
     values = run.values[entries]
     if max_terms is not None:
@@ -127,4 +127,4 @@ def scores_of(
         before, owners = offsets(is_new), run.owners[entries]
         kept = before[:-1] - before[row_offsets(owners)[owners]] <= max_terms
         rows, columns, values = rows[kept], columns[kept], values[kept]
-    return listed_scores(rows, list(hierarchy.labels), columns, values, len(targets))
+    return listed_scores(rows, list(hierarchy.labels), columns, values, count)

@@ -22,7 +22,10 @@ _OF_A_WORD = (
     "namespace",
     "default-namespace",
 )
-_TAG, _KIND, _WORD, _TEXT = map(pl.col, ("tag", "kind", "word", "text"))
+_TAG, _KIND, _WORD = map(pl.col, ("tag", "kind", "word"))
+_TEXT = pl.col("value").str.replace_all(r"\\(.)|\s!.*", "$1").str.strip_chars()
+_TWO_WORDS = r"^\s*[^\s!{]+\s+([^\s!{]+)"
+_SECOND = pl.col("value").str.extract(_TWO_WORDS)
 
 
 class Ontology:
@@ -31,22 +34,26 @@ class Ontology:
     def __init__(self, path: FilePath, text: str) -> None:
         self.path, tags = path, _tags(path, text)
         names = _TAG.is_in(["name", "xref"]) & _TEXT.str.replace_all(r"\s+", "_").is_in(_PART_OF)
-        part_of = [*_PART_OF, "is_a", *tags.filter(_KIND == "Typedef", names)["id"].drop_nulls()]
+        part_of = [
+            *_PART_OF,
+            "is_a",
+            *tags.filter(_KIND == "Typedef").filter(names)["id"].drop_nulls(),
+        ]
         default = tags.filter(_KIND.is_null(), _TAG == "default-namespace")["word"][:1].to_list()
         tags = tags.filter(_KIND == "Term")
 
         def pairs(chosen: pl.Expr, value: Any = "word") -> list[tuple[str, Any]]:
             return list(zip(*(x.to_list() for x in tags.filter(chosen).select("id", value))))
 
-        def firsts(tag: str, value: str = "word") -> dict[str, Any]:
+        def firsts(tag: str, value: Any = "word") -> dict[str, Any]:
             return dict(reversed(pairs(_TAG.eq(tag), value)))
 
-        self.lines, self.titles = firsts("id", "line"), firsts("name", "text")
+        self.lines, self.titles = firsts("id", "line"), firsts("name", _TEXT)
         self.own_homes = firsts("namespace")
         self.homes = (dict.fromkeys(self.lines, *default) if default else {}) | self.own_homes
         self.alt_ids = pairs(_TAG == "alt_id")
         self.parents = pairs(_TAG == "is_a")
-        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(part_of), "second")
+        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(part_of), _SECOND)
         heirs: dict[str, list[str]] = {}
         for term, heir in pairs(_TAG == "replaced_by"):
             heirs.setdefault(term, []).append(heir)
@@ -96,12 +103,11 @@ class Ontology:
 
 
 def _tags(path: FilePath, text: str) -> pl.DataFrame:
-    """A row for each tag that is needed: its stanza's first line, kind and id, and its value as
-    text and as two words. An edge that holds only under a condition is left out."""
-    row, value, second = pl.col("row"), pl.col("value"), pl.col("second")
+    """A row for each tag that is needed: its stanza's first line, kind and id, and its value, whole
+    and as a word. An edge that holds only under a condition is left out."""
+    row, value = pl.col("row"), pl.col("value")
     opens = row.str.starts_with("[") & row.str.contains("]", literal=True)
     parts = row.str.splitn(":", 2).struct
-    words = value.str.replace(r"[!{].*", "").str.extract_all(r"\S+").list
     rows = (
         pl.Series("row", [text])
         .str.split("\n")
@@ -122,14 +128,15 @@ def _tags(path: FilePath, text: str) -> pl.DataFrame:
             value.is_null() | _TAG.is_in([*_OF_A_WORD, "relationship", "name"]) | (_KIND != "Term")
         )
         .with_columns(
-            word=words.get(0, null_on_oob=True),
-            second=words.get(1, null_on_oob=True),
-            text=value.str.replace_all(r"\\(.)|\s!.*", "$1").str.strip_chars(),
+            word=value.str.replace(r"[!{].*", "")
+            .str.strip_chars_start()
+            .str.replace(r"\s.*", "")
+            .replace("", None)
         )
         .collect()
     )
     short = (_TAG.is_in(_OF_A_WORD) & _WORD.is_null()) | (
-        (_TAG == "relationship") & second.is_null()
+        (_TAG == "relationship") & ~value.str.contains(_TWO_WORDS)
     )
     broken, terms = ~pl.col("opens") & (value.is_null() | short), rows.filter(_KIND == "Term")
     for number, found in terms.filter(broken).select("number", "row").head(1).rows():

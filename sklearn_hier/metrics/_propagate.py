@@ -92,13 +92,13 @@ def _greatest(
     levels, ranks = np.unique(part.data, return_inverse=True)
     low, middle = len(levels).bit_length(), above.shape[1].bit_length()
     kind = np.uint32 if part.shape[0].bit_length() + middle + low <= 32 else np.int64
-    positions, lengths = gather(above.indptr, part.indices)
-    keys = np.repeat((row_numbers(part.indptr) << middle + low | ranks).astype(kind), lengths)
-    keys |= above.indices[positions].astype(kind) << low
+    reached, own = above[part.indices], row_numbers(part.indptr) << middle + low | ranks
+    keys = np.repeat(own.astype(kind), row_lengths(reached))
+    keys |= reached.indices.astype(kind) << low
     keys.sort()
     cells = keys >> low
     last = np.flatnonzero(np.append(cells[1:] != cells[:-1], True)[: len(keys)])
-    cells, values = cells[last], levels[keys[last] & (1 << low) - 1]
+    cells, values = cells[last], levels.take(keys[last] & (1 << low) - 1)
     indptr = np.searchsorted(cells, (np.arange(part.shape[0] + 1) << middle).astype(kind))
     arrays = values, (cells & (1 << middle) - 1).astype(np.int32), indptr.astype(np.int32)
     return scipy.sparse.csr_array(arrays, shape=(part.shape[0], above.shape[1]))
