@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 import sklearn_hier as sh
 from sklearn_hier.io import read_hierarchy, read_labels
 from tests import naive
-from tests.measures import FUNCTIONS, OF_SCORES, required_by
+from tests.measures import FUNCTIONS, OF_ANY_SCORES, OF_SCORES, required_by
 from tests.strategies import random_problem
 
 
@@ -249,3 +249,14 @@ def test_threshold_lookup_table_changes_nothing(monkeypatch, power):
     np.testing.assert_array_equal(
         sh.hierarchical_precision_recall_curve(*sides, **options), expected
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", OF_ANY_SCORES)
+def test_half_precision_with_masked_logits(name, seed):
+    rng, hierarchy = np.random.default_rng(seed), sh.Hierarchy([(0, n) for n in range(1, 400)])
+    true, scores = rng.random((80, 400)) < 0.02, (rng.random((80, 400)) ** 30 - 0.5).astype("e")
+    scores[rng.random(scores.shape) < 0.2] = -np.inf
+    options = {"hierarchy": hierarchy, "classes": range(400)}
+    half, double = (FUNCTIONS[name](true, x, **options) for x in (scores, scores.astype(float)))
+    assert half == pytest.approx(double)

@@ -207,7 +207,9 @@ def read_matrix(y_score: Any) -> Any:
             )
         if scores.dtype.kind == "O":
             scores = np.frompyfunc(lambda x: x if _is_number(x) else np.nan, 1, 1)(scores)
-        scores = scores if scores.dtype.kind == "f" else scores.astype(float)
+        # Half precision is widened: on some CPUs, NumPy can sort it wrongly if it has -inf.
+        kind = np.promote_types(scores.dtype, "f") if scores.dtype.kind == "f" else float
+        scores = scores.astype(kind, copy=False)
         has_nan = np.isnan(scores.min(initial=0))
         places = list(np.argwhere(np.isnan(scores))[:1]) if has_nan else []
     for row, column in places:
