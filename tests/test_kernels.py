@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import sklearn_hier as sh
-from sklearn_hier.metrics import _hemkit_kernel, _lca_kernel
 from tests import naive
 from tests.strategies import random_problem
 from tests.test_hemkit import per_sample
@@ -47,18 +46,26 @@ def check_against_the_definitions(seeds):
 
 def test_with_the_compiler_disabled():
     code = """
-from tests.test_kernels import _lca_kernel, check_against_the_definitions
+from sklearn_hier.metrics import _lca_kernel
+from tests.test_kernels import check_against_the_definitions
 check_against_the_definitions(range(150))
 print(_lca_kernel.count_rows.compiled)
 """
     assert run(code, NUMBA_DISABLE_JIT="1") == ["None"]
 
 
-def test_compiled(monkeypatch):
-    for module in (_lca_kernel, _hemkit_kernel):
-        monkeypatch.setattr(module.count_rows, "python_work", 0)
-    check_against_the_definitions(range(150))
-    assert _lca_kernel.count_rows.compiled and _hemkit_kernel.count_rows.compiled
+def test_compiled_with_bounds_checked(tmp_path):
+    """This also finds a negative index, which the compiled kernels do not wrap around."""
+    code = """
+from sklearn_hier.metrics import _hemkit_kernel, _lca_kernel
+from tests.test_kernels import check_against_the_definitions
+kernels = _lca_kernel.count_rows, _hemkit_kernel.count_rows
+for kernel in kernels:
+    kernel.python_work = 0
+check_against_the_definitions(range(150))
+print(all(kernel.compiled for kernel in kernels))
+"""
+    assert run(code, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == ["True"]
 
 
 def test_small_inputs_do_not_load_numba():

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import inspect
+import linecache
 import sys
 import threading
 import types
@@ -11,6 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from sklearn_hier.metrics._threads import held_interrupts
 
@@ -35,16 +39,21 @@ class Compiler:
         with _interruptible():
             import numba
 
-        self.is_disabled, scope = bool(numba.config.DISABLE_JIT), dict(function.__globals__)  # type: ignore[attr-defined]
+        self.is_disabled = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+        scope = function.__globals__ | {"_unsigned": np.uint64}
+        rewritten = _without_wraparound(function.__code__.co_filename)
+
+        def copy(original: Any, **options: Any) -> Any:
+            code = rewritten.get(original.__name__, original.__code__)
+            return numba.njit(**options)(types.FunctionType(code, scope))
+
         for name, item in list(scope.items()):
             if inspect.isfunction(item) and item.__module__ == function.__module__:
-                scope[name] = numba.njit(**_OF_HELPERS)(types.FunctionType(item.__code__, scope))
-        self.plain = numba.njit(**_OPTIONS)(types.FunctionType(function.__code__, scope))
+                scope[name] = copy(item, **_OF_HELPERS)
+        self.plain = copy(function, **_OPTIONS)
         self.cached: Any = None
         with suppress(RuntimeError, OSError, AttributeError):  # no folder can be written
-            cached = numba.njit(cache=True, **_OPTIONS)(
-                types.FunctionType(function.__code__, scope)
-            )
+            cached = copy(function, cache=True, **_OPTIONS)
             self.source = Path(inspect.getfile(function))
             self.pattern = f"{self.source.stem}.*.py{sys.version_info[0]}{sys.version_info[1]}*.nb?"
             self.folder, self.cached = Path(cached.stats.cache_path), cached
@@ -82,6 +91,19 @@ class Compiler:
         self.cached.compile(kinds)
         if self.cached.stats.cache_misses:
             self.seal.write_bytes(self._digest())
+
+
+def _without_wraparound(path: str) -> dict[str, types.CodeType]:
+    """A file's functions with each computed index made unsigned. That spares numba the test for a
+    negative one, which would take a tenth of the time; so a kernel must use none."""
+    tree = ast.parse("".join(linecache.getlines(path)))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Subscript) and not isinstance(
+            node.slice, ast.Constant | ast.Slice | ast.Tuple
+        ):
+            node.slice = ast.Call(ast.Name("_unsigned", ast.Load()), [node.slice], [])
+    constants = compile(ast.fix_missing_locations(tree), path, "exec").co_consts
+    return {code.co_name: code for code in constants if isinstance(code, types.CodeType)}
 
 
 @contextmanager
