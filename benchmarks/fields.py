@@ -45,11 +45,9 @@ def cafa(folder: Path) -> Iterator[Row]:
             truth.writelines(f"P{row}\t{data.classes[x]}\n" for x in true)
             run.writelines(f"P{row}\t{data.classes[x]}\t{s:.3f}\n" for x, s in zip(terms, scores))
     for weighted, what in enumerate(["--suite cafa", "--suite cafa --ia"]):
-        ours, peer = (
-            processes(program.format(folder, weighted, PROTEA), repeat=repeat)
-            for program, repeat in ((OURS, 5), (PEER, 1))
+        times, peaks, results = processes(
+            *(x.format(folder, weighted, PROTEA) for x in (OURS, PEER))
         )
-        times, peaks, results = (a + b for a, b in zip(ours, peer))
         assert np.isclose(*results)
         yield speed_up(f"{what}, speed over cafaeval-protea", *times, 8)
         detail = f"{peaks[0]:.2f} GB against {peaks[1]:.2f} GB"

@@ -6,11 +6,13 @@ import inspect
 import re
 import textwrap
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
 
 Documented = TypeVar("Documented")
+_wrapped = cache(textwrap.TextWrapper(88, "    ", "    ").fill)
 _HEADING = "Parameters\n----------\n"
 
 
@@ -43,5 +45,4 @@ def _entry(argument: inspect.Parameter, parameter: Parameter) -> str:
     shown = f", default={default!r}".replace("'", '"')
     ending = "" if default is REQUIRED else ", optional" if default is None else shown
     stars = "**" * (argument.kind is argument.VAR_KEYWORD)
-    text = textwrap.fill(parameter.text, 88, initial_indent="    ", subsequent_indent="    ")
-    return f"{stars}{argument.name} : {parameter.kind}{ending}\n{text}"
+    return f"{stars}{argument.name} : {parameter.kind}{ending}\n{_wrapped(parameter.text)}"

@@ -53,6 +53,7 @@ class ScoreBlocks:
         self.counted, self.propagate = counted, propagate
         self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
         self.is_dense = data.known is None and is_spread_densely(self.scores, propagate, self.floor)
+        self.room = _BYTES_KEPT * _limits.BLOCK_ENTRIES
         self._kept: dict[str, list[Any]] = {}
 
     @classmethod
@@ -75,7 +76,7 @@ class ScoreBlocks:
         if compute.__name__ in self._kept:
             yield from self._kept[compute.__name__]
             return
-        kept, room = [], _BYTES_KEPT * _limits.BLOCK_ENTRIES
+        kept, room = [], self.room
         for block in compute():
             room -= size(block)
             if room >= 0:

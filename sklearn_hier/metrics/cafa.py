@@ -16,6 +16,7 @@ from sklearn_hier.evaluation import BESIDE_KNOWN, Measure
 from sklearn_hier.evaluation.tally import Tally, beside
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._curve import Curve, Swept, swept
+from sklearn_hier.metrics._score_blocks import ScoreBlocks
 
 GRID = np.arange(0.01, 1, 0.01)  # with its rounding errors, on which published figures depend
 
@@ -49,6 +50,8 @@ def _both_curves(
     sweep = partial(
         swept, data, counted, GRID if thresholds is None else thresholds, propagate, norm
     )
+    if node_weights is None:  # one walk will do, and fresh memory takes time
+        ScoreBlocks.of_all(data, counted, propagate)[data.place].room = 0
     plain = sweep((counted & ~(is_orphan & no_orphans)).astype(float))
     curves = {False: plain._replace(curve=plain.curve.mapped(_twice))}
     if node_weights is not None:
