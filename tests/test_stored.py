@@ -11,7 +11,7 @@ import sklearn
 from sklearn.base import clone
 
 from sklearn_hier.io import load_arff
-from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers
+from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers, objects
 
 FOLDERS = sorted((Path(__file__).parent / "stored").glob("v*"))
 RECORDS = {folder: json.loads((folder / "answers.json").read_text()) for folder in FOLDERS}
@@ -34,6 +34,12 @@ def test_pickles(folder, name):
         y = TARGETS.get(name.split()[-1], Y)
         assert clone(item).fit(X, y).score(X, y) > 0.5
     assert repr(item)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_the_next_release_will_store():
+    for name, item in objects().items():
+        assert answers(name, pickle.loads(pickle.dumps(item))) == answers(name, item)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -13,7 +13,7 @@ import numpy as np
 
 from sklearn_hier._progress import progress
 
-_ROWS_A_TURN = 256
+_ROWS_A_TURN = 256  # at least
 
 
 def run_rows(
@@ -35,13 +35,14 @@ def run_rows(
         from joblib import cpu_count
 
         threads = max(cpu_count() + 1 + threads, 1)
-    starts, cancelled = iter(range(0, len(out), _ROWS_A_TURN)), threading.Event()
+    turn = max(_ROWS_A_TURN, len(out) // 100)
+    starts, cancelled = iter(range(0, len(out), turn)), threading.Event()
 
     def work(advance: Callable[[int], Any]) -> None:
         try:
             scratch = make_scratch()
             for row in starts:
-                stop = min(row + _ROWS_A_TURN, len(out))
+                stop = min(row + turn, len(out))
                 while row < stop:
                     if cancelled.is_set():
                         return
@@ -52,7 +53,7 @@ def run_rows(
             cancelled.set()
             raise
 
-    helpers = min(threads - 1, (len(out) - 1) // _ROWS_A_TURN)
+    helpers = min(threads - 1, (len(out) - 1) // turn)
     with progress(len(out), "scoring") as advance, ThreadPoolExecutor(max(helpers, 1)) as pool:
         try:
             futures = [pool.submit(work, advance) for _ in range(helpers)]

@@ -33,7 +33,12 @@ def objects():
     taxa = sh.Hierarchy(EDGES)
     options = {"hierarchy": taxa}
     numbering = {label: number for number, label in enumerate(taxa, 1)}
-    scoring = sh.get_scorers(sh.get_scorer_names(), beta=2, numbering=numbering, **options)
+    required = {"beta": 2, "k": 2, "train_counts": {"cat": 3}, "n_train": 9, "numbering": numbering}
+    names = [name for name in sh.get_scorer_names() if name != "neg_violation_rate"]  # for parents
+    scoring = sh.get_scorers(names, **required, **options)
+    measures = ["lca_f1", "flat_f1_macro", "fmax", "neg_smin", "roc_auc"]
+    accumulator = sh.Accumulator(measures, classes=Y[:4], thresholds=[0.3, 0.6], **options)
+    accumulator.update(Y, PRED, y_score=abs(X))
     folds = sh.HierarchicalStratifiedKFold(taxa, 2)
     search = GridSearchCV(LogisticRegression(), {"C": [1]}, scoring=scoring, refit="fmax", cv=folds)
     report = sh.hierarchical_classification_report(Y, PRED, **options)
@@ -58,6 +63,10 @@ def objects():
         "hierarchy with a cycle": sh.Hierarchy([(1, 2), (2, 3), (3, 2)], cycles="merge"),
         "search": search.fit(X, Y),
         "splitter": folds,
+        "accumulator": accumulator,
+        "scores": sh.evaluate(Y, PRED, **options),
+        "stages": sh.stage_analysis(Y, {"candidates": SETS, "final": PRED}, **options),
+        "hierarchy with titles": taxa.with_titles({"cat": "Felis"}),
         "binarizer": sh.HierarchicalLabelBinarizer(taxa).fit(),
         "analysis": sh.error_analysis(Y, PRED, **options),
         "explanation": sh.explain_sample("cat", "dog", **options),
@@ -88,6 +97,8 @@ def answers(name, item):
         found = [scores, item.score(X, Y), item.predict(X)]
     elif kind == "thresholds":
         found = [item.threshold, item.score, list(map(sorted, item.predict(abs(X))))]
+    elif kind == "accumulator":
+        found = item.compute()
     elif kind == "splitter":
         found = list(item.split(X, Y))
     elif kind == "binarizer":
