@@ -125,6 +125,12 @@ def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
         start = stop
 
 
+def matrix_blocks(matrix: Any) -> Iterator[slice]:
+    """Runs of rows of an array or a CSR matrix whose stored values fit one block of memory."""
+    is_dense = isinstance(matrix, np.ndarray)
+    return row_blocks(1 + (np.full(*matrix.shape) if is_dense else row_lengths(matrix)))
+
+
 def product_blocks(
     right: scipy.sparse.csr_array, *lefts: scipy.sparse.csr_array, blocks: float = 1
 ) -> Iterator[slice]:
@@ -177,6 +183,11 @@ def keep_entries(matrix: scipy.sparse.csr_array, keep: np.ndarray) -> scipy.spar
     """The stored entries where `keep` is true, as a new boolean matrix."""
     kept = np.flatnonzero(keep)
     return pattern(np.searchsorted(kept, matrix.indptr), matrix.indices[kept], matrix.shape[1])
+
+
+def in_rows(matrix: scipy.sparse.csr_array, kept: np.ndarray) -> scipy.sparse.csr_array:
+    """The matrix, with the other rows emptied."""
+    return keep_entries(matrix, np.repeat(kept, row_lengths(matrix)))
 
 
 def row_lengths(matrix: scipy.sparse.csr_array) -> np.ndarray:

@@ -147,7 +147,8 @@ class Reader:
 
     def is_ordered(self, y: Any) -> bool:
         """Whether each sample's labels could be a ranking."""
-        return _has_order(unwrap(y), self._target(unwrap(y), "y_pred", None, False))
+        given = unwrap(y)
+        return _has_order(given, self._target(given, "y_pred", None, False))
 
     def _ranked(self, y: Unwrapped, true: Target) -> ScoreTable:
         """Ranked lists, as scores that fall with each place."""

@@ -16,9 +16,9 @@ from sklearn_hier._arrays import (
     Entries,
     as_dense,
     first_of_runs,
+    matrix_blocks,
     offsets,
     rounded_up,
-    row_blocks,
     row_numbers,
     row_offsets,
     stable_order,
@@ -90,7 +90,7 @@ def passing(matrix: Any, threshold: Any = None, top_k: int | None = None) -> Ent
         kept = matrix.data >= lowest[matrix.indices]
         return Entries(row_numbers(matrix.indptr)[kept], matrix.indices[kept], matrix.data[kept])
     parts, lowest = [], rounded_up(lowest, matrix.dtype)
-    for block in row_blocks(np.full(*matrix.shape)):
+    for block in matrix_blocks(matrix):
         scores, least = matrix[block], lowest
         if top_k and top_k < scores.shape[1]:
             least = np.maximum(least, np.partition(scores, -top_k, axis=1)[:, [-top_k]])

@@ -41,6 +41,16 @@ class Piece(NamedTuple):
     values: Any = 1.0
 
 
+def summed(
+    pieces: Iterable[Piece], shape: tuple[int, int], weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The sums over the samples, with a row for each part."""
+    sums = np.zeros(shape)
+    for part, rows, columns, values in pieces:
+        np.add.at(sums[part], columns, values if weights is None else values * weights[rows])
+    return sums
+
+
 class Streamed:
     """Many statistics, most of them 0 for any one sample, made a block of samples at a time.
 
@@ -64,14 +74,9 @@ class Streamed:
     def total(self, weights: np.ndarray | None) -> np.ndarray:
         if self._last is None or self._last[0] is not weights:
             quick = self.unweighted if weights is None else None
-            self._last = weights, (quick() if quick else self._added(weights)).ravel()
+            sums = quick() if quick else summed(self.pieces(), self.shape, weights)
+            self._last = weights, sums.ravel()
         return self._last[1]
-
-    def _added(self, weights: np.ndarray | None) -> np.ndarray:
-        sums = np.zeros(self.shape)
-        for part, rows, columns, values in self.pieces():
-            np.add.at(sums[part], columns, values if weights is None else values * weights[rows])
-        return sums
 
     def by_unit(self, units: np.ndarray, weights: np.ndarray) -> scipy.sparse.csr_array:
         """The weighted sums over the samples of each unit, numbered from 0."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, pattern, row_lengths
+from sklearn_hier._arrays import in_rows, keep_entries, pattern, row_lengths
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._targets import Encoded
 from sklearn_hier.decision import negative_rows
@@ -31,11 +31,6 @@ def with_negative(hierarchy: Any, negative_label: Label) -> Any:
         return hierarchy
     label = as_path(negative_label) if hierarchy.is_paths else negative_label
     return hierarchy if label in hierarchy else hierarchy.with_leaves({label: None})
-
-
-def in_rows(matrix: scipy.sparse.csr_array, kept: np.ndarray) -> scipy.sparse.csr_array:
-    """The matrix, with the other rows emptied."""
-    return keep_entries(matrix, np.repeat(kept, row_lengths(matrix)))
 
 
 def unseen(pred: scipy.sparse.csr_array, passed: np.ndarray, negative: int) -> np.ndarray:

@@ -98,9 +98,10 @@ def read_pipeline(
     reader = Reader(**reading)
     true, given, unordered = reader.target(y_true, "y_true", need_names=False), {}, []
     naming: list[str] = []  # the stages that give labels
+    true_index = unwrap(y_true).index
     for name, stage in stages.items():
-        check_aligned({"y_true": unwrap(y_true).index, repr(name): unwrap(stage).index})
-        values = unwrap(stage).values
+        values, _, index = unwrap(stage)
+        check_aligned({"y_true": true_index, repr(name): index})
         verdicts = _verdicts(values, name, true.names, reader.id2label is not None)
         if verdicts is not None and len(verdicts) != true.size:
             raise ValueError(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, row_lengths
+from sklearn_hier._arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, LabelRows, row_labels
 from sklearn_hier._parameters import checked
@@ -17,12 +17,12 @@ from sklearn_hier._tables import UNKNOWN, Table, Tabular
 from sklearn_hier._targets import tidied
 from sklearn_hier.decision import first_labels, negative_rows
 from sklearn_hier.evaluation import Evaluator
-from sklearn_hier.inspection._filter import filter_scores, in_rows, unseen
+from sklearn_hier.inspection._filter import filter_scores, unseen
 from sklearn_hier.inspection._findings import counted
 from sklearn_hier.inspection._stage_inputs import Pipeline, read_pipeline
 
 _CHANGES = ("lost", "regained", "removed", "added")
-_ROWS = ("lost", "regained", "removed", "added", "errors", "share")
+_ROWS = (*_CHANGES, "errors", "share")
 
 
 @dataclass(frozen=True, repr=False)

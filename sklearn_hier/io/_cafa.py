@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import offsets, row_offsets
+from sklearn_hier._arrays import offsets, row_offsets, stable_order
 from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier.hierarchy import Hierarchy
@@ -96,7 +96,7 @@ class Placed(NamedTuple):
     entries: np.ndarray
 
     def as_labels(self, hierarchy: Hierarchy, count: int) -> LabelRows:
-        order = np.argsort(self.rows, kind="stable")
+        order = stable_order(self.rows)
         return LabelRows(list(hierarchy.labels), row_offsets(self.rows, count), self.columns[order])
 
 

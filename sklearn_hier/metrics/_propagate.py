@@ -53,7 +53,8 @@ def node_scores(
     costs = np.full(scores.shape[0], targets.nnz + 1)
     for block in product_blocks(targets, scores.astype(bool)) if is_sparse else row_blocks(costs):
         if is_sparse:
-            part = keep_values(scores[block], scores[block].data > 0).astype(float)
+            given = scores[block]
+            part = keep_values(given, given.data > 0).astype(float)
         else:
             values = as_dense(scores[block])
             part = _stored(values, values > floor, np.arange(len(nodes)), len(nodes))

@@ -11,7 +11,15 @@ from sklearn_hier._labels import Label
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.evaluation import SCORED_NODES, measure
-from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, mean_tally, refuse_if_zero
+from sklearn_hier.evaluation.tally import (
+    Piece,
+    Streamed,
+    Tally,
+    divide,
+    mean_tally,
+    refuse_if_zero,
+    summed,
+)
 from sklearn_hier.metrics._reduce import in_label_order
 from sklearn_hier.metrics._score_blocks import ScoreBlocks
 from sklearn_hier.metrics._slots import Slots
@@ -36,7 +44,7 @@ def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
 
     def by_sorting() -> np.ndarray:
         few = [samples, *(slots.piece(0, pairs) for pairs in blocks.true_pairs())]
-        sums = Streamed(lambda: few, shape).total(None).reshape(shape)
+        sums = summed(few, shape)
         by_sample = slots.average == "samples"
         sums[1] = slots.counted(
             (x.rows, x.scores.T) if by_sample else (x.nodes, x.scores) for x in blocks.tables()

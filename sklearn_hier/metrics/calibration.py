@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import one_hot, row_blocks, row_lengths
+from sklearn_hier._arrays import matrix_blocks, one_hot, row_lengths
 from sklearn_hier._targets import Paired, tidied
 from sklearn_hier._targets._prepared import scores_as_given
 from sklearn_hier.evaluation import SCORES, measure
@@ -52,7 +52,7 @@ def _lifted(system: Paired, depth: int | None, policy: str) -> tuple[Any, Any, n
 def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, Any, Any, Any]]:
     """Runs of rows and their probabilities by class; then those, none empty, as CSR arrays."""
     is_dense = isinstance(matrix, np.ndarray)
-    for block in row_blocks(1 + (np.full(*matrix.shape) if is_dense else row_lengths(matrix))):
+    for block in matrix_blocks(matrix):
         part = matrix[block] @ lift
         rows = np.arange(part.shape[0] + 1)
         if is_dense:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import keep_entries, row_lengths
+from sklearn_hier._arrays import in_rows, row_lengths
 from sklearn_hier._targets import LabelSets
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally, divide, refuse_if_zero
@@ -26,7 +26,7 @@ def _check_tree(*, hierarchy: Any) -> None:
 
 def _contrast(data: LabelSets) -> Callable[[bool], Tally]:
     graph = data.hierarchy.graph
-    pred = keep_entries(data.pred, np.repeat(row_lengths(data.true) > 0, row_lengths(data.pred)))
+    pred = in_rows(data.pred, row_lengths(data.true) > 0)
 
     def blocks() -> Iterator[Any]:
         return graph.closed(data.true, pred, include_root=True)

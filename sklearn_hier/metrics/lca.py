@@ -22,11 +22,11 @@ from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts
 def _of_single_labels(data: LabelSets) -> Counts:
     """With at most one label a side, the graphs are the two ways up to where they meet."""
     n_true, n_pred = row_lengths(data.true), row_lengths(data.pred)
-    both = np.flatnonzero(n_true & n_pred)
+    overlap = n_true & n_pred
+    both = np.flatnonzero(overlap)
     met = meetings(
         data.hierarchy.graph, *(x.indices[x.indptr[both]] for x in (data.true, data.pred))
     )
-    overlap = n_true & n_pred
     n_true[both], n_pred[both] = met.up + 1, met.down + 1
     return Counts(overlap, n_true, n_pred)
 

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_hier._arrays import Entries, row_blocks, row_lengths, row_numbers
+from sklearn_hier._arrays import Entries, matrix_blocks, row_blocks, row_numbers
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Paired, ScoredColumns
 from sklearn_hier._targets._prepared import scores_as_given
 from sklearn_hier.evaluation import Takes, measure
-from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide
+from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, summed
 from sklearn_hier.metrics._hits import scores_at
 from sklearn_hier.metrics._slots import Slots
 
@@ -32,7 +32,7 @@ def _true_pairs(data: ScoredColumns) -> Entries:
 def _stored_pairs(data: ScoredColumns) -> Iterator[Entries]:
     matrix = data.table.matrix
     is_dense = isinstance(matrix, np.ndarray)
-    for block in row_blocks(1 + (np.full(*matrix.shape) if is_dense else row_lengths(matrix))):
+    for block in matrix_blocks(matrix):
         part = matrix[block]
         if is_dense:
             rows, columns = np.divmod(np.arange(part.size), part.shape[1])
@@ -57,7 +57,7 @@ def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
         yield from (slots.piece(1, pairs) for pairs in _stored_pairs(data))
 
     def by_sorting() -> np.ndarray:
-        sums = Streamed(few, (3, len(slots))).total(None).reshape(3, -1)
+        sums = summed(few(), (3, len(slots)))
         table = matrix if slots.average == "micro" else matrix.T
         blocks = row_blocks(np.full(len(table), table.shape[1] // 8 + 1))
         sums[1] = slots.counted((data.codes[block], table[block]) for block in blocks)

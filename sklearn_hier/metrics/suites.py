@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import keep_entries
+from sklearn_hier._arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier._targets import LabelSets, Paired, ScoredColumns
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier._targets._scores import label_sets
@@ -90,8 +90,8 @@ def _true_codes_only(data: Any) -> LabelSets | ScoredColumns:
     if isinstance(data, ScoredColumns):
         kept = np.flatnonzero(occurs[data.codes])
         return data._replace(table=data.table.columns(kept), codes=data.codes[kept])
-    has_truth = np.repeat(np.diff(data.true.indptr) > 0, np.diff(data.pred.indptr))
-    return data._replace(pred=keep_entries(data.pred, occurs[data.pred.indices] & has_truth))
+    pred = in_rows(data.pred, row_lengths(data.true) > 0)
+    return data._replace(pred=keep_entries(pred, occurs[pred.indices]))
 
 
 @suite

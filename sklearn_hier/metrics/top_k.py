@@ -17,12 +17,8 @@ ANY_K = PARAMETERS["k"]._replace(text="The number of best labels that count.")
 K = ANY_K._replace(default=REQUIRED)
 
 
-def _hits(places: Standing) -> Hits:
-    return places.hits()
-
-
 STANDING = RANKED_LABELS.then(standing)
-HITS = STANDING.then(_hits)
+HITS = STANDING.then(Standing.hits)
 
 
 @measure("precision_at_k", HITS, k=K)
