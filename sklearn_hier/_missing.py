@@ -1,11 +1,13 @@
 """The one list of texts that stand for "no value", in files and in arrays alike."""
 
-# As spreadsheets, R, pandas, Python and databases write an empty cell.
-_WORDS = ("-", "NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "NULL", "null", "None", "\\N")
+#: The marks that people also use as the name of a class.
+WORDLIKE_MARKS = ("-", "NA", "N/A", "None", "null")
+# As spreadsheets, pandas and databases write an empty cell.
+_PRINTED = ("#N/A", "<NA>", "nan", "NaN", "NULL", "\\N")
 # A taxonomic lineage keeps the prefix of a rank that it cannot name, as in "g__Bacillus; s__".
 _BARE_RANKS = tuple(f"{rank}__" for rank in "dkpcofgst")
 
-MISSING_MARKS = frozenset(("", *_WORDS, *_BARE_RANKS))
+MISSING_MARKS = frozenset(("", *WORDLIKE_MARKS, *_PRINTED, *_BARE_RANKS))
 
 
 def is_missing_mark(text: str) -> bool:

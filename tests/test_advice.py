@@ -9,6 +9,7 @@ import pytest
 
 TRUTH = "d1\tFlu\nd2\tGout\nd3\tFlu\nd4\tRash\n"
 RUN = "d1\tFlu\nd2\tFlu\nd3\tFlu\nd4\tRash\n"  # three of four
+WORDY = "ann\tFlu\nbob\t{}\ncyril\tFlu\ndora\tRash\n"
 CODES = "d1\t250.1\nd2\t401.9\nd3\t250.1\nd4\t428.1\n"
 PATHS = "id,level1,level2\nd1,A,a\nd2,A,b\nd3,B,c\nd4,B,d\n"
 BOTH = "id,first,second\nd1,Flu,Flu\nd2,Gout,Flu\nd3,Flu,Flu\nd4,Rash,Rash\n"
@@ -37,31 +38,24 @@ CASES = [
         "",
         "--encoding p=cp1252",
     ),
-    (TRUTH, "x\tFlu\n" + RUN, "", "--header p=yes"),
+    (WORDY.format("Gout"), "who\tWhat\n" + WORDY.format("Flu"), "", "--header p=yes"),
     (TRUTH, RUN + "d9\tFlu\n", "", "--extra skip"),
-    (TRUTH, RUN.replace("d1\tFlu", "d1\tFlu|Gout"), "--top-k 1", "--label-separator '|'"),
-    (TRUTH, RUN.replace("d1\tFlu", "d1\tFlu Gout"), "--top-k 1", "--label-separator space"),
+    (TRUTH, RUN.replace("d1\tFlu", "d1\tFlu|Gout"), "--top-k 1", "--label-separator 'p=|'"),
+    (TRUTH, RUN.replace("d1\tFlu", "d1\tFlu Gout"), "--top-k 1", "--label-separator p=space"),
     (TRUTH, RUN + "d1\tGout\n", "--top-k 1", "--layout p=long"),
     (TRUTH, BITS, "", "--classes + classes"),
     (TRUTH, NUMBERED, "--top-k 1", "--layout p=scores"),
-    (TRUTH, "id,code,place\n" + NUMBERED.replace(",0", ",3"), "--top-k 1", "--layout p=ranks"),
+    (
+        TRUTH,
+        "id,code,place\nd1,Rash,7\n" + NUMBERED.replace(",0", ",3"),
+        "--top-k 1",
+        "--layout p=ranks",
+    ),
     (
         CODES,
         "d1,250.1,9.5\nd2,250.1,7.5\nd3,250.1,8.5\nd4,428.1,3.5\n",
         "--top-k 1",
         "--layout p=scores",
-    ),
-    (
-        TRUTH,
-        "id,answer,note\n" + RUN.replace("\t", ",").replace("\n", ",seen\n"),
-        "",
-        "--pred-column + answer",
-    ),
-    (
-        "id,answer,note\n" + TRUTH.replace("\t", ",").replace("\n", ",seen\n"),
-        RUN,
-        "",
-        "--true-column + answer",
     ),
     *(
         (TRUTH, RUN.replace("\n", f"\t{cell}\n"), "", "--pred-column + 2")
@@ -76,7 +70,6 @@ CASES = [
         "",
         "--true-column + 3",
     ),
-    (TRUTH, RUN.replace("\t", "\t0.5\t"), "", "--pred-column + 3"),
     (TRUTH, RUN.replace("\n", "\t0.5\t0.2\t0.3\n"), "", "--pred-column + 2"),
     (
         TRUTH,
@@ -87,13 +80,6 @@ CASES = [
     ("Flu,Flu\nGout,Flu\nFlu,Flu\nRash,Rash\n", None, "", "--true-column + 1 --pred-column 2"),
     (BOTH, None, "", "--true-column + first --pred-column second"),
     (PATHS, PATHS.replace("A,b", "A,a"), "", "--levels"),
-    (
-        TRUTH,
-        "id,label\n"
-        + "".join(f"{n}," + x.replace("\t", ",") + "\n" for n, x in enumerate(RUN.splitlines(), 1)),
-        "",
-        "--id-column id",
-    ),
     ("Flu\nGout\nFlu\nRash\n", "Flu\nFlu\nFlu\nRash\n", "", "--lines"),
     ("Flu\nGout\nFlu\nRash\n", '[["Flu"], ["Flu"], ["Flu"], ["Rash"]]', "", "--lines"),
     (TRUTH, arrays(x=[1, 2, 3, 4], y=["Flu", "Flu", "Flu", "Rash"]), "", "--pred-column + y"),

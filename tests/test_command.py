@@ -57,6 +57,14 @@ def test_known_figures(files, command):
     )
 
 
+def results(output):
+    """A text report, without the lines on how the files were read."""
+    about_files = ("Flags that repeat", "Columns of", "Signature")
+    lines = [line for line in output.splitlines() if not line.startswith(about_files)]
+    assert lines
+    return lines
+
+
 def matrix(report, label):
     return [report["per_class"][label][key] for key in ("tp", "fp", "fn", "tn")]
 
@@ -141,7 +149,7 @@ def test_hierarchy_flags(files, write, command):
     flags = [*files("1\tb\n", "1\tc\n"), "-H", write("h", "a b\na c\n")]
     assert (recall(*flags), recall(*flags, "--root", "none")) == (0, 0.5)
     assert recall(*files("1\tA/x\n", "1\tA/y\n"), "--path-separator", "/") == 0.5
-    flags = [*files("1\tb\tz\n", "1\tz\n"), "-H", "h"]
+    flags = [*files("1\tb\tz\n", "1\tz\n"), "-H", "h", "--layout", "rows"]
     assert "g.tsv, line 1: 'z' is not in the hierarchy" in command.refusal(*flags)
     assert [recall(*flags, "--unknown", x) for x in ("isolate", "ignore")] == [0.5, 0]
 
@@ -178,9 +186,9 @@ def test_lines(files, command):
     ],
 )
 def test_files_as_people_save_them(files, command, change):
-    clean = command.run(*files()).out
-    assert command.run(*files(change(TRUTH), change(PRED))).out == clean
-    assert command.run(*files(TRUTH, change(PRED))).out == clean
+    clean = results(command.run(*files()).out)
+    assert results(command.run(*files(change(TRUTH), change(PRED))).out) == clean
+    assert results(command.run(*files(TRUTH, change(PRED))).out) == clean
 
 
 def test_a_score_or_a_truth_beside_the_label_is_no_candidate(files, command):
@@ -200,33 +208,33 @@ def test_columns_in_another_order(write, command):
 def test_tables_without_ids(files, write, command):
     flags = files("a,b,c\n1,0,1\n0,1,0\n", "a,b,c\n1,0,0\n1,1,0\n")
     assert command.json(*flags)["scores"]["flat_f1"] == pytest.approx(2 / 3)
-    assert "a class, or the ids?" in command.refusal(*files(pred="a,b,c\n0,0,1\n1,1,0\n"))
+    flags = files("a,b,c\n1,0,1\n0,1,0\n", "a,b,c\n0,0,1\n1,1,0\n")
+    assert "a class, or the ids?" in command.refusal(*flags)
+    assert command.json(*flags, "--id-column", "none")["scores"]["flat_f1"] == pytest.approx(2 / 3)
     path = write("f", "y_true,y_pred\na,a\nb,a\na,a\nc,c\n")
     assert command.json("-g", path, "-p", path)["scores"]["flat_f1"] == 0.75
 
 
 def test_a_column_beside_the_levels(files, command):
     flags = [*files("id,l1,l2,note\nd1,A,a,x\n", "id,l1,l2\nd1,A,a\n"), "--levels"]
-    assert "'note' is no level" in command.refusal(*flags)
-    assert command.json(*flags, "--true-column", "l1,l2")["scores"]["hierarchical_f1"] == 1
+    report = command.json(*flags)
+    assert (report["scores"]["hierarchical_f1"], report["passed_over"]) == (1, {"g.tsv": ["note"]})
 
 
 def test_gzip_encoding_and_standard_input(files, write, command):
-    clean = command.run(*files()).out
-    assert (
-        command.run("-g", "g.tsv", "-p", write("p.gz", gzip.compress(PRED.encode()))).out == clean
-    )
+    clean = results(command.run(*files()).out)
+    packed = write("p.gz", gzip.compress(PRED.encode()))
+    assert results(command.run("-g", "g.tsv", "-p", packed).out) == clean
     piped = subprocess.check_output([INSTALLED, "-g", "g.tsv", "-p", "-"], input=PRED, text=True)
-    assert piped == clean
+    assert results(piped) == clean
     flags = files(TRUTH.encode("utf-16"), PRED.encode("utf-16"))
     assert "--encoding" in command.refusal(*flags)
-    assert command.run(*flags, "--encoding", "utf-16").out == clean
+    assert results(command.run(*flags, "--encoding", "utf-16").out) == clean
 
 
 def test_skipped_rows_are_named(files, command):
-    err = command.run(*files("My results\nid\tlabel\n" + TRUTH)).err
-    assert "line 1: 'My results' is taken for a title" in err
-    assert "line 2: 'id label' is taken for the header" in err
+    output = command.run(*files("My results\nid\tlabel\n" + TRUTH)).out
+    assert "--skip-rows g.tsv=1 --header g.tsv=yes" in output
     flags = files("id\ta\n", "id\ta\n")
     assert command.json(*flags, "--header", "no")["n_samples"] == 1
 
@@ -252,16 +260,20 @@ def test_ids_and_labels_stay_as_typed(files, command):
         (TRUTH, PRED.replace("Flu", "flu"), "line 3: 'flu' differs from 'Flu'"),
         ("1\tM\xe9ni\xe8re\n", "1\tMe\u0301nie\u0300re\n", "Unicode form"),
         (TRUTH, PRED.replace("Flu\n", "Flu|other\n"), "--label-separator"),
-        ("id,label,notes\n1475,Flu,seen twice\n", PRED, "the column 'notes'"),
+        (TRUTH.replace("\n", "\tseen twice\n"), PRED, "role to column 3 ('seen twice')"),
         ("1\tFlu\n2\tFlu.\n", "1\tx\n2\tx\n", "'Flu' differs from 'Flu.' in g.tsv"),
         (TRUTH, " inst# actual predicted\n", "p.tsv, line 1"),
         (TRUTH, PRED.replace("\n", "\t0.9\n").replace("0.9", "NA", 1), "line 1: 'NA' is no number"),
-        ("id,a,b,c\nd1,0,1,0\nd2,#N/A,1,0\nd3,1,0,1\n", "d1,a\n", "line 3: '#N/A' is no number"),
+        (
+            "id,a,b,c\nd1,0,1,0\nd2,#N/A,1,0\nd3,1,0,1\n",
+            "d1,a\n",
+            "a cell of this matrix is a blank",
+        ),
         (TRUTH, PRED.replace("380770", ""), "line 1: column 1 is empty"),
-        ("d1,Y,N,N\nd2,N,Y,N\nd3,N,Y,Y\n", "d1,N,Y,Y\n", "write 0 and 1"),
-        (TRUTH + "Total\t4\n", PRED + "Total\t4\n", "line 5: 'Total' is unlike the other ids"),
-        (TRUTH + "7\tnan\n", PRED, "line 5: 'nan' looks like a missing value"),
-        (TRUTH, PRED.replace("Flu\n", "Flu+other\n"), "--label-separator +"),
+        ("d1,a\nd2,b\n", "id,a,b\nd1,Y,N\nd2,N,Y\n", "write 0 and 1"),
+        (TRUTH + "Total\t4\n", PRED + "Total\t4\n", "line 5: 'Total 4' is a row of totals"),
+        (TRUTH + "7\tnan\n", PRED, "line 5: is 'nan' a class, or a missing value?"),
+        (TRUTH, PRED.replace("Flu\n", "Flu+other\n"), "--label-separator p.tsv=+"),
         (TRUTH, "id\tlabel\n", "no rows of data"),
     ],
 )
@@ -279,6 +291,15 @@ def test_bad_input_leaves_the_output_alone(files, write, command, truth, pred, m
         ("-g g.tsv", "-g is given twice"),
         ("--header no --header yes", "--header FILE=yes"),
         ("--encoding q.tsv=utf-8", "none of the input files"),
+        ("--root none", "--root has no effect"),
+        ("--child-first -H icd10", "--child-first has no effect"),
+        ("--unknown ignore", "--unknown has no effect"),
+        ("--seed 1", "--seed has no effect"),
+        ("--errors --worst 3 --format html", "--worst has no effect"),
+        ("--pred-column g.tsv=2", "--pred-column has no effect on g.tsv"),
+        ("--id-column key", "no column named 'key'"),
+        ("--blank-cells 0", "--blank-cells has no effect"),
+        ("--layout p.tsv=prefix", "cannot have the layout prefix"),
         ("--threshold 0.5", "--threshold cuts scores"),
         ("-o g.tsv", "would overwrite"),
         ("-o nowhere/out", "nowhere/out: No such file"),

@@ -42,7 +42,7 @@ def test_errors_with_a_filter(command, hierarchy):
 @pytest.mark.parametrize(
     ("flags", "word"),
     [
-        ([*FLAGS, *HIERARCHY, "--ci", "--errors", "--worst", 2], "Blame"),
+        ([*FLAGS, *HIERARCHY, "--ci", "--errors", "--depth", 2], "Blame"),
         (["retrieval", *RANKED, "--ci"], "triples"),
         (["compare", *FLAGS, "-p", FILES / "truth.tsv"], "intervals"),
         (["compare", "--retrieval", *RANKED, "-p", FILES / "gold.json"], "articles"),

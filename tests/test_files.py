@@ -526,8 +526,7 @@ def flags_for(flags, files, write):
     return arguments
 
 
-@pytest.mark.parametrize(("verdict", "want", "flags", "files"), CASES)
-def test_file(verdict, want, flags, files, write, command):
+def judge(verdict, want, flags, files, write, command):
     done = command.run(*flags_for(flags, files, write), "--format", "json")
     if verdict != "right" and done.code == 2:
         assert "usage:" not in done.err
@@ -537,3 +536,8 @@ def test_file(verdict, want, flags, files, write, command):
     scores = json.loads(done.out)["scores"]
     scores = scores.get("documents", scores)
     assert {name: scores.get(name) for name in want} == pytest.approx(want)
+
+
+@pytest.mark.parametrize(("verdict", "want", "flags", "files"), CASES)
+def test_file(verdict, want, flags, files, write, command):
+    judge(verdict, want, flags, files, write, command)

@@ -75,7 +75,7 @@ def test_obo(write):
         (UPSIDE_DOWN, "child_first=True"),
         (EDGES + "plant\n", "line 5: an edge is two labels"),
         (EDGES + "plant red oak\n", "line 5: an edge is two labels"),
-        ("upper lower\n" + "".join(f"r n{i}\n" for i in range(30)), "line 1.*joined to no other"),
+        ("upper lower\n" + "".join(f"r {x}\n" for x in "abcdefghijklmnopqstuv"), "to no other"),
         (EDGES + "Plant fir\n", "line 3: 'plant' has no parent, and is nearly 'Plant'"),
         (OBO + "[Term]\n", "no id"),
         ("<labels><label name='a'>", "cut off"),
@@ -124,8 +124,10 @@ def test_mesh_trees_saved_as_another_table(write, separator):
 
 
 def test_a_title_is_no_family(write):
-    with pytest.raises(FileFormatError, match="line 1: 'My classes' has no parent and no children"):
-        read_hierarchy(write("h", f"My classes\n{TABLES[0]}"))
+    clean = read_hierarchy(write("clean", TABLES[0]))
+    assert read_hierarchy(write("h", f"My classes\n{TABLES[0]}")) == clean
+    with pytest.raises(FileFormatError, match="line 3: 'The end' has no parent and no children"):
+        read_hierarchy(write("h", f"{TABLES[0]}The end\n"))
 
 
 def test_mesh_heading_in_two_places(write):

@@ -187,7 +187,10 @@ def test_one_score_or_a_refusal(write, command, labels, form):
             continue
         if result.code:
             # Only where labels look like numbers, or ids like headings, is there room for doubt.
-            assert labels in ("numbers", "decimals") or ids == "words", f"{story}\n{result.err}"
+            # A number under a heading that says nothing is no score until the user says so.
+            is_unsaid = form == "scores" and "--layout p=scores" in result.err
+            is_doubtful = labels in ("numbers", "decimals") or ids == "words" or is_unsaid
+            assert is_doubtful, f"{story}\n{result.err}"
             assert (result.code, "--" in result.err) == (2, True), f"{story}\n{result.err}"
             continue
         pairs = [{(d, x) for d, xs in side.labels.items() for x in xs} for side in (truth, run)]

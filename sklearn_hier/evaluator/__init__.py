@@ -66,13 +66,13 @@ def _run(args: Namespace) -> None:
     if not to_file and (sys.stdout is None or sys.stdout.closed):
         raise OSError("standard output is closed. Write the report to a file with -o.")
     # Imported only now, so that --help needs nothing beyond the standard library.
-    from sklearn_hier.evaluator._sources import as_flag
+    from sklearn_hier.evaluator._sources import Flags
     from sklearn_hier.io._advice import SPELLING
     from sklearn_hier.io._text import write_text
     from sklearn_hier.report import render
 
     SHOW_PROGRESS.set(sys.stderr is not None and sys.stderr.isatty())
-    SPELLING.set(as_flag)
+    SPELLING.set(Flags())
     module = "cafa" if args.command == "evaluate" and args.suite == "cafa" else args.command
     report = importlib.import_module(f"{__name__}._{module}").run(args)
     text = render(report, args.format, tex=getattr(args, "tex", False))

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from sklearn_hier._version import __version__
 from sklearn_hier.evaluator import _values as values
-from sklearn_hier.evaluator._conflicts import conflict
-from sklearn_hier.evaluator._values import per_file, positive, separator
+from sklearn_hier.evaluator._conflicts import conflict, input_files
+from sklearn_hier.evaluator._values import choice, per_file, positive, separator
 
 _SEVERAL = ("compare", "stages")  # these take -p and -b more than once
 _LAYOUTS = ("rows", "long", "ranks", "scores", "pairs", "matrix", "trec")
+_OF_HIERARCHIES = ("edges", "families", "levels", "paths", "prefix", "trees")
 Group = Callable[[ArgumentParser, str], None]
 
 
@@ -73,7 +74,7 @@ def _hierarchy(parser: ArgumentParser, name: str) -> None:
         "-H",
         "--hierarchy",
         metavar="FILE",
-        help="edges, OBO, SKOS, NCBI, MeSH, Clus or Mulan; or icd10, icd10cm or icd9",
+        help="a table, JSON, OBO, SKOS, NCBI, Clus or Mulan; or icd10, icd10cm or icd9",
     )
     add("--path-separator", type=separator, metavar="SEP", help="labels are paths, such as A/a")
     add("--levels", action="store_true", help="the label columns are the steps of one path")
@@ -207,28 +208,35 @@ def _ranking(parser: ArgumentParser, name: str) -> None:
 
 
 def _reading(parser: ArgumentParser, name: str) -> None:
-    add = parser.add_argument_group("read a file that is not recognised by itself").add_argument
-    layouts = partial(values.one_of, dict(zip(_LAYOUTS, _LAYOUTS)))
-    add("--layout", **per_file(layouts, "NAME"), help=", ".join(_LAYOUTS))
+    title = "say how a file is read; a refusal offers these, and FILE= limits each to one file"
+    add = parser.add_argument_group(title).add_argument
+    layouts = partial(values.one_of, {name: name for name in (*_LAYOUTS, *_OF_HIERARCHIES)})
+    add(
+        "--layout",
+        **per_file(layouts, "NAME"),
+        help=f"{', '.join(_LAYOUTS)}; of a hierarchy: {', '.join(_OF_HIERARCHIES)}",
+    )
     if name != "retrieval":
         add("--lines", action="store_true", help="no ids: aligned lines of labels between spaces")
     for role, text in (
-        ("id", "the column of ids"),
-        ("true", "the truth's columns of labels"),
+        ("id", "the column of ids, or 'none'; in a hierarchy, that of the classes"),
+        ("true", "the truth's columns of labels: a heading, a number, or a range such as 2-5"),
         ("pred", "the predictions' columns of labels"),
         ("score", "their column of scores, or one for each class"),
+        ("parent", "a hierarchy's column of parents"),
     ):
-        add(f"--{role}-column", action="append", default=[], metavar="NAME", help=text)
-    add("--classes", metavar="FILE", help="the names of a matrix's columns, one a line")
-    answers = partial(values.one_of, {"yes": True, "no": False})
-    add("--header", **per_file(answers, "yes|no"), help="whether there is a header row")
-    add("--delimiter", type=separator, help="between cells; chosen from the file by default")
-    add("--label-separator", type=separator, metavar="SEP", help="between labels in one cell")
-    add(
-        "--encoding",
-        **per_file(values.encoding, "NAME"),
-        help="of the input files (default: utf-8)",
-    )
+        add(f"--{role}-column", **per_file(values.columns, "NAME"), help=text)
+    add("--classes", **per_file(str, "LIST"), help="a file that names a matrix's columns")
+    headers = {"yes": True, "no": False, "row-names": "row-names"}
+    add("--header", **choice(headers), help="whether there is a header, or one as R writes it")
+    add("--skip-rows", **per_file(values.natural, "N"), help="the lines of titles at the top")
+    add("--delimiter", **per_file(separator, "SEP"), help="between cells")
+    add("--label-separator", **per_file(separator, "SEP"), help="within a cell, or 'none'")
+    marks = {meaning: meaning for meaning in ("labels", "empty", "unlabelled")}
+    add("--missing-marks", **choice(marks), help="what NA, None or - means in place of a label")
+    add("--blank-cells", **choice({"0": 0, "1": 1}), help="what a blank counts as among 0 and 1")
+    add("--uncertain-cells", **choice({"0": 0, "1": 1}), help="what -1 counts as among 0 and 1")
+    add("--encoding", **per_file(values.encoding, "NAME"), help="of text (default: utf-8)")
     add(
         "--literal-labels",
         action="store_true",
@@ -313,6 +321,13 @@ def parse(argv: list[str]) -> Namespace:
         paths if isinstance(paths, list) else [paths] * (paths is not None)
         for paths in (args.prediction_file, args.binary_prediction_file)
     )
+    for action in parser._actions:
+        if isinstance(action, values.PerFile):
+            paths = input_files(vars(args))
+            try:
+                setattr(args, action.dest, action.by_file(getattr(args, action.dest), paths))
+            except ArgumentTypeError as error:
+                parser.exit(2, f"sklearn-hier: error: {action.option_strings[0]}: {error}\n")
     if problem := conflict(vars(args)):
-        parser.error(problem)
+        parser.exit(2, f"sklearn-hier: error: {problem}\n")
     return args

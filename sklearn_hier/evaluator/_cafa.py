@@ -15,7 +15,7 @@ from sklearn_hier.report import Report
 
 def run(args: Namespace) -> Report:
     files, curves, ends = Namespaces(args), {}, []
-    data: dict[str, Any] = {"namespaces": {}, "layouts": files.layouts}
+    data: dict[str, Any] = {"namespaces": {}, **files.readings.data()}
     for name, evaluator, prepared, n_missing in files:
         scores = evaluator.scores(prepared).items()
         data["namespaces"][name] = {key: int(x) if key[:2] == "n_" else x for key, x in scores}

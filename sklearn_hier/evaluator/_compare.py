@@ -45,7 +45,7 @@ def run(args: Namespace) -> Report:
     if args.retrieval:
         queries, names = load_queries(args), args.metrics or ["f1", "map", "gmap"]
         settings, report.facts = queries.settings, queries.facts()
-        report.data |= {"layouts": queries.layouts, "targets": {}}
+        report.data |= {**queries.readings.data(), "targets": {}}
         for name, (title, ids, _, counts) in queries.targets.items():
             tallies = [queries.tallies(name, names, place) for place in range(len(systems))]
             if tallies[0]:
@@ -53,7 +53,7 @@ def run(args: Namespace) -> Report:
     elif args.suite == "cafa":
         files = Namespaces(args)
         parts = {x.namespace: add_prepared(x.evaluator, x.prepared, x.namespace) for x in files}
-        report.data |= {"layouts": files.layouts, "namespaces": parts}
+        report.data |= {**files.readings.data(), "namespaces": parts}
         settings, report.facts = files.settings, files.facts
     else:
         docs = load_documents(args)
@@ -61,7 +61,7 @@ def run(args: Namespace) -> Report:
         evaluator = main_evaluator(args, docs, defaults, [])
         settings, report.facts = evaluator.settings() | docs.settings, docs.facts()
         report.facts |= cycle_facts(docs) if args.suite == "bioasq" else {}
-        report.data |= {"n_samples": len(docs.ids), **docs.counts, "layouts": docs.layouts}
+        report.data |= {"n_samples": len(docs.ids), **docs.counts, **docs.readings.data()}
         report.data |= add_prepared(evaluator, evaluator.prepare(docs.y_true, docs.outputs))
         if "y_pred" in docs.outputs and args.format in ("html", "json"):
             add_movers(report, docs, systems)

@@ -11,7 +11,6 @@ _FILES = (
     "hierarchy",
     "weka_header",
     "numbering",
-    "classes",
     "ia",
     "known",
     "train_counts",
@@ -47,24 +46,97 @@ _NOT_IN_CAFA = (
     "explain",
     "tex",
 )
+_OF_THE_HIERARCHY = ("root", "cycles", "child_first", "hierarchy_type", "namespace")
+_READING_FLAGS = (
+    "layout",
+    "id_column",
+    "true_column",
+    "pred_column",
+    "score_column",
+    "parent_column",
+    "classes",
+    "header",
+    "skip_rows",
+    "delimiter",
+    "label_separator",
+    "missing_marks",
+    "blank_cells",
+    "uncertain_cells",
+)
 
 
-def conflict(given: dict[str, Any]) -> str | None:
-    """Why the flags cannot be used together, if they cannot."""
-    inputs = [
+def input_files(given: dict[str, Any]) -> list[str]:
+    classes = given["classes"]
+    return [
         *given["systems"],
         *given["filters"],
         *(given.get("tune_on") or ()),
         *filter(None, map(given.get, _FILES)),
+        *(classes.values() if isinstance(classes, dict) else classes),
     ]
+
+
+def conflict(given: dict[str, Any]) -> str | None:
+    """Why the flags cannot be used together, if they cannot."""
+    return _clash(given) or _idle_flag(given) or _idle_reading_flag(given)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _idle_flag(given: dict[str, Any]) -> str | None:
+    """A flag that the others leave without an effect."""
+    has, is_page = given.get, given["format"] == "html"
+    typed = given["seen"] | ({"child_first"} if has("child_first") is not None else set())
+    has_file = has("hierarchy") not in (None, "icd9", "icd10", "icd10cm")
+    has_hierarchy = has("hierarchy") or has("path_separator") or has("levels")
+    is_resampled = has("ci") or given["command"] == "compare"
+    is_resampled = is_resampled or (is_page and given["command"] == "evaluate")
+    needs = [
+        (_OF_THE_HIERARCHY, has_file, "describes the file of -H"),
+        (["unknown"], has_hierarchy, "needs a hierarchy: give one with -H"),
+        (["resamples", "seed"], is_resampled, "only affects --ci"),
+        (["depth"], has("errors") or is_page, "folds the tree of --errors"),
+        (["worst"], has("errors") and not is_page, "folds the tree of --errors, but not a page's"),
+        (["top"], has("errors") or is_page, "sets the length of the tables of --errors"),
+    ]
+    for names, is_met, reason in needs:
+        for name in names:
+            if name in typed and not is_met:
+                return f"{_flag(name)} has no effect: it {reason}"
+    return None
+
+
+def _idle_reading_flag(given: dict[str, Any]) -> str | None:
+    """A reading flag that names a file to which it cannot apply."""
+    tuning_truth, tuning_run = given.get("tune_on") or (None, None)
+    truths = {given["ground_truth_file"], given.get("known"), tuning_truth}
+    runs = {*given["systems"], *given["filters"], tuning_run}
+    hierarchy = {given.get("hierarchy")} - {None, "icd9"}
+    files_of = {
+        "true_column": truths | runs if given.get("weka") else truths,
+        "pred_column": runs,
+        "parent_column": hierarchy,
+    }
+    for name in _READING_FLAGS:
+        files = files_of.get(name, {*truths, *runs, *hierarchy, given["titles"]})
+        for path in given[name]:
+            if path is not None and path not in files:
+                return f"{_flag(name)} has no effect on {path}"
+    if given["parent_column"] and not hierarchy:
+        return "--parent-column has no effect: it describes the file of -H"
+    return None
+
+
+def _clash(given: dict[str, Any]) -> str | None:
+    inputs = input_files(given)
     output, has = given["output"], given.get
     overwrites = (
         output
         and os.path.isfile(output)
         and any(os.path.isfile(path) and os.path.samefile(path, output) for path in inputs)
     )
-    named = (path for flag in ("encoding", "header", "layout") for path in given[flag])
-    strays = [path for path in named if path is not None and path not in inputs]
     problems = {
         "-g is required, unless -w gives a Weka file that holds the actual classes": not has(
             "ground_truth_file"
@@ -114,16 +186,10 @@ def conflict(given: dict[str, Any]) -> str | None:
         and any(map(has, ("k", "denominator", "relevance_level", "bioasq_edition"))),
         "--retrieval takes none of the flags for labels and hierarchies": has("retrieval")
         and (any(map(has, _OF_LABELS)) or has("threshold") is not None),
-        f"{', '.join(strays)} is named in a FILE=VALUE, but is none of the input files": strays,
         "--tune-on picks the threshold, so it takes neither --threshold nor --top-k": has("tune_on")
         and (has("threshold") is not None or has("top_k")),
-        "--namespace chooses a part of the OBO file of -H": has("namespace")
-        and has("hierarchy") in (None, "icd9"),
         "--filter-negative describes the file of -b": has("filter_negative")
         and not has("binary_prediction_file"),
-        "--depth and --worst fold the tree of --errors": (has("depth") or has("worst"))
-        and not has("errors")
-        and given["format"] != "html",
         "--numbering and --max-distance only affect --hemkit, --suite bioasq and hemkit_lca_f1": (
             has("numbering") or has("max_distance", 4) != 4
         )

@@ -15,28 +15,22 @@ from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._targets import ScoreTable
 from sklearn_hier.decision import cut_scores, first_labels, negative_rows
 from sklearn_hier.evaluator._filter import Gates, open_filter
-from sklearn_hier.evaluator._sources import (
-    encoding_of,
-    hierarchy_file,
-    layout_facts,
-    negative_label,
-    open_files,
-    reading_settings,
-)
+from sklearn_hier.evaluator._readings import Readings
+from sklearn_hier.evaluator._sources import hierarchy_file, negative_label, open_files, source_of
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._icd import categories, edition_of, plain_code
 from sklearn_hier.hierarchy._icd9 import icd9_parts
+from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._agreement import Side, check_agreement
-from sklearn_hier.io._header import occurs
-from sklearn_hier.io._inputs import read_together
 from sklearn_hier.io._join import join, labels_at, scores_at
-from sklearn_hier.io._layouts import LEVEL_SEPARATOR
-from sklearn_hier.io._records import Records
-from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import Table
-from sklearn_hier.io._titles import read_titles
+from sklearn_hier.io._records import Account, Records
 from sklearn_hier.io._weka_rows import truth_for
+from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
+from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.taxonomies._taxonomy import InUse
+from sklearn_hier.io.taxonomies._titles import read_titles
 
 _EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
 
@@ -51,7 +45,7 @@ class Documents:
     verdicts: list[Any]  # for each binary filter, the documents that pass; or None for no filter
     hierarchy: Hierarchy | None  # with the negative label, where that occurs
     counts: dict[str, int]  # the documents left out or filled in, by JSON key
-    layouts: list[str]  # of the truth, and of each system
+    readings: Readings
     settings: dict[str, Any]  # for the signature
     are_ranked: bool  # each system's labels have an order
     cycle: str  # some classes on a cycle of the hierarchy, if it has one
@@ -75,9 +69,10 @@ class Documents:
             "n_missing": f"Without a prediction, {missing}",
             "n_extra": f"Without a truth, {extra}",
             "n_unlabelled": "Unlabelled (?), left out",
+            "n_without_column": "True classes that a matrix has no column for, counted as misses",
             "n_filtered": "Marked 0 by the binary filter",
         }
-        facts: dict[str, Any] = {"Documents": len(self.ids), **layout_facts(self.layouts)}
+        facts: dict[str, Any] = {"Documents": len(self.ids), **self.readings.facts()}
         facts |= {words[key]: count for key, count in self.counts.items() if count}
         if self.hierarchy is not None:
             root = self.hierarchy.root
@@ -92,7 +87,7 @@ def load_documents(
     if tables is None or filters is None:
         tables = open_files(args, levels=args.levels, path_separator=args.path_separator)
         filters = [None if path == "none" else open_filter(args, path) for path in args.filters]
-    hierarchy, cycle = _declared_hierarchy(args, tables)
+    hierarchy, cycle, account = _declared_hierarchy(args, tables)
     declared: Container[str] = () if hierarchy is None else hierarchy
     files = read_together([*tables, *filter(None, filters)], declared)
     truth, systems = _truth_and_systems(args, files[: len(tables)], any(filters))
@@ -110,8 +105,12 @@ def load_documents(
             )
     hierarchy = hierarchy or _implied_hierarchy(args, names)
     has_negative = any(filters) or any(negative in x for x in names)
-    layouts = [file.layout for file in (truth, *systems)]
-    settings = _settings(args, hierarchy, has_negative) | reading_settings(args, layouts)
+    readings = Readings(args, [truth, *systems])
+    for further in [*(file.account for file in files[len(tables) :]), *filter(None, [account])]:
+        readings.add(further)
+    settings = _settings(args, hierarchy, has_negative) | readings.settings()
+    if n_without_column := _count_without_column(y_true, systems, hierarchy):
+        joined.counts["n_without_column"] = n_without_column
     if hierarchy is not None:
         if has_negative and negative not in hierarchy:
             hierarchy = hierarchy.with_leaves({negative: None})
@@ -125,6 +124,11 @@ def load_documents(
     # Weka has a column for each class that was declared, whether or not the hierarchy has it.
     if all(x is not None and _fits(x, hierarchy, args) for x in scores) and not any(filters):
         outputs["y_score"] = list(scores)
+    titles: dict[str, str] = {}
+    if args.titles:
+        titled = hierarchy or set(itertools.chain(*names))
+        titles, account = read_titles(source_of(args, args.titles, shares=()), titled)
+        readings.add(account)
     return Documents(
         joined.ids,
         y_true,
@@ -134,18 +138,28 @@ def load_documents(
         gates.verdicts,
         hierarchy,
         joined.counts,
-        layouts,
+        readings,
         settings,
         not any(x.classes and not x.has_scores for x in systems),
         cycle,
-        _titles(args, hierarchy or set(itertools.chain(*names))),
+        titles,
     )
 
 
-def _titles(args: Namespace, known: Container[str]) -> dict[str, str]:
-    if not args.titles:
-        return {}
-    return read_titles(Source(args.titles, encoding=encoding_of(args, args.titles)), known)
+def _count_without_column(
+    y_true: LabelRows, systems: Sequence[Records], hierarchy: Hierarchy | None
+) -> int:
+    """The true classes for which a system's matrix has no column, and which it can only miss."""
+
+    def classes(labels: Sequence[str]) -> list[Any]:
+        nodes = [-1] * len(labels) if hierarchy is None else hierarchy.nodes(labels).tolist()
+        return [label if node < 0 else node for label, node in zip(labels, nodes)]
+
+    lacking: set[Any] = set()
+    for system in systems:
+        if system.layout.startswith("matrix"):
+            lacking |= set(classes(y_true.names)) - set(classes(system.classes))
+    return len(lacking)
 
 
 def _names(file: Records, labels: LabelRows | None, scores: ScoreTable | None) -> list[str]:
@@ -166,19 +180,21 @@ def _fits(table: ScoreTable, hierarchy: Hierarchy | None, args: Namespace) -> bo
     return hierarchy is None or args.unknown != "error" or hierarchy.nodes(table.names).min() >= 0
 
 
-def _declared_hierarchy(args: Namespace, tables: Sequence[Table]) -> tuple[Hierarchy | None, str]:
+def _declared_hierarchy(
+    args: Namespace, tables: Sequence[Table]
+) -> tuple[Hierarchy | None, str, Account | None]:
     """The hierarchy; or, where BioASQ's flat figures can do without it, its cycle."""
     if args.hierarchy in (None, "icd9"):
-        return None, ""
+        return None, "", None
     file = hierarchy_file(args)
     try:
-        hierarchy = file.read(lambda label: any(occurs(label, x.columns) for x in tables))
+        hierarchy = file.read(InUse(tables))
     except HierarchyError as error:
         cycle = list(error.cycle)
         if not cycle or not (getattr(args, "hemkit", False) or args.suite == "bioasq"):
             raise
-        return None, " -> ".join(map(str, [*cycle[:10], cycle[0]]))
-    return hierarchy, " and ".join(map(str, next(iter(hierarchy.fused.items()), ())))
+        return None, " -> ".join(map(str, [*cycle[:10], cycle[0]])), file.account
+    return hierarchy, " and ".join(map(str, next(iter(hierarchy.fused.items()), ()))), file.account
 
 
 def _implied_hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | None:
@@ -240,12 +256,18 @@ def _all_labels(file: Records) -> list[str]:
 def _check_has_labels(truth: Records, match: str | None) -> None:
     sizes = np.diff(truth.rows.indptr)
     empty = np.flatnonzero((sizes == 0) & ~truth.absent)
-    if len(empty) and sizes.max() < 2 and not (sizes.max() and (match == "set" or truth.has_lists)):
-        raise truth.error(
-            empty[0],
+    if (
+        len(empty)
+        and sizes.max() < 2
+        and not (sizes.max() and (match == "set" or truth.may_be_empty))
+    ):
+        as_sets = Offer([Option("missing_marks", "empty", truth.source.path)], "it has no class")
+        as_lines = Offer([Option("lines", True)], "the files have no ids, only labels")
+        raise truth.source.error(
+            truth.lines[empty[0]],
             f"{truth.keys[int(empty[0])]!r} has no label. Check its separator, or remove the row "
-            "if it is a title. Write ? for an unlabelled document; pass --match set if it truly "
-            "has no class, or --lines if the file has no ids.",
+            "if it is a title. Write ? for an unlabelled document.",
+            [as_sets if sizes.max() else as_lines],
         )
 
 

@@ -40,8 +40,10 @@ def run(args: Namespace) -> Report:
     if args.tune_on:
         from sklearn_hier.evaluator._tuning import tuned_threshold
 
-        tuned_for, args.threshold, tuned_score = tuned_threshold(args)
+        tuned_for, args.threshold, tuned_score, tuning_readings = tuned_threshold(args)
     docs = load_documents(args)
+    if args.tune_on:
+        docs.readings.options += tuning_readings.options
     defaults = default_measures(
         docs.outputs, {"hierarchy": docs.hierarchy, "average": args.average}
     )
@@ -64,7 +66,7 @@ def run(args: Namespace) -> Report:
     report = Report(
         title="Evaluation",
         signature=signature(evaluator.settings() | docs.settings | {"match": match} | seeding),
-        data={"n_samples": len(docs.ids), **docs.counts, "layouts": docs.layouts},
+        data={"n_samples": len(docs.ids), **docs.counts, **docs.readings.data()},
         facts=docs.facts(),
         tables=[],
     )
@@ -113,7 +115,7 @@ def run(args: Namespace) -> Report:
 
 def _only_scores(report: Report) -> Report:
     """What the scores must not be read without goes to standard error."""
-    usual = {"Documents", "Truth read as", "Predictions read as"}
+    usual = {"Documents", "Truth read as", "Predictions read as", "Flags that repeat this reading"}
     for name, value in report.facts.items():
         if name not in usual and not name.startswith("Root "):
             notes.warning("%s: %s", name, value)

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._labels import listed
-from sklearn_hier.evaluator._sources import negative_label, source_of
-from sklearn_hier.io._containers import open_source
-from sklearn_hier.io._header import occurs
+from sklearn_hier.evaluator._sources import OF_FURTHER_FILES, negative_label, source_of
 from sklearn_hier.io._join import Joined, settle_missing
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._table import Table, as_text, is_list, places_in
 from sklearn_hier.io._weka_rows import print_ids
+from sklearn_hier.io.tables._containers import open_source
+from sklearn_hier.io.tables._table import Table, as_text, is_list, occurs, places_in
 
 _NEGATIVE = ("0", "0.0", "no", "false", "negative", "other", "nocancer")
 _POSITIVE = ("1", "1.0", "yes", "true", "positive", "cancer")
@@ -26,7 +25,14 @@ _VERDICTS = {*_NEGATIVE[:5], *_POSITIVE[:5]}
 def open_filter(args: Namespace, path: str) -> Table:
     header = None if args.weka else args.weka_header
     about = {"container": "weka" if args.binary_weka else None, "weka_header": header}
-    return open_source(source_of(args, path, layout="rows", **about))
+    return _of_verdicts(
+        open_source(source_of(args, path, OF_FURTHER_FILES, lines=args.lines, **about))
+    )
+
+
+def _of_verdicts(table: Table) -> Table:
+    """Its 0 and 1 are verdicts, and no matrix or scores."""
+    return replace(table, source=replace(table.source, container="filter"))
 
 
 def as_filter(table: Table, truth: Sequence[Table]) -> Table | None:
@@ -48,7 +54,7 @@ def as_filter(table: Table, truth: Sequence[Table]) -> Table | None:
             f"are {listed(sorted(words))} labels, or a filter's verdicts? Pass "
             f"{table.source.advice('layout', 'rows')} for labels, or give the file with -b.",
         )
-    return None if known else replace(table, source=replace(table.source, layout="rows"))
+    return None if known else _of_verdicts(table)
 
 
 class Gates(NamedTuple):

@@ -76,7 +76,7 @@ def main_evaluator(
         if output not in docs.outputs:
             raise ValueError(
                 f"{name} is a measure of scores. It needs every system's scores, for known classes "
-                f"and without a binary filter, but the layout is {docs.layouts[-1]}. For "
+                f"and without a binary filter, but the layout is {docs.readings.layouts[-1]}. For "
                 "ranked lists, see 'sklearn-hier retrieval'."
             )
     return evaluator

@@ -10,16 +10,16 @@ import numpy as np
 
 from sklearn_hier.evaluation import Evaluator, Prepared, Suite
 from sklearn_hier.evaluator._measures import measure_params
+from sklearn_hier.evaluator._readings import Readings
 from sklearn_hier.evaluator._sources import (
+    OF_FURTHER_FILES,
     hierarchy_file,
-    layout_facts,
     open_files,
-    reading_settings,
     source_of,
 )
 from sklearn_hier.io._cafa import cafa_records, placed, scores_of, targets_of
-from sklearn_hier.io._containers import open_source
 from sklearn_hier.io._join import join
+from sklearn_hier.io.tables._containers import open_source
 
 
 class Part(NamedTuple):
@@ -40,15 +40,17 @@ class Namespaces:
         join(self.truth, self.runs, "error" if args.extra == "error" else "skip")
         self.known = None
         if args.known:
-            source = source_of(args, args.known, is_truth=True, container="cafa")
+            source = source_of(args, args.known, OF_FURTHER_FILES, is_truth=True, container="cafa")
             self.known = cafa_records(open_source(source), terms)
             join(self.truth, [self.known], "skip")
-        self.layouts = [file.layout for file in (self.truth, *self.runs)]
+        self.readings = Readings(args, [self.truth, *self.runs])
+        if self.known is not None:
+            self.readings.add(self.known.account)
         self.params = measure_params(args)
         weights = self.params.get("node_weights")
         if weights is not None and terms.isdisjoint(weights):
             raise ValueError(f"{args.ia} has no weight for any term of the ontology.")
-        self.facts: dict[str, Any] = layout_facts(self.layouts)
+        self.facts: dict[str, Any] = self.readings.facts()
         self.settings: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[Part]:
@@ -95,4 +97,4 @@ class Namespaces:
             "max-terms": args.max_terms,
             "known": None if self.known is None else self.known.as_dict(),
             "missing": args.missing,
-        } | reading_settings(args, self.layouts)
+        } | self.readings.settings()

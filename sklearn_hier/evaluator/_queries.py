@@ -13,13 +13,14 @@ import polars as pl
 from sklearn_hier._labels import listed
 from sklearn_hier.evaluation import Evaluator, Prepared
 from sklearn_hier.evaluation.tally import Tally
-from sklearn_hier.evaluator._sources import layout_facts, open_files, reading_settings
+from sklearn_hier.evaluator._readings import Readings
+from sklearn_hier.evaluator._sources import open_files
 from sklearn_hier.io._agreement import check_items_agree
-from sklearn_hier.io._inputs import read_together
+from sklearn_hier.io._bioasq import bioasq_records
 from sklearn_hier.io._join import Joined, join
-from sklearn_hier.io._layouts import recognise
 from sklearn_hier.io._ranked import as_entries, rankings, with_pubmed_ids
 from sklearn_hier.io._records import Records
+from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.metrics import snippets
 
 _LAYOUTS = {"trec": "trec", "table": "rows"}
@@ -47,7 +48,7 @@ class Target(NamedTuple):
 @dataclass
 class Queries:
     targets: dict[str, Target]
-    layouts: list[str]  # of the gold standard, and of each run
+    readings: Readings
     cuts: Sequence[Cut]
     params: dict[str, Any]
     settings: dict[str, Any]
@@ -84,7 +85,7 @@ class Queries:
         }
 
     def facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = dict(layout_facts(self.layouts))
+        facts: dict[str, Any] = self.readings.facts()
         for target in self.targets.values():
             facts |= target.facts(self.settings["missing"])
         return facts
@@ -92,7 +93,7 @@ class Queries:
 
 def load_queries(args: Namespace) -> Queries:
     about = {"ranked": True, "relevance_level": args.relevance_level or 1}
-    about |= {"layout": _LAYOUTS.get(args.input_format)}
+    about |= {"layout": _LAYOUTS[args.input_format]} if args.input_format in _LAYOUTS else {}
     about |= {"container": "bioasq"} if args.input_format == "bioasq" else {}
     files = read_together(open_files(args, **about))
     gold, edition = files[0], args.bioasq_edition or 0
@@ -111,8 +112,8 @@ def load_queries(args: Namespace) -> Queries:
     if not any(targets.values()):
         raise gold.source.error(None, "no query to be scored has a relevant item.")
 
-    layouts = [file.layout for file in files]
-    trec = any(layout.startswith("trec") for layout in layouts) and not edition
+    readings = Readings(args, files)
+    trec = any(layout.startswith("trec") for layout in readings.layouts) and not edition
     params = {
         "denominator": args.denominator or "relevant",
         "smoothing": "floor" if trec else "add",
@@ -128,13 +129,15 @@ def load_queries(args: Namespace) -> Queries:
         "relevance-level": args.relevance_level,
     }
     found = {name: target for name, target in targets.items() if target}
-    return Queries(found, layouts, cuts, params, settings | reading_settings(args, layouts))
+    return Queries(found, readings, cuts, params, settings | readings.settings())
 
 
 def _of_target(file: Records, name: str, as_written: bool) -> Records:
     if name == "documents":
         return file if as_written else with_pubmed_ids(as_entries(file))
-    return recognise(file.extras["targets"][name]) if "targets" in file.extras else file.emptied()
+    if "targets" not in file.extras:
+        return file.emptied()
+    return bioasq_records(file.extras["targets"][name])
 
 
 def _note_spellings(files: list[Records]) -> None:

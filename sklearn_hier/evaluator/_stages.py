@@ -12,18 +12,17 @@ from sklearn_hier.decision import cut_scores, first_labels
 from sklearn_hier.evaluation import signature
 from sklearn_hier.evaluator._documents import load_documents
 from sklearn_hier.evaluator._filter import as_filter, open_filter
+from sklearn_hier.evaluator._readings import Readings
 from sklearn_hier.evaluator._sources import (
     distinct_names,
-    layout_facts,
     negative_label,
     open_files,
-    reading_settings,
 )
 from sklearn_hier.inspection import stage_analysis
-from sklearn_hier.io._inputs import read_together
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io._ranked import as_entries, in_rank_order, with_pubmed_ids
-from sklearn_hier.io._table import Table
+from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._table import Table
 from sklearn_hier.report import Report
 
 
@@ -47,7 +46,7 @@ def run(args: Namespace) -> Report:
 
 def _is_ranked_run(table: Table) -> bool:
     """Whether it is in BioASQ's or TREC's format, which only ranked lists have."""
-    return table.layout == "bioasq" or table.row(table.height - 1)[1:2] == ["Q0"]
+    return "targets" in table.extras or table.row(table.height - 1)[1:2] == ["Q0"]
 
 
 def _of_queries(args: Namespace, report: Report) -> tuple[Any, ...]:
@@ -59,13 +58,14 @@ def _of_queries(args: Namespace, report: Report) -> tuple[Any, ...]:
     gold, *runs = (in_rank_order(with_pubmed_ids(as_entries(file))) for file in files)
     joined = join(gold, runs, args.extra or "skip")
     lists = [labels_at(run.rows, places) for run, places in zip(runs, joined.systems)]
-    layouts = report.data["layouts"] = [file.layout for file in files]
-    report.facts = {"Queries": len(joined.ids), **layout_facts(layouts)}
+    readings = Readings(args, files)
+    report.data |= readings.data()
+    report.facts = {"Queries": len(joined.ids), **readings.facts()}
     return (
         labels_at(gold.rows, joined.truth),
         dict(zip(distinct_names(args.systems), lists)),
         {"ids": joined.ids.to_list(), "retrieval": True},
-        {"relevance-level": args.relevance_level} | reading_settings(args, layouts),
+        {"relevance-level": args.relevance_level} | readings.settings(),
     )
 
 
@@ -91,8 +91,9 @@ def _of_documents(args: Namespace, tables: list[Table], report: Report) -> tuple
         stages[name] = labels if table is None else next(verdicts)
     if args.threshold is not None:
         if scores is None:
+            layout = docs.readings.layouts[-1]
             raise ValueError(
-                f"--threshold cuts the last stage's scores, but its layout is {docs.layouts[-1]}."
+                f"--threshold cuts the last stage's scores, but its layout is {layout}."
             )
         labels = stages[f"threshold {args.threshold:g}"] = cut_scores(scores, args.threshold)
     if args.top_k:
@@ -101,7 +102,7 @@ def _of_documents(args: Namespace, tables: list[Table], report: Report) -> tuple
         raise ValueError(
             "-k and --top-k take the best labels, but a 0/1 matrix does not rank them."
         )
-    report.facts, report.data = docs.facts(), {**docs.counts, "layouts": docs.layouts}
+    report.facts, report.data = docs.facts(), {**docs.counts, **docs.readings.data()}
     options = {
         "ids": docs.ids.to_list(),
         "hierarchy": docs.hierarchy,

@@ -24,25 +24,42 @@ class Once(Action):
         setattr(args, self.dest, "--" if value == [] else value)
 
 
-class _PerFile(Action):
-    """Takes VALUE for all files and FILE=VALUE for one, as a dict in which None is all."""
+class PerFile(Action):
+    """Gathers VALUE, which is for all files, and FILE=VALUE. `const` reads a value."""
 
     def __call__(
         self, parser: ArgumentParser, args: Namespace, value: Any, flag: Any = None
     ) -> None:
-        path, _, text = value.rpartition("=")
-        given = dict(getattr(args, self.dest))
-        if (path or None) in given:
-            parser.error(f"{flag} is given twice; to set it for one file, write {flag} FILE={text}")
-        try:
-            given[path or None] = self.const(text)
-        except ArgumentTypeError as error:
-            parser.error(f"argument {flag}: {error}")
-        setattr(args, self.dest, given)
+        setattr(args, self.dest, [*getattr(args, self.dest), "--" if value == [] else value])
+
+    def by_file(self, texts: list[str], paths: list[str]) -> dict[str | None, Any]:
+        """The value for each file that is named, and under None the one for all the others."""
+        flag = self.option_strings[0]
+        values: dict[str | None, Any] = {}
+        for text in texts:
+            named = [path for path in paths if text.startswith(f"{path}=")]
+            path = max(named, key=len, default=None)
+            if path is None and self.const is not columns and re.match(r".*\w.*=.", text):
+                raise ArgumentTypeError(f"{text.partition('=')[0]} is none of the input files")
+            own = text if path is None else text[len(path) + 1 :]
+            value = self.const(own)
+            if self.const is columns:
+                values[path] = [*values.get(path, ()), *value]
+            elif values.setdefault(path, value) != value:
+                raise ArgumentTypeError(f"it is given twice; for one file, write {flag} FILE={own}")
+        return values
 
 
 def per_file(convert: Callable[[str], Any], what: str) -> dict[str, Any]:
-    return {"action": _PerFile, "const": convert, "default": {}, "metavar": f"[FILE=]{what}"}
+    return {"action": PerFile, "const": convert, "default": [], "metavar": f"[FILE=]{what}"}
+
+
+def columns(text: str) -> list[str]:
+    return [text]
+
+
+def choice(values: dict[str, Any]) -> dict[str, Any]:
+    return per_file(partial(one_of, values), "|".join(values))
 
 
 def one_of(values: dict[str, Any], text: str) -> Any:

@@ -19,6 +19,10 @@ _CHILD = re.compile(rf"(child|children|narrower|sub|hyponym|descendant)s?(\w*id|
 _ID = re.compile(r"\w*id|code|node|term|label|class|category")
 
 
+def says_parent(heading: str) -> bool:
+    return bool(_PARENT.fullmatch(re.sub(r"[\W_]", "", heading).lower()))
+
+
 def edge_columns(header: list[Any]) -> tuple[int, int] | None:
     """The positions of the parent's and the child's column, if their names say so."""
     names = [re.sub(r"[\W_]", "", str(name)).lower() for name in header]

@@ -1,12 +1,11 @@
 """Sees that a truth and a run write their labels alike.
 
-Labels that would match if they were split, folded or read as numbers would be scored as wrong
+Labels that would match if they were folded or read as numbers would be scored as wrong
 only because of how a file was written.
 """
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterator
@@ -16,11 +15,9 @@ import numpy as np
 
 from sklearn_hier._labels import folded, listed
 from sklearn_hier.io._advice import option
-from sklearn_hier.io._header import has_digit, skeleton
 from sklearn_hier.io._records import Records
+from sklearn_hier.io.tables._columns import has_digit, shape
 
-_MARKS = ("|", ";", ",", "@", "+", " ")
-_CODE = re.compile(r"[A-Za-z_]{0,4}:?\d[\w.]*")
 Faults = Iterator[tuple[Records, str, str]]  # each in a file, at a label, with a reason
 
 
@@ -54,14 +51,11 @@ def check_agreement(
     The hierarchy's `declared` labels are beyond doubt. Those that are `known` are at least labels.
     """
     true, predicted = set(truth.labels), set(run.labels)
-    faults = [
-        *([_ids_as_labels(truth, run, declared)] if truth.records.source.lines else []),
-        _joined(truth, run, true, predicted, declared),
-        _respelt(truth, run, true, predicted, declared),
-        _unknown(truth, run, known, negative),
-        _missing_values(truth, predicted, declared),
-    ]
-    _refuse(itertools.chain(*faults))
+    if truth.records.source.lines:
+        _refuse(_ids_as_labels(truth, run, declared))
+        _refuse(_stray_marks(truth, run, declared))
+    _refuse(_respelt(truth, run, true, predicted, declared))
+    _refuse(_unknown(truth, run, known, negative))
 
 
 def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -> None:
@@ -71,10 +65,9 @@ def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -
     if not true.isdisjoint(predicted):
         return
     if true and predicted and not literal:
-        _refuse(_joined(*sides, true, predicted, ()))
         _refuse(_respelt(*sides, true, predicted, ()))
         coded = all(map(has_digit, true))
-        if coded and set(map(skeleton, true)).isdisjoint(map(skeleton, predicted)):
+        if coded and set(map(shape, true)).isdisjoint(map(shape, predicted)):
             _refuse(_unknown(*sides, (), None))
     example = (
         f"{listed(answers.labels, 1)} against {listed(truth.labels, 1)}"
@@ -112,40 +105,13 @@ def _respelt(
                     yield side.records, label, f"{reason} Spell them alike."
 
 
-def _joined(
-    truth: Side, run: Side, true: set[str], predicted: set[str], declared: Container[str]
-) -> Faults:
-    source, labels = run.records.source, list(dict.fromkeys([*run.labels, *truth.labels]))
-    for label in (
-        x for x in labels if source.lines and not re.search(r"\w", x) and x not in declared
-    ):
-        reason = f"{label!r} is no label. If labels have spaces, pass {option('delimiter', 'tab')}."
-        yield (run if label in predicted else truth).records, label, reason
-    for mark in (x for x in _MARKS if x not in (source.path_separator or "") and not source.levels):
-        split = {x: [part.strip() for part in x.split(mark)] for x in labels if mark in x}
-        firsts = {parts[0] for parts in split.values()}
-        # A part that stands first in one cell and later in another is no step of a path.
-        whole = true | predicted | {x for parts in split.values() for x in parts[1:] if x in firsts}
-        suspects = [
-            label
-            for label, parts in split.items()
-            if label not in declared
-            and (
-                all(map(_CODE.fullmatch, parts))
-                or (
-                    all(part in whole or part in declared for part in parts)
-                    and not (mark == " " and label in true and label in predicted)
-                )
-            )
-        ]
-        if suspects and 2 * len(suspects) >= len(split):
-            label, name = suspects[0], "delimiter" if source.lines else "label_separator"
-            yield (
-                (run if label in predicted else truth).records,
-                label,
-                f"{label!r} looks like several labels in one cell. Pass {option(name, mark)}; for "
-                f"the steps of a path, {option('path_separator', mark)}.",
-            )
+def _stray_marks(truth: Side, run: Side, declared: Container[str]) -> Faults:
+    """Spaces part the labels of a line, so a lone "&" shows that they cut a label in pieces."""
+    for side in (run, truth):
+        for label in side.labels:
+            if not re.search(r"\w", label) and label not in declared:
+                mend = f"If labels have spaces, pass {option('delimiter', 'tab')}."
+                yield side.records, label, f"{label!r} is no label. {mend}"
 
 
 def _unknown(truth: Side, run: Side, declared: Container[str], negative: str | None) -> Faults:
@@ -163,16 +129,6 @@ def _unknown(truth: Side, run: Side, declared: Container[str], negative: str | N
         )
 
 
-def _missing_values(truth: Side, predicted: set[str], declared: Container[str]) -> Faults:
-    for label in ("nan", "NaN", "<NA>", "NULL"):
-        if label in truth.labels and label not in predicted and label not in declared:
-            yield (
-                truth.records,
-                label,
-                f"{label!r} looks like a missing value. Write ? for an unlabelled document.",
-            )
-
-
 def _ids_as_labels(truth: Side, run: Side, declared: Container[str]) -> Faults:
     """Lines said to have no ids may yet each start with a word that is found nowhere else."""
     sides = [side.records for side in (run, truth)]
@@ -186,7 +142,7 @@ def _ids_as_labels(truth: Side, run: Side, declared: Container[str]) -> Faults:
         leaders = [names[code] for code in codes[first].tolist()]
         if len(set(leaders)) < len(leaders) or len(leaders) < 2 or not later.isdisjoint(leaders):
             continue
-        unlike = set(map(skeleton, leaders)).isdisjoint(map(skeleton, later))
+        unlike = set(map(shape, leaders)).isdisjoint(map(shape, later))
         has_digits = all(map(has_digit, leaders))
         plain = len(codes) >= 2 * len(first) and ((unlike and has_digits) or len(leaders) > 9)
         if plain and not any(leader in declared for leader in leaders):

@@ -18,9 +18,9 @@ from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._arff_header import Header, read_header
 from sklearn_hier.io._arff_rows import Rows, read_rows
 from sklearn_hier.io._clus import clus_hierarchy, clus_labels
-from sklearn_hier.io._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io._mulan import read_mulan
 from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
 if TYPE_CHECKING:
     from sklearn.utils import Bunch

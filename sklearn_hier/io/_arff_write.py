@@ -19,8 +19,8 @@ from sklearn_hier._targets import Reader, Vocabulary, encode_target, tidied, to_
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._arff_header import NO_IDS
 from sklearn_hier.io._arff_syntax import quote
-from sklearn_hier.io._headings import says
 from sklearn_hier.io._text import FilePath, write_text
+from sklearn_hier.io.tables._headings import says
 
 #: Attributes as (name, type); and for each row, its values by position among them.
 _Columns = tuple[list[tuple[str, str]], list[dict[int, str]]]

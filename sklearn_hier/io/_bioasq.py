@@ -7,10 +7,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier.io._json import parse_json
+from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import Table, table_of
 from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier.io.tables._entries import entries_of
+from sklearn_hier.io.tables._grouping import grouped
+from sklearn_hier.io.tables._json import parse_json
+from sklearn_hier.io.tables._table import Fixed, Table, factorized, table_of
 
 TARGETS = ("concepts", "documents", "triples")
 PUBMED = (
@@ -69,13 +72,19 @@ def bioasq_table(source: Source, text: str, top: Any) -> Table:
     tables = {}
     for target, answers in _answers(source, text, top).items():
         lists = [[x if isinstance(x, str) else repr(x) for x in row] for row in answers.values()]
-        plain = Source(source.path, source.is_truth, ranked=True)
-        tables[target] = table_of(plain, [list(answers), lists], layout="bioasq")
+        tables[target] = table_of(
+            source, [list(answers), lists], fixed=Fixed("bioasq", (1,)), options=frozenset()
+        )
     tables["documents"].extras |= {
         "targets": dict(tables),
         "snippets": partial(_snippets, source, top),
     }
     return tables["documents"]
+
+
+def bioasq_records(table: Table) -> Records:
+    """The records of one target."""
+    return grouped(table, factorized(table.columns[0]), entries_of(table, [1]), None, "bioasq")
 
 
 def _answers(source: Source, text: str, top: Any) -> dict[str, dict[str, list[Any]]]:

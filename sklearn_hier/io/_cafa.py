@@ -13,12 +13,12 @@ from sklearn_hier._arrays import offsets, row_offsets, stable_order
 from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._entries import Entries
-from sklearn_hier.io._grouping import grouped
-from sklearn_hier.io._inputs import read_together
 from sklearn_hier.io._ranked import as_entries
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._table import Table, as_numbers, places_in
+from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._entries import Entries
+from sklearn_hier.io.tables._grouping import grouped
+from sklearn_hier.io.tables._table import Table, as_numbers, factorized, numbers_in, places_in
 
 _ROWS_JUDGED = 500
 
@@ -43,7 +43,11 @@ def _is_plain(table: Table, terms: Collection[str]) -> bool:
     """Whether the second column alone has terms, and only a run's third has numbers."""
     source, head = table.source, table.taken(slice(_ROWS_JUDGED))
     told = source.named_columns or source.layout or source.header is not None
-    if told or table.settled or any(x.dtype != pl.String for x in table.columns[:3]):
+    if (
+        told
+        or "header" not in table.options
+        or any(x.dtype != pl.String for x in table.columns[:3])
+    ):
         return False
     rows = head.rows()
     places = {place for row in rows for place, cell in enumerate(row) if cell in terms}
@@ -74,18 +78,13 @@ def _plain_records(table: Table, terms: Collection[str]) -> Records:
     table = table if whole.all() else table.taken(whole)
     numbers = None
     if width == 3:
-        numbers = as_numbers(table.columns[2])
-        numbers = (
-            table.columns[2].cast(pl.Float64, strict=False).to_numpy()
-            if numbers is None
-            else numbers
-        )
+        numbers = numbers_in(table.columns[2])
         for row in np.flatnonzero(np.isnan(numbers))[:1].tolist():
             raise source.error(table.lines[row], f"{table.columns[2][row]!r:.60} is no score.")
     entries = Entries(np.arange(table.height), table.columns[1])
-    layout, absent = "rows" if numbers is None else "scores", np.zeros(table.height, dtype=bool)
+    layout = "rows" if numbers is None else "scores"
     table = replace(table, source=replace(source, layout="long"))
-    return grouped(table, table.columns[0], entries, numbers, layout, (), absent)
+    return grouped(table, factorized(table.columns[0]), entries, numbers, layout)
 
 
 class Placed(NamedTuple):

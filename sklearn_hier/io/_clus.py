@@ -6,7 +6,7 @@ from sklearn_hier._labels import check_choice
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._arff_rows import Rows
-from sklearn_hier.io._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
 
 def clus_hierarchy(

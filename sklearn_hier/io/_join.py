@@ -14,7 +14,8 @@ from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import places_in
+from sklearn_hier.io.tables._joins import no_shared_id
+from sklearn_hier.io.tables._table import places_in
 
 
 class Joined(NamedTuple):
@@ -96,14 +97,7 @@ def _extra_ids(truth: Records, system: Records, places: np.ndarray, policy: str)
     unmatched[places[places >= 0]] = False
     extra, other = system.keys.filter(pl.Series(unmatched)), truth.source.path
     if unmatched.all():
-        ranked = system.source.ranked
-        mend = "" if ranked else f" For files without ids, pass {option('lines', True)}."
-        raise system.error(
-            0,
-            f"this file and {other} share no {'query ' * ranked}id: {listed(extra, 3)} against "
-            f"{listed(truth.keys, 3)}. Check that they belong together, and their "
-            f"{option('id_column')}.{mend}",
-        )
+        raise system.error(0, no_shared_id(system.source, extra, truth.source, truth.keys))
     if policy == "error":
         wanted = folded(extra[0]).lstrip("0")
         twin = next((x for x in truth.keys if folded(x).lstrip("0") == wanted), None)

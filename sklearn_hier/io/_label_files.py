@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import row_offsets
+from sklearn_hier._arrays import places_in_rows, row_offsets
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import check_choice, plain_list
+from sklearn_hier._labels import check_choice, listed, plain_list
 from sklearn_hier._targets._queries import Judged
-from sklearn_hier.io._inputs import read_alone
+from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import scores_at
 from sklearn_hier.io._ranked import distinct_by_rank
-from sklearn_hier.io._source import Source
+from sklearn_hier.io._records import Records
+from sklearn_hier.io._source import Source, as_names
 from sklearn_hier.io._text import FilePath
+from sklearn_hier.io.tables._containers import open_source
+from sklearn_hier.io.tables._decision import read_together
 
 Names = str | Sequence[str]
 
@@ -34,30 +37,44 @@ class ScoreFile(NamedTuple):
     scores: Any
 
 
-def _source(
-    path: FilePath, classes: Any, columns: Sequence[Names], options: Sequence[Any], **about: Any
-) -> Source:
-    keys = "encoding", "delimiter", "header", "layout", "lines", "label_separator"
-    about |= dict(zip(keys, options))
-    for key, names in zip(("id_columns", "label_columns", "score_columns"), columns):
-        about[key] = [names] if isinstance(names, str) else list(names)
-    classes = None if classes is None else list(map(str, plain_list(classes, "classes")))
-    return Source(path, classes=classes, alone=True, **about)
+def _read(
+    path: FilePath, other: FilePath | None, hierarchy: Hierarchy | None, **options: Any
+) -> Records:
+    """A file's records. Another file of the same evaluation, and a hierarchy, are evidence."""
+    for name in ("id_column", "label_column", "score_column"):
+        options[name] = as_names(options.get(name, ()))
+    if options["classes"] is not None:
+        options["classes"] = list(map(str, plain_list(options["classes"], "classes")))
+    sources = [Source(path, alone=True, **options)]
+    if other is not None:
+        sources.append(Source(other, encoding=options["encoding"], lines=options["lines"]))
+    tables = list(map(open_source, sources))
+    records = read_together(tables, hierarchy or (), count=1)[0]
+    if records.account.passed_over:
+        records.source.note(None, f"passed over: {listed(records.account.passed_over)}.")
+    return records
 
 
 @documented
 def read_labels(
     path: FilePath,
     *,
+    other: FilePath | None = None,
+    hierarchy: Hierarchy | None = None,
     lines: bool = False,
     delimiter: str | None = None,
+    skip_rows: int | None = None,
     label_separator: str | None = None,
-    header: bool | None = None,
+    header: bool | str | None = None,
     repeated: str = "merge",
     layout: str | None = None,
     id_column: Names = (),
     label_column: Names = (),
+    score_column: Names = (),
     levels: bool = False,
+    missing_marks: str | None = None,
+    blank_cells: int | None = None,
+    uncertain_cells: int | None = None,
     classes: Sequence[str] | None = None,
     encoding: str = "utf-8",
 ) -> LabelFile:
@@ -65,6 +82,21 @@ def read_labels(
 
     Parameters
     ----------
+    other : path, optional
+        Another file on the same documents, such as the truth of this run. Its ids and labels show
+        which columns of this file hold those.
+    hierarchy : Hierarchy, optional
+        Its classes show which cells are labels.
+    skip_rows : int, optional
+        How many lines at the top are neither the header nor data.
+    score_column : str, optional
+        The column of the labels' grades, of which 1 or more is true; or of their ranks.
+    missing_marks : {"labels", "empty", "unlabelled"}, optional
+        What a mark such as "NA" or "-" means where it stands in place of a document's labels.
+    blank_cells : {0, 1}, optional
+        What a blank cell of a 0/1 matrix counts as.
+    uncertain_cells : {0, 1}, optional
+        What a -1 in a 0/1 matrix counts as.
     repeated : {"merge", "error"}, default="merge"
         What rows with the same id and different labels mean: one label set, or a mistake.
     levels : bool, default=False
@@ -88,15 +120,27 @@ def read_labels(
     ('Asthma',)
     """
     check_choice("repeated", repeated, ("merge", "error"))
-    source = _source(
+    records = _read(
         path,
-        classes,
-        (id_column, label_column, ()),
-        (encoding, delimiter, header, layout, lines, label_separator),
+        other,
+        hierarchy,
         is_truth=repeated == "merge",
+        lines=lines,
+        delimiter=delimiter,
+        skip_rows=skip_rows,
+        label_separator=label_separator,
+        header=header,
+        layout=layout,
+        id_column=id_column,
+        label_column=label_column,
+        score_column=score_column,
         levels=levels,
+        missing_marks=missing_marks,
+        blank_cells=blank_cells,
+        uncertain_cells=uncertain_cells,
+        classes=classes,
+        encoding=encoding,
     )
-    records = read_alone(source)
     if not records.has_labels:
         raise records.error(0, "this file holds scores. Read it with read_scores.")
     if repeated == "error" and records.layout.startswith("long") and layout != "long":
@@ -112,10 +156,13 @@ def read_labels(
 def read_scores(
     path: FilePath,
     *,
+    other: FilePath | None = None,
+    hierarchy: Hierarchy | None = None,
     lines: bool = False,
     delimiter: str | None = None,
+    skip_rows: int | None = None,
     label_separator: str | None = None,
-    header: bool | None = None,
+    header: bool | str | None = None,
     layout: str | None = None,
     id_column: Names = (),
     label_column: Names = (),
@@ -127,6 +174,13 @@ def read_scores(
 
     Parameters
     ----------
+    other : path, optional
+        Another file on the same documents, such as the truth. Its ids and labels show which
+        columns of this file hold those.
+    hierarchy : Hierarchy, optional
+        Its classes show which cells are labels.
+    skip_rows : int, optional
+        How many lines at the top are neither the header nor data.
     score_column : str or list of str, optional
         The column of the labels' scores; or, without `label_column`, one for each class.
 
@@ -138,7 +192,7 @@ def read_scores(
         The label of each column.
     scores : ndarray or CSR array of shape (n_ids, n_classes)
         Sparse if the file lists only some scores. If any of those is negative, it is dense instead,
-        with -inf for the others.
+        with -inf for the others. Ranks become the scores 1, 1/2, 1/3 and so on.
 
     See Also
     --------
@@ -151,9 +205,25 @@ def read_scores(
     >>> ids[0], classes[0], float(scores[0, 0])
     ('380770', 'other', 0.9)
     """
-    options = encoding, delimiter, header, layout, lines, label_separator
-    columns = id_column, label_column, score_column
-    records = read_alone(_source(path, classes, columns, options, wants_scores=True))
+    records = _read(
+        path,
+        other,
+        hierarchy,
+        wants_scores=True,
+        lines=lines,
+        delimiter=delimiter,
+        skip_rows=skip_rows,
+        label_separator=label_separator,
+        header=header,
+        layout=layout,
+        id_column=id_column,
+        label_column=label_column,
+        score_column=score_column,
+        classes=classes,
+        encoding=encoding,
+    )
+    if records.layout.startswith("ranks"):  # its entries are in the order of their ranks
+        records.values = 1 / (1 + places_in_rows(row_offsets(records.owners)))
     if not records.has_scores:
         raise records.error(
             0, f"it has no scores; its layout is {records.layout}. See read_labels."
@@ -185,7 +255,9 @@ def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[
     >>> read_trec_run("examples/files/run.trec")
     {'q1': ['d2', 'd1'], 'q2': ['d3']}
     """
-    run = read_alone(Source(path, ranked=True, layout="trec", encoding=encoding))
+    (run,) = read_together(
+        [open_source(Source(path, ranked=True, layout="trec", encoding=encoding))]
+    )
     order = distinct_by_rank(run)
     items, bounds = (
         run.items.gather(order).to_list(),
@@ -222,7 +294,7 @@ def read_trec_qrels(
     {'q1': {'d1'}, 'q2': {'d3'}}
     """
     source = Source(path, True, True, encoding, layout="trec", relevance_level=relevance_level)
-    records = read_alone(source)
+    (records,) = read_together([open_source(source)])
     assert records.grades is not None
     pairs = list(zip(records.items.to_list(), records.grades.tolist()))
     bounds, result = row_offsets(records.owners, len(records)).tolist(), {}

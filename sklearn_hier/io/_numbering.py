@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier.io._delimited import split_text
-from sklearn_hier.io._header import REACH
-from sklearn_hier.io._json import parse_json
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier.io.tables._delimited import split_text
+from sklearn_hier.io.tables._json import parse_json
+from sklearn_hier.io.tables._top import MOST_TITLES
 
 
 @documented
@@ -34,7 +34,9 @@ def read_numbering(path: FilePath, *, encoding: str = "utf-8") -> dict[str, int]
     source = Source(path)
     table = split_text(source, read_text(path, encoding))
     rows = [list(filter(None, cells)) for cells in table.rows()]
-    first = next((i for i, row in enumerate(rows[:REACH]) if row[1:] and row[1].isdecimal()), 0)
+    first = next(
+        (i for i, row in enumerate(rows[:MOST_TITLES]) if row[1:] and row[1].isdecimal()), 0
+    )
     numbering: dict[str, int] = {}
     owners: dict[int, str] = {}
     for place, (line, row) in enumerate(zip(table.lines, rows)):

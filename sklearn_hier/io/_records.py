@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,17 @@ import polars as pl
 from sklearn_hier._arrays import row_offsets
 from sklearn_hier._labels import LabelRows, factorize, row_labels
 from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.io._advice import Option
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import factorized
+from sklearn_hier.io.tables._table import factorized
+
+
+class Account(NamedTuple):
+    """How a file was read."""
+
+    options: Sequence[Option]  # these repeat the reading
+    passed_over: Sequence[str]  # the columns without a role
+    choices: dict[str, Any]  # the parts of the reading that can change a score
 
 
 @dataclass
@@ -33,10 +42,11 @@ class Records:
     classes: Sequence[str] = ()  # the matrix's columns, or those of the indicators that were read
     graded: bool = False  # some items were judged and found not relevant
     grades: np.ndarray | None = None  # each entry's, which is 1 or more, if there are any
-    has_lists: bool = False  # so a document without a label is an empty set, and no slip
+    may_be_empty: bool = False  # a document without a label is an empty set, and no slip
     interleaved: bool = False  # a document's rows lie apart, so the documents have no order
     n_blank: int = 0  # the blank lines at the end of a file without ids
     extras: dict[str, Any] = field(default_factory=dict)
+    account: Account = field(default_factory=lambda: Account([], [], {}))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -62,6 +72,25 @@ class Records:
         """The distinct labels of the entries, and each entry's place among them."""
         distinct, codes = factorized(self.items)
         return distinct.to_list(), codes
+
+    def __contains__(self, label: object) -> bool:
+        """Whether the file names this label."""
+        return label in self._name_set
+
+    @cached_property
+    def _name_set(self) -> set[str]:
+        return set(self.names)
+
+    def equals(self, other: Records) -> bool:
+        """Whether both would be scored alike."""
+        numbers = ("owners", "absent", "values", "matrix")
+        return (
+            self.keys.equals(other.keys)
+            and self.items.equals(other.items)
+            and list(self.classes) == list(other.classes)
+            and self.may_be_empty == other.may_be_empty
+            and all(np.array_equal(getattr(self, x), getattr(other, x)) for x in numbers)
+        )
 
     @property
     def names(self) -> list[str]:
@@ -108,5 +137,8 @@ class Records:
 
     def label_error(self, label: str, reason: str) -> FileFormatError:
         """An error at the first document that has a label."""
+        return self.source.error(self.line_of(label), reason)
+
+    def line_of(self, label: str) -> int:
         owners = self.owners[(self.items == label).to_numpy()]
-        return self.error(owners[0] if len(owners) else 0, reason)
+        return int(self.lines[owners[0] if len(owners) else 0])

@@ -8,47 +8,66 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier.io._advice import option
-from sklearn_hier.io._entries import Entries
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import Table, is_list
+from sklearn_hier.io.tables._delimited import split_text, without_comments
+from sklearn_hier.io.tables._entries import Entries
+from sklearn_hier.io.tables._table import Fixed, Table, first_marked, is_list
 
 _NUMBER = re.compile(r"[-+]?([0-9.]+([eE][-+]?[0-9]+)?|nan|inf)", re.I)
 _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
+Rows = list[list[str]]
 
 
-def trec_separator(source: Source, text: str) -> str | None:
-    """What parts the fields, if most of the first rows are TREC's. The other role is refused."""
+def trec_table(source: Source, text: str) -> Table | None:
+    """The file's rows, if the first of them have TREC's shape. The other role is refused."""
+    if source.layout not in (None, "trec") or source.named_columns:
+        return None
     lines = [line for line in text[:20_000].split("\n") if line.strip() and line[0] != "#"][:50]
     rows = [[cell.strip('"') for cell in re.findall(r"[^\s,;]+", line)] for line in lines]
-    recurs = len({row[0] for row in rows if row}) < len(rows)
-
-    def most(widths: range, number: str, place: int) -> bool:
-        fitting = [
-            row
-            for row in rows
-            if len(row) in widths
-            and re.fullmatch(number, row[place], re.I)
-            and (recurs or row[1].upper() in ("0", "Q0") or not _NUMBER.fullmatch(row[2]))
-        ]
-        return 2 * len(fitting) >= len(rows) > 0 and (recurs or len({x[1] for x in fitting}) == 1)
-
-    is_run = most(range(6, 10_000), _NUMBER.pattern, 4) and most(range(6, 10_000), r"[-\d.]+", 3)
-    is_run |= any(row[1:2] == ["Q0"] for row in rows) and most(range(5, 10_000), _NUMBER.pattern, 4)
-    is_qrels = most(range(4, 5), r"-?\d{1,2}(\.0*)?", 3) and not any(
-        row[2:] and re.fullmatch(r"-?\d*\.\d+", row[2]) for row in rows
-    )
+    is_run, is_qrels = _is_run(rows), _is_qrels(rows)
     if is_run != is_qrels and is_run == source.is_truth and source.layout is None:
         roles = "a TREC run, not judgements" if is_run else "TREC judgements, not a run"
         mend = f"Swap {option('run')} and {option('truth')}, or pass {option('layout', 'rows')}."
         raise source.error(1, f"this looks like {roles}. {mend}")
     if not (is_run or is_qrels or source.layout == "trec" or any("Q0" in x[1:2] for x in rows)):
         return None
-    last = lines[-1] if lines else ""
-    return (
-        " "
-        if len(last.split()) > 3 and not re.match(r"\S+[,;]", last)
-        else (re.findall("[,;]", last) or [" "])[0]
+    text, _ = without_comments(source, text, "#.*")
+    table = split_text(source, text, source.delimiter or _delimiter(lines[-1] if lines else ""))
+    table.fixed, table.options = (
+        Fixed("trec", (2,)),
+        frozenset({"delimiter", "layout", "skip_rows"}),
     )
+    return table
+
+
+def _delimiter(line: str) -> str:
+    if len(line.split()) > 3 and not re.match(r"\S+[,;]", line):
+        return " "
+    return (re.findall("[,;]", line) or [" "])[0]
+
+
+def _most_fit(rows: Rows, fitting: Rows) -> bool:
+    """Whether most rows fit, and their second field is an iteration, not an item of a table."""
+    if len({row[0] for row in rows if row}) == len(rows):  # no query recurs, as in a table
+        fitting = [x for x in fitting if x[1].upper() in ("0", "Q0") or not _NUMBER.fullmatch(x[2])]
+        iterations = {row[1] for row in fitting}
+        if len(iterations) > 1 and not all(map(_NUMBER.fullmatch, iterations)):
+            return False
+    return 2 * len(fitting) >= len(rows) > 0
+
+
+def _is_run(rows: Rows) -> bool:
+    scored = [row for row in rows if len(row) > 4 and _NUMBER.fullmatch(row[4])]
+    if any(row[1:2] == ["Q0"] for row in rows):
+        return _most_fit(rows, scored)
+    return _most_fit(rows, [x for x in scored if len(x) > 5 and re.fullmatch(r"[-\d.]+", x[3])])
+
+
+def _is_qrels(rows: Rows) -> bool:
+    if any(row[2:] and re.fullmatch(r"-?\d*\.\d+", row[2]) for row in rows):  # a score
+        return False
+    graded = [row for row in rows if len(row) == 4 and re.fullmatch(r"-?\d{1,2}(\.0*)?", row[3])]
+    return _most_fit(rows, graded)
 
 
 def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
@@ -64,11 +83,9 @@ def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
         faults = np.isnan(numbers) | (False if after is None else after != source.is_truth)
         for column in (column for column in columns[:3] if column.null_count()):
             faults |= column.is_null().to_numpy()
-    for row in np.flatnonzero(faults)[:1].tolist():
+    if (row := first_marked(faults)) is not None:
         cells = table.row(row)
-        reason = (
-            f"expected '{layout}', but found {' '.join(filter(None, cells))!r:.80}. Is it cut off?"
-        )
+        reason = f"expected '{layout}', but found {table.shown(row)}. Is it cut off?"
         if str(cells[place : place + 1]).lower() == "['nan']":
             reason = f"the {layout.split()[place]} of {cells[2]!r} is NaN."
         raise source.error(table.lines[row], reason)

@@ -8,15 +8,19 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier.io._delimited import split_text, without_comments
-from sklearn_hier.io._entries import PADDING
+from sklearn_hier._missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import as_numbers, is_list, trimmed
 from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier.io.tables._containers import commented_table
+from sklearn_hier.io.tables._table import is_list, numbers_in, trimmed
+
+
+def _is_number(cell: str) -> bool:
+    return cell.lower() == "nan" or not np.isnan(numbers_in(pl.Series([cell]))[0])
 
 
 def _is_heading(cell: str | None) -> bool:
-    return bool(re.fullmatch(r"[^\W\d][^\d/]*", cell or "")) and cell not in PADDING
+    return bool(re.fullmatch(r"[^\W\d][^\d/]*", cell or "")) and cell not in MISSING_MARKS
 
 
 @documented
@@ -41,12 +45,10 @@ def read_weights(path: FilePath, *, encoding: str = "utf-8") -> dict[str, float]
     0.6
     """
     source = Source(path)
-    table = split_text(source, without_comments(source, read_text(path, encoding)))
+    table = commented_table(source, read_text(path, encoding))
 
     def fits(cells: list[str | None]) -> bool:
-        return (
-            len(cells) == 2 and None not in cells and as_numbers(pl.Series(cells[1:])) is not None
-        )
+        return len(cells) == 2 and None not in cells and _is_number(str(cells[1]))
 
     first = table.row(0)
     if table.height > 1 and len(first) == 2 and _is_heading(first[1]) and not fits(first):
@@ -57,8 +59,10 @@ def read_weights(path: FilePath, *, encoding: str = "utf-8") -> dict[str, float]
     regular = len(table.columns) == 2 and not any(
         is_list(x) or x.null_count() for x in table.columns
     )
-    numbers = as_numbers(table.columns[1]) if regular else None
-    if numbers is None:
+    numbers = numbers_in(table.columns[1]) if regular else None
+    if numbers is None or not all(
+        map(_is_number, table.columns[1].filter(pl.Series(np.isnan(numbers))))
+    ):
         line, cells = next(
             x for x in zip(table.lines, map(trimmed, table.rows())) if not fits(x[1])
         )

@@ -14,9 +14,9 @@ from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._arff_header import Header, is_arff, read_header
 from sklearn_hier.io._arff_rows import Rows, read_rows
-from sklearn_hier.io._headings import says
 from sklearn_hier.io._text import FilePath, note, read_text
 from sklearn_hier.io._weka_table import NUMBER, WekaTable, read_legend, read_table
+from sklearn_hier.io.tables._headings import says
 
 
 @dataclass

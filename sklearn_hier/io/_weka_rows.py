@@ -12,12 +12,12 @@ from sklearn_hier._labels import listed
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._arff_header import is_arff
 from sklearn_hier.io._arff_load import parse_arff
-from sklearn_hier.io._entries import entries_of
-from sklearn_hier.io._grouping import grouped
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import Table, table_of
 from sklearn_hier.io._weka import WekaPredictions, parse_weka_predictions
+from sklearn_hier.io.tables._entries import Entries
+from sklearn_hier.io.tables._grouping import grouped
+from sklearn_hier.io.tables._table import OF_LABELS, Fixed, Table, factorized, table_of
 
 
 def print_ids() -> str:
@@ -31,17 +31,21 @@ def read_weka_rows(source: Source, text: str) -> Table:
     if source.alone and not source.wants_scores and not is_arff(text):
         raise source.error(1, "this is Weka's output. Read it with read_weka_predictions.")
     if source.is_truth and is_arff(text):
-        target = list(source.label_columns)
+        target = list(source.label_column)
         data = parse_arff(
             source.path, text, target=target[0] if len(target) == 1 else target or None
         )
         if data["target"].dtype != object:
             raise source.error(
-                None, f"its class is a number. Name another with {source.label_option}."
+                None, f"its class is a number. Name another with {source.advice('label_column')}."
             )
         columns = [x.tolist() for x in (data["ids"], data["target"]) if x is not None]
-        plain = replace(source, label_columns=(), id_columns=())
-        return table_of(plain, columns, has_ids=len(columns) > 1, layout="rows")
+        table = table_of(source, columns, has_ids=len(columns) > 1)
+        table.fixed, table.options = (
+            Fixed("rows", (len(columns) - 1,)),
+            OF_LABELS | {"label_column"},
+        )
+        return table
     weka = parse_weka_predictions(
         source.path, text, source.weka_header, source.weka_class, source.encoding
     )
@@ -52,8 +56,9 @@ def read_weka_rows(source: Source, text: str) -> Table:
 
 def _table(source: Source, weka: WekaPredictions) -> Table:
     columns = [*([weka.ids] if weka.ids else []), weka.y_true if source.is_truth else weka.y_pred]
+    fixed = Fixed("weka", (len(columns) - 1,))
     return table_of(
-        replace(source, label_separator=None), columns, weka.lines, has_ids=bool(weka.ids)
+        source, columns, weka.lines, has_ids=bool(weka.ids), fixed=fixed, options=frozenset()
     )
 
 
@@ -66,9 +71,10 @@ def weka_records(source: Source, weka: WekaPredictions) -> Records:
                 line, f"the id {doc!r} is also on line {first_lines[doc]}. Ids must differ."
             )
     table = _table(source, weka)
-    places = [len(table.columns) - 1]
-    ids = table.columns[0].fill_null("?") if weka.ids else None
-    records = grouped(table, ids, entries_of(table, places), None, "rows", places)
+    ids = factorized(table.columns[0].fill_null("?")) if weka.ids else None
+    absent = table.columns[-1].is_null().to_numpy()
+    entries = Entries(np.arange(table.height), table.columns[-1]).filled()
+    records = grouped(table, ids, entries, None, "rows", absent)
     records.layout, records.extras = f"weka ({'id, ' * bool(weka.ids)}class)", {"weka": weka}
     scores = None if source.is_truth else weka.y_score
     if scores is not None and not np.isnan(scores[~records.absent]).any():

@@ -11,11 +11,25 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._arrays import gather, offsets, places_in_rows, row_offsets
-from sklearn_hier.io._table import Table, as_lists, as_text, factorized, is_list, spread, tidy
+from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier.io.tables._table import (
+    Table,
+    as_lists,
+    as_numbers,
+    as_text,
+    factorized,
+    is_list,
+    spread,
+    tidy,
+)
 
 #: A list, tuple, set or dict as Python, NumPy or JSON prints it.
 LIST_CELL = r"(?s)^(\[.*\]|\(.*\)|\{.*\}|set\(\))$"
-PADDING = ("NA", "nan", "NaN", "NULL", "null", "None", "<NA>", "N/A")
+#: The cells that hold no label: a missing mark, or the "?" of an unlabelled document.
+NO_VALUE = sorted({*MISSING_MARKS, "?"})
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+PAIR_CELL = rf":{NUMBER}$"
+_PAIR = rf"\S+:{NUMBER}"
 _TEXT = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _WRAPPER = r"\b(?:np\.\w+|array|tensor|set)(?=\()|,\s*dtype=[^)]*"
 
@@ -47,40 +61,50 @@ class Entries(NamedTuple):
         return Entries(parts.rows, tidy(parts.cells)).filled()
 
     def all_match(self, pattern: str) -> bool:
-        parts = self.cells.head(20), self.cells  # most files fail at once
-        return len(self.rows) > 0 and all(part.str.contains(pattern).all() for part in parts)
+        """Whether there are values, and each of them matches."""
+        for cells in (self.cells.head(20), self.cells):  # most files fail at once
+            matches = cells.str.contains(pattern)
+            if not (matches | cells.is_in(NO_VALUE)).all():
+                return False
+        return bool(matches.any())
+
+    def with_values(self) -> Entries:
+        return self.kept(~self.cells.is_in(NO_VALUE).to_numpy())
 
 
 def entries_of(table: Table, places: Sequence[int]) -> Entries:
-    """The entries of some columns, without padding."""
+    """The entries of some columns."""
     columns, rows = [table.columns[place] for place in places], np.arange(table.height)
-    if len(columns) == 1 and not is_list(columns[0]):
+    if not columns:
+        return Entries(rows[:0], pl.Series([], dtype=pl.String))
+    if any(map(is_list, columns)):
+        lists = pl.select(pl.concat_list(map(as_lists, columns))).to_series()
+        return Entries(rows, lists).spread_over(lists).filled()
+    if len(columns) == 1:
         entries = Entries(rows, as_text(columns[0])).filled()
-    elif columns and not any(map(is_list, columns)):
+    else:
         by_row = (rows[:, None] + table.height * np.arange(len(columns))).ravel()
         cells = pl.concat([as_text(x).rename("") for x in columns], rechunk=True).gather(by_row)
-        entries = _without_padding(Entries(np.repeat(rows, len(columns)), cells).filled())
-    elif columns:
-        lists = pl.select(pl.concat_list(map(as_lists, columns))).to_series()
-        entries = _without_padding(Entries(rows, lists).spread_over(lists).filled())
+        entries = Entries(np.repeat(rows, len(columns)), cells).filled()
+    return _unpacked(table, entries) if entries.all_match(LIST_CELL) else entries
+
+
+def split_pairs(entries: Entries) -> tuple[Entries, np.ndarray] | None:
+    """The labels and their numbers, if the entries are ``a:0.9 b:0.4`` or ``a, 0.9, b, 0.4``."""
+    if entries.all_match(PAIR_CELL):
+        if entries.all_match(rf"^{_PAIR}(?:[\s,;]+{_PAIR})*$"):
+            pair = rf"[^\s,;]+?:{NUMBER}(?:[\s,;]|$)"
+            entries = entries.spread_over(entries.cells.str.extract_all(pair))
+        parts = entries.cells.str.strip_chars(" \t,;").str.extract_groups("(?s)^(.*):(.*)$").struct
+        labels = Entries(entries.rows, parts.field("1").str.strip_chars())
+        cells = parts.field("2")
+    elif (np.bincount(entries.rows) % 2).any():
+        return None
     else:
-        entries = Entries(rows[:0], pl.Series([], dtype=pl.String))
-    if not any(map(is_list, columns)) and entries.all_match(rf"{LIST_CELL}|^\?$"):
-        return _unpacked(table, entries)
-    separator = table.source.label_separator
-    return entries.split(separator) if separator else entries
-
-
-def _without_padding(entries: Entries) -> Entries:
-    """Words for "missing" are padding where they end rows that are all equally long."""
-    counts = np.bincount(entries.rows)
-    counts = counts[counts > 0]
-    if not len(counts) or not 1 < counts.min() == counts.max():
-        return entries
-    if not entries.cells.gather_every(counts[0], counts[0] - 1).is_in(PADDING).any():
-        return entries
-    is_word = entries.cells.is_in(PADDING).to_numpy().reshape(len(counts), -1)
-    return entries.kept(~np.logical_and.accumulate(is_word[:, ::-1], axis=1)[:, ::-1].ravel())
+        labels = Entries(entries.rows[::2], entries.cells.gather_every(2))
+        cells = entries.cells.gather_every(2, 1)
+    numbers = as_numbers(cells)
+    return None if numbers is None else (labels, numbers)
 
 
 def _unpacked(table: Table, entries: Entries) -> Entries:
@@ -88,7 +112,7 @@ def _unpacked(table: Table, entries: Entries) -> Entries:
     lists = []
     for number, text in enumerate(distinct):
         try:
-            lists.append([text] if text == "?" else _items(text))
+            lists.append([text] if text in NO_VALUE else list_items(text))
         except (ValueError, SyntaxError) as error:
             line = table.lines[entries.rows[np.argmax(which == number)]]
             raise table.source.error(line, f"{text!r:.60} is no list of labels: {error}") from None
@@ -97,7 +121,7 @@ def _unpacked(table: Table, entries: Entries) -> Entries:
     return Entries(np.repeat(entries.rows, lengths), tidy(flat.gather(positions))).filled()
 
 
-def _items(text: str) -> list[str]:
+def list_items(text: str) -> list[str]:
     """A printed list's items, as typed. (label, score) pairs and dicts give both in turn."""
     pieces = re.split(f"({_TEXT})", text)
     quoted, between = pieces[1::2], [re.sub(_WRAPPER, "", piece) for piece in pieces[0::2]]

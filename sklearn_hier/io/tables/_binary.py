@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import datetime
 import io
+import json
+import math
+import re
 import zipfile
 from typing import Any
 
@@ -13,11 +16,27 @@ import polars as pl
 from sklearn_hier._extras import require
 from sklearn_hier._labels import listed
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import option
-from sklearn_hier.io._delimited import without_blanks
+from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import Table, as_text, check_size, gathered, spread, table_of, tidy
 from sklearn_hier.io._text import check_bytes
+from sklearn_hier.io.tables._delimited import without_blanks
+from sklearn_hier.io.tables._table import (
+    OF_LABELS,
+    OF_MATRICES,
+    OF_SHEETS,
+    Fixed,
+    Table,
+    as_text,
+    check_size,
+    gathered,
+    spread,
+    table_of,
+    tidy,
+)
+
+_DATES = datetime.date, datetime.time
+# An option for a column names one of the arrays of an npz file.
+_OF_ARRAYS = OF_LABELS | OF_MATRICES | {"layout", "label_column", "score_column"}
 
 
 def read_binary(source: Source, data: bytes) -> Table:
@@ -47,11 +66,24 @@ def _read_parquet(source: Source, data: bytes) -> Table:
     check_bytes(source.path, sum(chunk.total_uncompressed_size for chunk in chunks))
     check_size(source, about.num_rows, sum(chunk.num_values for chunk in chunks))
     frame = pl.read_parquet(io.BytesIO(data))
+    frame = _with_range_index(frame, about.metadata or {})
     names = ["" if name.startswith("__index_level_") else name for name in frame.columns]
     order = sorted(range(len(names)), key=lambda place: bool(names[place]))  # an index comes first
     columns = [_typed_column(frame.to_series(place)) for place in order]
     header = [names[place] for place in order]
     return table_of(source, columns, header=header, has_ids=not source.lines)
+
+
+def _with_range_index(frame: pl.DataFrame, metadata: dict[bytes, bytes]) -> pl.DataFrame:
+    """pandas stores an index that counts as its start and step, and not as a column."""
+    for index in json.loads(metadata.get(b"pandas", "{}")).get("index_columns", ()):
+        if not isinstance(index, dict) or index["name"] in frame.columns:
+            continue
+        numbers = np.arange(index["start"], index["stop"], index["step"])
+        says_something = index["name"] is not None or (index["start"], index["step"]) != (0, 1)
+        if says_something and len(numbers) == frame.height:
+            frame.insert_column(0, pl.Series(str(index["name"] or "__index_level_0__"), numbers))
+    return frame
 
 
 def _typed_column(column: pl.Series) -> pl.Series:
@@ -79,16 +111,14 @@ def _read_workbook(source: Source, data: bytes) -> Table:
     book = require("openpyxl", "xlsx").load_workbook(
         io.BytesIO(data), read_only=True, data_only=True
     )
-    sheets, cells = {}, 0
+    sheets, cells, dates = {}, 0, set()
     for sheet in book.worksheets:
         sheet.reset_dimensions()
         rows, width = {}, 0
-        for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            if any(cell is not None for cell in row):
-                rows[line], width = (
-                    [_cell_text(source, line, cell) for cell in row],
-                    max(width, len(row)),
-                )
+        for line, row in enumerate(sheet.iter_rows(), 1):
+            if line > (source.skip_rows or 0) and any(cell.value is not None for cell in row):
+                rows[line], width = list(map(_as_shown, row)), max(width, len(row))
+                dates |= {str(x.value) for x in row if isinstance(x.value, _DATES)}
             cells += len(row)
             if line % 1000 == 1:
                 check_size(source, line, max(cells, len(rows) * width))
@@ -98,23 +128,27 @@ def _read_workbook(source: Source, data: bytes) -> Table:
         reason = f"the workbook has the sheets {listed(sheets)}. Keep only the one to be scored."
         raise source.error(None, reason if sheets else "the workbook is empty.")
     ((rows, width),) = sheets.values()
-    lines = list(range(1, max(rows) + 1) if source.lines else rows)
+    lines = list(range((source.skip_rows or 0) + 1, max(rows) + 1) if source.lines else rows)
     check_size(source, len(lines), len(lines) * width)
     columns = zip(*([*rows.get(line, ()), *[None] * width][:width] for line in lines))
-    about = {"settled": False, "typed": False, "has_ids": not source.lines}
-    return without_blanks(table_of(source, list(columns), lines, **about))
+    table = table_of(source, list(columns), lines, options=OF_SHEETS, typed=False)
+    table.has_ids, table.extras = not source.lines, {"dates": sorted(dates)}
+    return without_blanks(table)
 
 
-def _cell_text(source: Source, line: int, cell: Any) -> str | None:
-    if isinstance(cell, datetime.date | datetime.time) and not source.named_columns:
-        raise source.error(
-            line,
-            f"a cell holds the date {cell}, which may be what Excel made of a label. Format such "
-            f"cells as text and enter them again, or name the columns with {source.label_option}.",
-        )
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return None if cell is None else str(cell)
+def _as_shown(cell: Any) -> str | None:
+    """A cell's text, with the zeros that its format adds. A format's rounding loses no digits."""
+    value = cell.value
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    if zeros := re.fullmatch(r"(0+)(?:\.(0+))?", cell.number_format or ""):
+        width = len(zeros[0]) + (value < 0)
+        shown = f"{value:0{width}.{len(zeros[2] or '')}f}"
+        if math.isclose(float(shown), value):
+            return shown
+    return str(int(value) if float(value).is_integer() else value)
 
 
 def _read_npy(source: Source, data: bytes) -> np.ndarray:
@@ -146,10 +180,11 @@ def _read_npz(source: Source, archive: zipfile.ZipFile, data: bytes) -> Table:
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
         return _matrix_table(source, sparse.csr_array(matrix))
-    wanted = [x for x in (*source.label_columns, *source.score_columns) if x in names]
+    wanted = [x for x in (*source.label_column, *source.score_column) if x in names]
     if len(wanted or names) > 1:
-        choose = source.label_option + ("" if source.is_truth else f" or {option('score_column')}")
-        raise source.error(None, f"it holds the arrays {listed(names)}. Name one with {choose}.")
+        choose = source.option_name("label_column")
+        offers = [Offer([Option(choose, x, source.path)], "read this one") for x in names[:4]]
+        raise source.error(None, f"it holds the arrays {listed(names)}. Name one.", offers)
     return _array_table(source, _read_npy(source, archive.read(f"{(wanted or names)[0]}.npy")))
 
 
@@ -174,9 +209,14 @@ def _array_table(source: Source, array: np.ndarray) -> Table:
         else array.astype(array.dtype.newbyteorder("="))
     )
     columns = [_typed_column(pl.Series(column)) for column in cells.T]
-    return table_of(source, columns, has_ids=False, layout="rows", extras={"whole": True})
+    fixed = Fixed("rows", tuple(range(len(columns))))
+    return table_of(source, columns, has_ids=False, fixed=fixed, options=_OF_ARRAYS)
 
 
 def _matrix_table(source: Source, matrix: Any) -> Table:
-    lines, extras = np.zeros(matrix.shape[0], dtype=int), {"matrix": matrix, "whole": True}
-    return table_of(source, [], lines, has_ids=False, extras=extras)
+    lines = np.zeros(matrix.shape[0], dtype=int)
+    table = table_of(
+        source, [], lines, has_ids=False, fixed=Fixed("matrix", ()), options=_OF_ARRAYS
+    )
+    table.extras["matrix"] = matrix
+    return table

@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from typing import Any
 
-from sklearn_hier.io._headings import says
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._table import Table, check_size, table_of
+from sklearn_hier.io.tables._headings import says
+from sklearn_hier.io.tables._table import OF_LABELS, Fixed, Table, check_size, table_of
 
 _GAP = re.compile(r"\s*")
 
@@ -91,6 +91,8 @@ def _document(source: Source, top: Any) -> Table:
     lists = [x for x in top.values() if isinstance(x, list)]
     if len(lists) == 1 and _all_are(dict, lists[0]) and not _is_scored(lists[0][0]):
         return _rows(source, lists[0], None)  # such as BioASQ's {"documents": [...]}
+    if table := _beside_a_matrix(source, top):
+        return table
     if not any(_is_field(source, key) for key in top):
         return _keyed(source, top)
     if _all_are(dict, top.values()):  # columns, each from an index to its cells
@@ -99,6 +101,32 @@ def _document(source: Source, top: Any) -> Table:
     if len(lists) == len(top) and len(set(map(len, lists))) == 1:
         return _fields(source, top)
     return _rows(source, [top], None)
+
+
+def _beside_a_matrix(source: Source, top: dict[str, Any]) -> Table | None:
+    """A matrix with a list that names its rows, and perhaps one that names its columns."""
+    lists = {key: value for key, value in top.items() if isinstance(value, list) and value}
+    matrices = [x for x in lists.values() if _all_are(list, x) and _all_are(Number, x[0])]
+    if len(matrices) != 1 or len(set(map(len, matrices[0]))) > 1:
+        return None
+    (matrix,), texts = matrices, {k: x for k, x in lists.items() if _all_are(str, x)}
+    ids = [key for key in texts if len(texts[key]) == len(matrix) and not says(key, "label")]
+    ids = [key for key in ids if says(key, "id")] or ids
+    classes = [key for key in texts if len(texts[key]) == len(matrix[0]) and key not in ids[:1]]
+    if not ids or not classes:
+        return (
+            _fields(source, {"id": texts[ids[0]], "": matrix})
+            if len(ids) == len(texts) == 1
+            else None
+        )
+    classes = [key for key in classes if says(key, "label")] or classes
+    if len(ids) > 1 or len(classes) > 1:
+        raise source.error(
+            None,
+            'which list names the rows of the matrix? Call it "ids", and the other "classes".',
+        )
+    columns = [texts[ids[0]], *(list(map(_cell, cells)) for cells in zip(*matrix))]
+    return table_of(source, columns, header=["id", *texts[classes[0]]])
 
 
 def _all_are(kind: type, values: Any) -> bool:
@@ -124,8 +152,10 @@ def _keyed(source: Source, top: dict[str, Any]) -> Table:
         scored = all(isinstance(x, Number) for value in values for x in value.values())
         if not scored or (len(keys) < 3 and any(_is_field(source, key) for key in keys)):
             return _rows(source, [{"id": key} | value for key, value in top.items()], None)
-    layout = "pairs" if any(isinstance(value, dict) for value in values) else None
-    return table_of(source, [list(top), list(map(_cell, values))], layout=layout)
+    columns = [list(top), list(map(_cell, values))]
+    if any(isinstance(value, dict) for value in values):
+        return table_of(source, columns, fixed=Fixed("pairs", (1,)), options=OF_LABELS)
+    return table_of(source, columns, header=["id", "labels"])
 
 
 def _rows(source: Source, rows: list[Any], lines: list[int] | None) -> Table:
@@ -146,8 +176,7 @@ def _rows(source: Source, rows: list[Any], lines: list[int] | None) -> Table:
 
 def _fields(source: Source, fields: dict[str, list[Any]], lines: list[int] | None = None) -> Table:
     columns = [list(map(_cell, cells)) for cells in fields.values()]
-    about = {"header": list(fields), "records": True, "has_ids": not source.lines}
-    return table_of(source, columns, lines, **about)
+    return table_of(source, columns, lines, header=list(fields), has_ids=not source.lines)
 
 
 def _cell(value: Any) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 from sklearn_hier._extras import require
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io._text import FilePath
+from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
 _XML = re.compile(r"\s*<[?!\w]")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import polars as pl
@@ -9,8 +10,8 @@ import polars as pl
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io._text import FilePath, note
+from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
 _PART_OF = ("part_of", "BFO:0000050", "OBO_REL:part_of")
 _OF_A_WORD = (
@@ -23,9 +24,18 @@ _OF_A_WORD = (
     "default-namespace",
 )
 _TAG, _KIND, _WORD = map(pl.col, ("tag", "kind", "word"))
-_TEXT = pl.col("value").str.replace_all(r"\\(.)|\s!.*", "$1").str.strip_chars()
-_TWO_WORDS = r"^\s*[^\s!{]+\s+([^\s!{]+)"
-_SECOND = pl.col("value").str.extract(_TWO_WORDS)
+_A_WORD = r"(?:\\.|[^\s!{\\])+"  # up to white space, a comment or qualifiers
+_TWO_WORDS = rf"^\s*{_A_WORD}\s+({_A_WORD})"
+
+
+def _unescaped(text: pl.Expr) -> pl.Expr:
+    """A backslash makes the next character a plain one, but \\W, \\n and \\t are spaces."""
+    text = text.str.replace_all(r"\\", "\0", literal=True).str.replace_all(r"\\[Wnt]", " ")
+    return text.str.replace_all("\\", "", literal=True).str.replace_all("\0", "\\", literal=True)
+
+
+_TEXT = _unescaped(pl.col("value").str.replace(r"\s!.*", "")).str.strip_chars()
+_SECOND = _unescaped(pl.col("value").str.extract(_TWO_WORDS))
 
 
 class Ontology:
@@ -78,7 +88,10 @@ class Ontology:
         path, homes = self.path, homes or self.homes
         retired = self._outside(namespace, homes) | self.obsolete
         live = self.lines.keys() - retired.keys()
-        spellings = {x: term for term, x in self.alt_ids if term in live and x not in live}
+        claims = {(x, term) for term, x in self.alt_ids if term in live and x not in live}
+        n_claims = Counter(alt_id for alt_id, _ in claims)
+        spellings = {alt_id: term for alt_id, term in claims if n_claims[alt_id] == 1}
+        retired |= {x: "an alt_id of several terms" for x, count in n_claims.items() if count > 1}
         links = [(spellings.get(x, x), term) for term, x in self.parents if term in live]
         if lacking := [parent for parent, _ in links if parent not in self.lines]:
             text = f"{len(lacking):,} edges are dropped, as their parents have no [Term]"
@@ -127,12 +140,7 @@ def _tags(path: FilePath, text: str) -> pl.DataFrame:
         .filter(
             value.is_null() | _TAG.is_in([*_OF_A_WORD, "relationship", "name"]) | (_KIND != "Term")
         )
-        .with_columns(
-            word=value.str.replace(r"[!{].*", "")
-            .str.strip_chars_start()
-            .str.replace(r"\s.*", "")
-            .replace("", None)
-        )
+        .with_columns(word=_unescaped(value.str.extract(rf"^\s*({_A_WORD})")))
         .collect()
     )
     short = (_TAG.is_in(_OF_A_WORD) & _WORD.is_null()) | (

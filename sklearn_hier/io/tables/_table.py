@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,22 @@ from sklearn_hier._arrays import first_of_runs
 from sklearn_hier.io._source import Source
 
 _BYTES_A_CELL = 64  # about what reading a cell takes at the peak
-_WORDS_AS_NUMBERS = {"true": "1", "false": "0"}
+_ADDRESS = r"^<(\w+:[^<>\s]+)>$"
+_WORDS_AS_NUMBERS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+#: The reading options that each kind of container can take.
+OF_LABELS = frozenset({"label_separator", "missing_marks"})
+OF_MATRICES = frozenset({"classes", "blank_cells", "uncertain_cells"})
+OF_COLUMNS = OF_LABELS | OF_MATRICES | {"layout", "id_column", "label_column", "score_column"}
+OF_SHEETS = OF_COLUMNS | {"header", "skip_rows"}
+OF_TEXT = OF_SHEETS | {"delimiter"}
+
+
+class Fixed(NamedTuple):
+    """The roles in a format whose own grammar settles them. Ids, if any, come first."""
+
+    layout: str
+    labels: tuple[int, ...]
 
 
 @dataclass
@@ -25,12 +40,15 @@ class Table:
     source: Source
     columns: list[pl.Series]
     lines: np.ndarray  # where each row starts in the file; 0 if it has no lines
+    options: frozenset[str] = OF_TEXT
     header: list[str] | None = None
-    settled: bool = False  # it is known whether there is a header
-    has_ids: bool = True
+    has_ids: bool = True  # or may have
+    fixed: Fixed | None = None
     typed: bool = False  # a null means "not given", as "?" does in text
-    records: bool = False  # fields without a role are passed over
-    layout: str | None = None  # if the container or the shape of the rows decides it
+    delimiter: str | None = None
+    other_splits: Sequence[Callable[[], Table]] = ()  # by the less likely delimiters
+    quotes_marks: bool = False  # a row starts with "# or "!, so those are no comment marks here
+    breaks: Sequence[int] = ()  # the lines of the comments and repeated headers
     unfinished: bool = False  # the last row has no line end
     extras: dict[str, Any] = field(default_factory=dict)  # what only its container can hold
 
@@ -58,12 +76,14 @@ class Table:
         return replace(self, columns=columns, lines=self.lines[rows])
 
     def name(self, place: int) -> str:
-        """A column's heading, or ""."""
-        return self.header[place] if self.header and place < len(self.header) else ""
+        """A column's heading, or "". The last heading also covers the cells beyond it."""
+        if not self.header or (place > 0 and len(self.header) == 1):
+            return ""
+        return self.header[min(place, len(self.header) - 1)]
 
-    def called(self, place: int) -> str:
-        """A column, for a message."""
-        return f"the column {self.name(place)!r}" if self.name(place) else f"column {place + 1}"
+    def shown(self, place: int) -> str:
+        """A row, for a message."""
+        return f"{' '.join(filter(None, self.row(place)))!r:.80}"
 
 
 def trimmed(cells: list[str | None]) -> list[str | None]:
@@ -90,18 +110,27 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def as_numbers(cells: pl.Series) -> np.ndarray | None:
-    """The cells as floats, with NaN for empty ones; None unless all the others are numbers."""
-    if cells.dtype != pl.String:
-        return None if is_list(cells) else cells.cast(pl.Float64).to_numpy()
-    for part in (cells.head(20), cells):  # most text fails at once
-        numbers = part.cast(pl.Float64, strict=False)
-        if numbers.null_count() > part.null_count():
-            plain = part.str.replace(",", ".").str.to_lowercase().replace(_WORDS_AS_NUMBERS)
-            numbers = plain.cast(pl.Float64, strict=False)
-            if numbers.null_count() > part.null_count():
-                return None
+def numbers_in(cells: pl.Series) -> np.ndarray:
+    """The cells as floats, with NaN for those that are no numbers."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
+        plain = cells.str.replace(",", ".").str.to_lowercase().replace(_WORDS_AS_NUMBERS)
+        numbers = plain.cast(pl.Float64, strict=False)
     return numbers.to_numpy()
+
+
+def as_numbers(cells: pl.Series) -> np.ndarray | None:
+    """The cells as floats, if every one is a number."""
+    if is_list(cells) or np.isnan(numbers_in(cells.head(20))).any():  # most text fails at once
+        return None
+    numbers = numbers_in(cells)
+    return None if np.isnan(numbers).any() else numbers
+
+
+def first_marked(mask: Any) -> int | None:
+    """The position of the first true value."""
+    mask = np.asarray(mask)
+    return int(mask.argmax()) if mask.any() else None
 
 
 def is_whole(numbers: np.ndarray) -> bool:
@@ -155,7 +184,8 @@ def table_of(source: Source, columns: Sequence[Any], lines: Any = None, **about:
     """A table whose header is known, from columns of text or of lists of text."""
     series = [x if isinstance(x, pl.Series) else _series(x) for x in columns]
     lines = np.zeros(len(series[0]) if series else 0, dtype=int) if lines is None else lines
-    about = {"settled": True, "typed": True} | about
+    about.setdefault("options", OF_COLUMNS)
+    about.setdefault("typed", True)
     return Table(source, series, np.asarray(lines), **about)
 
 
@@ -182,3 +212,38 @@ def spread(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The values of all lists, and each list's length."""
     lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
     return lists.filter(pl.Series(lengths > 0)).explode(), lengths
+
+
+def cells_in(column: pl.Series) -> pl.Series:
+    """A column's cells as text, with its lists spread out."""
+    return spread(column)[0] if is_list(column) else as_text(column)
+
+
+def occurs(cell: str, columns: Sequence[pl.Series]) -> bool:
+    return any((cells_in(column) == cell).any() for column in columns)
+
+
+def with_bare_addresses(tables: Sequence[Table]) -> Sequence[Table]:
+    """RDF tools write an address between < and >. Where only some files do, the marks go."""
+
+    def has_marks(cells: pl.Series) -> bool:
+        return cells.dtype == pl.String and bool(cells.head(50).str.contains(_ADDRESS).any())
+
+    marked = [
+        any(map(has_marks, map(cells_in, table.taken(slice(50)).columns[:50]))) for table in tables
+    ]
+    if all(marked):
+        return tables
+    bare = pl.element().str.replace(_ADDRESS, "${1}")
+    return [
+        replace(table, columns=[_each_text(cells, bare) for cells in table.columns])
+        if is_marked
+        else table
+        for table, is_marked in zip(tables, marked)
+    ]
+
+
+def _each_text(cells: pl.Series, change: pl.Expr) -> pl.Series:
+    if is_list(cells):
+        return cells.list.eval(change)
+    return cells.implode().list.eval(change).explode() if cells.dtype == pl.String else cells

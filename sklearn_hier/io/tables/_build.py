@@ -1,0 +1,205 @@
+"""Carries out a reading: from a table's cells to its records. Nothing is inferred here."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._records import Records
+from sklearn_hier.io._trec import trec_entries
+from sklearn_hier.io.tables._candidate import Candidate
+from sklearn_hier.io.tables._columns import Column
+from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of, split_pairs
+from sklearn_hier.io.tables._grouping import Ids, grouped
+from sklearn_hier.io.tables._ids import id_column_of
+from sklearn_hier.io.tables._matrices import matrix_records
+from sklearn_hier.io.tables._reading import Reading
+from sklearn_hier.io.tables._table import Table, first_marked, is_list, numbers_in
+
+LEVEL_SEPARATOR = " > "
+
+
+def records_of(file: Candidate, known: Container[str]) -> Records:
+    """`known` has the labels that are classes even if they look like missing marks."""
+    table, reading = file.table, file.reading
+    if reading.layout == "weka":
+        from sklearn_hier.io._weka_rows import weka_records
+
+        return weka_records(table.source, table.extras["weka"])
+    if reading.layout == "trec":
+        return grouped(table, _ids(file), *trec_entries(table), "trec")
+    if reading.layout == "matrix":
+        return matrix_records(table, reading, _ids(file))
+    cells = entries_of(table, reading.label_column)
+    entries, absent = _without_marks(table, reading, cells, known)
+    layout = reading.layout
+    numbers: np.ndarray | None = None
+    if layout == "pairs":
+        entries, numbers = _pairs(table, entries)
+        layout = "ranks" if table.source.layout == "ranks" else "scores"
+    elif reading.score_column:
+        numbers = _numbers_of(table, reading, entries)
+    if layout == "scores" and table.source.is_truth:
+        layout = "grades"
+    if reading.label_separator not in (None, "none"):
+        entries, numbers = _split(entries, numbers, str(reading.label_separator))
+    if layout == "levels":
+        entries = _paths(table, reading, entries)
+    _check_labels(table, entries)
+    records = grouped(table, _ids(file), entries, numbers, layout, absent)
+    records.may_be_empty = reading.missing_marks == "empty" or _has_lists(table, reading)
+    return records
+
+
+def _ids(file: Candidate) -> Ids | None:
+    table, places = file.table, file.reading.id_column
+    for place in places:
+        if is_list(table.columns[place]):
+            raise table.source.error(table.lines[0], f"column {place + 1} holds lists, not ids.")
+        if (row := first_marked(table.columns[place].is_null())) is not None:
+            raise table.source.error(
+                table.lines[row],
+                f"column {place + 1} is empty, but should hold an id. Fill it in, or name the "
+                f"column of ids with {option('id_column')}.",
+            )
+    if places and len(file.columns[0].cells) < table.height:  # some rows were no evidence
+        file = replace(file, columns=[Column(cells) for cells in table.columns])
+    column = id_column_of(file)
+    return None if column is None else column.coded
+
+
+def _has_lists(table: Table, reading: Reading) -> bool:
+    for place in reading.label_column[:1]:
+        cells = table.columns[place]
+        if cells.dtype == pl.String:
+            return bool(cells.is_in(["[]", "()", "set()"]).any())
+        return is_list(cells)
+    return False
+
+
+def _without_marks(
+    table: Table, reading: Reading, entries: Entries, known: Container[str]
+) -> tuple[Entries, np.ndarray]:
+    """The entries that are labels; and a mask of the rows that give no answer at all."""
+    absent = np.zeros(table.height, dtype=bool)
+    if table.typed and reading.label_column:
+        cells = table.columns[reading.label_column[0]]
+        absent |= (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null().to_numpy()
+    is_mark = entries.cells.is_in(NO_VALUE).to_numpy()
+    if is_mark.any():
+        marks = entries.kept(is_mark)
+        classes = [mark for mark in marks.cells.unique() if mark in known]
+        if reading.missing_marks == "labels":  # but those that only fill out rows are padding
+            classes += entries.kept(is_mark & (entries.places == 0)).cells.unique().to_list()
+        unanswered = (
+            marks
+            if reading.missing_marks == "unlabelled"
+            else marks.kept((marks.cells == "?").to_numpy())
+        )
+        absent[unanswered.rows] = True
+        is_class = entries.cells.is_in([x for x in classes if x != "?"]).to_numpy()
+        entries = entries.kept(~is_mark | is_class)
+    absent[entries.rows] = False
+    return entries, absent
+
+
+def _pairs(table: Table, entries: Entries) -> tuple[Entries, np.ndarray]:
+    pairs = split_pairs(entries)
+    if pairs is not None:
+        return pairs
+    first, last = 0, table.height  # the row at fault lies between these
+    while last - first > 1:
+        middle = (first + last) // 2
+        if split_pairs(entries.kept(entries.rows < middle)) is None:
+            last = middle
+        else:
+            first = middle
+    reason = "expected a number with each label: as a:0.9, or in the cell after it."
+    raise table.source.error(table.lines[first], reason)
+
+
+def _numbers_of(table: Table, reading: Reading, labels: Entries) -> np.ndarray:
+    """The number that stands beside each label."""
+    if len(reading.score_column) == len(reading.label_column) == 1:
+        column = table.columns[reading.score_column[0]]
+        if len(labels.rows) == table.height and not is_list(column):
+            numbers = numbers_in(column)
+            if not np.isnan(numbers).any() and np.array_equal(labels.rows, np.arange(table.height)):
+                return numbers
+    cells = entries_of(table, reading.score_column)
+    numbers = numbers_in(cells.cells)
+    n_labels = np.bincount(labels.rows, minlength=table.height)
+    # Where a row has no label, or no more of them, what stands in place of a number is padding.
+    is_wanted = (cells.places < n_labels[cells.rows]) | (
+        ~np.isnan(numbers) & (n_labels[cells.rows] > 0)
+    )
+    cells, numbers = cells.kept(is_wanted), numbers[is_wanted]
+    if (place := first_marked(np.isnan(numbers))) is not None:
+        reason = f"{cells.cells[place]!r:.60} is no number, but stands where a label's should."
+        raise table.source.error(table.lines[cells.rows[place]], f"{reason} Correct it.")
+    if (
+        row := first_marked(np.bincount(cells.rows, minlength=table.height) != n_labels)
+    ) is not None:
+        raise table.source.error(table.lines[row], "expected one number for each label.")
+    return numbers
+
+
+def _split(
+    entries: Entries, numbers: np.ndarray | None, separator: str
+) -> tuple[Entries, np.ndarray | None]:
+    """Each piece of a cell as a label, with the number of its cell."""
+    pieces = Entries(np.arange(len(entries.rows)), entries.cells).split(separator)
+    return Entries(entries.rows[pieces.rows], pieces.cells), None if numbers is None else numbers[
+        pieces.rows
+    ]
+
+
+def _paths(table: Table, reading: Reading, steps: Entries) -> Entries:
+    """One label a row, of which the label columns are the steps."""
+    source, places = table.source, reading.label_column
+    separator = source.path_separator or LEVEL_SEPARATOR
+    if len(places) > 1 and not any(is_list(table.columns[place]) for place in places):
+        n_steps = np.bincount(steps.rows, minlength=table.height)
+        for depth, place in enumerate(places):
+            is_step = entries_of(table, [place]).with_values().rows
+            if (row := first_marked(n_steps[is_step] <= depth)) is not None:
+                line = table.lines[is_step[row]]
+                raise source.error(line, "this path has a gap. Fill it, or close it up.")
+        clash = first_marked(steps.cells.str.contains(separator, literal=True))
+        if clash is not None:
+            raise source.error(
+                table.lines[steps.rows[clash]],
+                f"a step holds {separator!r}, which is put between steps. Choose another mark with "
+                f"{option('path_separator')}.",
+            )
+    frame = pl.DataFrame({"row": steps.rows, "step": steps.cells})
+    paths = frame.group_by("row", maintain_order=True).agg(pl.col("step").str.join(separator))
+    return Entries(paths["row"].to_numpy(), paths["step"])
+
+
+def _check_labels(table: Table, entries: Entries) -> None:
+    """Refuse what a spreadsheet made of a label, and what is left of a list that was not read."""
+    source = table.source
+    dates = table.extras.get("dates")
+    if dates and (place := first_marked(entries.cells.is_in(dates))) is not None:
+        raise source.error(
+            table.lines[entries.rows[place]],
+            f"a cell holds the date {entries.cells[place]}, which may be what Excel made of a "
+            "label. Format such cells as text, and enter them again.",
+        )
+    if (
+        source.ranked
+        or not entries.cells.str.contains_any(["\n", "[", "]", "{", "(", ")", "}"]).any()
+    ):
+        return
+    remnant = r"""\n|^[\[({]+\s*['"]|['"]\s*[\])}]+$|^\[\[|^\{.*:.*\}$"""
+    if (place := first_marked(entries.cells.str.contains(remnant))) is not None:
+        raise source.error(
+            table.lines[entries.rows[place]],
+            f"{entries.cells[place]!r:.60} is no label, but text or part of a list. Quote each "
+            f"list as one cell, or name the column of labels with {source.advice('label_column')}.",
+        )

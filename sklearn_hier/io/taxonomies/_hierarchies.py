@@ -1,0 +1,202 @@
+"""Hierarchy files: tells the formats apart."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sklearn_hier._docstrings import documented
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._arff_header import is_arff, read_header
+from sklearn_hier.io._arff_rows import read_rows
+from sklearn_hier.io._clus import clus_hierarchy
+from sklearn_hier.io._mulan import read_mulan
+from sklearn_hier.io._records import Account
+from sklearn_hier.io._source import READING_OPTIONS, Source, as_names
+from sklearn_hier.io._text import FilePath, read_text
+from sklearn_hier.io.tables._containers import is_json
+from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io.taxonomies._json import read_json_taxonomy
+from sklearn_hier.io.taxonomies._ncbi import is_ncbi, read_ncbi
+from sklearn_hier.io.taxonomies._obo import Ontology
+from sklearn_hier.io.taxonomies._skos import is_rdf, read_skos
+from sklearn_hier.io.taxonomies._tables import OPTIONS, read_table_of_classes
+from sklearn_hier.io.taxonomies._taxonomy import InUse
+
+_OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
+#: The options that each format takes, beside the encoding and the root.
+_OPTIONS = {
+    "built in": set(),
+    "OBO": {"namespace"},
+    "Clus": {"hierarchy_type"},
+    "SKOS": set(),
+    "Mulan": set(),
+    "NCBI": set(),
+    "JSON": {"child_first"},
+    "table": {"child_first", *OPTIONS},
+}
+
+
+@documented
+def read_hierarchy(
+    path: FilePath,
+    *,
+    namespace: str | None = None,
+    child_first: bool | None = None,
+    path_separator: str | None = None,
+    hierarchy_type: str | None = None,
+    cycles: str = "error",
+    root: Any = "auto",
+    literal: bool = False,
+    labels: Iterable[Any] = (),
+    layout: str | None = None,
+    delimiter: str | None = None,
+    skip_rows: int | None = None,
+    header: bool | None = None,
+    id_column: str | Sequence[str] = (),
+    parent_column: str | Sequence[str] = (),
+    encoding: str = "utf-8",
+) -> Hierarchy:
+    """Read a table of classes, JSON, OBO, SKOS, NCBI's nodes, a Clus header or Mulan XML.
+
+    Parameters
+    ----------
+    path : path, "icd10" or "icd10cm"
+        The format is told from the content. Labels are text.
+    namespace : str, optional
+        Keep only this namespace of an OBO file, without the edges that leave it.
+    child_first : bool, optional
+        The edge list has ``child parent`` rows. By default a header decides; without one the
+        parent comes first, and a list that looks upside down is refused.
+    path_separator : str, optional
+        The file is no edge list, but has one path such as ``A/a`` on each line.
+    hierarchy_type : {"tree", "dag"}, optional
+        How to read a Clus header, instead of judging by its entries and rows.
+    literal : bool, default=False
+        Accept an edge list with what looks like a slip, such as "flu" beside "Flu".
+    labels : iterable of str, optional
+        Labels that are in use. Where a file can be read in several ways, they show which is meant.
+    layout : {"edges", "families", "levels", "paths", "prefix", "trees"}, optional
+        What a row of a table is. Only "prefix", for codes that nest by their first characters, is
+        never chosen by itself.
+    skip_rows : int, optional
+        How many lines at the top are neither the header nor data.
+    id_column : str or list of str, optional
+        The column of the classes, by name or number from 1; for "levels", a column for each level.
+    parent_column : str, optional
+        The column of each class's parent.
+
+    Returns
+    -------
+    Hierarchy
+        With any other spellings that the file gives its classes.
+
+    See Also
+    --------
+    sklearn_hier.Hierarchy : From edges in memory.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_hierarchy
+    >>> read_hierarchy("examples/files/hierarchy.tsv").depth("Flu")
+    3
+    """
+    source = Source(
+        path,
+        container="hierarchy",
+        encoding=encoding,
+        layout=layout,
+        delimiter=delimiter,
+        skip_rows=skip_rows,
+        header=header,
+        id_column=as_names(id_column),
+        parent_column=as_names(parent_column),
+        path_separator=path_separator,
+        literal=literal,
+    )
+    file = HierarchyFile(source, namespace, child_first, hierarchy_type, cycles, root)
+    return file.read(InUse(labels=map(str, labels)))
+
+
+@dataclass
+class HierarchyFile:
+    """A file, and the arguments of `read_hierarchy` that do not concern its rows and columns."""
+
+    source: Source
+    namespace: str | None
+    child_first: bool | None
+    hierarchy_type: str | None
+    cycles: str
+    root: Any
+    account: Account = field(default_factory=lambda: Account([], [], {}))  # once it is read
+
+    @cached_property
+    def _text(self) -> str:
+        path = self.source.path
+        return "" if path in ("icd10", "icd10cm") else read_text(path, self.source.encoding)
+
+    def _format(self) -> str:
+        """The file's format, which must be able to take the options that were given."""
+        text = self._text
+        marks = {
+            "built in": not text,
+            "OBO": _OBO.search(text),
+            "Clus": is_arff(text),
+            "SKOS": is_rdf(text),
+            "Mulan": re.match(r"\s*<(\?xml|!--|(\w+:)?labels\b)", text),
+            "NCBI": is_ncbi(text),
+            "JSON": is_json(self.source.path, text),
+        }
+        found = next((name for name, has_mark in marks.items() if has_mark), "table")
+        given = [name for name in READING_OPTIONS if self.source.says(name) and name != "encoding"]
+        for name in ("namespace", "child_first", "hierarchy_type"):
+            if getattr(self, name) is not None:
+                given.append(name)
+        for name in given:
+            if name not in _OPTIONS[found]:
+                spelt = option(name, self.child_first if name == "child_first" else ...)
+                reason = f"{spelt} has no effect on a hierarchy of this format ({found})."
+                raise self.source.error(None, f"{reason} Leave it out.")
+        return found
+
+    def by_namespace(self) -> dict[str, Hierarchy]:
+        """A hierarchy with an added root for each namespace; other formats have one, "all"."""
+        if self._format() == "OBO":
+            return Ontology(self.source.path, self._text).by_namespace(self.cycles, self.namespace)
+        return {"all": self.read(InUse())}
+
+    def read(self, in_use: InUse) -> Hierarchy:
+        source, path, cycles, root = self.source, self.source.path, self.cycles, self.root
+        text, kind = self._text, self._format()
+        if kind == "built in":
+            return Hierarchy.icd10("who" if path == "icd10" else "cm")
+        if kind == "OBO":
+            return Ontology(path, text).hierarchy(cycles, root, self.namespace)
+        if kind == "Clus":
+            return self._read_clus(text.split("\n"))
+        if kind == "SKOS":
+            return read_skos(path, text, cycles, root)
+        if kind == "Mulan":
+            labels, pairs = read_mulan(path, text)
+            with hierarchy_errors(path):
+                return Hierarchy(pairs, nodes=labels, cycles=cycles, root=None)
+        if kind == "NCBI":
+            taxonomy = read_ncbi(source, text)
+        elif kind == "JSON":
+            taxonomy = read_json_taxonomy(source, text, self.child_first, in_use)
+        else:
+            taxonomy, self.account = read_table_of_classes(source, text, self.child_first, in_use)
+        return taxonomy.hierarchy(source, cycles, root, in_use)
+
+    def _read_clus(self, lines: list[str]) -> Hierarchy:
+        header = read_header(self.source.path, lines)
+        for position, attribute in enumerate(header.attributes):
+            if attribute.kind == "hierarchical":
+                rows = read_rows(header, lines)
+                return clus_hierarchy(rows, position, self.hierarchy_type, self.cycles, self.root)
+        reason = "this ARFF file has no hierarchical attribute. For Mulan data, give the XML file."
+        raise self.source.error(header.data_line, reason)
