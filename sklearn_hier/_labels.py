@@ -16,6 +16,7 @@ from sklearn_hier._frames import as_list
 
 Label = Any
 ROW_TYPES = (list, tuple, set, frozenset, np.ndarray, range, KeysView)
+PADDING_ID = -100  # what PyTorch and Hugging Face write where there is no label
 
 
 class LabelRows(NamedTuple):

@@ -144,7 +144,8 @@ PARAMETERS: dict[str, Parameter] = {
     "y_score": Parameter(
         "array, sparse matrix or frame of shape (n_samples, n_classes)",
         "Probabilities, margins or any scores of which higher is likelier. Each sample's "
-        "(label, score) pairs, or its dict of them, will do too.",
+        "(label, score) pairs, or its dict of them, will do too. What they or a sparse row leave "
+        "out is not retrieved.",
     ),
     "relevant": Parameter(
         "list of sets, or dict from query to set",
@@ -163,9 +164,9 @@ PARAMETERS: dict[str, Parameter] = {
         "spellings, as ICD codes are.",
     ),
     "classes": Parameter(
-        "list",
-        "The label of each column of an indicator or score matrix. By default a frame's own "
-        "column names, or those of the truth.",
+        "list or dict",
+        "The label of each column of an indicator or score matrix; a dict is a label2id or an "
+        "id2label. By default a frame's own column names, or those of the truth.",
         affects_scores=False,
     ),
     "id2label": Parameter(
@@ -178,6 +179,11 @@ PARAMETERS: dict[str, Parameter] = {
     "groups": Parameter(
         "array-like of shape (n_samples,)",
         "Samples that belong together, such as one patient's notes, have the same value here.",
+    ),
+    "params": Parameter(
+        "dict",
+        "For the estimator's ``fit``, such as ``eval_set``, whose targets are written like ``y``. "
+        "With metadata routing, the estimator must ask for them.",
     ),
     "handle_unknown": choice(
         ("error", "isolate", "ignore", "prefix"),
@@ -192,7 +198,7 @@ PARAMETERS: dict[str, Parameter] = {
     ),
     "include_root": flag("Count the root, which all non-empty sets share."),
     "labels": Parameter("list", "Score only these classes, in this order."),
-    "selection": Parameter("dict", "``labels=[...]`` scores only these classes, in this order."),
+    "selection": Parameter("dict", "``labels=[...]`` scores only these classes."),
     "exclude": Parameter("list", "Classes to leave out, such as the Gene Ontology's top terms."),
     "average": choice(
         ("micro", "samples", "macro", "weighted", None),

@@ -2,7 +2,9 @@
 
 import random
 
+import numpy as np
 from hypothesis import strategies as st
+from scipy import sparse
 
 
 def random_edges(rng, size, most_parents=3):
@@ -37,3 +39,9 @@ def ladder(rungs):
     """Edges with 2**rungs shortest paths from "bottom" to "top"."""
     levels = [["top"], *([f"a{i}", f"b{i}"] for i in range(rungs)), ["bottom"]]
     return [(p, c) for i in range(rungs + 1) for p in levels[i] for c in levels[i + 1]]
+
+
+def every_cell(scores):
+    """A sparse matrix that holds the zeros too, and so lists what the dense one does."""
+    rows, columns = np.indices(scores.shape).reshape(2, -1)
+    return sparse.csr_array((scores.ravel(), (rows, columns)), scores.shape)

@@ -184,7 +184,7 @@ class TestClassIds:
     @pytest.mark.parametrize(
         ("true", "id2label", "message"),
         [
-            ([0, -100], NAMES, "-100, which id2label lacks"),
+            ([0, -1], NAMES, "-1, which id2label lacks"),
             ([0, 1], {"cat": 0, "dog": 1}, "from integer ids to labels"),
             ([0, 1], set(NAMES), "a list or a dict"),
         ],
@@ -194,7 +194,7 @@ class TestClassIds:
             sh.flat_f1_score(true, [0, 1], id2label=id2label)
 
     def test_an_id_of_weight_0_needs_no_label(self):
-        assert sh.flat_f1_score([0, -100], [0, 1], id2label=NAMES, sample_weight=[1, 0]) == 1
+        assert sh.flat_f1_score([0, -1], [0, 1], id2label=NAMES, sample_weight=[1, 0]) == 1
 
 
 class TestAccumulator:

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy
 from tests.measures import CALIBRATION, MEASURES, OF_SCORES, SINGLE_LABEL, signed_score, taken_by
-from tests.strategies import random_problem
+from tests.strategies import every_cell, random_problem
 
 COUNT = 12
 
@@ -208,12 +208,13 @@ def test_order_of_edges_rows_and_labels(case):
 
 
 def matrix_forms(matrix, classes):
+    stored = every_cell(matrix) if matrix.dtype == float else matrix
     return [
         matrix,
         matrix.tolist(),
         np.ma.array(matrix),
-        sparse.csr_matrix(matrix),
-        sparse.coo_array(matrix),
+        sparse.csr_matrix(stored),
+        sparse.coo_array(stored),
         pd.DataFrame(matrix, columns=classes).iloc[:, ::-1],
         pd.DataFrame(matrix),
         pl.DataFrame(matrix, orient="row"),
@@ -281,5 +282,5 @@ def test_unlabelled_samples_are_left_out(case):
 
 def test_block_size(case, monkeypatch):
     monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 7)
-    for output in (case.output, *[sparse.csr_array(case.output) for _ in range(case.of_scores)]):
+    for output in (case.output, *[every_cell(case.output) for _ in range(case.of_scores)]):
         assert case.score(case.true, output, hierarchy=Hierarchy(case.edges)) == case.expected

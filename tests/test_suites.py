@@ -6,11 +6,10 @@ import random
 
 import numpy as np
 import pytest
-from scipy import sparse
 from sklearn.metrics import f1_score, precision_recall_fscore_support, roc_auc_score
 
 import sklearn_hier as sh
-from tests.strategies import random_problem
+from tests.strategies import every_cell, random_problem
 
 KEYS = {
     "caml": "micro_f1 macro_f1 micro_auc macro_auc precision@5 precision@8 precision@15",
@@ -46,7 +45,7 @@ def test_every_interface(suite, seed, write, command, monkeypatch):
     merged = first.merge(pickle.loads(pickle.dumps(second))).compute()
     assert merged == pytest.approx(table) and merged.signature == table.signature
     if key == "y_score":
-        narrow = sparse.csr_array(scores.astype(np.float32))
+        narrow = every_cell(scores.astype(np.float32))
         assert sh.evaluate(true, y_score=narrow, **options) == pytest.approx(table)
 
     systems = [{key: output[::-1]}, {key: output}]

@@ -97,7 +97,7 @@ def test_forms_of_paths(y):
         (PETS, PETS, {"hierarchy": [("a", "b")]}, "Hierarchy\\(edges\\)"),
         (["A/a"], ["A/b"], {"hierarchy": "paths"}, "from_delimited"),
         ([[1.0, 2.0]], [["1.0", "2.0"]], {"hierarchy": "paths"}, "floats were turned"),
-        ([["A", None]], [["A", "None"]], {"hierarchy": "paths"}, "padding was turned"),
+        ([["A", "b"]], [["None", "b"]], {"hierarchy": "paths"}, "has a gap, 'None'"),
         (
             [2],
             ["2"],

@@ -8,14 +8,13 @@ import random
 import numpy as np
 import pytest
 import pytrec_eval
-from scipy import sparse
 from sklearn.metrics import log_loss, ndcg_score, roc_auc_score
 
 import sklearn_hier as sh
 from sklearn_hier import io
-from tests.strategies import random_problem
+from tests.strategies import every_cell, random_problem
 
-FORMS = [np.asarray, sparse.csr_array, lambda x: sparse.csr_array(x.astype(np.float32))]
+FORMS = [np.asarray, every_cell, lambda x: every_cell(x.astype(np.float32))]
 seeds = pytest.mark.parametrize("seed", range(6))
 forms = pytest.mark.parametrize("form", FORMS, ids=["dense", "sparse", "float32"])
 

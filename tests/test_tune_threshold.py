@@ -86,9 +86,10 @@ def test_a_rare_class_takes_its_parents_threshold(taxa, parent_has_scores):
         scores["animal"] = [0.32] * 7 + [0.2] * 7
     result = sh.tune_threshold(true, scores, hierarchy=taxa, per_class=True)
     result = pickle.loads(pickle.dumps(result))
-    assert result.threshold[:3].tolist() == [0.3, 0.32 if parent_has_scores else 0.3, 0.9]
+    expected = [0.25, 0.31, 0.8] if parent_has_scores else [0.2, 0.2, 0.8]
+    assert result.threshold[:3] == pytest.approx(expected)
     assert result.predict(scores.iloc[:, ::-1]) == result.predict(scores.to_numpy())
-    assert result.predict([{"dog": 0.33, "oak": 0.8}]) == [{"dog"}]
+    assert result.predict([{"dog": 0.33, "oak": 0.75}]) == [{"dog"}]
 
 
 def test_many_thresholds_of_a_measure_that_is_not_swept(taxa):
@@ -97,7 +98,8 @@ def test_many_thresholds_of_a_measure_that_is_not_swept(taxa):
     scores = (true + rng.random(true.shape)).astype(np.float32)
     scorer = sh.get_scorer("lca_f1", hierarchy=taxa, classes=classes)
     result = sh.tune_threshold(true, scores, scoring=scorer)
-    assert (result.score, result.threshold) == (1, scores[true == 1].min())
+    assert result.score == 1
+    assert scores[true == 0].max() < result.threshold < scores[true == 1].min()
 
 
 def test_refusals():
@@ -109,12 +111,12 @@ def test_refusals():
 
 def test_the_command_tunes_on_a_development_set(write, command):
     dev = write("dg", "v1\ta\nv2\tb\n"), write("dp", "v1\ta\t0.3\nv1\tb\t0.2\nv2\tb\t0.4\n")
-    files = "-g", write("g", "d1\ta\n"), "-p", write("p", "d1\ta\t0.9\nd1\tb\t0.35\nd1\tc\t0.25\n")
+    files = "-g", write("g", "d1\ta\n"), "-p", write("p", "d1\ta\t0.9\nd1\tb\t0.35\nd1\tc\t0.24\n")
     report = command.json(*files, "--tune-on", *dev)
-    assert report.pop("tuning") == {"measure": "flat_f1", "threshold": 0.3, "score": 1}
-    assert report == command.json(*files, "--threshold", 0.3)
+    assert report.pop("tuning") == {"measure": "flat_f1", "threshold": 0.25, "score": 1}
+    assert report == command.json(*files, "--threshold", 0.25)
     assert (
-        "tuned for hierarchical_f1 on dp: 0.3"
+        "tuned for hierarchical_f1 on dp: 0.25"
         in command.run(*files, "--tune-on", *dev, "-H", write("h", "r a\nr b\nr c\n")).out
     )
     assert "is being scored" in command.refusal(*files, "--tune-on", write("copy", "d1\ta\n"), "dp")

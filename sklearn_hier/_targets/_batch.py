@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import gather, offsets, row_numbers
+from sklearn_hier._arrays import gather, offsets
 from sklearn_hier._labels import LabelRows, factorize, listed
-from sklearn_hier._targets._scores import ScoreTable, listed_scores
+from sklearn_hier._targets._layout import Layout
+from sklearn_hier._targets._scores import ScoreTable
 
 Output = LabelRows | ScoreTable
 
@@ -24,17 +25,20 @@ class Batch(NamedTuple):
     weights: np.ndarray | None
     positions: np.ndarray  # of these samples among all that were given
     n_given: int
+    layout: Layout | None = None  # of the truth, if it shows one
 
     def without(self, dropped: np.ndarray) -> Batch:
         kept = np.flatnonzero(~dropped)
         outputs = {key: [_take(x, kept) for x in systems] for key, systems in self.outputs.items()}
         weights = None if self.weights is None else self.weights[kept]
-        return Batch(_take(self.true, kept), outputs, weights, self.positions[kept], self.n_given)
+        true, positions = _take(self.true, kept), self.positions[kept]
+        return self._replace(true=true, outputs=outputs, weights=weights, positions=positions)
 
     def detached(self, first: int) -> Batch:
         """A copy that shares no memory with the caller, with positions that start at `first`."""
         outputs = {key: list(map(_copy, systems)) for key, systems in self.outputs.items()}
-        return Batch(_copy(self.true), outputs, self.weights, self.positions + first, self.n_given)
+        true, positions = _copy(self.true), self.positions + first
+        return self._replace(true=true, outputs=outputs, positions=positions)
 
     @property
     def entries(self) -> int:
@@ -63,8 +67,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
 def _take(part: Any, rows: np.ndarray) -> Any:
     if isinstance(part, ScoreTable):
-        unanswered = None if part.unanswered is None else part.unanswered[rows]
-        return part._replace(matrix=part.matrix[rows], unanswered=unanswered)
+        return part.of_samples(rows)
     positions, lengths = gather(part.indptr, rows)
     names, codes = part.names, part.codes[positions]
     gone = np.setdiff1d(part.codes, codes).tolist()
@@ -77,7 +80,7 @@ def _take(part: Any, rows: np.ndarray) -> Any:
 
 def _copy(part: Any) -> Any:
     if isinstance(part, ScoreTable):
-        return part._replace(matrix=part.matrix.copy())
+        return part._replace(matrix=part.matrix.copy(), given_order=None)
     return LabelRows(part.names, part.indptr.copy(), part.codes.copy())
 
 
@@ -96,25 +99,36 @@ def _join(parts: Sequence[Any]) -> Any:
 
 
 def _join_scores(parts: Sequence[ScoreTable], names: Any, places: Any) -> ScoreTable:
-    if all(part.listed for part in parts):
-        counts = np.concatenate([np.diff(part.matrix.indptr) for part in parts])
-        columns = [
-            part.matrix.indices if places is None else places[i][part.matrix.indices]
-            for i, part in enumerate(parts)
-        ]
-        values = np.concatenate([part.matrix.data for part in parts])
-        rows = row_numbers(offsets(counts))
-        return listed_scores(rows, names, np.concatenate(columns), values, len(counts))
-    matrices = [part.filled() for part in parts]
+    if all(part.is_dense for part in parts):
+        return _join_dense(parts, names, places)
+    matrices = [_with_every_cell(part.matrix) if part.is_dense else part.matrix for part in parts]
+    columns = [matrix.indices for matrix in matrices]
     if places is not None:
-        for part in (part for part in parts if len(part.names) < len(names)):
+        columns = [moved[indices] for moved, indices in zip(places, columns)]
+    # A batch without a score says nothing of the precision of the others.
+    values = [matrix.data for matrix in matrices if matrix.nnz] or [np.zeros(0)]
+    counts = np.concatenate([np.diff(matrix.indptr) for matrix in matrices])
+    arrays = np.concatenate(values), np.concatenate(columns), offsets(counts)
+    matrix = scipy.sparse.csr_array(arrays, (len(counts), len(names)))
+    matrix.sort_indices()
+    return ScoreTable(matrix, names, listed=all(part.listed for part in parts))
+
+
+def _with_every_cell(scores: np.ndarray) -> scipy.sparse.csr_array:
+    """A sparse matrix that holds the zeros too, since a dense row lists every label."""
+    count, width = scores.shape
+    arrays = scores.ravel(), np.tile(np.arange(width), count), np.arange(count + 1) * width
+    return scipy.sparse.csr_array(arrays, scores.shape)
+
+
+def _join_dense(parts: Sequence[ScoreTable], names: Any, places: Any) -> ScoreTable:
+    if places is None:
+        return ScoreTable(np.concatenate([part.matrix for part in parts]), names)
+    for part in parts:
+        if len(part.names) < len(names):
             raise ValueError(
                 f"Some batches of y_score lack the columns {listed(set(names) - set(part.names))}. "
                 "Give every batch the same classes."
             )
-        matrices = [matrix[:, np.argsort(order)] for matrix, order in zip(matrices, places)]
-    if any(map(scipy.sparse.issparse, matrices)):
-        return ScoreTable(
-            scipy.sparse.vstack(list(map(scipy.sparse.csr_array, matrices)), "csr"), names
-        )
+    matrices = [part.matrix[:, np.argsort(order)] for part, order in zip(parts, places)]
     return ScoreTable(np.concatenate(matrices), names)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._labels import Label, LabelRows, listed
+from sklearn_hier._labels import PADDING_ID, Label, LabelRows, listed
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._paths import separator_in
 
@@ -30,10 +30,12 @@ def check_not_indicators(
     classes: Sequence[Label] | None,
 ) -> None:
     """Refuse, as label sets, a table of miscoded indicators or one with a column of ids."""
-    values = set(rows.names) - {None}
+    values = set(rows.names) - {None, PADDING_ID}
     if not values:
         return
     near = values <= {0, 1} or values <= {"0", "1"} or values == {-1, 1}
+    if near and PADDING_ID in rows.names:  # padded labels, unlike masked indicators, never repeat
+        near = any(max(map(row.count, values)) > 1 for row in zip(*_some_columns(rows, width)))
     foreign = classes is not None and len(classes) == width and values.isdisjoint(classes)
     if near or (foreign and all(type(x) is int for x in values)):
         raise ValueError(
@@ -133,13 +135,7 @@ def check_not_leaves(
 
 
 def check_not_printed(true_paths: list[Label], paths: list[Label], what: str) -> None:
-    """An estimator that casts its target to strings predicts "None" for padding, "1.0" for 1."""
-    suspects = {path[-1] for path in paths} & {"None", "nan", "<NA>"}
-    if suspects and suspects.isdisjoint(itertools.chain(*true_paths)):
-        raise ValueError(
-            f"{what} has paths that end in the text {listed(suspects)}, which y_true never has: "
-            'padding was turned into a string. Pad the training paths with "" instead.'
-        )
+    """An estimator that casts its target to strings predicts "1.0" for 1."""
     true_tops, tops = ({path[0] for path in side} for side in (true_paths, paths))
     if tops.isdisjoint(true_tops) and any(f"{top}.0" in tops for top in true_tops):
         raise ValueError(

@@ -139,6 +139,12 @@ class ScoredColumns(NamedTuple):
     table: ScoreTable
     codes: np.ndarray  # of the table's columns; distinct
     vocabulary: Vocabulary
+    n_chosen: int | None = None  # the length of `labels`, if it was given
+
+    @property
+    def n_labels(self) -> int:
+        """How many labels there are to rank: those chosen, or all that either side names."""
+        return self.n_chosen or len(np.union1d(self.codes, self.true.indices))
 
     def true_columns(self) -> np.ndarray:
         """The column of each of the truth's entries, or -1."""
@@ -176,6 +182,11 @@ class ScoredNodes(NamedTuple):
     once: Callable[[Hashable, Callable[[], Any]], Any]  # see `Truth.once`
     positions: np.ndarray
     known: scipy.sparse.csr_array | None = None  # each sample's nodes that are not to be scored
+    chosen: np.ndarray | None = None  # marks the nodes of `labels`, if it was given
+
+    def among_chosen(self, values: np.ndarray) -> np.ndarray:
+        """A mark or a weight for each node, with 0 for those that `labels` leaves out."""
+        return values if self.chosen is None else values * self.chosen
 
 
 def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:

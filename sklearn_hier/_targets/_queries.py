@@ -13,7 +13,7 @@ import numpy as np
 
 from sklearn_hier._arrays import offsets, row_numbers, stable_order
 from sklearn_hier._frames import as_list, check_aligned, unwrap
-from sklearn_hier._labels import listed, plain
+from sklearn_hier._labels import PADDING_ID, listed, plain
 from sklearn_hier._targets._scores import is_pair
 
 
@@ -178,6 +178,7 @@ def _distinct(items: Any) -> dict[Any, None]:
         distinct = dict.fromkeys(map(plain, distinct))
     distinct.pop(None, None)
     distinct.pop("", None)
+    distinct.pop(PADDING_ID, None)
     return distinct
 
 
@@ -185,7 +186,7 @@ def _relevant_items(judged: Any) -> Collection[Any]:
     if isinstance(judged, Mapping):
         return {item for item, grade in judged.items() if grade >= 1}
     is_plain = isinstance(judged, set) and type(next(iter(judged), "")) in (str, int)
-    if is_plain and None not in judged and "" not in judged:
+    if is_plain and judged.isdisjoint((None, "", PADDING_ID)):
         return judged
     items = _distinct(judged)
     if (
@@ -193,6 +194,7 @@ def _relevant_items(judged: Any) -> Collection[Any]:
         and isinstance(judged, list | np.ndarray)
         and len(judged) > 2
         and items
+        and PADDING_ID not in judged
     ):
         raise ValueError("the relevant items are a row of 0s and 1s. List the items themselves.")
     return items

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 
 from sklearn_hier._arrays import places_in_rows, row_numbers
 from sklearn_hier._frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
 from sklearn_hier._labels import (
     ROW_TYPES,
     Label,
+    LabelRows,
     check_distinct,
     factorize,
     listed,
@@ -22,7 +24,10 @@ from sklearn_hier._labels import (
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import _lookalikes as lookalikes
 from sklearn_hier._targets._batch import Batch
+from sklearn_hier._targets._by_name import as_id, in_column_order, in_level_order
 from sklearn_hier._targets._forms import Target, read_form
+from sklearn_hier._targets._layout import layout_of
+from sklearn_hier._targets._padding import Padding
 from sklearn_hier._targets._scores import (
     RankedLists,
     ScoreTable,
@@ -44,6 +49,8 @@ class Reader:
             check_hierarchy(hierarchy)
         self.hierarchy, self.paths = hierarchy, wants_paths(hierarchy)
         self.id2label = None if id2label is None else self._read_id2label(id2label)
+        if isinstance(classes, Mapping):
+            classes = in_column_order(classes)
         self.classes = None if classes is None else self._column_names(classes, "classes")
         self.columns = self.classes  # the names of columns that have none of their own
         ids = self.id2label
@@ -56,16 +63,22 @@ class Reader:
         pairs = id2label.items() if hasattr(id2label, "items") else enumerate(as_list(id2label))
         table = {}
         for key, label in pairs:
-            # JSON, in which models keep this table, has only strings as keys.
-            number = int(key) if isinstance(key, str) and key.lstrip("-").isdecimal() else key
+            number = as_id(key)
             if not isinstance(number, numbers.Integral):
                 raise ValueError(f"id2label must go from integer ids to labels, not from {key!r}.")
             if isinstance(label, ROW_TYPES) and not self.paths:
                 raise ValueError(f'id2label has the path {label!r:.80}; pass hierarchy="paths".')
-            table[int(number)] = as_path(label) if self.paths else plain(label)
+            table[int(number)] = self._paths([label], "id2label")[0] if self.paths else plain(label)
         if not table or None in table.values():
             raise ValueError("id2label must give a label for each of its ids.")
         return table
+
+    @property
+    def _padding(self) -> Padding:
+        return Padding(self.hierarchy, self.columns, self.id2label)
+
+    def _paths(self, rows: Iterable[Any], what: str) -> list[Any]:
+        return Padding(self.hierarchy).out_of_paths(list(map(as_path, rows)), what)
 
     def _decoded(self, names: Sequence[Label], what: str) -> Any:
         """The names, with the label of each class id."""
@@ -83,7 +96,7 @@ class Reader:
     def labels(self, values: Any, what: str) -> list[Label]:
         """An argument that lists distinct labels."""
         names = self._decoded(plain_list(values, what), what)
-        return check_distinct(list(map(as_path, names)), what) if self.paths else names
+        return check_distinct(self._paths(names, what), what) if self.paths else names
 
     def by_label(self, table: Any, what: str) -> dict[Label, float]:
         """An argument with a number for each label: a dict, or a list in the columns' order."""
@@ -114,8 +127,10 @@ class Reader:
     def _target(self, y: Unwrapped, what: str, true: Target | None, need_names: bool) -> Target:
         paths = self.paths and not (self.id2label and holds_integers(y.values))
         target = read_form(y.values, y.header, what, self.columns, paths)
-        if target.form != "indicator":
+        if isinstance(y.values, LabelRows):  # whoever made them has dealt with padding
             return target
+        if target.form != "indicator":
+            return self._padding.out_of_target(target, what)
         return target.with_names(self._named(y.header, len(target.names), what, true, need_names))
 
     def _with_labels(self, part: Any, what: str) -> Any:
@@ -127,23 +142,30 @@ class Reader:
         y = unwrap(y_score)
         if columns is not None and not y.header and (table := read_scores(y.values)).names is None:
             return table._replace(names=_check_width("y_score", table.matrix.shape[1], columns))
-        return self._scores(y, None, True)
+        return self._with_all_classes(self._scores(y, None, True))
 
     def _scores(self, y: Unwrapped, true: Target | None, need_names: bool) -> ScoreTable:
         table = read_scores(y.values)
         if table.names is not None:
             _check_width("y_score", table.matrix.shape[1], table.names)
-            names = self._column_names(table.names, "y_score")
-            if table.listed and self.classes and (more := set(self.classes).difference(names)):
-                names = ColumnNames.of(
-                    [*names, *filter(more.__contains__, self.classes)], self.hierarchy
-                )
-                table.matrix.resize(table.size, len(names))
-            return table._replace(names=names)
+            table = self._padding.out_of_scores(table)
+            return table._replace(names=self._column_names(table.names, "y_score"))
         names = self._named(y.header, table.matrix.shape[1], "y_score", true, need_names)
         if true and y.header and self.classes is None and getattr(names, "nodes", None) is None:
             lookalikes.check_no_id_column(table.matrix, names, set(true.names), "y_score")
         return table._replace(names=names)
+
+    def _with_all_classes(self, table: ScoreTable) -> ScoreTable:
+        """Scores that were listed by label get an empty column for each further class."""
+        if not table.listed:
+            return table
+        named = set(table.names)
+        names = [*table.names, *(name for name in self.classes or () if name not in named)]
+        if len(names) == len(table.names) and isinstance(table.names, ColumnNames):
+            return table
+        arrays = table.matrix.data, table.matrix.indices, table.matrix.indptr
+        matrix = scipy.sparse.csr_array(arrays, (table.size, len(names)))
+        return table._replace(matrix=matrix, names=ColumnNames.of(names, self.hierarchy))
 
     def is_ordered(self, y: Any) -> bool:
         """Whether each sample's labels could be a ranking."""
@@ -166,8 +188,7 @@ class Reader:
         kept = np.flatnonzero(columns[1:][codes])
         values = 1 / (1 + places_in_rows(indptr)[kept])
         entries = row_numbers(indptr)[kept], names[1:], columns[1:][codes[kept]] - 1
-        table = listed_scores(*entries, values, target.size)
-        return table._replace(names=ColumnNames.of(table.names, self.hierarchy))
+        return listed_scores(*entries, values, target.size)
 
     def _named(
         self, header: Any, width: int, what: str, true: Target | None, need_names: bool
@@ -208,17 +229,21 @@ class Reader:
         need_names: bool = True,
         flat: bool = False,
         ranks: bool = False,
+        levels: list[Label] | None = None,
     ) -> Batch:
         """Read a truth and, under "y_pred" and "y_score", each system's output. It may be empty.
 
         Other keys hold further labels of each sample. With `flat`, refuse too what is harmless
         only once all ancestors are added. With `ranks`, ranked lists will do for scores.
+        Frames of paths are matched by name to `levels`, or else to the truth's columns.
         """
         truth, weights = (
             unwrap(y_true, coded=not self.paths),
             unwrap(sample_weight) if sample_weight is not None else None,
         )
+        truth = in_level_order(truth, levels, "y_true")
         true = self._target(truth, "y_true", None, need_names)
+        levels = truth.header if true.form == "paths" else None
         read: dict[str, list[Any]] = {what: [] for what in outputs}
         for what, systems in outputs.items():
             for system in systems:
@@ -234,7 +259,7 @@ class Reader:
                 )
                 part: Any
                 if what != "y_score":
-                    part = self._target(given, what, true, need_names)
+                    part = self._target(in_level_order(given, levels, what), what, true, need_names)
                 elif are_lists or (ranks and holds_labels(given.values)):
                     part = self._ranked(given, true)
                 else:
@@ -248,7 +273,9 @@ class Reader:
 
         shares = check_weights(weights and weights.values, true.size, partly=True)
         rows = {what: [getattr(x, "rows", x) for x in parts] for what, parts in read.items()}
-        batch = Batch(true.rows, rows, shares, np.arange(true.size), true.size)
+        batch = Batch(
+            true.rows, rows, shares, np.arange(true.size), true.size, layout_of(truth, true)
+        )
         dropped = true.missing if shares is None else shares == 0
         if dropped is not None and true.missing is not None:
             dropped = dropped | true.missing
@@ -262,6 +289,8 @@ class Reader:
         """The batch with labels for its class ids, once its sides are seen to fit."""
 
         def finished(part: Any, rows: Any, what: str) -> Any:
+            if isinstance(rows, ScoreTable):
+                return self._with_all_classes(rows)
             if type(rows.names) is list:
                 rows = self._with_labels(rows, what)
             if flat and getattr(part, "width", 0) > 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -13,12 +13,9 @@ import scipy
 
 from sklearn_hier import _limits
 from sklearn_hier._arrays import (
-    Entries,
     as_dense,
     first_of_runs,
-    matrix_blocks,
     offsets,
-    rounded_up,
     row_numbers,
     row_offsets,
     stable_order,
@@ -27,41 +24,49 @@ from sklearn_hier._labels import Label, LabelRows, factorize, plain
 
 
 class ScoreTable(NamedTuple):
+    """A dense row lists every label. What a sparse row does not hold is not retrieved: it is never
+    a hit, and where all cells are judged it ranks last."""
+
     matrix: Any  # a float array or CSR matrix without NaN, not to be changed
     names: Any = None  # the label of each column; a range where they have only positions
-    listed: bool = False  # it is sparse, and what is absent ranks below all that is stored
+    listed: bool = False  # the rows named their own labels, and the columns are those labels
     unanswered: np.ndarray | None = None  # marks the samples that have no ranking at all
+    given_order: np.ndarray | None = None  # where each stored score stood among those listed
 
     @property
     def size(self) -> int:
         return self.matrix.shape[0]
 
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.matrix, np.ndarray)
+
     def filled(self) -> Any:
-        """The matrix, such that an absent score of 0 is right."""
+        """The matrix, for a reader that takes an absent score for 0."""
         matrix = self.matrix
-        if not self.listed or matrix.data.min(initial=0) >= 0:
+        if self.is_dense or matrix.data.min(initial=0) >= 0:
             return matrix
         mend = "Make the scores positive, with a sigmoid or an exponential, to keep them sparse."
         _limits.check(np.prod(matrix.shape), _limits.SCORE_CELLS, "cells of negative scores", mend)
         return as_dense(matrix, -np.inf)
 
-    @property
-    def absent(self) -> float:
-        """The score of what has none: 0, unless a list or a negative score puts it below all."""
-        is_dense = isinstance(self.matrix, np.ndarray)
-        return -np.inf if self.listed or (is_dense and self.matrix.min(initial=0) < 0) else 0.0
+    def of_samples(self, kept: np.ndarray) -> ScoreTable:
+        """The table of some samples. Labels that only the others listed go with them."""
+        unanswered = None if self.unanswered is None else self.unanswered[kept]
+        table = ScoreTable(self.matrix[kept], self.names, self.listed, unanswered)
+        return table.columns(np.unique(table.matrix.indices)) if self.listed else table
 
     def columns(self, kept: np.ndarray) -> ScoreTable:
         """The table of some columns, in rising order."""
         if len(kept) == self.matrix.shape[1]:
             return self
-        is_dense = isinstance(self.matrix, np.ndarray)
-        matrix = self.matrix.take(kept, axis=1) if is_dense else self.matrix[:, kept]
-        return self._replace(matrix=matrix, names=[self.names[i] for i in kept.tolist()])
+        matrix = self.matrix.take(kept, axis=1) if self.is_dense else self.matrix[:, kept]
+        names = [self.names[i] for i in kept.tolist()]
+        return ScoreTable(matrix, names, self.listed, self.unanswered)
 
     def check_probabilities(self, reason: str) -> None:
         """Refuse scores outside [0, 1], but for rounding."""
-        values = self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.data
+        values = self.matrix if self.is_dense else self.matrix.data
         for odd in (
             x for x in (values.min(initial=0), values.max(initial=0)) if x < 0 or x > 1.001
         ):
@@ -75,34 +80,6 @@ class RankedLists(NamedTuple):
     """Each sample's labels, best first, which stand in for scores."""
 
     lists: Any
-
-
-def passing(matrix: Any, threshold: Any = None, top_k: int | None = None) -> Entries:
-    """The scores that reach the threshold, or their column's; with `top_k`, at least the best.
-
-    Where no score is negative, 0 is "not predicted". Neither is what a sparse matrix leaves out.
-    """
-    is_dense = isinstance(matrix, np.ndarray)
-    floor = -np.inf if (matrix if is_dense else matrix.data).min(initial=0) < 0 else 0
-    lowest = np.full(matrix.shape[1], np.nextafter(floor, 1))
-    lowest = lowest if threshold is None else np.maximum(lowest, threshold)
-    if not is_dense:
-        kept = matrix.data >= lowest[matrix.indices]
-        return Entries(row_numbers(matrix.indptr)[kept], matrix.indices[kept], matrix.data[kept])
-    parts, lowest = [], rounded_up(lowest, matrix.dtype)
-    for block in matrix_blocks(matrix):
-        scores, least = matrix[block], lowest
-        if top_k and top_k < scores.shape[1]:
-            least = np.maximum(least, np.partition(scores, -top_k, axis=1)[:, [-top_k]])
-        rows, columns = np.divmod(np.flatnonzero(scores >= least), scores.shape[1])
-        parts.append((rows + block.start, columns, scores[rows, columns]))
-    return Entries(*map(np.concatenate, zip(*parts)))
-
-
-def label_sets(table: ScoreTable, threshold: Any) -> LabelRows:
-    """Each sample's labels that pass, in no order."""
-    rows, columns, _ = passing(table.matrix, threshold)
-    return LabelRows(table.names, row_offsets(rows, table.size), columns)
 
 
 def is_pair(item: Any) -> bool:
@@ -133,32 +110,76 @@ def holds_labels(y_score: Any) -> bool:
 
 
 def are_listed(y_score: Any) -> bool:
-    """Whether each row is a dict from label to score, or (label, score) pairs."""
+    """Whether some row names its own labels: as a dict, as pairs, or as a pipeline's records."""
     if isinstance(y_score, LabelRows):
         return False
     is_sequence = isinstance(y_score, list | tuple) or np.ndim(y_score) == 1
     sized = (row for row in y_score if hasattr(row, "__len__") and len(row)) if is_sequence else ()
     first = next(iter(sized), None)
-    return isinstance(first, Mapping) or (first is not None and is_pair(next(iter(first))))
+    if first is None:
+        return False
+    if isinstance(first, Mapping):
+        return True
+    item = next(iter(first))
+    return is_pair(item) or _is_record(item)
+
+
+def _lists_nothing(y_score: Any) -> bool:
+    is_sequence = isinstance(y_score, list | tuple) or getattr(y_score, "ndim", None) == 1
+    return is_sequence and all(isinstance(row, Sized) and not len(row) for row in y_score)
 
 
 def read_scores(y_score: Any) -> ScoreTable:
     """Read unwrapped scores. Only those that are listed by label come back with names."""
     if isinstance(y_score, ScoreTable):
         return y_score._replace(matrix=read_matrix(y_score.matrix))
-    if not are_listed(y_score):
-        return ScoreTable(read_matrix(y_score))
-    rows = [row if isinstance(row, Mapping) else _Pairs(row) for row in y_score]
+    if are_listed(y_score) or _lists_nothing(y_score):
+        return _read_listed(y_score)
+    if _are_outputs(y_score):
+        return ScoreTable(read_matrix(_positive_columns(y_score)))
+    return ScoreTable(read_matrix(y_score))
+
+
+def _read_listed(y_score: Any) -> ScoreTable:
+    rows = list(map(_scores_by_label, y_score))
     labels = list(chain.from_iterable(row.keys() for row in rows))
     values = list(chain.from_iterable(row.values() for row in rows))
-    if not set(map(type, values)) <= {float, int, np.float32, np.float64}:
-        values = [float(score) for score in _Pairs(zip(labels, values)).values()]
+    kinds = set(map(type, values))
+    if not kinds <= {float, int, np.float32, np.float64}:
+        values = list(map(_as_float, _Pairs(zip(labels, values)).values()))
+        kinds = set(map(type, values))
     if not set(map(type, labels)) <= {str, int}:
         labels = [tuple(label) if isinstance(label, list) else plain(label) for label in labels]
     names, columns = factorize(labels)
     places = row_numbers(offsets(list(map(len, rows))))
     names = [None if name == "" else name for name in names]
-    return listed_scores(places, names, columns, np.array(values, dtype=float), len(rows))
+    scores = np.array(values, dtype=np.float32 if kinds == {np.float32} else float)
+    return listed_scores(places, names, columns, scores, len(rows))
+
+
+def _as_float(score: Any) -> Any:
+    """A number of any library. One of single precision stays so, as it does in a matrix."""
+    is_single = str(getattr(score, "dtype", "")).endswith("float32")
+    return np.float32(float(score)) if is_single else float(score)
+
+
+def _is_record(item: Any) -> bool:
+    """Whether this is ``{"label": ..., "score": ...}``, as Hugging Face's pipelines give."""
+    has_keys = isinstance(item, Mapping) and "label" in item and "score" in item
+    return has_keys and not isinstance(item["label"], float | np.floating)
+
+
+def _scores_by_label(row: Any) -> Any:
+    """One sample's scores, as a dict or as `_Pairs`."""
+    if not isinstance(row, Mapping):
+        if len(row) and all(map(_is_record, row)):
+            return _Pairs((item["label"], item["score"]) for item in row)
+        return _Pairs(row)
+    if "label" in row and _is_record(row):
+        return {row["label"]: row["score"]}
+    if isinstance(row.get("labels"), list) and "scores" in row:  # a zero-shot pipeline
+        return _Pairs(zip(row["labels"], row["scores"], strict=True))
+    return row
 
 
 class _Pairs(list[Any]):
@@ -176,6 +197,30 @@ class _Pairs(list[Any]):
         return map(itemgetter(1), self)
 
 
+def _are_outputs(y_score: Any) -> bool:
+    """Whether this is a table for each label, as a multi-output ``predict_proba`` gives."""
+    return isinstance(y_score, list | tuple) and all(
+        isinstance(table, np.ndarray) and table.ndim == 2 and len(table) == len(y_score[0])
+        for table in y_score
+    )
+
+
+def _positive_columns(outputs: Sequence[np.ndarray]) -> np.ndarray:
+    for place, table in enumerate(outputs):
+        if table.shape[1] == 1:
+            raise ValueError(
+                f"Output {place} of y_score has one column: its label was constant in training, "
+                "and only the model's classes_ says whether it was 0 or 1. Score the model with "
+                "get_scorer, or pass a matrix with the probability of each label."
+            )
+        if table.shape[1] != 2 or not np.allclose(table.sum(axis=1), 1, atol=0.01):
+            raise ValueError(
+                f"y_score is a list of tables, but table {place} does not hold the probabilities "
+                "of 0 and 1 for one label. If these are batches, join them with np.concatenate."
+            )
+    return np.column_stack([table[:, 1] for table in outputs])
+
+
 def listed_scores(
     rows: np.ndarray, names: Sequence[Label], columns: np.ndarray, values: np.ndarray, count: int
 ) -> ScoreTable:
@@ -185,7 +230,8 @@ def listed_scores(
     starts = np.flatnonzero(first_of_runs(keys[order]))
     first, values = order[starts], np.maximum.reduceat(values[order], starts)
     arrays = values, columns[first], row_offsets(rows[first], count)
-    return ScoreTable(read_matrix(scipy.sparse.csr_array(arrays, (count, len(names)))), names, True)
+    matrix = read_matrix(scipy.sparse.csr_array(arrays, (count, len(names))))
+    return ScoreTable(matrix, names, listed=True, given_order=first)
 
 
 def read_matrix(y_score: Any) -> Any:

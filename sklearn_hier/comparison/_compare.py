@@ -15,7 +15,7 @@ from sklearn_hier._parameters import check_groups
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier.comparison._intervals import intervals
 from sklearn_hier.comparison._resample import Resampling, holm
-from sklearn_hier.evaluation import Evaluator, chosen, default_measures
+from sklearn_hier.evaluation import COUNTING, Evaluator, chosen, default_measures
 from sklearn_hier.evaluation.tally import Tally
 
 _SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
@@ -71,10 +71,13 @@ class Comparison(Tabular):
         return Table(title, ["system", *self.measures], rows)
 
 
-def compared_by_default(outputs: Container[str], has_hierarchy: bool, average: Any) -> list[str]:
+def compared_by_default(
+    outputs: Container[str], has_hierarchy: bool, average: Any, **counting: Any
+) -> list[str]:
     """The main ones of the default measures: of labels if there are any, or else of scores."""
     output = "y_pred" if "y_pred" in outputs else "y_score"
-    names = default_measures([output], {"hierarchy": has_hierarchy or None, "average": average})
+    params = {"hierarchy": has_hierarchy or None, "average": average}
+    names = default_measures([output], params | counting)
     return [name for name in names if name.endswith("_f1") or name in ("map", "fmax")]
 
 
@@ -158,7 +161,10 @@ def compare(
         names = RETRIEVAL_DEFAULTS if metrics is None else metrics
         evaluator = Evaluator(names, params, offered, ranked=True)
     else:
-        usual = compared_by_default(["y_pred"], hierarchy is not None, params.get("average"))
+        counting = {key: params.get(key) for key in COUNTING}
+        usual = compared_by_default(
+            ["y_pred"], hierarchy is not None, params.get("average"), **counting
+        )
         names = usual if metrics is None else metrics
         evaluator = Evaluator(names, params | {"hierarchy": hierarchy})
     each = [_outputs(system, evaluator) | {"known": known} for system in systems.values()]

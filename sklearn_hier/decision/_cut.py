@@ -6,16 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import gather, offsets, places_in_rows, row_offsets
-from sklearn_hier._labels import LabelRows, sorted_order
+from sklearn_hier._arrays import (
+    entry_keys,
+    gather,
+    offsets,
+    places_among,
+    places_in_rows,
+    row_offsets,
+)
+from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets import ScoreTable
-from sklearn_hier._targets._scores import passing
+from sklearn_hier._targets._thresholds import passing
 
 
 def cut_scores(table: ScoreTable, threshold: Any, top_k: int | None = None) -> LabelRows:
-    """Each sample's labels that pass, best first. Tied labels go in their sorted order."""
+    """Each sample's labels that pass, best first.
+
+    Tied labels keep the order in which their row or the columns gave them, whatever their names.
+    """
     rows, columns, values = passing(table.matrix, threshold, top_k)
-    order = np.lexsort((np.argsort(sorted_order(table.names))[columns], -values, rows))
+    places = columns
+    if table.given_order is not None:
+        keys = rows * table.matrix.shape[1] + columns
+        places = table.given_order[places_among(entry_keys(table.matrix), keys)]
+    order = np.lexsort((places, -values, rows))
     indptr = row_offsets(rows, table.size)
     return first_labels(LabelRows(table.names, indptr, columns[order]), top_k)
 

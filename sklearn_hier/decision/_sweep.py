@@ -10,7 +10,7 @@ import scipy
 from sklearn_hier._arrays import first_of_runs, row_numbers
 from sklearn_hier._targets import Paired
 from sklearn_hier._targets._prepared import scores_in_hierarchy
-from sklearn_hier._targets._scores import passing
+from sklearn_hier._targets._thresholds import passing
 from sklearn_hier._targets._vocabulary import tidied
 from sklearn_hier.decision._goal import Goal
 from sklearn_hier.evaluation.tally import divide

@@ -14,7 +14,7 @@ from sklearn_hier._arrays import pattern
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, check_choice, row_labels
 from sklearn_hier._targets import Paired, Reader, Truth
-from sklearn_hier._targets._scores import label_sets, passing
+from sklearn_hier._targets._thresholds import between_scores, label_sets, passing, stored_scores
 from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._per_class import proposals
 from sklearn_hier.decision._sweep import sweep
@@ -82,6 +82,7 @@ def tune_threshold(
 
     For flat and hierarchical precision, recall and F, every threshold is tried. Other measures are
     tried at 200, and then ever more finely around the best. Of equally good ones, the highest wins.
+    It lies halfway between the lowest score that passes and the next, so that no score equals it.
 
     Parameters
     ----------
@@ -108,7 +109,7 @@ def tune_threshold(
     >>> true, scores = [{"cat", "oak"}, {"dog"}], [[0.4, 0.1, 0.3], [0.2, 0.6, 0.1]]
     >>> tuned = tune_threshold(true, scores, hierarchy=taxa, classes=["cat", "dog", "oak"])
     >>> tuned, tuned.predict([[0.1, 0.35, 0.2]])
-    (TunedThreshold(threshold=0.3, score=1.0), [{'dog'}])
+    (TunedThreshold(threshold=0.25, score=1.0), [{'dog'}])
     """
     offered = {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
     goal = goal_of(scoring, offered | {"handle_unknown": handle_unknown})
@@ -124,8 +125,7 @@ def tuned(
         y_true, {"y_score": [y_score]}, sample_weight, need_names=evaluator.needs_hierarchy
     )
     (table,) = batch.outputs["y_score"]
-    table = table._replace(listed=scipy.sparse.issparse(table.matrix))
-    truth = Truth(reader.hierarchy, batch._replace(outputs={"y_score": [table]}), "y_score")
+    truth = Truth(reader.hierarchy, batch, "y_score")
     weights = np.ones(table.size) if batch.weights is None else batch.weights
 
     def rate(threshold: Any) -> float:
@@ -151,7 +151,9 @@ def tuned(
     best = int(np.nanargmax(scores))
     as_matrix = getattr(y_true, "ndim", 1) == 2 and list(batch.true.names) == list(table.names)
     names = table.names if isinstance(table.names, range) else list(table.names)
-    return TunedThreshold(options[best], scores[best], names, common, reader, as_matrix)
+    lowered = between_scores(np.append(options[best], common), stored_scores(table.matrix))
+    threshold, common = lowered[:-1] if per_class else float(lowered[0]), float(lowered[-1])
+    return TunedThreshold(threshold, scores[best], names, common, reader, as_matrix)
 
 
 def _best(thresholds: np.ndarray, scores: np.ndarray) -> float:

@@ -5,17 +5,18 @@ The measures themselves are declared in ``metrics/``, beside their formulas.
 
 from sklearn_hier.evaluation._accumulator import Accumulator
 from sklearn_hier.evaluation._declare import function, measure
-from sklearn_hier.evaluation._evaluate import (
-    Scores,
-    chosen,
+from sklearn_hier.evaluation._defaults import (
     default_measures,
-    evaluate,
     has_label_sets,
+    misleading_defaults,
     truth_sizes,
 )
-from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._evaluate import Scores, chosen, evaluate
+from sklearn_hier.evaluation._evaluator import COUNTING, Evaluator, Prepared
 from sklearn_hier.evaluation._measure import (
     BESIDE_KNOWN,
+    CHOSEN_LABELS,
+    CHOSEN_NODES,
     LABELS,
     NODES,
     RANKED_LABELS,

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from sklearn_hier import _limits
 from sklearn_hier._docstrings import documented
 from sklearn_hier._targets._batch import Batch, joined
-from sklearn_hier.evaluation._evaluate import (
-    SINGLE_TRUTH_ONLY,
-    Scores,
-    chosen,
-    given_outputs,
-    truth_sizes,
-)
+from sklearn_hier._targets._layout import Layout
+from sklearn_hier.evaluation._defaults import misleading_defaults, truth_sizes
+from sklearn_hier.evaluation._evaluate import Scores, chosen, given_outputs
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation.tally import Sums
@@ -27,10 +24,11 @@ class Totals(NamedTuple):
 
     sums: Mapping[str, Sums]
     kept: Sequence[Batch] = ()  # for the measures whose statistics cannot be summed
-    label_sets: bool = False
+    label_sets: bool = False  # so `any_correct` is no default
     weighted: bool = False
     known: bool = False
     n_empty_truth: int = 0
+    ancestors_ranked: bool = False  # so `map` and `gmap` are no defaults
 
     def merged(self, other: Totals) -> Totals:
         both = self.sums.keys() & other.sums.keys()
@@ -42,6 +40,7 @@ class Totals(NamedTuple):
             self.weighted or other.weighted,
             self.known or other.known,
             self.n_empty_truth + other.n_empty_truth,
+            self.ancestors_ranked or other.ancestors_ranked,
         )
 
 
@@ -52,6 +51,7 @@ class Accumulator:
     Most measures keep a few sums, and averages over classes three a class. Some, such as areas
     under curves and the exact Fmax, have statistics that cannot be summed, so their input is kept
     until `compute`.
+    The truth keeps the form of the first batch, so a 1-D row after matrices is an error.
     Accumulators pickle, so workers can send theirs to be merged.
 
     Parameters
@@ -75,6 +75,8 @@ class Accumulator:
     {'hierarchical_f1': 0.75}
     """
 
+    _layouts: Sequence[Layout] = ()  # of the truth, each once; an unpickled one may have none
+
     def __init__(
         self,
         measures: Iterable[str] | str | None = None,
@@ -88,7 +90,10 @@ class Accumulator:
         self._params = params | {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
         self._by_default, self._suite = measures is None, suite
         # Until the first batch shows what is given, assume what takes the most parameters.
-        outputs = ["y_score"] if suite else ["y_pred", "y_score"]
+        outputs = ["y_pred", "y_score"]
+        if suite is not None:  # of a suite's figures, only those of labels take a depth
+            are_labels = params.get("depth") is not None and "threshold" not in params
+            outputs = ["y_pred"] if are_labels else ["y_score"]
         self._evaluator = Evaluator(chosen(measures, suite, outputs, self._params), self._params)
         self._evaluator.check_known()
         self.reset()
@@ -104,6 +109,7 @@ class Accumulator:
         self._totals, self._n_given = Totals({}), 0
         self._waiting: list[Batch] = []
         self._given: list[str] = []  # the keys of each batch's outputs
+        self._layouts = []
         self._room = 0  # so the first batch is scored at once, and shows any mistake in the set-up
         return self
 
@@ -129,9 +135,12 @@ class Accumulator:
             evaluator = Evaluator(chosen(None, self._suite, outputs, self._params), self._params)
         if self._by_default:
             self._check_alike(list(outputs))
-        batch = evaluator.read(y_true, outputs, sample_weight).detached(self._n_given)
+        levels = next((layout.levels for layout in self._layouts if layout.levels), None)
+        batch = evaluator.read(y_true, outputs, sample_weight, levels=levels)
+        batch = batch.detached(self._n_given)
         self._check_alike(given := list(outputs) if self._by_default else sorted(batch.outputs))
         evaluator.check_known(batch)
+        self._layouts = self._with_layouts([batch.layout] if batch.layout else [])
         self._evaluator, self._given = evaluator, given
         if len(batch.positions):
             self._room -= batch.entries + _ENTRIES_A_BATCH
@@ -146,6 +155,12 @@ class Accumulator:
         if self._n_given and given != self._given:
             names = dict.fromkeys(key.replace("answers", "y_pred") for key in self._given)
             raise ValueError(f"Every batch must have {' and '.join(names)}, only.")
+
+    def _with_layouts(self, others: Sequence[Layout]) -> list[Layout]:
+        added = [layout for layout in others if layout not in self._layouts]
+        for earlier, layout in itertools.product(self._layouts, added):
+            earlier.check_mixes_with(layout)
+        return [*self._layouts, *added]
 
     def _score_waiting(self, *more: Batch) -> None:
         if not (batches := [*self._waiting, *more]):
@@ -164,13 +179,17 @@ class Accumulator:
         }
         outputs = {key: systems for key, systems in batch.outputs.items() if key in keys}
         kept = [batch._replace(outputs=outputs)] if outputs else []
-        sizes = truth_sizes(prepared)
-        facts = (
-            self._by_default and sizes.max() > 1,
-            batch.weights is not None,
-            "known" in batch.outputs,
+        left_out = misleading_defaults(self._evaluator, prepared) if self._by_default else set()
+        totals = Totals(
+            sums,
+            kept,
+            label_sets="any_correct" in left_out,
+            weighted=batch.weights is not None,
+            known="known" in batch.outputs,
+            n_empty_truth=int((truth_sizes(prepared) == 0).sum()),
+            ancestors_ranked="map" in left_out,
         )
-        self._totals = self._totals.merged(Totals(sums, kept, *facts, int((sizes == 0).sum())))
+        self._totals = self._totals.merged(totals)
         self._waiting, self._room = [], _limits.BLOCK_ENTRIES
 
     def merge(self, other: Accumulator) -> Self:
@@ -197,6 +216,7 @@ class Accumulator:
             raise ValueError(f"These accumulators cannot merge: {setups[0]}, and {setups[1]}.")
         if other._n_given:
             self._check_alike(other._given)
+            self._layouts = self._with_layouts(other._layouts)
             self._given = other._given
         other._score_waiting()
         self._evaluator, self._totals = mine, self._totals.merged(other._totals)
@@ -212,7 +232,7 @@ class Accumulator:
             From each measure's name to its score, with a ``signature``, as `evaluate` gives.
         """
         self._score_waiting()
-        sums, kept, label_sets, weighted, known, n_empty_truth = self._totals
+        sums, kept, label_sets, weighted, known, n_empty_truth, ancestors_ranked = self._totals
         if not sums and not kept:
             raise ValueError("There are no samples to score yet. Call update with labelled ones.")
         evaluator, scores = self._evaluator, {}
@@ -223,7 +243,9 @@ class Accumulator:
             elif whole is not None:
                 scores[name] = request.run(whole.systems[0]).value(whole.weights)
         if label_sets:
-            scores.pop(SINGLE_TRUTH_ONLY, None)
+            scores.pop("any_correct", None)
+        if ancestors_ranked:
+            del scores["map"], scores["gmap"]
         return Scores.signed(scores, evaluator, n_empty_truth, weighted=weighted, known=known)
 
     def __getstate__(self) -> dict[str, Any]:

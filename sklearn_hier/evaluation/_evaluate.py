@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._docstrings import documented
-from sklearn_hier._targets._vocabulary import tidied
-from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._defaults import default_measures, misleading_defaults, truth_sizes
+from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation._suites import Suite
-
-SINGLE_TRUTH_ONLY = "any_correct"  # of the default measures
 
 
 class Scores(dict[str, float]):
@@ -40,22 +36,25 @@ class Scores(dict[str, float]):
         result.n_empty_truth = n_empty_truth
         return result
 
+    def plain(self) -> dict[str, float]:
+        """The scores as a built-in dict of floats, for MLflow, YAML or a checkpoint.
 
-def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> list[str]:
-    """The usual measures for these outputs, of those that the parameters suit."""
-    has_hierarchy, names = params.get("hierarchy") is not None, []
-    if "y_pred" in outputs:
-        families = ["flat", *["hierarchical"] * has_hierarchy]
-        families += ["lca"] * (has_hierarchy and params.get("average") not in ("macro", "weighted"))
-        names += [SINGLE_TRUTH_ONLY]
-        names += [
-            f"{family}_{part}" for family in families for part in ("precision", "recall", "f1")
-        ]
-        names.insert(names.index("flat_f1") + 1, "flat_f1_macro")
-    if "y_score" in outputs:
-        names += ["map", "gmap"]
-        names += ["fmax", "neg_smin", "hierarchical_average_precision"] * has_hierarchy
-    return names
+        Returns
+        -------
+        dict
+            Its keys hold only letters, digits, "_" and ".": ``precision@8`` is ``precision_at_8``.
+            Names that would come out alike are numbered.
+        """
+        result: dict[str, float] = {}
+        for name, score in self.items():
+            spelt = re.sub(r"(?<!\w)-", "minus_", name.replace("@", "_at_"))
+            key = stem = "_".join(re.findall(r"[A-Za-z0-9.]+", spelt))
+            number = 1
+            while key in result:
+                number += 1
+                key = f"{stem}_{number}"
+            result[key] = float(score)
+        return result
 
 
 def chosen(
@@ -67,20 +66,6 @@ def chosen(
     if measures is not None:
         raise ValueError("A suite is a fixed list of measures. Give one or the other.")
     return Suite(suite, tuple(key for key in ("y_pred", "y_score") if key in outputs))
-
-
-def truth_sizes(prepared: Prepared) -> np.ndarray:
-    """Each sample's number of true labels."""
-    truth = next(iter(prepared.systems[0].values())).truth
-    lengths = np.diff(truth.rows.indptr)
-    if lengths.max() <= 1 and truth.vocabulary.codes[0].min(initial=0) >= 0:
-        return lengths
-    return row_lengths(tidied(truth.matrix))
-
-
-def has_label_sets(prepared: Prepared) -> bool:
-    """Whether some sample has several true labels."""
-    return bool(truth_sizes(prepared).max() > 1)
 
 
 def given_outputs(y_pred: Any, y_score: Any, known: Any = None) -> dict[str, list[Any]]:
@@ -116,12 +101,14 @@ def evaluate(
         command gives for such input.
     **params
         Each goes to the measures that take it, such as ``average`` or ``handle_unknown``.
+        All the measures must take ``labels`` and ``depth``.
 
     Returns
     -------
     dict
         From each name, as given, to its score; ``neg_*`` are negated losses. Its attribute
-        ``signature`` has the version and every setting that affects the scores.
+        ``signature`` has the version and every setting that affects the scores, and its method
+        ``plain()`` gives a built-in dict with keys that MLflow accepts.
 
     See Also
     --------
@@ -142,7 +129,8 @@ def evaluate(
     evaluator = Evaluator(chosen(measures, suite, outputs, params), params)
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
     scores, sizes = evaluator.scores(prepared), truth_sizes(prepared)
-    if measures is None and sizes.max() > 1:
-        scores.pop(SINGLE_TRUTH_ONLY, None)
+    if measures is None:
+        for name in misleading_defaults(evaluator, prepared):
+            scores.pop(name, None)
     facts = {"weighted": sample_weight is not None, "known": known is not None}
     return Scores.signed(scores, evaluator, int((sizes == 0).sum()), **facts)

@@ -19,6 +19,7 @@ from sklearn_hier.evaluation.tally import map_results, negated
 from sklearn_hier.hierarchy import Hierarchy
 
 _SCALARS = (str, int, float, type(None))
+COUNTING = ("labels", "depth")  # these change what is counted, so they hold for all measures
 _BY_LABEL = ("node_weights", "train_counts", "heights")
 
 
@@ -87,8 +88,9 @@ class Request(NamedTuple):
 class Evaluator:
     """Measures, by name, as declared or as a suite, with their parameters checked.
 
-    Each of `params` goes to the measures that take it, and some measure must. Each of `offered`
-    goes to those that take it and have it from nowhere else. A name's parameters come first.
+    Each of `params` goes to the measures that take it, and some measure must; all must take those
+    that change what is counted. Each of `offered` goes to those that take it and have it from
+    nowhere else. A name's parameters come first.
     """
 
     def __init__(
@@ -107,6 +109,7 @@ class Evaluator:
         self.suite = measures.name if isinstance(measures, Suite) else None
         if isinstance(measures, Suite):
             parsed = measures.entries(self.shared)
+            _check_counted_alike(parsed, params)
             free = {
                 key: None
                 for x in parsed.values()
@@ -121,6 +124,7 @@ class Evaluator:
                 )
                 for each in measures
             }
+            _check_counted_alike(parsed, params)
             _check_taken(parsed, params)
         self.reader = Reader(*map(self.shared.get, READING))
         self._checked: dict[tuple[str, int, int], Any] = {}
@@ -180,6 +184,8 @@ class Evaluator:
             ready = parameter.checked(name, value)
             if name in ("labels", "exclude") and value is not None:
                 ready = self.reader.labels(value, name)
+            elif name == "classes":
+                ready = self.reader.classes
             elif name in _BY_LABEL and value is not None:
                 ready = self.reader.by_label(ready, name)
             self._checked[key] = ready, value
@@ -203,6 +209,7 @@ class Evaluator:
         outputs: Mapping[str, Any],
         sample_weight: Any = None,
         more: Iterable[str] = (),
+        levels: list[Any] | None = None,
     ) -> Batch:
         """Read a truth and, for the outputs that are taken and any `more`, each system's."""
         given = {key: x for key, x in outputs.items() if all(each is not None for each in x)}
@@ -225,6 +232,7 @@ class Evaluator:
             need_names=self.needs_hierarchy,
             flat=self._flat,
             ranks=ranks,
+            levels=levels,
         )
 
     def prepare(
@@ -271,6 +279,18 @@ class Evaluator:
         return settings
 
 
+def _check_counted_alike(parsed: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
+    """Refuse a keyword that would change what some measures count, and not the others."""
+    for key in COUNTING:
+        lacking = [name for name, entry in parsed.items() if key not in entry.measure.parameters]
+        if lacking and params.get(key) is not None:
+            raise ValueError(
+                f"{key!r} is not a parameter of {' or '.join(lacking)}, and it must hold for "
+                "every measure of a call. Score those apart, or put it in the names of the "
+                f'measures that take it, as in "flat_f1({key}=...)".'
+            )
+
+
 def _check_taken(parsed: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
     """Refuse a parameter that would have no effect."""
     for name, (measure, fixed, _) in parsed.items():
@@ -287,6 +307,11 @@ def _check_taken(parsed: Mapping[str, Entry], params: Mapping[str, Any]) -> None
 
 def _check_among(keys: Iterable[str], names: str, taken: Mapping[str, Any]) -> None:
     for key in (key for key in keys if key not in taken):
+        if key in ("measures", "metrics"):
+            raise ValueError(
+                f"{key!r} is not a parameter here. compare takes the measures as metrics=; "
+                "evaluate and Accumulator take them as measures=."
+            )
         if key in ("sample_weight", "known"):
             raise ValueError(
                 f"{key} differs from fold to fold and from batch to batch, so it is no "

@@ -12,6 +12,7 @@ from typing import Any
 
 from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
 from sklearn_hier._targets import _prepared
+from sklearn_hier._targets._chosen import chosen_columns, chosen_labels, chosen_nodes
 
 Step = Callable[..., Any]
 READING = ("hierarchy", "classes", "id2label")  # these say how all measures' labels are written
@@ -47,6 +48,10 @@ class Takes:
         steps, variants = (*self.steps, step), {**self.variants, **variants}
         return replace(self, steps=steps, variants=variants, checks=checks)
 
+    def checked_by(self, check: Step) -> Takes:
+        """The same steps, with one more check of the parameters."""
+        return replace(self, checks=(*self.checks, check))
+
     def inserted(self, place: int, step: Step, **changes: Any) -> Takes:
         """The same steps with one more among them."""
         return replace(self, steps=(*self.steps[:place], step, *self.steps[place:]), **changes)
@@ -58,10 +63,12 @@ _UNKNOWN_COUNTS = PARAMETERS["handle_unknown"]._replace(
 )
 LABELS = Takes("y_pred", (_prepared.labels_as_given,), {"handle_unknown": _UNKNOWN_COUNTS})
 NODES = Takes("y_pred", (_prepared.labels_in_hierarchy,), _HIERARCHY_NEEDED)
-SCORED_LABELS = Takes("y_score", (_prepared.scores_as_given,))
+CHOSEN_LABELS = LABELS.then(chosen_labels)
+SCORED_LABELS = Takes("y_score", (_prepared.scores_as_given, chosen_columns))
 SCORED_NODES = Takes("y_score", (_prepared.scores_in_hierarchy,), _HIERARCHY_NEEDED)
+CHOSEN_NODES = SCORED_NODES.then(chosen_nodes)
 BESIDE_KNOWN = Takes(
-    "y_score", (_prepared.scores_beside_known,), _HIERARCHY_NEEDED, also=("known",)
+    "y_score", (_prepared.scores_beside_known, chosen_nodes), _HIERARCHY_NEEDED, also=("known",)
 )
 RANKED_LABELS = replace(SCORED_LABELS, ranks=True)
 RANKED_NODES = replace(SCORED_NODES, ranks=True)

@@ -23,7 +23,7 @@ from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edge
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.hierarchy._icd import Icd10Titles, icd10_edges, plain_code
 from sklearn_hier.hierarchy._icd9 import icd9_line, icd9_parts
-from sklearn_hier.hierarchy._paths import as_path, path_layout, read_paths, split_delimited
+from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_layout, split_delimited
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -191,7 +191,8 @@ class Hierarchy:
         Parameters
         ----------
         rows : array, frame or nested lists
-            2-D, ragged, or 3-D for several paths a sample.
+            2-D, ragged, or 3-D for several paths a sample. Marks of a missing value at the end of
+            a row are padding; but "None", "NA" or "-" is a class if it always has real siblings.
 
         Returns
         -------
@@ -204,7 +205,7 @@ class Hierarchy:
         >>> Hierarchy.from_paths([["A", "Other"], ["B", "Other"]]).labels
         (('A',), ('B',), ('A', 'Other'), ('B', 'Other'))
         """
-        return of_path_nodes(read_paths(unwrap(rows).values)[0].names)
+        return of_path_nodes(declared_paths(unwrap(rows).values))
 
     @classmethod
     def from_delimited(cls, labels: Iterable[Any], sep: str = "/") -> Hierarchy:
@@ -213,7 +214,7 @@ class Hierarchy:
         Parameters
         ----------
         labels : iterable
-            Labels, or label sets.
+            Labels, or label sets. Marks of a missing value are padding, as in `from_paths`.
         sep : str, default="/"
             What stands between steps. Spaces around a step make no difference.
 
@@ -339,6 +340,11 @@ class Hierarchy:
     def is_paths(self) -> bool:
         """Whether the labels are paths, so that measures read their targets as paths."""
         return self._is_paths
+
+    @property
+    def is_icd(self) -> bool:
+        """Whether it holds ICD codes, which match in any case and with or without the dot."""
+        return self._is_icd
 
     @documented
     def parents(self, label: Label) -> tuple[Label, ...]:

@@ -14,9 +14,10 @@ from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, plain, 
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._build import Layout, check_depth, check_nodes
 from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.hierarchy._marks import Path, padding_marks, without_padding
 
-Path = tuple[str, ...]
 SEPARATORS = ("::", "->", ">", "/")
+_RARER_SEPARATORS = ("|", ";", "\\", "--", ".", ":")
 
 
 def separator_in(label: str, separators: Iterable[str] = SEPARATORS) -> str | None:
@@ -111,12 +112,20 @@ def path_layout(paths: Iterable[Path | None]) -> Layout:
     return Layout(names, Graph(indptr, np.concatenate(parents), offsets(sizes)), {})
 
 
+def declared_paths(rows: Any) -> list[Path]:
+    """The paths that rows of steps give to a hierarchy."""
+    paths = list(filter(None, read_paths(rows)[0].names))
+    marks = padding_marks(paths)
+    return [without_padding(path, marks) for path in paths] if marks else paths
+
+
 def split_delimited(labels: Iterable[Any], sep: str) -> tuple[set[Path], dict[Label, Label]]:
     """The paths in delimited labels, and the spellings that differ from a path's plain one."""
     if isinstance(labels, str) or not sep:
         raise HierarchyError("Give a list of labels and a separator: (['A/a', 'A/b'], sep='/').")
     rows = (row if isinstance(row, ROW_TYPES) else [row] for row in as_list(labels))
-    paths, spellings = set(), {}
+    paths = set()
+    spelt: dict[str, Path] = {}
     for label in map(plain, dict.fromkeys(itertools.chain.from_iterable(rows))):
         if label is None:
             continue
@@ -131,13 +140,28 @@ def split_delimited(labels: Iterable[Any], sep: str) -> tuple[set[Path], dict[La
                 raise HierarchyError(f"The label {label!r} has an empty step; fill or remove it.")
             if path:
                 typed = sep.join(parts[:count])
-                spellings[typed] = spellings[typed.strip()] = sep.join(path)
+                spelt[typed] = spelt[typed.strip()] = path
         paths.add(path)
-    if max(map(len, paths), default=0) == 1:
-        for step in itertools.chain.from_iterable(sorted(paths)):
-            if other := separator_in(step, (*SEPARATORS, "|", ";", "\\", "--", ".", ":")):
-                raise HierarchyError(
-                    f"No label has the separator {sep!r}, but {step!r} has {other!r}. Pass that "
-                    "separator; or, if all classes are top-level, use Hierarchy([], nodes=labels)."
-                )
-    return paths, {typed: name for typed, name in spellings.items() if typed != name}
+    _check_separator(paths, sep)
+    if marks := padding_marks(paths):
+        # A label of marks alone has nothing to stand for, so it stays a class.
+        paths = {without_padding(path, marks) or path[:1] for path in paths}
+        spelt = {typed: without_padding(path, marks) or path[:1] for typed, path in spelt.items()}
+    names = {typed: sep.join(path) for typed, path in spelt.items()}
+    return paths, {typed: name for typed, name in names.items() if typed != name}
+
+
+def _check_separator(paths: set[Path], sep: str) -> None:
+    """Refuse a separator if another is in at least twice as many labels."""
+    n_split = sum(len(path) > 1 for path in paths)
+    if 2 * n_split > len(paths):
+        return
+    for other in (*SEPARATORS, *_RARER_SEPARATORS):
+        having = [path for path in paths if any(other in step[1:-1] for step in path)]
+        if having and len(having) >= 2 * n_split:
+            found = f"Only {n_split:,} of {len(paths):,} labels have" if n_split else "No label has"
+            raise HierarchyError(
+                f"{found} the separator {sep!r}, but {sep.join(min(having))!r} has {other!r}. "
+                "Pass that separator; or, if it is a part of the names, give the classes and "
+                "their edges to Hierarchy(edges, nodes=labels)."
+            )

@@ -10,6 +10,7 @@ import numpy as np
 
 from sklearn_hier._arrays import first_of_runs, row_lengths
 from sklearn_hier._targets import ScoredNodes
+from sklearn_hier._targets._thresholds import in_precision
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, refuse_if_zero
 from sklearn_hier.metrics._reduce import harmonic_mean
 from sklearn_hier.metrics._score_blocks import ScoreBlocks
@@ -40,7 +41,7 @@ class Curve(NamedTuple):
 
 class Swept(NamedTuple):
     curve: Tally
-    targets: np.ndarray  # marks the samples that have a true label
+    targets: np.ndarray  # marks the samples that are scored
     nothing_left: np.ndarray  # and those of them of which all was known
 
 
@@ -61,6 +62,17 @@ def _turning_points(systems: list[ScoreBlocks], labelled: np.ndarray, norm: str)
     return np.unique(np.concatenate(points))
 
 
+def targets(data: ScoredNodes, node_weight: np.ndarray) -> np.ndarray:
+    """Marks the samples that are scored: those with a true label.
+
+    With known or chosen terms, as in CAFA-evaluator-PK, it must bring in a node that counts.
+    """
+    if data.known is None and data.chosen is None:
+        return row_lengths(data.true) > 0
+    blocks = data.hierarchy.graph.closed(data.true, include_root=True)
+    return np.concatenate([true @ node_weight > 0 for (true,) in blocks])
+
+
 def swept(
     data: ScoredNodes,
     counted: np.ndarray,
@@ -70,12 +82,16 @@ def swept(
     node_weight: np.ndarray,
 ) -> Swept:
     """The tally of the whole curve. Sweeps of the same `counted` nodes share their scores."""
-    labelled, systems = row_lengths(data.true) > 0, ScoreBlocks.of_all(data, counted, propagate)
+    labelled, systems = targets(data, node_weight), ScoreBlocks.of_all(data, counted, propagate)
+    blocks, left = systems[data.place], labelled
     if thresholds is None:
-        thresholds = data.once(
-            (id(systems), norm), partial(_turning_points, systems, labelled, norm)
-        )
-    sweep, blocks, left = Sweep(thresholds, node_weight, counted), systems[data.place], labelled
+        key = id(systems), norm, labelled.tobytes()
+        thresholds = met = data.once(key, partial(_turning_points, systems, labelled, norm))
+    elif isinstance(thresholds, range):
+        met = thresholds
+    else:
+        met = in_precision(thresholds, blocks.scores.dtype).astype(float)
+    sweep = Sweep(met, node_weight, counted)
     if data.known is not None:
         sides = data.hierarchy.graph.closed(data.true, data.known, include_root=True)
         left = np.concatenate([(true > known) @ node_weight > 0 for true, known in sides])

@@ -10,11 +10,12 @@ import numpy as np
 import scipy
 
 from sklearn_hier import _limits
-from sklearn_hier._arrays import row_lengths, row_offsets
+from sklearn_hier._arrays import row_offsets
 from sklearn_hier._targets._prepared import NodeScores, ScoredNodes
-from sklearn_hier._targets._scores import ScoreTable, passing
+from sklearn_hier._targets._scores import ScoreTable
+from sklearn_hier._targets._thresholds import in_precision, passing
 from sklearn_hier.evaluation.tally import Deferred, Tally, divide
-from sklearn_hier.metrics._curve import Curve, curve_of, swept
+from sklearn_hier.metrics._curve import Curve, curve_of, swept, targets
 from sklearn_hier.metrics._score_blocks import ScoreBlocks
 
 Loss = Callable[[Curve], Any]
@@ -88,10 +89,10 @@ class CurveSearch:
         if cut not in self._tried:
             given, thresholds = self._blocks(self.data), self.thresholds
             if thresholds is not None:
+                thresholds = in_precision(thresholds, given.scores.dtype)
                 thresholds = thresholds[max(np.searchsorted(thresholds, cut, "right") - 1, 0) :]
-            rows, columns, scores = passing(
-                given.scores, cut if thresholds is None else thresholds[0]
-            )
+            lowest = cut if thresholds is None else thresholds[0]
+            rows, columns, scores = passing(given.scores, max(lowest, given.floor))
             if thresholds is None:
                 thresholds, places = np.unique(scores, return_inverse=True)
             else:
@@ -119,7 +120,7 @@ class CurveSearch:
 
     def _at_best(self, blocks: ScoreBlocks, weights: np.ndarray | None) -> Curve:
         """A point that no lower threshold beats: all true nodes, and no more wrong ones."""
-        labelled = row_lengths(blocks.true) > 0
+        labelled = targets(self.data, self.node_weight)
         true, wrong = np.zeros((2, len(labelled)))
         for scored, hits, pairs in blocks:
             amounts = self.node_weight[scored.nodes]

@@ -19,6 +19,7 @@ from sklearn_hier._arrays import (
     sorted_rows,
 )
 from sklearn_hier._targets import Rankings, ScoredColumns, ScoreTable
+from sklearn_hier.evaluation import RANKED_LABELS
 from sklearn_hier.evaluation.tally import divide
 
 Discount = Callable[[np.ndarray], np.ndarray]  # the weight of each place, counted from 1
@@ -74,7 +75,7 @@ def _logarithmic(places: np.ndarray) -> np.ndarray:
 
 
 class Standing(NamedTuple):
-    """For each entry of the truth. One without a column, or without an answer, has no tie."""
+    """For each entry of the truth. One that its row does not list has no tie."""
 
     data: ScoredColumns
     scores: np.ndarray
@@ -82,35 +83,37 @@ class Standing(NamedTuple):
     tied: np.ndarray
 
     def hits(self, gains: np.ndarray | None = None) -> Hits:
-        """What a list leaves out is not ranked."""
         indptr = self.data.true.indptr
         gains = np.ones(len(self.tied)) if gains is None else gains
-        kept = (self.tied > 0) & ((self.scores > -np.inf) | (not self.data.table.listed))
+        kept = self.tied > 0
         ranked = (x[kept] for x in (row_numbers(indptr), self.above, self.tied, gains))
         return Hits._make([*ranked, indptr, gains])
 
 
-def scores_at(table: ScoreTable, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The scores in some cells; a column of -1 has none."""
-    matrix = table.matrix
-    if isinstance(matrix, np.ndarray):
-        values, lacking = matrix[rows, columns], columns < 0
+def scores_at(
+    table: ScoreTable, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scores in some cells, and which are listed. The others, as in column -1, have -inf."""
+    matrix, is_listed = table.matrix, columns >= 0
+    values = np.full(len(rows), -np.inf, matrix.dtype)
+    if table.is_dense:
+        values[is_listed] = matrix[rows[is_listed], columns[is_listed]]
     else:
         places = places_among(entry_keys(matrix), rows * matrix.shape[1] + columns)
-        values = matrix.data[places] if matrix.nnz else np.zeros(len(rows), matrix.dtype)
-        lacking = (places < 0) | (columns < 0)
-    if lacking.any():
-        values[lacking] = table.absent
-    return values
+        is_listed &= places >= 0
+        values[is_listed] = matrix.data[places[is_listed]]
+    if table.unanswered is not None:
+        is_listed &= ~table.unanswered[rows]
+    return values, is_listed
 
 
 def standing(data: ScoredColumns) -> Standing:
     """Rank each sample's true labels among its scores, a block of rows at a time."""
     table, indptr = data.table, data.true.indptr
-    rows, columns, width = row_numbers(indptr), data.true_columns(), table.matrix.shape[1]
-    values, counts = scores_at(table, rows, columns), np.zeros((2, len(rows)), dtype=np.int64)
-    is_dense = isinstance(table.matrix, np.ndarray)
-    stored = np.full(table.size, width) if is_dense else row_lengths(table.matrix)
+    rows, is_dense = row_numbers(indptr), table.is_dense
+    values, is_listed = scores_at(table, rows, data.true_columns())
+    counts = np.zeros((2, len(rows)), dtype=np.int64)
+    stored = np.full(*table.matrix.shape) if is_dense else row_lengths(table.matrix)
     for block in row_blocks(1 + np.diff(indptr) + stored // 4):
         part, span = table.matrix[block], slice(indptr[block.start], indptr[block.stop])
         bounds = offsets(stored[block])
@@ -118,7 +121,7 @@ def standing(data: ScoredColumns) -> Standing:
         for count, test in zip(counts, (np.greater, np.greater_equal)):
             within = rows[span] - block.start
             count[span] = count_reaching(ordered, bounds, within, values[span], test)
-            if not is_dense:
-                count[span] += test(table.absent, values[span]) * (width - stored[rows[span]])
-    ranked = columns >= 0 if table.unanswered is None else (columns >= 0) & ~table.unanswered[rows]
-    return Standing(data, values, counts[0], (counts[1] - counts[0]) * ranked)
+    return Standing(data, values, counts[0], (counts[1] - counts[0]) * is_listed)
+
+
+STANDING = RANKED_LABELS.then(standing)

@@ -56,7 +56,7 @@ def node_scores(
             given = scores[block]
             part = keep_values(given, given.data > 0).astype(float)
         else:
-            values = as_dense(scores[block])
+            values = as_dense(scores[block], -np.inf)
             part = _stored(values, values > floor, np.arange(len(nodes)), len(nodes))
         result = (
             (part @ targets).sorted_indices() if propagate == "sum" else _greatest(part, targets)
@@ -149,8 +149,9 @@ class DenseSpread:
     def tables(self, scores: Any, blocks: float) -> Iterator[tuple[slice, np.ndarray]]:
         """Runs of samples, and their scores with a row for each reached node."""
         costs = np.full(scores.shape[0], len(self.reached) + len(self.places) + 1)
+        absent = -np.inf if self.below is None else 0.0  # what changes no maximum, or no sum
         for block in row_blocks(costs, blocks):
-            yield block, self._spread(as_dense(scores[block]).T)
+            yield block, self._spread(as_dense(scores[block], absent).T)
 
     def _spread(self, given: np.ndarray) -> np.ndarray:
         if self.below is not None:

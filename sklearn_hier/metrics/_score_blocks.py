@@ -49,7 +49,7 @@ class ScoreBlocks:
     ) -> None:
         self.true, self.graph = data.true, data.hierarchy.graph
         table, self.nodes = data.systems[place]
-        self.scores, self.known = table.filled(), data.known
+        self.scores, self.known = table.matrix, data.known
         self.counted, self.propagate = counted, propagate
         self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
         self.is_dense = data.known is None and is_spread_densely(self.scores, propagate, self.floor)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from sklearn_hier._arrays import row_lengths
 from sklearn_hier._targets import LabelSets
-from sklearn_hier.evaluation import LABELS, measure
+from sklearn_hier.evaluation import CHOSEN_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 
 
-@measure("any_correct", LABELS)
+@measure("any_correct", CHOSEN_LABELS)
 def any_correct_score(data: LabelSets) -> Tally:
     """The share of samples for which some candidate is a true label.
 

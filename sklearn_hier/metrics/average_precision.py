@@ -10,7 +10,7 @@ import numpy as np
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import ScoredNodes
-from sklearn_hier.evaluation import SCORED_NODES, measure
+from sklearn_hier.evaluation import CHOSEN_NODES, measure
 from sklearn_hier.evaluation.tally import (
     Piece,
     Streamed,
@@ -23,12 +23,14 @@ from sklearn_hier.evaluation.tally import (
 from sklearn_hier.metrics._reduce import in_label_order
 from sklearn_hier.metrics._score_blocks import ScoreBlocks
 from sklearn_hier.metrics._slots import Slots
+from sklearn_hier.metrics.hierarchical import check_root
 
 _NOTHING = "No sample has a true class that counts, so there is nothing to rank."
 _AVERAGE = PARAMETERS["average"]._replace(
     text="Samples and classes with no true pair are left out. None gives a value for each class "
     "in the truth, in sorted label order."
 )
+_NODES = CHOSEN_NODES.checked_by(check_root)
 
 
 def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
@@ -65,7 +67,7 @@ def _precisions(slots: Slots, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarra
     return divide(slots.by_group(gains), support, 0), support
 
 
-@measure("hierarchical_average_precision", SCORED_NODES, summable=lambda: False, average=_AVERAGE)
+@measure("hierarchical_average_precision", _NODES, summable=lambda: False, average=_AVERAGE)
 def hierarchical_average_precision_score(
     data: ScoredNodes,
     *,
@@ -76,7 +78,7 @@ def hierarchical_average_precision_score(
 ) -> Tally:
     """The area under the precision-recall curve of all (sample, node) pairs.
 
-    A node with no scored class at or below it scores 0, or ranks last if some scores are negative.
+    A node with no scored class at or below it ranks last, beside the zeros if no score is negative.
 
     Returns
     -------
@@ -99,6 +101,7 @@ def hierarchical_average_precision_score(
     """
     counted, excluded = np.ones(data.true.shape[1], dtype=bool), data.hierarchy.nodes(exclude or [])
     counted[0], counted[excluded[excluded >= 0]] = include_root, False
+    counted = data.among_chosen(counted)
     systems = ScoreBlocks.of_all(data, counted, propagate)
     slots = data.once(
         (id(systems), average),

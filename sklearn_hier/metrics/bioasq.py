@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sklearn_hier._targets import LabelSets
-from sklearn_hier.evaluation import LABELS, function
+from sklearn_hier.evaluation import CHOSEN_LABELS, function
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
 from sklearn_hier.metrics._reduce import PARTS, Averages, scores_of, split_counts
 from sklearn_hier.metrics.flat import given_sets
@@ -21,7 +21,7 @@ def _macro(part: str, sums: np.ndarray) -> np.ndarray:
     return divide((scores_of(counts)[part] * counted).sum(axis=-1), counted.sum(axis=-1), 0)
 
 
-@function(LABELS)
+@function(CHOSEN_LABELS)
 def bioasq_flat_scores(data: LabelSets) -> dict[str, Tally]:
     """Jaccard accuracy, and example-based (Eb), macro (Ma) and micro (Mi) P, R and F.
 

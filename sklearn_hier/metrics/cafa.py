@@ -45,7 +45,7 @@ def _both_curves(
     hierarchy, graph = data.hierarchy, data.hierarchy.graph
     if thresholds is None:
         data.systems[data.place].table.check_probabilities("CAFA's thresholds are 0.01 to 0.99")
-    counted = np.arange(graph.size) >= (hierarchy.root is None)
+    counted = data.among_chosen(np.arange(graph.size) >= (hierarchy.root is None))
     is_orphan = graph.level <= (hierarchy.root is None)
     sweep = partial(
         swept, data, counted, GRID if thresholds is None else thresholds, propagate, norm

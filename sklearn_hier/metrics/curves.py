@@ -12,6 +12,7 @@ from sklearn_hier.evaluation import BESIDE_KNOWN, function, measure
 from sklearn_hier.evaluation.tally import Tally, negated
 from sklearn_hier.metrics._curve import Curve
 from sklearn_hier.metrics._curve_search import CurveSearch
+from sklearn_hier.metrics.hierarchical import check_root
 
 
 def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> np.ndarray:
@@ -39,7 +40,7 @@ def _swept(
 ) -> CurveSearch:
     node_weight = _weight_of_nodes(data, node_weights)
     node_weight[0] *= include_root
-    return CurveSearch(data, thresholds, propagate, norm, node_weight)
+    return CurveSearch(data, thresholds, propagate, norm, data.among_chosen(node_weight))
 
 
 def _least_negated_f(curve: Curve) -> np.ndarray:
@@ -55,7 +56,7 @@ def _has_fixed_levels(*, thresholds: np.ndarray | None) -> bool:
     return thresholds is not None and thresholds[0] > 0
 
 
-CURVE = BESIDE_KNOWN.then(_swept)
+CURVE = BESIDE_KNOWN.then(_swept, check_root)
 
 
 @function(CURVE)

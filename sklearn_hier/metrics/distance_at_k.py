@@ -8,7 +8,6 @@ import numpy as np
 
 from sklearn_hier._arrays import (
     Entries,
-    as_dense,
     first_of_runs,
     row_blocks,
     row_lengths,
@@ -25,27 +24,23 @@ from sklearn_hier.metrics.top_k import K
 
 def _best(table: ScoreTable, k: int) -> Iterator[Entries]:
     """Each row's `k` best cells, and all that tie with the last of them."""
-    matrix, left = table.matrix, np.arange(table.size)
-    if not isinstance(matrix, np.ndarray):
+    matrix = table.matrix
+    if not table.is_dense:
         rows = row_numbers(matrix.indptr)
-        enough = np.bincount(rows, matrix.data > table.absent, table.size) >= k
-        least = np.full(table.size, np.inf)
-        least[enough] = sorted_rows(matrix.data, matrix.indptr)[matrix.indptr[1:][enough] - k]
-        kept = enough[rows] & (matrix.data >= least[rows])
+        least = sorted_rows(matrix.data, matrix.indptr)[matrix.indptr[1:] - k]
+        kept = matrix.data >= least[rows]
         yield Entries(rows[kept], matrix.indices[kept], matrix.data[kept])
-        left = left[~enough]
-    for block in row_blocks(np.full(len(left), matrix.shape[1] // 4 + 1)):
-        part = as_dense(
-            matrix[left[block]], 0.0 if isinstance(matrix, np.ndarray) else table.absent
-        )
+        return
+    for block in row_blocks(np.full(table.size, matrix.shape[1] // 4 + 1)):
+        part = matrix[block]
         rows, columns = np.nonzero(part >= np.partition(part, -k, axis=1)[:, [-k]])
-        yield Entries(left[block][rows], columns, part[rows, columns])
+        yield Entries(rows + block.start, columns, part[rows, columns])
 
 
 def _places(data: ScoredNodes, table: ScoreTable, k: int) -> int:
     """`k`, or all the classes if there are fewer. Every sample must rank that many."""
     width, graph = table.matrix.shape[1], data.hierarchy.graph
-    lengths = row_lengths(table.matrix) if table.listed else np.full(table.size, width)
+    lengths = np.full(table.size, width) if table.is_dense else row_lengths(table.matrix)
     lengths = lengths if table.unanswered is None else lengths * ~table.unanswered
     places = min(k, max(width, (graph.height == 0).sum() if table.listed else 1))
     for row in np.flatnonzero(lengths < places)[:1]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from sklearn_hier._arrays import row_lengths
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import LabelSets
-from sklearn_hier.evaluation import LABELS, measure
+from sklearn_hier.evaluation import CHOSEN_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import counted_mean
 
 _EMPTY_TRUTH = PARAMETERS["empty_truth"]._replace(default="count")
 
 
-@measure("exact_match", LABELS, empty_truth=_EMPTY_TRUTH)
+@measure("exact_match", CHOSEN_LABELS, empty_truth=_EMPTY_TRUTH)
 def exact_match_score(data: LabelSets, *, empty_truth: str) -> Tally:
     """The share of samples whose predicted labels are exactly the true ones.
 

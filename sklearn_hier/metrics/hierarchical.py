@@ -23,14 +23,14 @@ def _closed_sets(data: LabelSets, *, include_root: bool, labels: list[Label] | N
     return sets
 
 
-def _check_root(*, hierarchy: Any, include_root: bool, labels: list[Label] | None) -> None:
+def check_root(*, hierarchy: Any, include_root: bool, labels: list[Label] | None) -> None:
     if not include_root and getattr(hierarchy, "root", None) in (labels or ()):
         raise ValueError(
             f"labels has the root, {hierarchy.root!r}. Remove it, or pass include_root=True."
         )
 
 
-CLOSED = NODES.then(_closed_sets, _check_root)
+CLOSED = NODES.then(_closed_sets, check_root)
 HIERARCHICAL = CLOSED.then(Averages)
 
 

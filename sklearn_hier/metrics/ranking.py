@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from sklearn_hier._arrays import count_reaching, row_numbers, row_offsets, sorted_rows
-from sklearn_hier.evaluation import SCORED_LABELS, measure
+from sklearn_hier.evaluation import measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
-from sklearn_hier.metrics._hits import Standing, standing
+from sklearn_hier.metrics._hits import STANDING, Standing
 from sklearn_hier.metrics.retrieval import geometric_tally
 
 _NOTHING = "No sample has a true label, so there is nothing to rank."
@@ -23,15 +23,15 @@ def _average_precisions(places: Standing) -> np.ndarray:
     return divide(np.bincount(rows, precisions, len(n_true)), n_true, np.nan)
 
 
-PRECISIONS = SCORED_LABELS.then(standing).then(_average_precisions)
+PRECISIONS = STANDING.then(_average_precisions)
 
 
 @measure("map", PRECISIONS)
 def label_map_score(precisions: np.ndarray) -> Tally:
     """Mean average precision of each sample's labels, ranked by score.
 
-    Tied scores enter together, as in scikit-learn. A true label without a column is relevant and
-    never retrieved. A sample without a true label is left out.
+    Tied scores enter together, as in scikit-learn. A true label that its row does not list is
+    never retrieved. A sample without a true label is left out. Ranked lists will do for scores.
 
     Returns
     -------

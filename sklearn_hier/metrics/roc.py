@@ -8,25 +8,37 @@ from functools import partial
 import numpy as np
 
 from sklearn_hier._arrays import Entries, matrix_blocks, row_blocks, row_numbers
+from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Paired, ScoredColumns
+from sklearn_hier._targets._chosen import chosen_columns
 from sklearn_hier._targets._prepared import scores_as_given
+from sklearn_hier._targets._thresholds import stored_scores
 from sklearn_hier.evaluation import Takes, measure
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, summed
 from sklearn_hier.metrics._hits import scores_at
 from sklearn_hier.metrics._slots import Slots
 
 _AVERAGE = choice(
-    ("macro", "micro"),
-    "The mean over the classes that some samples have and some lack, or all cells pooled.",
+    ("macro", "micro", "weighted"),
+    "The mean over the classes that some samples have and some lack, all cells pooled, or that "
+    "mean weighted by each class's true samples.",
 )
 # The third part of the statistics has these sums.
 _SAMPLES, _CELLS, _ABSENT_IS_ZERO = range(3)
 
 
+def _absent(data: ScoredColumns) -> float:
+    """The score of a cell that has none: the lowest there can be."""
+    return -np.inf if stored_scores(data.table.matrix).min(initial=0) < 0 else 0.0
+
+
 def _true_pairs(data: ScoredColumns) -> Entries:
     rows = row_numbers(data.true.indptr)
-    return Entries(rows, data.true.indices, scores_at(data.table, rows, data.true_columns()))
+    scores, is_listed = scores_at(data.table, rows, data.true_columns())
+    if not is_listed.all():
+        scores[~is_listed] = _absent(data)
+    return Entries(rows, data.true.indices, scores)
 
 
 def _stored_pairs(data: ScoredColumns) -> Iterator[Entries]:
@@ -45,11 +57,10 @@ def _stored_pairs(data: ScoredColumns) -> Iterator[Entries]:
 def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
     """The true cells and the stored cells in each slot; and what says how many are absent."""
     matrix, rows = data.table.matrix, np.arange(data.table.size)
-    width = len(np.union1d(data.codes, data.true.indices))
 
     def few() -> Iterator[Piece]:
         yield slots.piece(0, _true_pairs(data))
-        for place, value in enumerate((1.0, width, data.table.absent == 0)):
+        for place, value in enumerate((1.0, data.n_labels, _absent(data) == 0)):
             yield Piece(2, rows, np.full_like(rows, place), float(value))
 
     def pieces() -> Iterator[Piece]:
@@ -63,8 +74,8 @@ def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
         sums[1] = slots.counted((data.codes[block], table[block]) for block in blocks)
         return sums
 
-    quick = by_sorting if isinstance(matrix, np.ndarray) else None
-    return Streamed(pieces, (3, len(slots)), None, slots.average == "macro", quick)
+    quick = by_sorting if data.table.is_dense else None
+    return Streamed(pieces, (3, len(slots)), None, slots.average != "micro", quick)
 
 
 def _area(slots: Slots, sums: np.ndarray) -> np.ndarray:
@@ -78,7 +89,8 @@ def _area(slots: Slots, sums: np.ndarray) -> np.ndarray:
     n_true = slots.by_group(true)
     counted = (n_true > 0) & (total - n_true > 1e-9 * total)
     areas = divide(beaten, n_true * (total - n_true) * counted, 0)
-    return divide(areas.sum(axis=-1), counted.sum(axis=-1), np.nan)
+    shares = n_true * counted if slots.average == "weighted" else counted
+    return divide((areas * shares).sum(axis=-1), shares.sum(axis=-1), np.nan)
 
 
 def _check_defined(slots: Slots, sums: np.ndarray) -> None:
@@ -87,15 +99,16 @@ def _check_defined(slots: Slots, sums: np.ndarray) -> None:
 
 
 @measure("roc_auc", Takes("y_score"), summable=lambda: False, average=_AVERAGE)
-def label_roc_auc_score(system: Paired, *, average: str) -> Tally:
+def label_roc_auc_score(system: Paired, *, average: str, labels: list[Label] | None) -> Tally:
     """The chance that a true (sample, label) cell outscores a false one. A tie counts a half.
 
-    A true label without a column scores 0 throughout, or ranks last if some scores are negative.
+    A cell without a score ranks last, beside the zeros if no score is negative.
 
     Returns
     -------
     float
-        From 0 to 1. The scorers are ``roc_auc_macro`` and ``roc_auc_micro``.
+        From 0 to 1. The scorers are ``roc_auc_macro``, ``roc_auc_micro`` and
+        ``roc_auc_weighted``.
 
     See Also
     --------
@@ -108,7 +121,14 @@ def label_roc_auc_score(system: Paired, *, average: str) -> Tally:
     0.75
     """
     truth = system.truth
-    others = (scores_as_given(Paired(truth, place)) for place in range(len(truth.systems)))
-    slots = truth.once(("roc", average), lambda: Slots(map(_true_pairs, others), average, True))
-    statistics = _statistics(scores_as_given(system), slots)
+
+    def scores_of(place: int) -> ScoredColumns:
+        return chosen_columns(scores_as_given(Paired(truth, place)), labels=labels)
+
+    def slots_of_all() -> Slots:
+        pairs = (_true_pairs(scores_of(place)) for place in range(len(truth.systems)))
+        return Slots(pairs, average, True)
+
+    slots = truth.once(("roc", average, None if labels is None else tuple(labels)), slots_of_all)
+    statistics = _statistics(scores_of(system.place), slots)
     return Tally(statistics, partial(_area, slots), partial(_check_defined, slots))

@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._arrays import in_rows, keep_entries, row_lengths
+from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets, Paired, ScoredColumns
 from sklearn_hier._targets._prepared import labels_as_given
-from sklearn_hier._targets._scores import label_sets
-from sklearn_hier.evaluation import NODES, Entry, Measure, Takes, parse_name, suite
+from sklearn_hier._targets._thresholds import label_sets_above
+from sklearn_hier.evaluation import CHOSEN_LABELS, NODES, Entry, Measure, Takes, parse_name, suite
 from sklearn_hier.evaluation.tally import Tally, sum_tally
 from sklearn_hier.metrics import cafa as official
-from sklearn_hier.metrics._reduce import Averages, NodeSets
+from sklearn_hier.metrics._hits import STANDING, Standing
+from sklearn_hier.metrics._reduce import Averages, NodeSets, counted_mean
 from sklearn_hier.metrics.bioasq import FIGURES as FLAT_FIGURES
 from sklearn_hier.metrics.bioasq import bioasq_flat_scores
 from sklearn_hier.metrics.constrained import constrained_sets
@@ -25,6 +27,7 @@ from sklearn_hier.metrics.distance import GAPS, accuracy, heights_are_fixed, sev
 from sklearn_hier.metrics.distance_at_k import BEST_GAPS
 from sklearn_hier.metrics.hemkit import FIGURES as HEMKIT_FIGURES
 from sklearn_hier.metrics.hemkit import hemkit_scores
+from sklearn_hier.metrics.top_k import K
 
 Entries = dict[str, Entry]
 Outputs = Collection[str]
@@ -52,8 +55,8 @@ def _above(system: Paired, *, threshold: float | None) -> Paired:
     """The labels that score above the threshold."""
     if threshold is None:
         system.output.check_probabilities("Without a threshold, labels above 0.5 are predicted")
-    least = np.nextafter(0.5 if threshold is None else threshold, np.inf)
-    return Paired(system.truth, system.place, label_sets(system.output, least))
+    labels = label_sets_above(system.output, 0.5 if threshold is None else threshold)
+    return Paired(system.truth, system.place, labels)
 
 
 def _of_labels(outputs: Outputs, **entries: Entry) -> Entries:
@@ -67,21 +70,39 @@ def _areas() -> Entries:
     return {f"{average}_auc": _named(f"roc_auc_{average}") for average in ("micro", "macro")}
 
 
-def _every_label(system: Paired) -> NodeSets:
-    """The sets as given, over all labels that the truth or this system names."""
+def _every_label(system: Paired, *, labels: list[Label] | None, classes: Any) -> NodeSets:
+    """The sets as given, over `labels`, or all that the truth, this system or `classes` names."""
     data, batch = labels_as_given(system, depth=None, handle_unknown="error"), system.truth.batch
-    sides = [batch.true, *(systems[system.place] for systems in batch.outputs.values())]
-    names = [x for x in dict.fromkeys(itertools.chain(*(x.names for x in sides))) if x is not None]
-    spelt = (x if code < 0 else data.names[code] for x, code in zip(names, data.find(names)))
-    return NodeSets.chosen(lambda: [(data.true, data.pred)], data, list(dict.fromkeys(spelt)))
+    if labels is None:
+        sides = [batch.true, *(systems[system.place] for systems in batch.outputs.values())]
+        named = itertools.chain(*(side.names for side in sides), classes or ())
+        names = [name for name in dict.fromkeys(named) if name is not None]
+        spelt = (x if code < 0 else data.names[code] for x, code in zip(names, data.find(names)))
+        labels = list(dict.fromkeys(spelt))
+    return NodeSets.chosen(lambda: [(data.true, data.pred)], data, labels)
+
+
+def _precision_among_codes(places: Standing, *, k: int) -> Tally:
+    """Precision at k, divided by the number of codes if there are fewer than k."""
+    hits = places.hits()
+    return counted_mean(hits.gained(k) / np.clip(places.data.n_labels, 1, k), hits.n_true, "count")
 
 
 @suite
 def caml(outputs: Outputs, params: Params) -> Entries:
     every_code = Takes("y_pred", (_every_label,))
     micro, macro = _f1(every_code, "micro"), _f1(every_code, "macro", Averages.f1_of_means)
-    best = {f"precision@{k}": _named(f"precision@{k}", empty_truth="count") for k in _CODING_CUTS}
-    return _of_labels(outputs, micro_f1=micro, macro_f1=macro) | _areas() | best
+    of_labels = _of_labels(outputs, micro_f1=micro, macro_f1=macro)
+    if "y_score" not in outputs:
+        return of_labels
+    precision = Measure("precision", STANDING.then(_precision_among_codes, k=K), summable=_never)
+    best = {f"precision@{k}": Entry(precision, {"k": k}) for k in _CODING_CUTS}
+    return of_labels | _areas() | best
+
+
+def _never() -> bool:
+    """For statistics that depend on which codes all the samples have."""
+    return False
 
 
 def _true_codes_only(data: Any) -> LabelSets | ScoredColumns:
@@ -94,25 +115,39 @@ def _true_codes_only(data: Any) -> LabelSets | ScoredColumns:
     return data._replace(pred=keep_entries(pred, occurs[pred.indices]))
 
 
+def _sets_of_true_codes(data: LabelSets) -> NodeSets:
+    return NodeSets(lambda: [(data.true, data.pred)], data.names)
+
+
+_TRUE_CODES = CHOSEN_LABELS.then(_sets_of_true_codes)
+
+
 @suite
 def mimic(outputs: Outputs, params: Params) -> Entries:
-    def filtered(name: str) -> Entry:
-        entry = _named(name)
+    def filtered(entry: Entry) -> Entry:
+        """Its first two steps prepare the data, and choose `labels`."""
         skip = {"empty_truth": "skip"} if "empty_truth" in entry.measure.parameters else {}
-        whole = replace(entry.measure, summable=lambda: False)
-        return _with_step(Entry(whole, {**entry.fixed, **skip}), 1, _true_codes_only)
+        whole = replace(entry.measure, summable=_never)
+        return _with_step(Entry(whole, {**entry.fixed, **skip}), 2, _true_codes_only)
 
-    ranked = [*(f"precision@{k}" for k in _CODING_CUTS), "r_precision", "map"]
-    return (
-        _of_labels(outputs, micro_f1=filtered("flat_f1_micro"), macro_f1=filtered("flat_f1_macro"))
-        | _areas()
-        | {name: filtered(name) for name in ranked}
-        | _of_labels(outputs, exact_match=filtered("exact_match"))
-    )
+    micro, macro = filtered(_f1(_TRUE_CODES, "micro")), filtered(_f1(_TRUE_CODES, "macro"))
+    entries = _of_labels(outputs, micro_f1=micro, macro_f1=macro)
+    if "y_score" in outputs:
+        ranked = [*(f"precision@{k}" for k in _CODING_CUTS), "r_precision", "map"]
+        entries |= _areas() | {name: filtered(_named(name)) for name in ranked}
+    return entries | _of_labels(outputs, exact_match=filtered(_named("exact_match")))
 
 
-def _every_node(constrained: bool, data: LabelSets) -> NodeSets:
-    sets = constrained_sets(data, labels=list(data.names[1:]))
+def _every_node(
+    constrained: bool, data: LabelSets, *, labels: list[Label] | None, depth: int | None
+) -> NodeSets:
+    if labels is None and depth is None:
+        labels = list(data.names[1:])
+    elif labels is None:
+        graph = data.hierarchy.graph
+        reachable = graph.ancestors()[np.flatnonzero(graph.depth <= depth)].indices
+        labels = list(data.hierarchy.named(np.unique(reachable)))
+    sets = constrained_sets(data, labels=labels)
     if constrained:
         return sets
     return NodeSets(lambda: (block[1:] for block in sets.blocks()), sets.names, fixed=True)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from sklearn_hier._labels import Label, listed
 from sklearn_hier._parameters import PARAMETERS, REQUIRED
-from sklearn_hier.evaluation import RANKED_LABELS, measure
-from sklearn_hier.evaluation.tally import Tally, divide, ratio_tally
-from sklearn_hier.metrics._hits import Hits, Standing, standing
+from sklearn_hier.evaluation import measure
+from sklearn_hier.evaluation.tally import Tally, dense, divide, ratio_tally, refuse_if_zero
+from sklearn_hier.metrics._hits import STANDING, Hits, Standing
 from sklearn_hier.metrics._reduce import NO_TRUTH, counted_mean
 
 ANY_K = PARAMETERS["k"]._replace(text="The number of best labels that count.")
 K = ANY_K._replace(default=REQUIRED)
 
 
-STANDING = RANKED_LABELS.then(standing)
 HITS = STANDING.then(Standing.hits)
 
 
@@ -112,20 +113,33 @@ def label_ndcg_score(hits: Hits, *, k: int | None, empty_truth: str) -> Tally:
     return counted_mean(hits.ndcg(k), hits.n_true, empty_truth)
 
 
+class _Weighted(NamedTuple):
+    hits: Hits
+    mismatch: str | None  # the message, if train_counts has none of these samples' labels
+
+
 def _by_propensity(
     places: Standing, *, train_counts: Mapping[Label, float], n_train: int, A: float, B: float
-) -> Hits:
+) -> _Weighted:
     vocabulary = places.data.vocabulary
     codes, counts = vocabulary.find(list(train_counts)), np.array([*train_counts.values(), 0])
     seen = np.bincount(codes[codes >= 0], counts[:-1][codes >= 0], vocabulary.size)
     weights = 1 + (np.log(n_train) - 1) * ((B + 1) / (seen[places.data.true.indices] + B)) ** A
+    mismatch = None
     if (codes < 0).all():
         names = [x for x in vocabulary.names if x is not None]
-        raise ValueError(
+        mismatch = (
             f"train_counts has none of the labels in use: {listed(train_counts, 3)} against "
             f"{listed(names, 3)}. Check that they are written alike."
         )
-    return places.hits(weights)
+    return _Weighted(places.hits(weights), mismatch)
+
+
+def _check_sums(mismatch: str | None, sums: np.ndarray) -> None:
+    """One batch may have only labels that training lacked, so this waits for all of them."""
+    refuse_if_zero(NO_TRUTH, 1, sums)
+    if mismatch is not None:
+        refuse_if_zero(mismatch, 2, sums)
 
 
 def _check_counts(*, train_counts: Mapping[Label, float], n_train: int) -> None:
@@ -134,7 +148,7 @@ def _check_counts(*, train_counts: Mapping[Label, float], n_train: int) -> None:
 
 
 @measure("psp_at_k", STANDING.then(_by_propensity, _check_counts), k=K)
-def psp_at_k_score(hits: Hits, *, k: int) -> Tally:
+def psp_at_k_score(weighted: _Weighted, *, k: int) -> Tally:
     """Propensity-scored precision: the weight of all hits, over the most that it could be.
 
     A label that m of n training samples have weighs ``1 + (ln n - 1) * ((B + 1) / (m + B)) ** A``,
@@ -155,4 +169,8 @@ def psp_at_k_score(hits: Hits, *, k: int) -> Tally:
     >>> psp_at_k_score([{"a", "b"}], [["a"]], k=2, train_counts={"a": 90, "b": 2}, n_train=100)
     0.272...
     """
-    return ratio_tally(hits.gained(k), hits.ideal(k), if_none=NO_TRUTH)
+    hits, mismatch = weighted
+    gained, ideal = hits.gained(k), hits.ideal(k)
+    statistics = dense(gained, ideal, np.full(len(ideal), mismatch is None))
+    tally = ratio_tally(gained, ideal)
+    return tally._replace(statistics=statistics, check=partial(_check_sums, mismatch))

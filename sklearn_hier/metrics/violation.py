@@ -10,7 +10,7 @@ import scipy
 from sklearn_hier._arrays import one_hot, product_blocks, row_blocks, row_numbers
 from sklearn_hier._labels import check_distinct
 from sklearn_hier._targets import ScoredNodes
-from sklearn_hier.evaluation import SCORED_NODES, measure
+from sklearn_hier.evaluation import CHOSEN_NODES, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 
 
@@ -18,7 +18,7 @@ def _has_fixed_edges(*, hierarchy: Any, classes: Any, handle_unknown: str) -> bo
     return classes is not None or (hierarchy != "paths" and handle_unknown != "prefix")
 
 
-@measure("neg_violation_rate", SCORED_NODES, summable=_has_fixed_edges)
+@measure("neg_violation_rate", CHOSEN_NODES, summable=_has_fixed_edges)
 def violation_rate(data: ScoredNodes, *, classes: Any) -> Tally:
     """The share of (sample, edge) pairs in which the child scores above its parent.
 
@@ -47,6 +47,7 @@ def violation_rate(data: ScoredNodes, *, classes: Any) -> Tally:
     columns[nodes] = np.arange(len(nodes))
     counted = columns >= 0
     counted[1:] |= table.listed and classes is None
+    counted = data.among_chosen(counted)
     ends = np.array([row_numbers(graph.parents.indptr), graph.parents.indices])
     child, parent = columns[ends[:, counted[ends].all(axis=0)]]
     if not len(child):
@@ -54,12 +55,15 @@ def violation_rate(data: ScoredNodes, *, classes: Any) -> Tally:
             "No class has a score beside one for its parent, so none can be a violation. This "
             "measure is for models that score the inner classes too."
         )
-    matrix, counts = table.filled(), np.zeros(table.size)
-    if isinstance(matrix, np.ndarray):
+    matrix, counts = table.matrix, np.zeros(table.size)
+    if table.is_dense:
         for block in row_blocks(np.full(table.size, len(child))):
             part = np.pad(matrix[block], [(0, 0), (0, 1)], constant_values=-np.inf)
             counts[block] = (part.take(child, axis=1) > part.take(parent, axis=1)).sum(axis=1)
     else:
+        if matrix.data.min(initial=1) <= 0:  # their ranks, from 1, lie above the absent ones' 0
+            ranks = np.unique(matrix.data, return_inverse=True)[1] + 1.0
+            matrix = scipy.sparse.csr_array((ranks, matrix.indices, matrix.indptr), matrix.shape)
         sides = [
             one_hot(x % (len(nodes) + 1), len(nodes) + 1).T.tocsr()[:-1] for x in (child, parent)
         ]

@@ -10,7 +10,7 @@ import numpy as np
 
 from sklearn_hier._labels import listed
 from sklearn_hier.evaluation.tally import divide
-from sklearn_hier.hierarchy._paths import Path
+from sklearn_hier.hierarchy._marks import Path
 
 
 def is_hiclass(estimator: Any) -> bool:
