@@ -1,6 +1,7 @@
 """Scorers inside scikit-learn's real machinery, against a plain loop over the folds."""
 
 import pickle
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -151,19 +152,50 @@ def test_mistakes_surface_when_the_scorer_is_built(taxa, name, params, message):
         sh.get_scorers([name], **params)
 
 
+def fold_scores(model):
+    scores = model.scores_
+    return np.ravel(next(iter(scores.values())) if isinstance(scores, dict) else scores)
+
+
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("name", ["hierarchical_f1", "hierarchical_f1_macro", "lca_f1", "fmax"])
-def test_logistic_regression_cv(taxa, blobs, name):
-    scorers = [sh.get_scorer(name, hierarchy=taxa)]
+@pytest.mark.parametrize("integers", [False, True])
+def test_logistic_regression_cv(taxa, blobs, name, integers):
+    (X, y), hierarchy = blobs, taxa
+    if integers:  # the positions 0 to 3 are classes too, so they would pass for labels
+        y = np.unique(y, return_inverse=True)[1] + 3
+        hierarchy = sh.Hierarchy([(0, 1), (0, 2), (1, 3), (1, 4), (2, 5), (2, 6)])
+    makers = [partial(sh.get_scorer, name, hierarchy=hierarchy)]
     if name in FUNCTIONS:
-        scorers.append(make_scorer(FUNCTIONS[name], hierarchy=taxa))
-    expected = cross_val_score(LogisticRegression(tol=1e-8), *blobs, scoring=scorers[0], cv=CV)
-    if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8):
-        # These versions pass class ids, which is refused unless id2label names them.
-        scorers = [sh.get_scorer(name, hierarchy=taxa, id2label=np.unique(blobs[1]))]
-    for scorer in scorers:
-        inner = LogisticRegressionCV(Cs=[1], scoring=scorer, tol=1e-8, cv=CV).fit(*blobs)
-        assert inner.scores_["cat"].ravel() == pytest.approx(expected, abs=1e-5)
+        makers.append(partial(make_scorer, FUNCTIONS[name], hierarchy=hierarchy))
+    expected = cross_val_score(LogisticRegression(tol=1e-8), X, y, scoring=makers[0](), cv=CV)
+    search = partial(LogisticRegressionCV, Cs=[1], tol=1e-8, cv=CV)
+    for make in makers:
+        named = search(scoring=make(id2label=np.unique(y))).fit(X, y)
+        assert fold_scores(named) == pytest.approx(expected, abs=1e-5)
+        if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8):
+            with pytest.raises(ValueError, match="id2label=np.unique"):
+                search(scoring=make()).fit(X, y)
+        else:
+            unnamed = search(scoring=make()).fit(X, y)
+            assert fold_scores(unnamed) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_logistic_regression_cv_of_two_classes(taxa, blobs):
+    X, y = blobs[0], np.where(blobs[1] == "cat", "cat", "dog")
+    scorer = partial(sh.get_scorer, "lca_f1", hierarchy=taxa)
+    expected = cross_val_score(LogisticRegression(tol=1e-8), X, y, scoring=scorer(), cv=CV)
+    inner = LogisticRegressionCV(Cs=[1], scoring=scorer(id2label=np.unique(y)), tol=1e-8, cv=CV)
+    assert fold_scores(inner.fit(X, y)) == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_logistic_regression_cv_adds_no_labels_to_a_function(taxa, blobs):
+    options = {"hierarchy": taxa, "depth": 1, "id2label": np.unique(blobs[1])}
+    scorer = make_scorer(sh.flat_f1_score, **options)
+    inner = LogisticRegressionCV(Cs=[1], scoring=scorer, cv=CV).fit(*blobs)
+    assert fold_scores(inner).min() > 0.8
 
 
 @pytest.mark.parametrize("name", ["hierarchical_f1", "fmax"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._docstrings import complete
-from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
+from sklearn_hier._parameters import PARAMETERS, Parameter
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
+from sklearn_hier.evaluation._stand_ins import renaming_for, scored_estimator
 from sklearn_hier.evaluation.tally import Tally, map_results
 
 Decorator = Callable[[Step], Callable[..., Any]]
@@ -64,8 +66,13 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
         params = signature.bind(*args, **kwargs).arguments
         y_true, given = params.pop(truth), params.pop(output)
         sample_weight = params.pop("sample_weight", None)
-        outputs = {output: [given]} | {key: [params.pop(name, None)] for name, key in also.items()}
+        beside = {key: [params.pop(name, None)] for name, key in also.items()}
         evaluator = Evaluator([declaration], params)
+        renaming = renaming_for(scored_estimator(sys._getframe(1)), evaluator)
+        if renaming is not None:
+            y_true = renaming.of(y_true)
+            given = renaming.of(given) if output == "y_pred" else given
+        outputs = {output: [given]} | beside
         prepared = evaluator.prepare(y_true, outputs, sample_weight)
         result = evaluator.tallies(prepared.systems[0])[declaration.name]
         return map_results(partial(_resolved, prepared), result)
@@ -73,8 +80,8 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
     for name in ("__name__", "__qualname__", "__module__", "__doc__"):
         setattr(public, name, getattr(formula, name))
     # LogisticRegressionCV passes its own classes to any scoring function that shows a parameter
-    # `labels`. Where ancestors count, that would leave them out, so there it is not shown.
-    if "labels" in parameters and parameters["hierarchy"].default is REQUIRED:
+    # `labels`. That would leave out all ancestors, or be a list of positions, so it is not shown.
+    if "labels" in parameters:
         listing = [each for each in listing if each.name != "labels"]
         listing.append(_Kind("selection", _Kind.VAR_KEYWORD))
     vars(public).update(__signature__=inspect.Signature(listing), declaration=declaration)

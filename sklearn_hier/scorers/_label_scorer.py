@@ -6,13 +6,14 @@ inside. Its function holds the parameters, so that they are checked once and not
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
 from sklearn.metrics import make_scorer
 
 from sklearn_hier.evaluation import Evaluator
-from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.evaluation._stand_ins import renaming_for
 from sklearn_hier.scorers._searches import stopping_searches
 
 
@@ -45,7 +46,7 @@ class LabelScorer(type(make_scorer(max))):  # type: ignore[misc]
     def __call__(
         self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None, **more: Any
     ) -> float:
-        check_not_positions(estimator, self.metric.evaluator)
+        estimator, y_true = with_own_labels(estimator, y_true, self.metric.evaluator)
         more |= {} if sample_weight is None else {"sample_weight": sample_weight}
         return super().__call__(estimator, X, y_true, **more)
 
@@ -53,22 +54,11 @@ class LabelScorer(type(make_scorer(max))):  # type: ignore[misc]
         return described("get_scorer", self.metric.__name__, self.metric.evaluator.shared)
 
 
-def check_not_positions(estimator: Any, evaluator: Evaluator) -> None:
-    """RidgeClassifierCV scores a stand-in whose classes are 0, 1, 2, ..., whatever the labels.
-
-    Where labels are integers too, nothing else would notice.
-    """
-    hierarchy = evaluator.reader.hierarchy
-    if type(estimator).__name__ != "_IdentityClassifier" or evaluator.reader.id2label:
-        return
-    requests = evaluator.requests.values()
-    if not any(x.needs_hierarchy or x.params.get("labels") for x in requests):
-        return
-    if isinstance(hierarchy, Hierarchy):
-        leaves = {label for label in hierarchy if not hierarchy.children(label)}
-        if leaves == set(range(len(estimator.classes_))):
-            return
-    raise ValueError(
-        "RidgeClassifierCV passes its scorer the class ids 0, 1, 2, ... in place of the labels. "
-        "Say what they stand for, with id2label=np.unique(y)."
-    )
+def with_own_labels(estimator: Any, y_true: Any, evaluator: Evaluator) -> tuple[Any, Any]:
+    """The estimator and the truth, with labels where scikit-learn has put their positions."""
+    renaming = renaming_for(estimator, evaluator)
+    if renaming is None:
+        return estimator, y_true
+    renamed = copy.copy(estimator)
+    renamed.classes_ = renaming.meant
+    return renamed, renaming.of(y_true)

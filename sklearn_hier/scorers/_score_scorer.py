@@ -15,7 +15,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Reader, ScoreTable
 from sklearn_hier.evaluation import Evaluator, Prepared, has_label_sets
-from sklearn_hier.scorers._label_scorer import check_not_positions, described
+from sklearn_hier.scorers._label_scorer import described, with_own_labels
 from sklearn_hier.scorers._responses import get_response, response_method
 from sklearn_hier.scorers._searches import stopping_searches
 
@@ -71,7 +71,7 @@ class _EstimatorScorer:
 
     def _scores(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any) -> dict[str, float]:
         evaluator, outputs, exclusive = self.evaluator(), {}, False
-        check_not_positions(estimator, evaluator)
+        estimator, y_true = with_own_labels(estimator, y_true, evaluator)
         if "y_pred" in evaluator.outputs:
             outputs["y_pred"] = [estimator.predict(X)]
         if "y_score" in evaluator.outputs:
