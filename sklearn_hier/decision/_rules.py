@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import scipy
 
 from sklearn_hier._arrays import first_of_runs, keep_entries, one_hot, row_numbers
+from sklearn_hier._targets._thresholds import in_precision
 from sklearn_hier.decision._climb import ROUNDING, Climb
 
 
@@ -14,11 +17,15 @@ class SetRule:
 
     neutral = 0.5  # where it answers as a classifier usually does
 
-    def __init__(self, scores: scipy.sparse.csr_array) -> None:
+    def __init__(self, scores: scipy.sparse.csr_array, precision: Any = float) -> None:
         self.scores = scores  # samples by nodes
+        self.precision = precision  # the type of the estimator's own scores
+
+    def met(self, threshold: float) -> float:
+        return float(in_precision(threshold, self.precision))
 
     def at(self, threshold: float) -> scipy.sparse.csr_array:
-        return keep_entries(self.scores, self.scores.data >= threshold)
+        return keep_entries(self.scores, self.scores.data >= self.met(threshold))
 
 
 class ClimbRule(SetRule):
@@ -26,13 +33,14 @@ class ClimbRule(SetRule):
 
     neutral = 0.0
 
-    def __init__(self, climb: Climb, width: int) -> None:
+    def __init__(self, climb: Climb, width: int, precision: Any) -> None:
         self.climb, shape = climb, (len(climb.indptr) - 1, width)
         arrays = climb.masses, climb.nodes, climb.indptr
-        super().__init__(scipy.sparse.csr_array(arrays, shape, copy=True))
+        super().__init__(scipy.sparse.csr_array(arrays, shape, copy=True), precision)
 
     def at(self, threshold: float) -> scipy.sparse.csr_array:
-        return one_hot(self.climb.nodes[self.climb.stops(threshold)], self.scores.shape[1])
+        stops = self.climb.stops(self.met(threshold))
+        return one_hot(self.climb.nodes[stops], self.scores.shape[1])
 
 
 class DeepestRule(SetRule):

@@ -49,6 +49,7 @@ class Adapter:
             y, target = [], target._replace(form=self.form)
         self.single = self.form in ("labels", "paths")
         self.numbered = False  # whether the classifier is trained on node numbers
+        self.on_ids = False  # or on class ids
         self.declared = self.form == "indicator" or (reader.columns is not None and not self.single)
         self.columns = np.unique(labels.indices)
         if self.declared:
@@ -98,22 +99,28 @@ class Adapter:
     def training_input(self, estimator: Any, labels: sparse.csr_array) -> tuple[Any, np.ndarray]:
         """The estimator to fit, and its target."""
         if not self.single:
-            # Not a smaller type: one-against-rest numbers its columns in it, and would overflow.
-            table = self.closed(labels)[:, self.columns].astype(np.int32).toarray()
-            self.unseen = self.columns[~table.any(axis=0)]
-            return (
-                (for_indicators(estimator), table)
-                if table.shape[1] > 1
-                else (estimator, table[:, 0])
-            )
-        self.check_labelled(labels)
-        nodes, ids = labels.indices, self._ids()
+            target = self.training_target(labels)
+            self.unseen = self.columns[~target.reshape(len(target), -1).any(axis=0)]
+            return for_indicators(estimator) if target.ndim == 2 else estimator, target
         if not takes_paths(estimator):
             estimator = for_labels(estimator)
-            if ids.keys() >= set(nodes.tolist()):
-                return estimator, np.array([ids[node] for node in nodes.tolist()])
-            self.numbered = self.hierarchy.is_paths
-        return estimator, nodes if self.numbered else label_array(self.hierarchy.names, nodes)
+            self.on_ids = self._ids().keys() >= set(labels.indices.tolist())
+            self.numbered = self.hierarchy.is_paths and not self.on_ids
+        return estimator, self.training_target(labels)
+
+    def training_target(self, labels: sparse.csr_array) -> np.ndarray:
+        """Labels in the form that the estimator learns from."""
+        if not self.single:
+            # Not a smaller type: one-against-rest numbers its columns in it, and would overflow.
+            table = self.closed(labels)[:, self.columns].astype(np.int32).toarray()
+            return table if table.shape[1] > 1 else table[:, 0]
+        self.check_labelled(labels)
+        if self.on_ids:
+            ids = self._ids()
+            return np.array([ids[node] for node in labels.indices.tolist()])
+        if self.numbered:
+            return labels.indices
+        return label_array(self.answers.labels, labels.indices)
 
     def _scores(self, model: Any, X: Any) -> tuple[Any, np.ndarray]:
         """The model's scores on a scale from 0 to 1, and the node of each column."""
@@ -143,13 +150,15 @@ class Adapter:
     def rule(self, model: Any, X: Any) -> SetRule:
         graph, allowed = self.hierarchy.graph, self.answers.allowed()
         if self.single and self.climbs:
-            return ClimbRule(Climb.of(self.distribution(model, X)).among(allowed), graph.size)
+            distribution = self.distribution(model, X)
+            climb = Climb.of(distribution).among(allowed)
+            return ClimbRule(climb, graph.size, distribution.scores.dtype)
         scores, nodes = self._scores(model, X)
         if not self.propagates:
-            return SetRule(sparse.csr_array(scores) @ one_hot(nodes, graph.size))
+            return SetRule(sparse.csr_array(scores) @ one_hot(nodes, graph.size), scores.dtype)
         blocks = node_scores(graph, scores, nodes, allowed, "sum" if self.single else "max")
-        scores = sparse.vstack([matrix for _, matrix in blocks], "csr")
-        return DeepestRule(scores, graph.level) if self.single else SetRule(scores)
+        carried = sparse.vstack([matrix for _, matrix in blocks], "csr")
+        return DeepestRule(carried, graph.level) if self.single else SetRule(carried, scores.dtype)
 
     def prediction(self, model: Any, X: Any) -> sparse.csr_array:
         """The nodes that the model predicts by itself."""

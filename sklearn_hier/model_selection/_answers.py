@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,14 @@ from sklearn_hier.hierarchy import Hierarchy
 
 
 class AnswerForm:
-    """Remembers a target's form and container, and nothing of its content.
+    """Remembers a target's form, its container and how it spells its labels.
 
     With `specific`, label sets leave out their ancestors. With `ids`, a node is written as its id.
     """
 
     specific = False  # also of instances that were stored without these
     ids: dict[int, int] | None = None
+    spellings: Mapping[int, Label] = {}
 
     def __init__(
         self,
@@ -34,6 +35,7 @@ class AnswerForm:
         ids: dict[int, int] | None,
     ) -> None:
         self.specific, self.ids = specific, ids
+        self.spellings = _spellings(target, hierarchy)
         self.form, self.hierarchy, self.columns = target.form, hierarchy, columns
         self.container, self.header = (
             type(y),
@@ -48,10 +50,21 @@ class AnswerForm:
             self.row_type = type(first) if type(first) in (list, tuple, frozenset) else set
 
     @property
+    def labels(self) -> Sequence[Label]:
+        """Each node's label, as the target spells it."""
+        if not self.spellings:
+            return self.hierarchy.names
+        labels = list(self.hierarchy.names)
+        for node, label in self.spellings.items():
+            labels[node] = label
+        return labels
+
+    @property
     def names(self) -> Sequence[Label]:
         """What is written for each node."""
-        names = self.hierarchy.names
-        return names if self.ids is None else list(map(self.ids.get, range(len(names))))
+        if self.ids is None:
+            return self.labels
+        return list(map(self.ids.get, range(self.hierarchy.graph.size)))
 
     def allowed(self) -> np.ndarray:
         """Marks the nodes that can be written."""
@@ -111,3 +124,23 @@ class AnswerForm:
         most = max(self.shape[0], *map(len, samples))
         paths = [path for row in samples for path in [*row, *[()] * (most - len(row))]]
         return padded(paths, self.shape[1], "").astype(str).reshape(len(samples), most, -1)
+
+
+def _spellings(target: Target, hierarchy: Hierarchy) -> dict[int, Label]:
+    """The nodes that the target writes otherwise than the hierarchy, with its commonest way."""
+    counts = np.bincount(target.rows.codes, minlength=len(target.names))
+    nodes = hierarchy.nodes(target.names)
+    written = {
+        int(nodes[code]): target.names[code]
+        for code in np.argsort(counts, kind="stable").tolist()
+        if nodes[code] >= 0
+    }
+    others = {node: label for node, label in written.items() if label != hierarchy.names[node]}
+    if not (others and hierarchy.is_icd) or any("." in str(label) for label in written.values()):
+        return others
+    # The codes come without their dots, so their ancestors are written without them too.
+    for node in hierarchy.graph.climb(list(written)):
+        name = hierarchy.names[node]
+        if node not in written and str(name).replace(".", "") in hierarchy.spellings:
+            others[node] = name.replace(".", "")
+    return others

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,12 @@ from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
+from sklearn_hier.model_selection._fit_params import with_eval_sets
 from sklearn_hier.scorers._hiclass import is_hiclass
 
 
@@ -37,13 +41,21 @@ class Insulated(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return super().get_params(deep=False)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Insulated:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Insulated:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        with config_context(enable_metadata_routing=False):
-            self.estimator_ = fit_copy(
-                self.estimator, X, codes if self.numbered else y, sample_weight
-            )
+        if self.numbered:
+            y, params = codes, with_eval_sets(params, self._numbered)
+        is_routed = bool(params) and get_config()["enable_metadata_routing"]
+        with config_context(enable_metadata_routing=is_routed):
+            self.estimator_ = fit_copy(self.estimator, X, y, sample_weight, params)
         return self
+
+    def _numbered(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+        """The samples of the classes that are being learnt, with the numbers of those."""
+        is_learnt = np.isin(y, self.classes_)
+        if not is_learnt.all():
+            X, y = _safe_indexing(X, np.flatnonzero(is_learnt)), y[is_learnt]
+        return X, np.searchsorted(self.classes_, y)
 
     def predict(self, X: Any) -> Any:
         pred = self.estimator_.predict(X)
@@ -81,30 +93,39 @@ def for_indicators(estimator: Any) -> Any:
     return OneVsRestClassifier(estimator)
 
 
-def fit_copy(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Any:
+def fit_copy(estimator: Any, X: Any, y: Any, sample_weight: Any, params: Mapping[str, Any]) -> Any:
     """Fit a clone. Weights reach every step of a composite estimator that takes them."""
     model = clone(estimator)
+    fit = partial(model.fit, X, y, **params)
     with warnings.catch_warnings():
         # A rare class is often absent from a fold, and a top class present throughout.
         warnings.filterwarnings("ignore", "Label .* is present in all training examples")
-        if sample_weight is None:
-            return model.fit(X, y)
+        if sample_weight is None or "sample_weight" in params or _declines_weights(model):
+            return fit()
         if has_fit_parameter(model, "sample_weight"):
-            return model.fit(X, y, sample_weight=sample_weight)
+            return fit(sample_weight=sample_weight)
         if (keys := _weight_keys(model)) and not get_config()["enable_metadata_routing"]:
-            return model.fit(X, y, **dict.fromkeys(keys, sample_weight))
+            return fit(**dict.fromkeys(keys, sample_weight))
         for part in (model, *model.get_params().values()):
             # One-against-rest passes weights on only by routing.
             if isinstance(part, OneVsRestClassifier) and not _can_be_routed_to(part.estimator):
                 part.estimator = Insulated(part.estimator)
         with config_context(enable_metadata_routing=True):
             if _request_weights(model):
-                return model.fit(X, y, sample_weight=sample_weight)
+                return fit(sample_weight=sample_weight)
         warnings.warn(
             f"{type(model).__name__} takes no sample_weight, so it is fitted without them.",
             stacklevel=2,
         )
-        return model.fit(X, y)
+        return fit()
+
+
+def _declines_weights(model: Any) -> bool:
+    """Whether the user has routed weights away from this model."""
+    if not get_config()["enable_metadata_routing"] or not _can_be_routed_to(model):
+        return False
+    request = getattr(get_routing_for_object(model), "fit", None)
+    return request is not None and request.requests.get("sample_weight") is False
 
 
 def _weight_keys(model: Any) -> list[str]:

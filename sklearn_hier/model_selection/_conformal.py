@@ -87,7 +87,9 @@ class HierarchicalConformalClassifier(DecidingClassifier):
         self.handle_unknown = handle_unknown
 
     @documented
-    def fit(self, X: Any, y: Any, groups: Any = None) -> HierarchicalConformalClassifier:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, **params: Any
+    ) -> HierarchicalConformalClassifier:
         """Calibrate the threshold, and fit the estimator on all the data.
 
         Returns
@@ -98,9 +100,8 @@ class HierarchicalConformalClassifier(DecidingClassifier):
         accuracy, data = _check_accuracy("accuracy", self.accuracy), self._read(X, y, None)
         self._adapter.check_labelled(data.labels)
         closed = self._adapter.closed(data.labels)
-        masses = [
-            climb.wrong_mass(closed[rows]) for rows, climb in self._fit(data, self._climb, groups)
-        ]
+        folds = self._fit(data, params, self._climb, groups)
+        masses = [climb.wrong_mass(closed[rows]) for rows, climb in folds]
         self.threshold_ = conformal_threshold(np.concatenate(masses), accuracy)
         return self
 

@@ -67,7 +67,7 @@ class HierarchicalDecoder(DecidingClassifier):
         self.handle_unknown = handle_unknown
 
     @documented
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> HierarchicalDecoder:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> HierarchicalDecoder:
         """Fit the estimator.
 
         Returns
@@ -76,7 +76,7 @@ class HierarchicalDecoder(DecidingClassifier):
             This one.
         """
         gain_of(self.scoring, self.hierarchy)
-        self._fit(self._read(X, y, sample_weight))
+        self._fit(self._read(X, y, sample_weight), params)
         return self
 
     @documented

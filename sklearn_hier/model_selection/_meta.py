@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._frames import check_aligned, library_of, unwrap
+from sklearn_hier._labels import listed
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, encode_target
 from sklearn_hier._targets._reader import holds_integers
 from sklearn_hier.decision._distribution import CALIBRATE
 from sklearn_hier.model_selection._adapter import Adapter
 from sklearn_hier.model_selection._base_model import fit_copy
+from sklearn_hier.model_selection._fit_params import of_rows, with_eval_sets
 from sklearn_hier.model_selection._split import HierarchicalStratifiedKFold
 from sklearn_hier.scorers._responses import response_method
 
@@ -94,31 +105,81 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             raise ValueError(f"{type(self.estimator).__name__} gives no probabilities. {CALIBRATE}")
 
     def _fit(
-        self, data: Training, held_out: Callable[[Any, Any], Any] | None = None, groups: Any = None
+        self,
+        data: Training,
+        params: Mapping[str, Any],
+        held_out: Callable[[Any, Any], Any] | None = None,
+        groups: Any = None,
     ) -> list[tuple[np.ndarray, Any]]:
         """Fit on all the data. Return each fold's test rows, and ``held_out(model, their X)``."""
         X, y, labels, weights = data
         if self._is_prefit or isinstance(self.estimator, FrozenEstimator):
+            if params:
+                raise ValueError(
+                    f"The estimator is fitted already, so nothing takes {listed(params)}."
+                )
             self.estimator_ = self.estimator
             folds = [(np.arange(labels.shape[0]), held_out(self.estimator, X))] if held_out else []
         else:
             estimator, y_fit = self._adapter.training_input(self.estimator, labels)
+            params = with_eval_sets(self._routed(params, groups), self._as_trained)
 
             def fit_fold(train: Any, test: Any) -> tuple[np.ndarray, Any]:
                 shares = None if weights is None else weights[train]
-                model = fit_copy(estimator, _safe_indexing(X, train), y_fit[train], shares)
+                more = of_rows(params, train, len(y_fit))
+                model = fit_copy(estimator, _safe_indexing(X, train), y_fit[train], shares, more)
                 return np.arange(len(y_fit))[test], held_out and held_out(
                     model, _safe_indexing(X, test)
                 )
 
             splits = self._splitter().split(X, y, groups) if held_out else ()
             folds = Parallel(self.n_jobs)(delayed(fit_fold)(*split) for split in splits)
-            self.estimator_ = fit_copy(estimator, X, y_fit, weights)
+            self.estimator_ = fit_copy(estimator, X, y_fit, weights, params)
         self.classes_ = self._adapter.classes(self.estimator_, _safe_indexing(X, [0]))
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
         return folds
+
+    def _routed(self, params: Mapping[str, Any], groups: Any) -> Mapping[str, Any]:
+        """The keywords for the estimator's `fit`: all, or with routing those that it asks for."""
+        if not get_config()["enable_metadata_routing"]:
+            return params
+        if groups is not None and self._estimator_asks_for("groups"):
+            params = {**params, "groups": groups}
+        return process_routing(self, "fit", **params).estimator.fit if params else {}
+
+    def _estimator_asks_for(self, name: str) -> bool:
+        try:
+            return bool(get_routing_for_object(self.estimator).consumes("fit", [name]))
+        except NotImplementedError:  # as AdaBoost raises
+            return False
+
+    def _as_trained(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        """Further samples, with their target in the form that the estimator learns from."""
+        reader = Reader(self._adapter.hierarchy, self.classes, self.id2label)
+        policy = "error" if self.handle_unknown == "error" else "ignore"
+        return X, self._adapter.training_target(encode_target(y, reader, policy)[1])
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Say where the keywords of `fit` go.
+
+        Returns
+        -------
+        MetadataRouter
+            The estimator gets what it asks for. Folds always take ``groups``, and
+            ``sample_weight`` is taken if the estimator asks for it.
+        """
+        own: Any = copy.deepcopy(super().get_metadata_routing())
+        undecided = [name for name, wish in own.fit.requests.items() if wish is None]
+        for name in undecided:
+            if name == "groups" or self._estimator_asks_for(name):
+                own.fit.add_request(param=name, alias=True)
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(own)
+        fit_to_fit = MethodMapping().add(caller="fit", callee="fit")
+        with contextlib.suppress(NotImplementedError):
+            router.add(estimator=self.estimator, method_mapping=fit_to_fit)
+        return router
 
     def _splitter(self) -> Any:
         if self.cv is not None and not isinstance(self.cv, numbers.Integral):

@@ -71,8 +71,9 @@ class Rater:
         if evaluator is None or evaluator.reader.hierarchy is None:
             return [self.score(y_true, answers.write(nodes), weights) for nodes in candidates]
         names: list[Any] = [None] * answers.hierarchy.graph.size
+        labels = answers.labels
         for node in possible.tolist():
-            names[node] = answers.hierarchy.names[node]
+            names[node] = labels[node]
         widest = LabelRows(names, np.zeros(size + 1, dtype=int), possible[:0])
         prepared = evaluator.prepare(y_true, {"y_pred": [widest]}, weights)
         truth, whole = (

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import checked
+from sklearn_hier._targets._thresholds import between_scores
 from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.model_selection._meta import DecidingClassifier, Training
@@ -113,7 +114,7 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
 
     @documented
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
     ) -> HierarchicalThresholdClassifierCV:
         """Tune the threshold, then fit the estimator on all the data.
 
@@ -132,7 +133,7 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
             plain = [adapter.prediction(model, X)] if competes and hasattr(model, "predict") else []
             return adapter.rule(model, X), plain
 
-        folds = self._fit(data, held_out, groups)
+        folds = self._fit(data, params, held_out, groups)
         candidates = self._candidates(data, folds) if given is None else given
 
         def rate(rows: np.ndarray, rule: SetRule, plain: list[sparse.csr_array]) -> list[float]:
@@ -181,18 +182,20 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
         return None if is_count else checked("thresholds", self.thresholds)
 
     def _candidates(self, data: Training, folds: list[Fold]) -> np.ndarray:
-        """Evenly spread among the scores of true classes, where the best threshold lies."""
-        closed, points = self._adapter.closed(data.labels), []
-        if data.weights is not None:
-            closed = closed.multiply(data.weights[:, None] > 0).tocsr()
+        """Evenly spread among the scores of true classes, each in the gap below such a score."""
+        closed, of_true, of_all = self._adapter.closed(data.labels), [], []
         for rows, (rule, _) in folds:
-            points.append(rule.scores.multiply(closed[rows]).data)
-        # Rounding down merges the scores that differ only by noise, and keeps their classes in.
-        fractions, powers = np.frexp(np.concatenate(points))
-        values = np.unique(np.ldexp(np.floor(fractions * 2**30) / 2**30, powers))
+            counted = np.ones(len(rows), bool) if data.weights is None else data.weights[rows] > 0
+            of_true.append(rule.scores[counted].multiply(closed[rows[counted]]).data)
+            of_all.append(rule.scores[counted].data)
+        values, scores = np.unique(_without_noise(of_true)), _without_noise(of_all)
         values = values[values > 0]
         places = np.linspace(0, len(values) - 1, min(int(self.thresholds) - 1, len(values)))
-        return np.union1d(values[places.round().astype(int)], [rule.neutral])
+        points = values[places.round().astype(int)]
+        is_on_a_score = rule.neutral in scores
+        points = np.append(points, rule.neutral) if is_on_a_score else points
+        candidates = between_scores(points, np.append(scores, 0).astype(rule.precision))
+        return np.unique(candidates if is_on_a_score else np.append(candidates, rule.neutral))
 
     def _rater(self) -> Rater:
         names = ("hierarchy", "classes", "id2label", "handle_unknown")
@@ -219,3 +222,9 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
             "std": scores.std(axis=0),
         }
         self.cv_results_ |= {f"split{i}_score": row for i, row in enumerate(scores)}
+
+
+def _without_noise(parts: list[np.ndarray]) -> np.ndarray:
+    """Rounding down merges the scores that differ only by noise, and keeps their classes in."""
+    fractions, powers = np.frexp(np.concatenate(parts))
+    return np.ldexp(np.floor(fractions * 2**30) / 2**30, powers)
