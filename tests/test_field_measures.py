@@ -63,6 +63,22 @@ def test_cophe(seed):
     )
 
 
+@pytest.mark.parametrize(
+    ("true", "pred", "precision"),
+    [
+        ("38.93", "39.95", 1 / 4),  # they share the range 35-39
+        ("280.0", "285.9", 1 / 3),  # and these 280-289, a chapter without sections
+        ("745.5", "746.4", 1 / 3),
+        ("250.00", "272.4", 0),  # but these only a chapter that has sections
+    ],
+)
+def test_cophe_counts_the_blocks_of_icd9(true, pred, precision):
+    icd9 = sh.Hierarchy.icd9([true, pred])
+    assert sh.cophe_precision_score([true], [pred], hierarchy=icd9) == pytest.approx(precision)
+    alike = sh.Hierarchy(icd9.to_networkx().edges, root=None)
+    assert sh.cophe_precision_score([true], [pred], hierarchy=alike) == 0
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_icm(seed):
     tree, true, pred = problem(seed, most_parents=1)

@@ -34,6 +34,15 @@ _CODE = re.compile(
 )
 
 
+def icd9_top_blocks() -> list[str]:
+    """The ranges that are parentless here, yet lie directly above their categories.
+
+    They are those of procedures, and the chapters that have no sections.
+    """
+    starts = {section.partition("-")[0] for section in _SECTIONS.split()}
+    return [name for name in _CHAPTERS.split() if name.partition("-")[0] not in starts]
+
+
 def icd9_parts(code: str) -> tuple[str, str] | None:
     """A plain code's category and its further digits; None if it is no ICD-9-CM code."""
     match = _CODE.fullmatch(code)

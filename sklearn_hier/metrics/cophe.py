@@ -13,15 +13,25 @@ from sklearn_hier._parameters import choice
 from sklearn_hier._targets import LabelSets
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._icd9 import icd9_top_blocks
 from sklearn_hier.metrics._reduce import Averages, NodeSets
+
+
+def _below_chapters(hierarchy: Hierarchy) -> np.ndarray:
+    """Marks the classes that have a parent, and those ranges of ICD-9 that are blocks to CoPHE."""
+    counted = hierarchy.graph.level > 1
+    if hierarchy.is_icd:
+        blocks = hierarchy.nodes(icd9_top_blocks())
+        counted[blocks[blocks >= 0]] = True
+    return counted
 
 
 def _counts(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
     data, graph = data.tidied(), data.hierarchy.graph
     ancestors = graph.ancestors()
     if data.hierarchy.root is None:
-        has_parent = graph.level > 1
-        ancestors = keep_entries(ancestors, has_parent[ancestors.indices])
+        ancestors = keep_entries(ancestors, _below_chapters(data.hierarchy)[ancestors.indices])
 
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
         for block in product_blocks(ancestors, data.true, data.pred):
@@ -43,7 +53,8 @@ COPHE = NODES.then(_counts).then(Averages, average=_AVERAGE)
 def cophe_precision_score(counts: Averages) -> Tally:
     """The share of the predicted counts that the truth has too.
 
-    A class counts once for each label at or under it. Classes without a parent are left out.
+    A class counts once for each label at or under it. Classes without a parent are left out,
+    except the ranges of ICD-9 that lie directly above their categories.
 
     Returns
     -------
@@ -68,7 +79,8 @@ def cophe_precision_score(counts: Averages) -> Tally:
 def cophe_recall_score(counts: Averages) -> Tally:
     """The share of the true counts that the prediction has too.
 
-    A class counts once for each label at or under it. Classes without a parent are left out.
+    A class counts once for each label at or under it. Classes without a parent are left out,
+    except the ranges of ICD-9 that lie directly above their categories.
 
     Returns
     -------
@@ -93,7 +105,8 @@ def cophe_recall_score(counts: Averages) -> Tally:
 def cophe_f1_score(counts: Averages) -> Tally:
     """The harmonic mean of count-preserving precision and recall.
 
-    A class counts once for each label at or under it. Classes without a parent are left out.
+    A class counts once for each label at or under it. Classes without a parent are left out,
+    except the ranges of ICD-9 that lie directly above their categories.
 
     Returns
     -------
