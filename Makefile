@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -6,7 +7,7 @@ OLDEST := scikit-learn==1.6.0 numpy==1.26.4 scipy==1.13.1 networkx==3.2.1 numba=
 	joblib==1.4.2 tqdm==4.66.1 matplotlib==3.8.4 polars==1.35.1 rdflib==7.0.0 openpyxl==3.1.0 simple-icd-10-cm==1.4.0 dask==2024.8.0 \
 	highspy==1.9.0 pandas==2.2.2 narwhals==2.0.0 lazy-loader==0.4 pyarrow==16.0.0
 
-.PHONY: demo test docs test-oldest bench clean
+.PHONY: demo test docs test-oldest test-newest bench clean
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/icd10_demo.py build/demo
@@ -27,6 +28,12 @@ test-oldest:
 	$(VENV)-oldest/bin/python -m pip install --quiet --editable ".[test]" $(OLDEST)
 	$(VENV)-oldest/bin/pytest -q -n auto --maxprocesses 4 -m "not install"
 
+# The newest versions that pip finds, in a fresh environment. Set NEWEST_PYTHON to its interpreter.
+test-newest:
+	$(NEWEST_PYTHON) -m venv --clear $(VENV)-newest
+	$(VENV)-newest/bin/python -m pip install --quiet --editable ".[test]"
+	$(VENV)-newest/bin/pytest -q -n auto --maxprocesses 4 -m "not install"
+
 bench: $(VENV)/.bench $(VENV)/protea
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -35,7 +42,7 @@ $(VENV)/protea: | $(VENV)/.bench
 	$(BIN)/python -m pip install --quiet --no-deps --target $@ cafaeval-protea
 
 clean:
-	rm -rf $(VENV) $(VENV)-oldest build dist *.egg-info
+	rm -rf $(VENV) $(VENV)-oldest $(VENV)-newest build dist *.egg-info
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
