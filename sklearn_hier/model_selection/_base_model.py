@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
@@ -100,7 +100,9 @@ def fit_copy(estimator: Any, X: Any, y: Any, sample_weight: Any, params: Mapping
     with warnings.catch_warnings():
         # A rare class is often absent from a fold, and a top class present throughout.
         warnings.filterwarnings("ignore", "Label .* is present in all training examples")
-        if sample_weight is None or "sample_weight" in params or _declines_weights(model):
+        if sample_weight is None or "sample_weight" in params:
+            return fit()
+        if get_config()["enable_metadata_routing"] and _declines_weights(model):
             return fit()
         if has_fit_parameter(model, "sample_weight"):
             return fit(sample_weight=sample_weight)
@@ -122,10 +124,13 @@ def fit_copy(estimator: Any, X: Any, y: Any, sample_weight: Any, params: Mapping
 
 def _declines_weights(model: Any) -> bool:
     """Whether the user has routed weights away from this model."""
-    if not get_config()["enable_metadata_routing"] or not _can_be_routed_to(model):
+    if not _can_be_routed_to(model):
         return False
-    request = getattr(get_routing_for_object(model), "fit", None)
-    return request is not None and request.requests.get("sample_weight") is False
+    request = get_routing_for_object(model)
+    if isinstance(request, MetadataRouter):  # it may have wishes of its own among its routes
+        own = dict(iter(request)).get("$self_request")
+        request = own and own.router
+    return request is not None and request.fit.requests.get("sample_weight") is False
 
 
 def _weight_keys(model: Any) -> list[str]:
@@ -149,10 +154,8 @@ def _request_weights(model: Any) -> bool:
     """Ask for weights wherever the user has not decided; say whether any part now takes them."""
     requested = False
     for part in filter(_can_be_routed_to, model.get_params().values()):
-        if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
-            request = getattr(part.get_metadata_routing(), "fit", None)
-            wish = None if request is None else request.requests.get("sample_weight")
-            if wish is not False:
-                part.set_fit_request(sample_weight=True)
-                requested = True
+        can_ask = hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight")
+        if can_ask and not _declines_weights(part):
+            part.set_fit_request(sample_weight=True)
+            requested = True
     return requested
