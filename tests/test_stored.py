@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 from sklearn_hier.io import load_arff
 from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers, objects
@@ -32,6 +33,9 @@ def test_pickles(folder, name):
     assert answers(name, pickle.loads(pickle.dumps(item))) == expected
     if name == "search" or name.startswith("tuner"):
         y = TARGETS.get(name.split()[-1], Y)
+        # scikit-learn cannot clone or print its own estimators of an earlier version: 1.10 gave
+        # this one a new parameter. The fitted one, which answered above, stays as it was stored.
+        item.estimator = LogisticRegression()
         assert clone(item).fit(X, y).score(X, y) > 0.5
     assert repr(item)
 
