@@ -7,9 +7,5 @@ _PRINTED = ("#N/A", "<NA>", "nan", "NaN", "NULL", "\\N")
 # A taxonomic lineage keeps the prefix of a rank that it cannot name, as in "g__Bacillus; s__".
 _BARE_RANKS = tuple(f"{rank}__" for rank in "dkpcofgst")
 
+#: A mark that the hierarchy has is a class instead.
 MISSING_MARKS = frozenset(("", *WORDLIKE_MARKS, *_PRINTED, *_BARE_RANKS))
-
-
-def is_missing_mark(text: str) -> bool:
-    """Whether a text stands for no value. A mark that the hierarchy has is a class instead."""
-    return text.strip() in MISSING_MARKS

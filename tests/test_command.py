@@ -392,3 +392,14 @@ def test_mesh(reference, command):
     flags += [folder / "hierarchy_2013_cyclic.txt", "--unknown", "isolate"]
     assert " -> " in command.refusal(*flags)
     assert 0.3 < command.json(*flags, "--cycles", "merge")["scores"]["lca_f1"] < 0.45
+
+
+@pytest.mark.parametrize("subcommand", ["evaluate", "compare"])
+def test_map_is_no_default_for_scores_of_ancestors(subcommand, files, write, command):
+    def measures(run):
+        flags = subcommand, *files("1\tcat\n", run), "-H", write("h", "animal cat\nplant oak\n")
+        report = command.json(*flags)
+        return report.get("scores") or report["systems"]["p.tsv"]
+
+    assert "map" in measures("1\tcat\t0.8\n1\toak\t0.1\n")
+    assert {"map", "fmax"} & measures("1\tcat\t0.8\n1\tanimal\t0.9\n").keys() == {"fmax"}

@@ -98,3 +98,22 @@ def test_closed_streams(write, flags, message):
     result = subprocess.run(line, shell=True, capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert message in result.stderr
+
+
+FORKED = """
+import multiprocessing, sys
+from sklearn_hier.io import _forks, read_labels
+if sys.argv[1] == "used":
+    read_labels("run")
+    _forks._PATIENCE = 0.5
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(len(pool.apply_async(read_labels, ["run"]).get(60)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.parametrize(("parent", "result"), [("used", "do not survive a fork"), ("new", "5000")])
+def test_reading_after_a_fork_does_not_hang(parent, result, write):
+    write("run", "".join(f"d{i}\tx{i % 7}\n" for i in range(5000)))
+    done = subprocess.run([sys.executable, "-c", FORKED, parent], capture_output=True, text=True)
+    assert result in done.stdout + done.stderr

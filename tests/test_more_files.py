@@ -197,7 +197,8 @@ right(
 right(
     "levels-in-one-file",
     {"hierarchical_f1": 0.5},
-    "--levels --true-column true_l1 --true-column true_l2 --pred-column pred_l1 --pred-column pred_l2",
+    "--levels --true-column true_l1 --true-column true_l2 "
+    "--pred-column pred_l1 --pred-column pred_l2",
     **dict.fromkeys(
         "gp", "id,true_l1,true_l2,pred_l1,pred_l2\n1,Toys,Cars,Food,Tea\n2,Food,Tea,Food,Tea\n"
     ),

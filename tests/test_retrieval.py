@@ -214,3 +214,37 @@ def test_trec_files_as_trec_eval_reads_them(write, command, seed, level):
     expected = pytrec_eval.RelevanceEvaluator(qrels, {"map"}, level).evaluate(run)
     found = {q: x["average_precision"] for q, x in report["per_query"]["documents"].items()}
     assert found == pytest.approx({q: x["map"] for q, x in expected.items()})
+
+
+SNIPPET = {"beginSection": "title", "endSection": "title"}
+SNIPPET |= {"offsetInBeginSection": 0, "offsetInEndSection": 9}
+
+
+def test_a_slash_after_a_snippets_address(write, command):
+    addresses = [f"https://pubmed.ncbi.nlm.nih.gov/{number}/" for number in (1, 2)]
+    snippets = [SNIPPET | {"document": address} for address in addresses]
+    gold = write("g", bioasq({"id": "a", "documents": addresses, "snippets": snippets}))
+    report = command.json("retrieval", "-g", gold, "-p", gold, "--bioasq-edition", 8)
+    assert [report["scores"]["snippets"][x] for x in ("precision", "recall")] == [1, 1]
+
+
+@pytest.mark.parametrize(("edition", "expected"), [(8, 0.5), (9, 1)])
+def test_questions_that_count_for_concepts_and_triples(edition, expected, write, command):
+    whole = {"id": "a", "documents": ["1"], "snippets": [SNIPPET | {"document": "1"}]}
+    right, wrong = ({"concepts": [x], "triples": [TRIPLE | {"o": x}]} for x in "cd")
+    gold = write("g", bioasq(whole | right, {"id": "b"} | right))
+    run = write("p", bioasq(whole | right, {"id": "b"} | wrong))
+    scores = command.json("retrieval", "-g", gold, "-p", run, "--bioasq-edition", edition)["scores"]
+    assert (scores["concepts"]["recall"], scores["triples"]["recall"]) == (expected, expected)
+
+
+@pytest.mark.parametrize("subcommand", [["retrieval"], ["compare", "--retrieval", "-p", "g"]])
+def test_unreadable_snippets_leave_the_other_rows(subcommand, write, command):
+    question = {"id": "a", "documents": ["1"], "snippets": [SNIPPET | {"document": "1"}]}
+    write("g", bioasq(question))
+    write("p", bioasq(question | {"snippets": [{"document": "1", "begin_section": "title"}]}))
+    flags = *subcommand, "-g", "g", "-p", "p", "--bioasq-edition", 8
+    report = command.json(*flags)
+    assert list(report.get("scores") or report["targets"]) == ["documents"]
+    assert "p: question 'a' has a snippet that cannot be read" in report["absent"]
+    assert "Snippets are absent" in command.run(*flags).out

@@ -249,8 +249,3 @@ def test_bioasq_editions(write, command):
     )
     both = command.json("compare", "--retrieval", *flags[1:], "-p", "g", "--bioasq-edition", 9)
     assert both["targets"]["snippets"]["systems"]["g"]["map"]["score"] == 1
-    del run[0]["snippets"][0]["document"]
-    write("p", json.dumps({"questions": run}))
-    assert "'q1' has a snippet that cannot be read" in command.refusal(
-        *flags, "--bioasq-edition", 9
-    )

@@ -9,7 +9,7 @@ from typing import Any
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Resampling, compare_tallies
 from sklearn_hier.comparison._compare import compared_by_default
-from sklearn_hier.evaluation import Evaluator, Prepared, signature
+from sklearn_hier.evaluation import Evaluator, Prepared, misleading_defaults, signature
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.evaluator._documents import load_documents
 from sklearn_hier.evaluator._measures import check_metrics, cycle_facts, main_evaluator
@@ -39,13 +39,18 @@ def run(args: Namespace) -> Report:
         return {"systems": result.to_dict()}
 
     def add_prepared(evaluator: Evaluator, prepared: Prepared, target: str = "") -> dict[str, Any]:
-        return add(list(map(evaluator.comparable, prepared.systems)), prepared.n_given, target)
+        left_out = set() if args.metrics else misleading_defaults(evaluator, prepared)
+        tallies = [
+            {name: tally for name, tally in evaluator.comparable(x).items() if name not in left_out}
+            for x in prepared.systems
+        ]
+        return add(tallies, prepared.n_given, target)
 
     settings: dict[str, Any]
     if args.retrieval:
         queries, names = load_queries(args), args.metrics or ["f1", "map", "gmap"]
         settings, report.facts = queries.settings, queries.facts()
-        report.data |= {**queries.readings.data(), "targets": {}}
+        report.data |= {**queries.data(), "targets": {}}
         for name, (title, ids, _, counts) in queries.targets.items():
             tallies = [queries.tallies(name, names, place) for place in range(len(systems))]
             if tallies[0]:

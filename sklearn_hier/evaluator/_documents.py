@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 from argparse import Namespace
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -33,6 +33,15 @@ from sklearn_hier.io.taxonomies._taxonomy import InUse
 from sklearn_hier.io.taxonomies._titles import read_titles
 
 _EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
+
+
+class Declared(NamedTuple):
+    """What the file of the hierarchy holds."""
+
+    hierarchy: Hierarchy | None  # None if it has a cycle, which BioASQ's flat figures can bear
+    classes: Container[str]
+    cycle: str
+    account: Account | None
 
 
 @dataclass
@@ -87,8 +96,7 @@ def load_documents(
     if tables is None or filters is None:
         tables = open_files(args, levels=args.levels, path_separator=args.path_separator)
         filters = [None if path == "none" else open_filter(args, path) for path in args.filters]
-    hierarchy, cycle, account = _declared_hierarchy(args, tables)
-    declared: Container[str] = () if hierarchy is None else hierarchy
+    hierarchy, declared, cycle, account = _declared_hierarchy(args, tables)
     files = read_together([*tables, *filter(None, filters)], declared)
     truth, systems = _truth_and_systems(args, files[: len(tables)], any(filters))
     joined, read = join(truth, systems, args.extra or "error"), iter(files[len(tables) :])
@@ -180,12 +188,9 @@ def _fits(table: ScoreTable, hierarchy: Hierarchy | None, args: Namespace) -> bo
     return hierarchy is None or args.unknown != "error" or hierarchy.nodes(table.names).min() >= 0
 
 
-def _declared_hierarchy(
-    args: Namespace, tables: Sequence[Table]
-) -> tuple[Hierarchy | None, str, Account | None]:
-    """The hierarchy; or, where BioASQ's flat figures can do without it, its cycle."""
+def _declared_hierarchy(args: Namespace, tables: Sequence[Table]) -> Declared:
     if args.hierarchy in (None, "icd9"):
-        return None, "", None
+        return Declared(None, (), "", None)
     file = hierarchy_file(args)
     try:
         hierarchy = file.read(InUse(tables))
@@ -193,8 +198,10 @@ def _declared_hierarchy(
         cycle = list(error.cycle)
         if not cycle or not (getattr(args, "hemkit", False) or args.suite == "bioasq"):
             raise
-        return None, " -> ".join(map(str, [*cycle[:10], cycle[0]])), file.account
-    return hierarchy, " and ".join(map(str, next(iter(hierarchy.fused.items()), ()))), file.account
+        classes = replace(file, cycles="merge").read(InUse(tables))
+        return Declared(None, classes, " -> ".join(map(str, [*cycle[:10], cycle[0]])), file.account)
+    fused = next(iter(hierarchy.fused.items()), ())
+    return Declared(hierarchy, hierarchy, " and ".join(map(str, fused)), file.account)
 
 
 def _implied_hierarchy(args: Namespace, names: list[list[str]]) -> Hierarchy | None:

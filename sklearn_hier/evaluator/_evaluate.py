@@ -14,7 +14,13 @@ from sklearn_hier._tables import Table
 from sklearn_hier._targets import Vocabulary
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Resampling
-from sklearn_hier.evaluation import Prepared, default_measures, signature, truth_sizes
+from sklearn_hier.evaluation import (
+    Prepared,
+    default_measures,
+    misleading_defaults,
+    signature,
+    truth_sizes,
+)
 from sklearn_hier.evaluator._documents import Documents, load_documents
 from sklearn_hier.evaluator._measures import (
     check_metrics,
@@ -57,8 +63,11 @@ def run(args: Namespace) -> Report:
     match = (args.match or ("set" if sizes.max() > 1 else "any")) if "y_pred" in system else None
     tallies = evaluator.tallies(system)
     bioasq = {key: x for each in figures for key, x in tallies.pop(each.name).items()}
-    if match == "set" and not args.metrics:
-        tallies.pop("any_correct", None)
+    if not args.metrics:
+        left_out = misleading_defaults(evaluator, prepared) - {"any_correct"}
+        if match == "set":
+            left_out.add("any_correct")
+        tallies = {name: tally for name, tally in tallies.items() if name not in left_out}
     resampling = Resampling(len(docs.ids), args.resamples, args.seed) if args.ci else None
     seeding = (
         {"resamples": args.resamples, "seed": args.seed} if args.ci or args.format == "html" else {}

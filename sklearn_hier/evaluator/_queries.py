@@ -15,6 +15,7 @@ from sklearn_hier.evaluation import Evaluator, Prepared
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.evaluator._readings import Readings
 from sklearn_hier.evaluator._sources import open_files
+from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._agreement import check_items_agree
 from sklearn_hier.io._bioasq import bioasq_records
 from sklearn_hier.io._join import Joined, join
@@ -52,6 +53,7 @@ class Queries:
     cuts: Sequence[Cut]
     params: dict[str, Any]
     settings: dict[str, Any]
+    why_no_snippets: str  # if they are wanted, but cannot be read
 
     def measured(
         self, target: str, measures: Sequence[Any], k: Cut, place: int = 0
@@ -84,8 +86,16 @@ class Queries:
             for name, tally in self.measured(target, names, k, place).items()
         }
 
+    def data(self) -> dict[str, Any]:
+        data = self.readings.data()
+        if self.why_no_snippets:
+            data["absent"] = f"Snippets are absent: {self.why_no_snippets}"
+        return data
+
     def facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = self.readings.facts()
+        if self.why_no_snippets:
+            facts["Snippets are absent"] = self.why_no_snippets
         for target in self.targets.values():
             facts |= target.facts(self.settings["missing"])
         return facts
@@ -102,13 +112,16 @@ def load_queries(args: Namespace) -> Queries:
     cuts = args.k or [_BIOASQ_ITEMS if edition > 2 else None]
     missing = "skip" if edition and "missing" not in args.seen else args.missing
     official = edition > 0 and all("snippets" in file.extras for file in files)
-    lists = _Lists(args, missing, min(filter(None, cuts), default=None))
-    targets = {}
+    lists = _Lists(args, missing, min(filter(None, cuts), default=None), gold)
+    targets, absent = {}, ""
     for name in gold.extras.get("targets", ["documents"]):
         targets[name] = lists.of_items(name, [_of_target(x, name, official) for x in files])
         if name == "documents" and official:
             _note_spellings(files)
-            targets["snippets"] = lists.of_snippets(files)
+            try:
+                targets["snippets"] = lists.of_snippets(files)
+            except FileFormatError as fault:  # the other targets do not depend on them
+                absent = str(fault)
     if not any(targets.values()):
         raise gold.source.error(None, "no query to be scored has a relevant item.")
 
@@ -129,7 +142,7 @@ def load_queries(args: Namespace) -> Queries:
         "relevance-level": args.relevance_level,
     }
     found = {name: target for name, target in targets.items() if target}
-    return Queries(found, readings, cuts, params, settings | readings.settings())
+    return Queries(found, readings, cuts, params, settings | readings.settings(), absent)
 
 
 def _of_target(file: Records, name: str, as_written: bool) -> Records:
@@ -162,6 +175,7 @@ class _Lists(NamedTuple):
     args: Namespace
     missing: str
     cut: Cut  # the shortest
+    gold_documents: Records
 
     def _chosen(
         self, name: str, gold: Records, runs: list[Records], sizes: list[np.ndarray]
@@ -177,6 +191,8 @@ class _Lists(NamedTuple):
         counted = (sizes[0] > 0)[joined.truth] | (
             empty_counts and bool(gold.graded or sizes[0].any())
         )
+        if edition >= 9 and name in ("concepts", "triples"):
+            counted &= self._are_asked(name, joined.ids)
         answered = np.all([places >= 0 for places in joined.systems], axis=0)
         counts = {
             "n_missing": int((counted & ~answered).sum()),
@@ -194,6 +210,14 @@ class _Lists(NamedTuple):
                 text = f"{gold.source.path} lacks the queries {listed(extra)}; they are left out."
                 run.source.note(None, text)
         return joined.kept(counted), counts
+
+    def _are_asked(self, name: str, questions: pl.Series) -> np.ndarray:
+        """From edition 9, concepts need gold documents beside them, and triples snippets."""
+        gold = self.gold_documents
+        asked = gold.keys.filter(_sizes(gold) > 0).to_list()
+        if name == "triples":
+            asked = gold.extras["with_snippets"]
+        return questions.is_in(asked).to_numpy()
 
     def of_items(self, name: str, files: list[Records]) -> Target | None:
         gold, *runs = files

@@ -17,7 +17,7 @@ _MEASURES = ("precision", "recall", "f1", "map", "gmap", "mrr", "precision_at_k"
 
 def run(args: Namespace) -> Report:
     lists, names = load_queries(args), args.metrics or _MEASURES
-    data: dict[str, Any] = {"scores": {}, "queries": {}, **lists.readings.data()}
+    data: dict[str, Any] = {"scores": {}, "queries": {}, **lists.data()}
     rows, ends, tables = [], [], []
     for target, (title, queries, _, counts) in lists.targets.items():
         tallies = lists.tallies(target, names)

@@ -6,11 +6,10 @@ import itertools
 from collections.abc import Collection, Container, Iterable
 
 from sklearn_hier._labels import PADDING_ID
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._missing import MISSING_MARKS, WORDLIKE_MARKS
 
 Path = tuple[str, ...]
 _MARKS = MISSING_MARKS | {str(PADDING_ID)}
-_ALSO_NAMES = frozenset(("-", "NA", "N/A", "None", "null", "NULL"))
 
 
 def marks_among(steps: Iterable[str]) -> set[str]:
@@ -20,7 +19,7 @@ def marks_among(steps: Iterable[str]) -> set[str]:
 
 def could_be_a_name(mark: str) -> bool:
     """Whether people also give this name to real classes, as "NA" to North America."""
-    return mark in _ALSO_NAMES
+    return mark in WORDLIKE_MARKS
 
 
 def without_padding(path: Path, marks: Container[str], classes: Container[Path] = ()) -> Path:

@@ -78,6 +78,7 @@ def bioasq_table(source: Source, text: str, top: Any) -> Table:
     tables["documents"].extras |= {
         "targets": dict(tables),
         "snippets": partial(_snippets, source, top),
+        "with_snippets": [x["id"].strip() for x in _questions(top) if x.get("snippets")],
     }
     return tables["documents"]
 
@@ -87,8 +88,12 @@ def bioasq_records(table: Table) -> Records:
     return grouped(table, factorized(table.columns[0]), entries_of(table, [1]), None, "bioasq")
 
 
+def _questions(top: Any) -> Any:
+    return top.get("questions") if isinstance(top, dict) else top
+
+
 def _answers(source: Source, text: str, top: Any) -> dict[str, dict[str, list[Any]]]:
-    questions = top.get("questions") if isinstance(top, dict) else top
+    questions = _questions(top)
     if not isinstance(questions, list) or not questions:
         raise source.error(1, 'expected one {"questions": [...]}, with some questions.')
     result: dict[str, dict[str, list[Any]]] = {target: {} for target in TARGETS}
@@ -129,7 +134,7 @@ def _items(values: Any, target: str) -> list[Any]:
 def _snippets(source: Source, top: Any) -> dict[str, list[Snippet]]:
     """Each question's snippets. They are read only if they are to be scored."""
     result: dict[str, list[Snippet]] = {}
-    for question in top["questions"] if isinstance(top, dict) else top:
+    for question in _questions(top):
         name = question["id"].strip()
         try:
             snippets = list(map(_snippet, question.get("snippets") or ()))

@@ -12,6 +12,7 @@ from sklearn_hier._arrays import gather, offsets, row_numbers, row_offsets
 from sklearn_hier._labels import LabelRows, check_choice, folded, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier.io._advice import option
+from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._joins import no_shared_id
@@ -184,6 +185,7 @@ def join_by_id(
     """
     check_choice("missing", missing, ("empty", "skip"))
     check_choice("extra", extra, ("error", "skip", "empty"))
+    check_polars_works()
     sides = [truth, *predictions]
     if not predictions or not all(sides):
         raise ValueError(

@@ -191,8 +191,8 @@ def read_scores(
     classes : list of str
         The label of each column.
     scores : ndarray or CSR array of shape (n_ids, n_classes)
-        Sparse if the file lists only some scores. If any of those is negative, it is dense instead,
-        with -inf for the others. Ranks become the scores 1, 1/2, 1/3 and so on.
+        Sparse if the file lists only some scores.
+        Ranks become the scores 1, 1/2, 1/3 and so on.
 
     See Also
     --------
@@ -230,7 +230,7 @@ def read_scores(
         )
     answered = np.flatnonzero(~records.absent)
     table = scores_at(records, answered)
-    return ScoreFile(records.keys.gather(answered).to_list(), table.names, table.filled())
+    return ScoreFile(records.keys.gather(answered).to_list(), table.names, table.matrix)
 
 
 @documented

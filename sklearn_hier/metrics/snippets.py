@@ -49,12 +49,16 @@ def _overlap(found: Snippet, wanted: Snippet) -> int:
     return _shared(found, wanted) * same
 
 
+def _number(address: str) -> str:
+    """The last part between slashes that is not empty."""
+    return address.rstrip("/").rpartition("/")[2]
+
+
 def _sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
     """The overlap, both sides' sizes, the summed precisions, and the number of gold snippets."""
     overlap = exact = size = precisions = 0.0
     for found in run:
-        number = found.document.rpartition("/")[2]
-        alike = [x for x in gold if x.document.rpartition("/")[2] == number]
+        alike = [x for x in gold if _number(x.document) == _number(found.document)]
         same = [x for x in alike if x.document == found.document]
         overlap += sum(_overlap(found, wanted) for wanted in alike)
         exact += sum(_overlap(found, wanted) for wanted in same)

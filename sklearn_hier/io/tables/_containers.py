@@ -6,6 +6,7 @@ import os
 import re
 
 from sklearn_hier.io._arff_header import is_arff
+from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, decoded, read_bytes
 from sklearn_hier.io._trec import trec_table
@@ -32,6 +33,7 @@ _CAFA_LINES = {
 
 def open_source(source: Source) -> Table:
     """The file's rows. No kind of file falls through to the reader of another."""
+    check_polars_works()
     data = read_bytes(source.path)
     if data.startswith((b"PAR1", b"PK\3\4", b"\x93NUMPY", b"\xd0\xcf\x11\xe0")):
         from sklearn_hier.io.tables._binary import read_binary

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._arrays import offsets, row_numbers
+from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._table import Table, check_size, gathered, spread, tidy
 
@@ -64,6 +65,7 @@ def without_comments(
 
 def split_text(source: Source, text: str, delimiter: str | None = None) -> Table:
     """The rows that are not blank; with `source.lines`, all rows."""
+    check_polars_works()
     skipped = source.skip_rows or 0
     if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text):  # Excel's first line
         delimiter, skipped = delimiter or declared[1], max(skipped, 1)

@@ -152,13 +152,13 @@ def _of_labels(columns: Columns, evidence: Evidence) -> Choice:
 
 def _with_numbers(family: Columns, others: Columns, evidence: Evidence) -> Choice:
     """The columns of labels, with any numbers that are proved to belong to them."""
+    if groups := numbers.proved_numbers(family, others, evidence):
+        choices = [numbers.scores_or_ranks(family, group, evidence) for group in groups]
+        return among(choices, f"which holds the scores: {called([x[0] for x in groups])}?")
     if numbers.hold_pairs(family, evidence):
         return proved("pairs", family)
     if classes.is_vector(family, evidence):
         return Choice([classes.as_matrix(family, evidence)])
-    if groups := numbers.proved_numbers(family, others, evidence):
-        choices = [numbers.scores_or_ranks(family, group, evidence) for group in groups]
-        return among(choices, f"which holds the scores: {called([x[0] for x in groups])}?")
     return proved("pairs" if evidence.source.layout in ("scores", "ranks") else "rows", family)
 
 

@@ -179,6 +179,7 @@ def hold_pairs(columns: Columns, evidence: Evidence) -> bool:
         if evidence.source.is_truth or any(x in known for x in entries.cells):
             return False
         could_be_scores = not is_whole(numbers) or evidence.is_said_to_have_numbers
+        could_be_scores &= not entries.cells.str.contains(r":0\d+$").any()  # as in HP:0000118
         return any(x in known for x in labels) or (could_be_scores and labels.n_unique() > 1)
     if len(columns) > 1:  # columns that take turns have their own rule
         return evidence.is_said_to_have_numbers

@@ -10,6 +10,7 @@ import polars as pl
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._text import FilePath, note
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
@@ -42,6 +43,7 @@ class Ontology:
     """A file's terms, of which any part can be made a hierarchy."""
 
     def __init__(self, path: FilePath, text: str) -> None:
+        check_polars_works()
         self.path, tags = path, _tags(path, text)
         names = _TAG.is_in(["name", "xref"]) & _TEXT.str.replace_all(r"\s+", "_").is_in(_PART_OF)
         part_of = [
