@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._frames import as_list
+from sklearn_hier._utils.frames import as_list
 
 Label = Any
 ROW_TYPES = (list, tuple, set, frozenset, np.ndarray, range, KeysView)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._frames import as_list, unwrap
 from sklearn_hier._labels import Label, check_choice, factorize, is_missing, listed
+from sklearn_hier._utils.frames import as_list, unwrap
 
 REQUIRED: Any = inspect.Parameter.empty
 Check = Callable[[str, Any], Any]  # from a name and a value to the value to use, or an error

@@ -9,10 +9,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_hier._arrays import object_array, pattern
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, listed, row_lists
 from sklearn_hier._targets import Reader, encode_target, find_nodes
+from sklearn_hier._utils.arrays import object_array, pattern
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 

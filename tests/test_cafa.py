@@ -59,7 +59,7 @@ def test_against_a_plain_sweep(seed, propagate, norm, monkeypatch):
     matrix = np.array([[row.get(x, 0) for x in hierarchy] for row in scores])
     options = {"hierarchy": hierarchy, "classes": list(hierarchy), "node_weights": weights}
     options |= {"propagate": propagate, "norm": norm, "known": known if seed % 2 else None}
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 40 if seed < 3 else 10**6)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", 40 if seed < 3 else 10**6)
     with np.errstate(divide="ignore"):
         forms = [(x, np.array) for x in (scores, matrix, sparse.csr_array(matrix))]
         forms.append((np.log(matrix), np.log))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from sklearn_hier import compare
-from sklearn_hier._progress import SHOW_PROGRESS
+from sklearn_hier._utils.progress import SHOW_PROGRESS
 
 ROOT = Path(__file__).parent.parent
 INSTALLED = Path(sys.executable).parent / "sklearn-hier"
@@ -344,7 +344,7 @@ def test_small_runs_import_little(files):
 
 
 def test_progress_bar(monkeypatch, capsys):
-    monkeypatch.setattr("sklearn_hier._progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("sklearn_hier._utils.progress._QUIET_SECONDS", 0)
     token = SHOW_PROGRESS.set(True)
     compare(["a", "b"], [["a", "a"]])
     SHOW_PROGRESS.reset(token)

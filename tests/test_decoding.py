@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 
 import sklearn_hier as sh
 from examples import icd10_demo
-from sklearn_hier import _limits
+from sklearn_hier._utils import limits
 from sklearn_hier.plot import AccuracySpecificityDisplay
 
 FSCORES = [
@@ -61,8 +61,8 @@ def gains(hierarchy, classes, answers, scoring):
 def test_best_node_against_enumeration(monkeypatch, seed, tree, scoring):
     hierarchy, classes, scores = problem(seed, tree)
     expected = scores @ gains(hierarchy, classes, hierarchy.labels, scoring).T
-    for room, form in ((_limits.DECODING_ENTRIES, np.array), (8, sparse.csr_array)):
-        monkeypatch.setattr(_limits, "DECODING_ENTRIES", room)
+    for room, form in ((limits.DECODING_ENTRIES, np.array), (8, sparse.csr_array)):
+        monkeypatch.setattr(limits, "DECODING_ENTRIES", room)
         answers = sh.decode(form(scores), hierarchy=hierarchy, classes=classes, scoring=scoring)
         found = expected[np.arange(len(scores)), list(map(hierarchy.labels.index, answers))]
         np.testing.assert_allclose(found, expected.max(axis=1), atol=1e-12)

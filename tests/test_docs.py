@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import sklearn_hier
-from sklearn_hier import _limits
+from sklearn_hier._utils import limits
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -73,6 +73,6 @@ def test_api_reference_names_everything():
 
 def test_limits_page_has_the_limits():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
-    limits = {name: x for name, x in vars(_limits).items() if type(x) is int}
+    sizes = {name: x for name, x in vars(limits).items() if type(x) is int}
     working_space = {"BLOCK_ENTRIES", "DECODING_ENTRIES", "LCA_ANCESTOR_PAIRS"}
-    assert {name for name, x in limits.items() if f" {x:,} " not in page} <= working_space
+    assert {name for name, x in sizes.items() if f" {x:,} " not in page} <= working_space

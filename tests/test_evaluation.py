@@ -155,7 +155,7 @@ def test_every_spelling_is_one_label_in_every_figure(write, command):
 
 class TestClassIds:
     def test_everywhere_a_hierarchy_is_taken(self):
-        public = [getattr(module, x) for module in (sh, sh.io) for x in module.__all__]
+        public = [getattr(sh, x) for x in sh.__all__] + [sh.io.write_arff]
         for item in (x for x in public if not (isinstance(x, type) and issubclass(x, Exception))):
             parameters = inspect.signature(item).parameters
             assert "hierarchy" not in parameters or parameters.keys() & {"id2label", "params"}, item

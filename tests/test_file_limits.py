@@ -17,9 +17,9 @@ from tests.test_layouts import saved
 
 CAPPED = """
 import resource, sys
-from sklearn_hier import _limits
+from sklearn_hier._utils import limits
 from sklearn_hier.evaluator import main
-_limits.FILE_BYTES = 50_000_000
+limits.FILE_BYTES = 50_000_000
 resource.setrlimit(resource.RLIMIT_DATA, (2**30,) * 2)
 sys.exit(main(["-g", "truth", "-p", "run"]))
 """

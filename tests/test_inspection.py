@@ -90,7 +90,7 @@ def test_blame_and_local_classifiers_against_a_plain_loop(problem):
 def test_block_size_changes_nothing(monkeypatch):
     edges, true, pred = random_problem(random.Random(1), samples=40)
     expected = str(error_analysis(true, pred, hierarchy=Hierarchy(edges)))
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 9)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", 9)
     assert str(error_analysis(true, pred, hierarchy=Hierarchy(edges))) == expected
 
 

@@ -139,7 +139,7 @@ def test_evaluate_among_other_measures(case):
 def test_accumulator_in_any_batches_and_merge_order(case, room, monkeypatch):
     weights = np.array([1, *case.rng.choices([0, 0.5, 1, 3], k=COUNT - 1)])
     expected = pytest.approx(case.score(case.true, case.output, sample_weight=weights))
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", room or 7)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", room or 7)
     plain, weighted = ([sh.Accumulator([case.name], **case.params) for _ in "abc"] for _ in "ab")
     order = case.rng.sample(range(COUNT), COUNT)
     for rows in np.split(order, sorted(case.rng.choices(range(COUNT), k=6))):
@@ -281,6 +281,6 @@ def test_unlabelled_samples_are_left_out(case):
 
 
 def test_block_size(case, monkeypatch):
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 7)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", 7)
     for output in (case.output, *[every_cell(case.output) for _ in range(case.of_scores)]):
         assert case.score(case.true, output, hierarchy=Hierarchy(case.edges)) == case.expected

@@ -46,10 +46,10 @@ def check_against_the_definitions(seeds):
 
 def test_with_the_compiler_disabled():
     code = """
-from sklearn_hier.metrics import _lca_kernel
+from sklearn_hier.metrics._kernels import lca_search
 from tests.test_kernels import check_against_the_definitions
 check_against_the_definitions(range(150))
-print(_lca_kernel.count_rows.compiled)
+print(lca_search.count_rows.compiled)
 """
     assert run(code, NUMBA_DISABLE_JIT="1") == ["None"]
 
@@ -57,9 +57,9 @@ print(_lca_kernel.count_rows.compiled)
 def test_compiled_with_bounds_checked(tmp_path):
     """This also finds a negative index, which the compiled kernels do not wrap around."""
     code = """
-from sklearn_hier.metrics import _hemkit_kernel, _lca_kernel
+from sklearn_hier.metrics._kernels import hemkit_walks, lca_search
 from tests.test_kernels import check_against_the_definitions
-kernels = _lca_kernel.count_rows, _hemkit_kernel.count_rows
+kernels = lca_search.count_rows, hemkit_walks.count_rows
 for kernel in kernels:
     kernel.python_work = 0
 check_against_the_definitions(range(150))
@@ -88,7 +88,7 @@ def kernel(x):
 """
 CALL = """
 from double import kernel
-from sklearn_hier.metrics._jit import Compiler
+from sklearn_hier.metrics._kernels.jit import Compiler
 compiled = Compiler(kernel).compiled(21)
 print(compiled(21), bool(compiled.stats.cache_hits))
 """

@@ -74,7 +74,7 @@ def test_lca_kernel_against_program_on_large_samples(seed):
 def test_lca_is_exact_when_scratch_space_runs_out(monkeypatch, name, size):
     edges, true, pred = random_problem(random.Random(3), size=18, samples=25)
     expected = rows(sh.lca_counts(true, pred, hierarchy=Hierarchy(edges)))
-    monkeypatch.setattr(f"sklearn_hier.metrics._lca_kernel.{name}", size)
+    monkeypatch.setattr(f"sklearn_hier.metrics._kernels.lca_search.{name}", size)
     assert rows(sh.lca_counts(true, pred, hierarchy=Hierarchy(edges))) == expected
 
 

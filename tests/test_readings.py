@@ -204,3 +204,21 @@ def test_obo_escapes_and_contested_alt_ids(write):
     assert (ontology.parents("X:2"), ontology.title("X:2")) == (("X:1",), "a b\\c")
     with pytest.raises(ValueError, match="an alt_id of several terms"):
         ontology.parents("old")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_one_side"),
+    [
+        (TRUTH, True),
+        ("d1\tcat\toak\nd2\tdog\nd3\toak\tcat\n", True),
+        ("id,cat,dog,oak\nd1,1,0,1\nd2,0,1,0\n", True),
+        ("d1\tcat\tcat\nd2\tdog\nd3\toak\tcat\n", False),
+        ("id,true_cat,true_dog,pred_cat,pred_dog\nd1,1,0,1,0\nd2,0,1,1,0\n", False),
+    ],
+)
+def test_only_a_file_of_one_side_is_scored_against_itself(text, is_one_side, write, command):
+    flags = "-g", write("f", text), "-p", "f"
+    if is_one_side:
+        assert command.json(*flags)["scores"]["flat_f1"] == 1
+    else:
+        assert "in this one file" in command.refusal(*flags)

@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 
 import sklearn_hier as sh
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.evaluation import Suite, declared, parse_name
 from sklearn_hier.evaluation._suites import _DECLARATIONS
 from tests import twins

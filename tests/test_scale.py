@@ -16,8 +16,8 @@ from scipy import sparse
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, LimitError
 from sklearn_hier.io import load_arff, read_labels
-from sklearn_hier.metrics import _lca_program
-from sklearn_hier.metrics._threads import run_rows
+from sklearn_hier.metrics._kernels import lca_program
+from sklearn_hier.metrics._kernels.threads import run_rows
 from tests import naive
 from tests.strategies import ladder, problems
 from tests.test_measures import by_program, rows
@@ -77,7 +77,7 @@ def test_dag_of_300_000_nodes_under_a_memory_cap():
 def test_walking_up_equals_the_ancestor_table(monkeypatch, include_root, problem):
     edges, true, pred = problem
     monkeypatch.setattr("sklearn_hier.hierarchy._graph._SMALL_TABLE", 0)
-    monkeypatch.setattr("sklearn_hier._limits.ANCESTOR_PAIRS", 0)
+    monkeypatch.setattr("sklearn_hier._utils.limits.ANCESTOR_PAIRS", 0)
     counts = sh.hierarchical_counts(
         true, pred, hierarchy=Hierarchy(edges), include_root=include_root
     )
@@ -132,7 +132,7 @@ def lca_on_a_ladder():
     ],
 )
 def test_limits(monkeypatch, limit, value, call, message):
-    monkeypatch.setattr(f"sklearn_hier._limits.{limit}", value)
+    monkeypatch.setattr(f"sklearn_hier._utils.limits.{limit}", value)
     with pytest.raises(ValueError, match=message):
         call()
 
@@ -170,27 +170,27 @@ def covering_problem():
 
 def test_ctrl_c_in_the_solver(monkeypatch):
     check, handler = (
-        _lca_program._Program._check,
+        lca_program._Program._check,
         signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     monkeypatch.setattr(
-        _lca_program._Program, "_check", lambda *x: (signal.raise_signal(signal.SIGINT), check(*x))
+        lca_program._Program, "_check", lambda *x: (signal.raise_signal(signal.SIGINT), check(*x))
     )
     with pytest.raises(KeyboardInterrupt):
-        _lca_program.best_graphs(*covering_problem())
+        lca_program.best_graphs(*covering_problem())
     assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
 
 
 def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
     spent = []
-    monkeypatch.setattr("sklearn_hier._limits.SOLVER_WORK", 60_000_000)
-    check = _lca_program._Program._check
+    monkeypatch.setattr("sklearn_hier._utils.limits.SOLVER_WORK", 60_000_000)
+    check = lca_program._Program._check
     monkeypatch.setattr(
-        _lca_program._Program, "_check", lambda x, event: (check(x, event), spent.append(x.work))
+        lca_program._Program, "_check", lambda x, event: (check(x, event), spent.append(x.work))
     )
     for _ in range(2):
         with pytest.raises(LimitError, match="steps of the search"):
-            _lca_program.best_graphs(*covering_problem())
+            lca_program.best_graphs(*covering_problem())
     assert spent[: len(spent) // 2] == spent[len(spent) // 2 :] != []
 
 

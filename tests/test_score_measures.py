@@ -64,7 +64,7 @@ def test_map_equals_scikit_learn(case):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("average", ["micro", "samples", "macro", "weighted", None])
 def test_average_precision_equals_scikit_learn(case, average, weighted, monkeypatch):
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", int(case.weights[0]) ** 4)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", int(case.weights[0]) ** 4)
     case.weights **= weighted
     kept = np.arange(len(case.nodes)) < len(case.nodes) - 1
     if average not in ("micro", "samples"):
@@ -111,8 +111,8 @@ def test_fmax_and_smin_against_a_plain_sweep(case, weighted):
 def test_the_best_point_is_that_of_the_curve_at_every_score(seed, monkeypatch):
     """The measures look at the highest scores first, and the curve only at some thresholds."""
     rng, pick = np.random.default_rng(seed), random.Random(seed).choice
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", pick([90, 10**6]))
-    monkeypatch.setattr("sklearn_hier.metrics._curve_search._FIRST_TRY", pick([1, 2]))
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", pick([90, 10**6]))
+    monkeypatch.setattr("sklearn_hier.metrics._curves.best_point._FIRST_TRY", pick([1, 2]))
     hierarchy = sh.Hierarchy([(p, n) for n in range(1, 200) for p in {n // 9, n // pick([7, 9])}])
     true = rng.random((12, 200)) < 0.008
     true[0, 99] = True
@@ -245,7 +245,7 @@ def test_threshold_lookup_table_changes_nothing(monkeypatch, power):
     sides[1][0, 0] = np.inf
     options = {"hierarchy": hierarchy, "classes": range(60), "include_root": power == 1}
     expected = sh.hierarchical_precision_recall_curve(*sides, **options)
-    monkeypatch.setattr("sklearn_hier.metrics._sweep._BUCKET_BITS", 10)
+    monkeypatch.setattr("sklearn_hier.metrics._curves.sweep._BUCKET_BITS", 10)
     np.testing.assert_array_equal(
         sh.hierarchical_precision_recall_curve(*sides, **options), expected
     )

@@ -38,7 +38,7 @@ def test_every_interface(suite, seed, write, command, monkeypatch):
     assert f"suite:{suite}" in table.signature
     assert table.n_empty_truth == sum(not row for row in true)
 
-    monkeypatch.setattr("sklearn_hier._limits.BLOCK_ENTRIES", 7)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", 7)
     first, second = sh.Accumulator(**options), sh.Accumulator(**options)
     for accumulator, rows in ((first, slice(2)), (second, slice(2, 7)), (first, slice(7, 12))):
         accumulator.update(true[rows], **{key: output[rows]})

@@ -114,7 +114,9 @@ def test_the_command_tunes_on_a_development_set(write, command):
     files = "-g", write("g", "d1\ta\n"), "-p", write("p", "d1\ta\t0.9\nd1\tb\t0.35\nd1\tc\t0.24\n")
     report = command.json(*files, "--tune-on", *dev)
     assert report.pop("tuning") == {"measure": "flat_f1", "threshold": 0.25, "score": 1}
-    assert report == command.json(*files, "--threshold", 0.25)
+    untuned = command.json(*files, "--threshold", 0.25)
+    assert "dp=tab" in report["read_as"]
+    assert report | {"read_as": untuned["read_as"]} == untuned
     assert (
         "tuned for hierarchical_f1 on dp: 0.25"
         in command.run(*files, "--tune-on", *dev, "-H", write("h", "r a\nr b\nr c\n")).out

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import gather, offsets
 from sklearn_hier._labels import LabelRows, factorize, listed
 from sklearn_hier._targets._layout import Layout
 from sklearn_hier._targets._scores import ScoreTable
+from sklearn_hier._utils.arrays import gather, offsets
 
 Output = LabelRows | ScoreTable
 

@@ -6,8 +6,8 @@ import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sklearn_hier._frames import Unwrapped
 from sklearn_hier._labels import Label, listed
+from sklearn_hier._utils.frames import Unwrapped
 
 
 def as_id(key: Any) -> Any:

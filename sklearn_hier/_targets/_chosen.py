@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries
 from sklearn_hier._labels import Label
 from sklearn_hier._targets._prepared import LabelSets, ScoredColumns, ScoredNodes
+from sklearn_hier._utils.arrays import keep_entries
 
 
 def _marks(columns: np.ndarray, width: int) -> np.ndarray:

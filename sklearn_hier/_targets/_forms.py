@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import distinct_integers, offsets, row_offsets
-from sklearn_hier._frames import Coded, unwrap
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, is_missing, plain
 from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
+from sklearn_hier._utils.arrays import distinct_integers, offsets, row_offsets
+from sklearn_hier._utils.frames import Coded, unwrap
 from sklearn_hier.hierarchy._paths import read_paths
 
 Columns = Sequence[Label] | None

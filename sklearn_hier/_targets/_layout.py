@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from sklearn_hier._frames import Unwrapped
 from sklearn_hier._labels import listed
 from sklearn_hier._targets._forms import Target
+from sklearn_hier._utils.frames import Unwrapped
 
 _BARE = "one label a sample"
 _ROWS = "a list of rows"

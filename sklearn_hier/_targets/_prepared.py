@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import row_numbers
 from sklearn_hier._labels import Label, LabelRows, check_distinct
 from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier._targets._vocabulary import Vocabulary, find_nodes, tidied, to_matrix
+from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier.hierarchy import Hierarchy
 
 

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import places_in_rows, row_numbers
-from sklearn_hier._frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
 from sklearn_hier._labels import (
     ROW_TYPES,
     Label,
@@ -36,6 +34,8 @@ from sklearn_hier._targets._scores import (
     read_scores,
 )
 from sklearn_hier._targets._vocabulary import ColumnNames, check_hierarchy, wants_paths
+from sklearn_hier._utils.arrays import places_in_rows, row_numbers
+from sklearn_hier._utils.frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._paths import as_path

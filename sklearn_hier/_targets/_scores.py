@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import (
+from sklearn_hier._labels import Label, LabelRows, factorize, plain
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import (
     as_dense,
     first_of_runs,
     offsets,
@@ -20,7 +21,6 @@ from sklearn_hier._arrays import (
     row_offsets,
     stable_order,
 )
-from sklearn_hier._labels import Label, LabelRows, factorize, plain
 
 
 class ScoreTable(NamedTuple):
@@ -47,7 +47,7 @@ class ScoreTable(NamedTuple):
         if self.is_dense or matrix.data.min(initial=0) >= 0:
             return matrix
         mend = "Make the scores positive, with a sigmoid or an exponential, to keep them sparse."
-        _limits.check(np.prod(matrix.shape), _limits.SCORE_CELLS, "cells of negative scores", mend)
+        limits.check(np.prod(matrix.shape), limits.SCORE_CELLS, "cells of negative scores", mend)
         return as_dense(matrix, -np.inf)
 
     def of_samples(self, kept: np.ndarray) -> ScoreTable:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import Entries, matrix_blocks, row_numbers, row_offsets
 from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets._scores import ScoreTable
+from sklearn_hier._utils.arrays import Entries, matrix_blocks, row_numbers, row_offsets
 
 
 def in_precision(threshold: Any, dtype: Any) -> np.ndarray:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, pattern
 from sklearn_hier._labels import Label, LabelRows, listed, sorted_order
 from sklearn_hier._parameters import checked
+from sklearn_hier._utils.arrays import keep_entries, pattern
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._hierarchy import of_path_nodes

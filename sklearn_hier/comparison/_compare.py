@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import check_aligned, unwrap
 from sklearn_hier._parameters import check_groups
 from sklearn_hier._tables import Table, Tabular
+from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.comparison._intervals import intervals
 from sklearn_hier.comparison._resample import Resampling, holm
 from sklearn_hier.evaluation import COUNTING, Evaluator, chosen, default_measures

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import row_lengths
-from sklearn_hier._progress import progress
+from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier._utils.progress import progress
 from sklearn_hier.evaluation.tally import Streamed, Tally
 
 _BATCH_ENTRIES = 1_000_000

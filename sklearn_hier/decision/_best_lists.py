@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, pattern, row_offsets
+from sklearn_hier._utils.arrays import first_of_runs, pattern, row_offsets
 from sklearn_hier.decision._best_node import Gain, Masses
 from sklearn_hier.decision._distribution import Distribution
 

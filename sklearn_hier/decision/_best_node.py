@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import (
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import (
     first_of_runs,
     gather,
     offsets,
@@ -128,7 +128,7 @@ def _weights(
     """Answers by cells: what sharing the cell's ancestor adds to the gain."""
     sizes, above = row_lengths(ancestors), ancestors[answers]
     bounds = row_offsets(masses.nodes, len(sizes))
-    if np.diff(bounds)[above.indices].sum() > _limits.DECODING_ENTRIES // 4:
+    if np.diff(bounds)[above.indices].sum() > limits.DECODING_ENTRIES // 4:
         return None
     cells, lengths = gather(bounds, above.indices)
     indptr = offsets(lengths)[above.indptr]
@@ -145,7 +145,7 @@ def _weights(
 def _by_table(distribution: Distribution, gain: Gain, answers: np.ndarray) -> np.ndarray:
     """Multiplies by the gain of every answer against every class, a few classes at a time."""
     graph, nodes, chosen = distribution.graph, distribution.nodes, []
-    room = _limits.DECODING_ENTRIES / _limits.BLOCK_ENTRIES  # long runs make each table worth while
+    room = limits.DECODING_ENTRIES / limits.BLOCK_ENTRIES  # long runs make each table worth while
     for part in distribution.blocks((len(nodes) + len(answers)) / room):
         expected = np.zeros((len(part), len(answers)))
         for block in row_blocks(np.full(len(nodes), graph.parents.nnz // 4 + 1)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, gather, offsets, row_numbers, row_offsets
+from sklearn_hier._utils.arrays import first_of_runs, gather, offsets, row_numbers, row_offsets
 from sklearn_hier.decision._distribution import Distribution
 
 ROUNDING = 1e-12  # lets probabilities that add up to a threshold reach it

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import (
+from sklearn_hier._labels import LabelRows
+from sklearn_hier._targets import ScoreTable
+from sklearn_hier._targets._thresholds import passing
+from sklearn_hier._utils.arrays import (
     entry_keys,
     gather,
     offsets,
@@ -14,9 +17,6 @@ from sklearn_hier._arrays import (
     places_in_rows,
     row_offsets,
 )
-from sklearn_hier._labels import LabelRows
-from sklearn_hier._targets import ScoreTable
-from sklearn_hier._targets._thresholds import passing
 
 
 def cut_scores(table: ScoreTable, threshold: Any, top_k: int | None = None) -> LabelRows:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import one_hot, row_blocks
 from sklearn_hier._targets import Reader, check_hierarchy, find_nodes
+from sklearn_hier._utils.arrays import one_hot, row_blocks
 from sklearn_hier.hierarchy import Hierarchy
 
 CALIBRATE = (

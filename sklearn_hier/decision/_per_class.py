@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, gather, offsets, pattern, row_numbers
 from sklearn_hier._targets import Paired
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
+from sklearn_hier._utils.arrays import first_of_runs, gather, offsets, pattern, row_numbers
 from sklearn_hier.decision._goal import Goal
 from sklearn_hier.decision._sweep import running_counts, scored_columns
 from sklearn_hier.evaluation.tally import divide

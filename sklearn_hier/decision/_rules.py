@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, keep_entries, one_hot, row_numbers
 from sklearn_hier._targets._thresholds import in_precision
+from sklearn_hier._utils.arrays import first_of_runs, keep_entries, one_hot, row_numbers
 from sklearn_hier.decision._climb import ROUNDING, Climb
 
 

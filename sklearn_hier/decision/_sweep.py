@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import first_of_runs, row_numbers
 from sklearn_hier._targets import Paired
 from sklearn_hier._targets._prepared import scores_in_hierarchy
 from sklearn_hier._targets._thresholds import passing
 from sklearn_hier._targets._vocabulary import tidied
+from sklearn_hier._utils.arrays import first_of_runs, row_numbers
 from sklearn_hier.decision._goal import Goal
 from sklearn_hier.evaluation.tally import divide
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
 from sklearn_hier.metrics._reduce import Counts, fraction, zero_fill
-from sklearn_hier.metrics._score_blocks import ScoreBlocks
 
 
 class Candidates(NamedTuple):

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import pattern
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, check_choice, row_labels
 from sklearn_hier._targets import Paired, Reader, Truth
 from sklearn_hier._targets._thresholds import between_scores, label_sets, passing, stored_scores
+from sklearn_hier._utils.arrays import pattern
 from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._per_class import proposals
 from sklearn_hier.decision._sweep import sweep

@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from sklearn_hier import _limits
 from sklearn_hier._docstrings import documented
 from sklearn_hier._targets._batch import Batch, joined
 from sklearn_hier._targets._layout import Layout
+from sklearn_hier._utils import limits
 from sklearn_hier.evaluation._defaults import misleading_defaults, truth_sizes
 from sklearn_hier.evaluation._evaluate import Scores, chosen, given_outputs
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
@@ -190,7 +190,7 @@ class Accumulator:
             ancestors_ranked="map" in left_out,
         )
         self._totals = self._totals.merged(totals)
-        self._waiting, self._room = [], _limits.BLOCK_ENTRIES
+        self._waiting, self._room = [], limits.BLOCK_ENTRIES
 
     def merge(self, other: Accumulator) -> Self:
         """Add the samples of another accumulator.

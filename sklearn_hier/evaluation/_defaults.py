@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import entry_keys, places_among, product_blocks, row_lengths
 from sklearn_hier._targets import Paired
 from sklearn_hier._targets._chosen import chosen_nodes
 from sklearn_hier._targets._prepared import scores_in_hierarchy
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
+from sklearn_hier._utils.arrays import entry_keys, places_among, product_blocks, row_lengths
 from sklearn_hier.evaluation._evaluator import COUNTING, Evaluator, Prepared
 from sklearn_hier.evaluation._names import parse_name
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import distinct_integers, some_place
 from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets import Paired
+from sklearn_hier._utils.arrays import distinct_integers, some_place
 from sklearn_hier.evaluation.tally import Tally
 
 _FEWEST = 5_000  # samples, for it to be worth while

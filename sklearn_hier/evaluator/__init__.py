@@ -12,7 +12,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextvars import copy_context
 
-from sklearn_hier._progress import SHOW_PROGRESS
+from sklearn_hier._utils.progress import SHOW_PROGRESS
 from sklearn_hier.evaluator._arguments import parse
 
 BAD_INPUT, INTERRUPTED = 2, 130

@@ -25,12 +25,12 @@ from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._agreement import Side, check_agreement
 from sklearn_hier.io._join import join, labels_at, scores_at
 from sklearn_hier.io._records import Account, Records
-from sklearn_hier.io._weka_rows import truth_for
 from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
 from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.io.tables._table import Table
 from sklearn_hier.io.taxonomies._taxonomy import InUse
 from sklearn_hier.io.taxonomies._titles import read_titles
+from sklearn_hier.io.weka._as_records import truth_for
 
 _EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
 

@@ -13,9 +13,9 @@ from sklearn_hier._labels import listed
 from sklearn_hier.evaluator._sources import OF_FURTHER_FILES, negative_label, source_of
 from sklearn_hier.io._join import Joined, settle_missing
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._weka_rows import print_ids
 from sklearn_hier.io.tables._containers import open_source
 from sklearn_hier.io.tables._table import Table, as_text, is_list, occurs, places_in
+from sklearn_hier.io.weka._as_records import print_ids
 
 _NEGATIVE = ("0", "0.0", "no", "false", "negative", "other", "nocancer")
 _POSITIVE = ("1", "1.0", "yes", "true", "positive", "cancer")

@@ -17,8 +17,8 @@ from sklearn_hier.evaluator._sources import (
     open_files,
     source_of,
 )
-from sklearn_hier.io._cafa import cafa_records, placed, scores_of, targets_of
 from sklearn_hier.io._join import join
+from sklearn_hier.io.fields._cafa import cafa_records, placed, scores_of, targets_of
 from sklearn_hier.io.tables._containers import open_source
 
 

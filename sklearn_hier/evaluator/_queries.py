@@ -17,10 +17,10 @@ from sklearn_hier.evaluator._readings import Readings
 from sklearn_hier.evaluator._sources import open_files
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._agreement import check_items_agree
-from sklearn_hier.io._bioasq import bioasq_records
 from sklearn_hier.io._join import Joined, join
-from sklearn_hier.io._ranked import as_entries, rankings, with_pubmed_ids
 from sklearn_hier.io._records import Records
+from sklearn_hier.io.fields._bioasq import bioasq_records
+from sklearn_hier.io.fields._ranked import as_entries, rankings, with_pubmed_ids
 from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.metrics import snippets
 

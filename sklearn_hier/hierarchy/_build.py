@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import first_of_runs, gather, row_offsets
 from sklearn_hier._labels import Label, factorize, likely_meant, listed, plain, sorted_order
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import first_of_runs, gather, row_offsets
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._graph import Graph
 
@@ -63,7 +63,7 @@ def _number(edges: Any, nodes: Iterable[Label]) -> tuple[list[Label], np.ndarray
             raise HierarchyError(f"{edge!r:.80} is not an edge; write it as (parent, child).")
         ends.extend(edge)
     n_ends = len(ends)
-    _limits.check(n_ends // 2, _limits.EDGES, "edges", _TOO_BIG)
+    limits.check(n_ends // 2, limits.EDGES, "edges", _TOO_BIG)
     ends.extend(nodes)
     try:
         names, codes = factorize(ends)
@@ -118,12 +118,12 @@ def _levels(parent: np.ndarray, child: np.ndarray, size: int) -> np.ndarray:
 
 
 def check_nodes(count: int) -> None:
-    _limits.check(count, _limits.NODES, "nodes", _TOO_BIG)
+    limits.check(count, limits.NODES, "nodes", _TOO_BIG)
 
 
 def check_depth(depth: int) -> None:
-    _limits.check(
-        depth, _limits.DEPTH, "levels in the hierarchy", "Check that the edges are the right ones."
+    limits.check(
+        depth, limits.DEPTH, "levels in the hierarchy", "Check that the edges are the right ones."
     )
 
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sklearn_hier._frames import as_list, unwrap
 from sklearn_hier._labels import ROW_TYPES, Label, listed, plain
+from sklearn_hier._utils.frames import as_list, unwrap
 from sklearn_hier.exceptions import HierarchyError
 
 Edges = list[tuple[Label, Label]]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import (
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import (
     first_of_runs,
     gather,
     keep_entries,
@@ -23,7 +23,7 @@ from sklearn_hier._arrays import (
     row_offsets,
 )
 
-_STEP_BITS = _limits.DEPTH.bit_length()
+_STEP_BITS = limits.DEPTH.bit_length()
 _SMALL_TABLE = 20_000_000  # ancestor pairs
 _SHALLOW = 200  # generations
 _PROBES = 41
@@ -140,7 +140,7 @@ class Graph:
     def prefers_walking(self, *sides: scipy.sparse.csr_array) -> bool:
         """Whether to close these rows without the ancestor table."""
         few_labels = sum(side.nnz for side in sides) < self.size / 4
-        walk = self.typical_pairs > (_SMALL_TABLE if few_labels else _limits.ANCESTOR_PAIRS / 2)
+        walk = self.typical_pairs > (_SMALL_TABLE if few_labels else limits.ANCESTOR_PAIRS / 2)
         return walk and len(self.bounds) < _SHALLOW
 
     def at_distance(self, steps: int) -> scipy.sparse.csr_array:
@@ -264,7 +264,7 @@ class _Ancestry:
         if stop > len(self.nodes):
             for name in ("nodes", "steps"):
                 old = getattr(self, name)
-                grown = np.empty(min(2 * stop, _limits.ANCESTOR_PAIRS), dtype=old.dtype)
+                grown = np.empty(min(2 * stop, limits.ANCESTOR_PAIRS), dtype=old.dtype)
                 grown[:start] = old[:start]
                 setattr(self, name, grown)
         self.indptr[first : first + len(lengths) + 1] = start + offsets(lengths)
@@ -272,9 +272,9 @@ class _Ancestry:
 
     @staticmethod
     def _check(pairs: float) -> None:
-        _limits.check(
+        limits.check(
             pairs,
-            _limits.ANCESTOR_PAIRS,
+            limits.ANCESTOR_PAIRS,
             "(node, ancestor) pairs in the hierarchy",
             "Build it from the labels in use and their ancestors alone.",
         )

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sklearn_hier._arrays import row_numbers
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import as_list, unwrap
 from sklearn_hier._labels import ROW_TYPES, Label, check_choice, likely_meant, listed
 from sklearn_hier._parameters import checked
+from sklearn_hier._utils.arrays import row_numbers
+from sklearn_hier._utils.frames import as_list, unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy._build import Layout, build
 from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges

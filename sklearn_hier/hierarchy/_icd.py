@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from sklearn_hier._extras import require
+from sklearn_hier._utils.extras import require
 from sklearn_hier.hierarchy._icd9 import icd9_parts
 
 _ICD10 = re.compile(r"([A-Z]\d[0-9A-Z]|QA\d)\.?[0-9A-Z]{0,4}-?", re.ASCII)

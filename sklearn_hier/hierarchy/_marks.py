@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Collection, Container, Iterable
 
 from sklearn_hier._labels import PADDING_ID
-from sklearn_hier._missing import MISSING_MARKS, WORDLIKE_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS, WORDLIKE_MARKS
 
 Path = tuple[str, ...]
 _MARKS = MISSING_MARKS | {str(PADDING_ID)}

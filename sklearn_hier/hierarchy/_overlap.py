@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, product_blocks, row_lengths
+from sklearn_hier._utils.arrays import keep_entries, product_blocks, row_lengths
 from sklearn_hier.hierarchy._graph import Graph
 
 _COMMON = 256  # nodes; a multiple of 64

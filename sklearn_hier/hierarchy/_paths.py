@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets
-from sklearn_hier._frames import as_list
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, plain, sorted_order
+from sklearn_hier._utils.arrays import offsets
+from sklearn_hier._utils.frames import as_list
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._build import Layout, check_depth, check_nodes
 from sklearn_hier.hierarchy._graph import Graph

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import gather, row_blocks, row_lengths, row_numbers
 from sklearn_hier._targets import Encoded
+from sklearn_hier._utils.arrays import gather, row_blocks, row_lengths, row_numbers
 from sklearn_hier.hierarchy._overlap import counted_below
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, row_lengths
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import keep_entries, row_lengths
 from sklearn_hier.metrics._reduce import NodeSets, in_label_order, scores_of
 
 

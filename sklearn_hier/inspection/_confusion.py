@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import as_text
 from sklearn_hier._targets import Reader, encode_pair
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.hierarchy import Hierarchy
 
 

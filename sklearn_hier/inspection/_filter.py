@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import in_rows, keep_entries, pattern, row_lengths
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._targets import Encoded
+from sklearn_hier._utils.arrays import in_rows, keep_entries, pattern, row_lengths
 from sklearn_hier.decision import negative_rows
 from sklearn_hier.evaluation import Evaluator
 from sklearn_hier.hierarchy._paths import as_path

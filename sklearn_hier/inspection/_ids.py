@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from sklearn_hier._frames import as_list
 from sklearn_hier._targets import Batch
+from sklearn_hier._utils.frames import as_list
 
 
 def sample_ids(ids: Any, batch: Batch) -> Sequence[Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import first_of_runs, offsets, places_in_rows, stable_order
+from sklearn_hier._utils.arrays import first_of_runs, offsets, places_in_rows, stable_order
 
 
 class Totals(NamedTuple):

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import offsets, row_numbers
-from sklearn_hier._frames import check_aligned, unwrap
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._targets import Reader, ScoreTable, Vocabulary, tidied, to_matrix
 from sklearn_hier._targets._queries import as_lists
 from sklearn_hier._targets._scores import are_listed
+from sklearn_hier._utils.arrays import offsets, row_numbers
+from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.decision import cut_scores
 from sklearn_hier.hierarchy._paths import as_path
 from sklearn_hier.inspection._ids import sample_ids

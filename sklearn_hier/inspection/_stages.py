@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, LabelRows, row_labels
 from sklearn_hier._parameters import checked
 from sklearn_hier._tables import UNKNOWN, Table, Tabular
 from sklearn_hier._targets import tidied
+from sklearn_hier._utils.arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier.decision import first_labels, negative_rows
 from sklearn_hier.evaluation import Evaluator
 from sklearn_hier.inspection._filter import filter_scores, unseen

@@ -1,6 +1,3 @@
-from ._arff_load import load_arff as load_arff
-from ._arff_write import write_arff as write_arff
-from ._bioasq import read_bioasq as read_bioasq
 from ._join import join_by_id as join_by_id
 from ._label_files import read_labels as read_labels
 from ._label_files import read_scores as read_scores
@@ -9,5 +6,8 @@ from ._label_files import read_trec_run as read_trec_run
 from ._numbering import read_numbering as read_numbering
 from ._weights import read_weights as read_weights
 from ._weka import WekaPredictions as WekaPredictions
-from ._weka import read_weka_predictions as read_weka_predictions
+from .fields._bioasq import read_bioasq as read_bioasq
 from .taxonomies._hierarchies import read_hierarchy as read_hierarchy
+from .weka._arff_load import load_arff as load_arff
+from .weka._arff_write import write_arff as write_arff
+from .weka._output import read_weka_predictions as read_weka_predictions

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import gather, offsets, row_numbers, row_offsets
 from sklearn_hier._labels import LabelRows, check_choice, folded, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
+from sklearn_hier._utils.arrays import gather, offsets, row_numbers, row_offsets
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._records import Records

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import places_in_rows, row_offsets
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, listed, plain_list
 from sklearn_hier._targets._queries import Judged
+from sklearn_hier._utils.arrays import places_in_rows, row_offsets
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import scores_at
-from sklearn_hier.io._ranked import distinct_by_rank
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source, as_names
 from sklearn_hier.io._text import FilePath
+from sklearn_hier.io.fields._ranked import distinct_by_rank
 from sklearn_hier.io.tables._containers import open_source
 from sklearn_hier.io.tables._decision import read_together
 

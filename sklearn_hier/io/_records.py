@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import row_offsets
 from sklearn_hier._labels import LabelRows, factorize, row_labels
+from sklearn_hier._utils.arrays import row_offsets
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Option
 from sklearn_hier.io._source import Source

@@ -15,7 +15,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from sklearn_hier import _limits
+from sklearn_hier._utils import limits
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import option
 
@@ -88,8 +88,8 @@ def _chunks(path: FilePath, file: Any) -> Iterator[bytes]:
 
 
 def check_bytes(path: FilePath, size: int) -> None:
-    if size > _limits.FILE_BYTES:
-        reason = f"the file is past the limit of {_limits.FILE_BYTES:,} bytes. Split it."
+    if size > limits.FILE_BYTES:
+        reason = f"the file is past the limit of {limits.FILE_BYTES:,} bytes. Split it."
         raise FileFormatError(path, None, reason)
 
 

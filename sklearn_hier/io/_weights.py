@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, read_text
 from sklearn_hier.io.tables._containers import commented_table

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import first_of_runs, row_lengths
 from sklearn_hier._targets import ScoredNodes
 from sklearn_hier._targets._thresholds import in_precision
+from sklearn_hier._utils.arrays import first_of_runs, row_lengths
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, refuse_if_zero
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
+from sklearn_hier.metrics._curves.sweep import Sweep
 from sklearn_hier.metrics._reduce import harmonic_mean
-from sklearn_hier.metrics._score_blocks import ScoreBlocks
-from sklearn_hier.metrics._sweep import Sweep
 
 _NOTHING = "No sample has a true label in the hierarchy, so there is nothing to score."
 _ALL_KNOWN = "No sample has a true label that was not known, so there is nothing to score."

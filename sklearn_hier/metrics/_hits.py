@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import (
+from sklearn_hier._targets import Rankings, ScoredColumns, ScoreTable
+from sklearn_hier._utils.arrays import (
     count_reaching,
     entry_keys,
     offsets,
@@ -18,7 +19,6 @@ from sklearn_hier._arrays import (
     row_numbers,
     sorted_rows,
 )
-from sklearn_hier._targets import Rankings, ScoredColumns, ScoreTable
 from sklearn_hier.evaluation import RANKED_LABELS
 from sklearn_hier.evaluation.tally import divide
 

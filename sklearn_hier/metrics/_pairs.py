@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import (
+from sklearn_hier._utils.arrays import (
     distinct_integers,
     first_of_runs,
     gather,

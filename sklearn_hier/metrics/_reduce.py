@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import offsets, pattern, row_lengths, row_numbers
 from sklearn_hier._labels import Label, check_distinct, sorted_order
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import offsets, pattern, row_lengths, row_numbers
 from sklearn_hier.evaluation.tally import (
     Piece,
     Streamed,

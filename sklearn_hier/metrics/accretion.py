@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import product_blocks, row_lengths, row_numbers
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, encode_target
+from sklearn_hier._utils.arrays import product_blocks, row_lengths, row_numbers
 from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy import Hierarchy
 

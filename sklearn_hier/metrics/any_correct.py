@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import CHOSEN_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 

@@ -20,9 +20,9 @@ from sklearn_hier.evaluation.tally import (
     refuse_if_zero,
     summed,
 )
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
+from sklearn_hier.metrics._curves.slots import Slots
 from sklearn_hier.metrics._reduce import in_label_order
-from sklearn_hier.metrics._score_blocks import ScoreBlocks
-from sklearn_hier.metrics._slots import Slots
 from sklearn_hier.metrics.hierarchical import check_root
 
 _NOTHING = "No sample has a true class that counts, so there is nothing to rank."

@@ -16,7 +16,7 @@ from sklearn_hier.evaluation import BESIDE_KNOWN, Measure
 from sklearn_hier.evaluation.tally import Tally, beside
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._curve import Curve, Swept, swept
-from sklearn_hier.metrics._score_blocks import ScoreBlocks
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
 
 GRID = np.arange(0.01, 1, 0.01)  # with its rounding errors, on which published figures depend
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import matrix_blocks, one_hot, row_lengths
 from sklearn_hier._targets import Paired, tidied
 from sklearn_hier._targets._prepared import scores_as_given
+from sklearn_hier._utils.arrays import matrix_blocks, one_hot, row_lengths
 from sklearn_hier.evaluation import SCORES, measure
 from sklearn_hier.evaluation.tally import Tally, dense, divide, mean_tally
 from sklearn_hier.metrics.distance import single_columns

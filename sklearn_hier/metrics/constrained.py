@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import gather, keep_entries, offsets, product_blocks, row_numbers
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import gather, keep_entries, offsets, product_blocks, row_numbers
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import Averages, NodeSets

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import keep_entries, product_blocks
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import keep_entries, product_blocks
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.hierarchy import Hierarchy

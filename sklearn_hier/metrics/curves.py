@@ -11,7 +11,7 @@ from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.evaluation import BESIDE_KNOWN, function, measure
 from sklearn_hier.evaluation.tally import Tally, negated
 from sklearn_hier.metrics._curve import Curve
-from sklearn_hier.metrics._curve_search import CurveSearch
+from sklearn_hier.metrics._curves.best_point import CurveSearch
 from sklearn_hier.metrics.hierarchical import check_root
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._labels import Label, listed
 from sklearn_hier._targets import LabelSets, ScoredNodes
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally, ratio_tally
 from sklearn_hier.hierarchy import Hierarchy

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import CHOSEN_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import counted_mean

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import row_numbers, row_offsets
 from sklearn_hier._labels import Label, LabelRows, listed
 from sklearn_hier._parameters import flag
 from sklearn_hier._targets import LabelSets, tidied, to_matrix
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import row_numbers, row_offsets
 from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 from sklearn_hier.exceptions import HierarchyError, LimitError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics import _hemkit_kernel as kernel
-from sklearn_hier.metrics._kernels import GAVE_UP, Problem
+from sklearn_hier.metrics._kernels import hemkit_walks as kernel
+from sklearn_hier.metrics._kernels.runner import GAVE_UP, Problem
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
 FIGURES = ("hP", "hR", "hF", "LCA-P", "LCA-R", "LCA-F")
@@ -91,14 +91,14 @@ def _per_sample(
     edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
     sides = (tidied(to_matrix(side, rank, size)) for side in (data.true, data.pred))
     problem = Problem.of(tidied(to_matrix(edges, np.arange(size), size)), *sides)
-    distance = min(max_distance or np.inf, _limits.DEPTH + 2)
+    distance = min(max_distance or np.inf, limits.DEPTH + 2)
 
     def check(block: np.ndarray, start: int) -> None:
         for row in np.flatnonzero(block[:, 0] == GAVE_UP)[:1]:
             raise LimitError(
                 f"Sample {data.positions[start + row]} (counting from 0) has too many upward paths "
-                f"for the HEMKit measure: the limits are {_limits.HEMKIT_PATHS:,} paths and "
-                f"{_limits.HEMKIT_LINKS:,} links. Lower max_distance, or use lca_f1_score."
+                f"for the HEMKit measure: the limits are {limits.HEMKIT_PATHS:,} paths and "
+                f"{limits.HEMKIT_LINKS:,} links. Lower max_distance, or use lca_f1_score."
             )
 
     out = np.empty((data.true.shape[0], 6), dtype=np.int64)

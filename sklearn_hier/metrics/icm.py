@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import in_rows, row_lengths
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._utils.arrays import in_rows, row_lengths
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally, divide, refuse_if_zero
 from sklearn_hier.hierarchy import Hierarchy

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Encoded, LabelSets
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.exceptions import LimitError
-from sklearn_hier.metrics import _lca_kernel as kernel
-from sklearn_hier.metrics._kernels import GAVE_UP, Problem
+from sklearn_hier.metrics._kernels import lca_search as kernel
+from sklearn_hier.metrics._kernels.runner import GAVE_UP, Problem
 from sklearn_hier.metrics._pairs import meetings
 from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts
 
@@ -33,9 +33,9 @@ def _of_single_labels(data: LabelSets) -> Counts:
 
 def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
     lengths = row_lengths(data.true) + row_lengths(data.pred)
-    _limits.check(
+    limits.check(
         lengths.max(),
-        _limits.LCA_LABELS,
+        limits.LCA_LABELS,
         f"labels in sample {data.positions[lengths.argmax()]} for the LCA measure",
         "Predict fewer labels, or use the hierarchical measure.",
     )
@@ -63,7 +63,7 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
 
 def lca_node_sets(data: LabelSets | Encoded, row: int, sample: object) -> tuple[set[int], set[int]]:
     """The nodes of one row's true and predicted graphs. Messages call it `sample`."""
-    from sklearn_hier.metrics._lca_program import best_graphs
+    from sklearn_hier.metrics._kernels.lca_program import best_graphs
 
     true, pred = (side[[row]].indices.tolist() for side in (data.true, data.pred))
     try:

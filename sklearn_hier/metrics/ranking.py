@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sklearn_hier._arrays import count_reaching, row_numbers, row_offsets, sorted_rows
+from sklearn_hier._utils.arrays import count_reaching, row_numbers, row_offsets, sorted_rows
 from sklearn_hier.evaluation import measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
 from sklearn_hier.metrics._hits import STANDING, Standing

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._arrays import offsets
 from sklearn_hier._parameters import PARAMETERS, REQUIRED
 from sklearn_hier._targets import Rankings
+from sklearn_hier._utils.arrays import offsets
 from sklearn_hier.evaluation import RANKINGS, function, measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
 from sklearn_hier.metrics._hits import Hits

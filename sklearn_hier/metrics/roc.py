@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_hier._arrays import Entries, matrix_blocks, row_blocks, row_numbers
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Paired, ScoredColumns
 from sklearn_hier._targets._chosen import chosen_columns
 from sklearn_hier._targets._prepared import scores_as_given
 from sklearn_hier._targets._thresholds import stored_scores
+from sklearn_hier._utils.arrays import Entries, matrix_blocks, row_blocks, row_numbers
 from sklearn_hier.evaluation import Takes, measure
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, summed
+from sklearn_hier.metrics._curves.slots import Slots
 from sklearn_hier.metrics._hits import scores_at
-from sklearn_hier.metrics._slots import Slots
 
 _AVERAGE = choice(
     ("macro", "micro", "weighted"),

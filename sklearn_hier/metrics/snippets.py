@@ -8,7 +8,7 @@ import numpy as np
 
 from sklearn_hier.evaluation import Measure, Takes
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
-from sklearn_hier.io._bioasq import Snippet
+from sklearn_hier.io.fields._bioasq import Snippet
 from sklearn_hier.metrics._reduce import harmonic_mean
 from sklearn_hier.metrics.retrieval import divisor
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets, Paired, ScoredColumns
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier._targets._thresholds import label_sets_above
+from sklearn_hier._utils.arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier.evaluation import CHOSEN_LABELS, NODES, Entry, Measure, Takes, parse_name, suite
 from sklearn_hier.evaluation.tally import Tally, sum_tally
 from sklearn_hier.metrics import cafa as official

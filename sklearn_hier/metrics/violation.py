@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import one_hot, product_blocks, row_blocks, row_numbers
 from sklearn_hier._labels import check_distinct
 from sklearn_hier._targets import ScoredNodes
+from sklearn_hier._utils.arrays import one_hot, product_blocks, row_blocks, row_numbers
 from sklearn_hier.evaluation import CHOSEN_NODES, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from sklearn_hier._arrays import keep_entries, label_array, one_hot, row_lengths
 from sklearn_hier._targets import Reader, Target, encode_target, find_nodes, to_matrix
 from sklearn_hier._targets._scores import read_matrix
+from sklearn_hier._utils.arrays import keep_entries, label_array, one_hot, row_lengths
 from sklearn_hier.decision._climb import Climb
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.decision._rules import ClimbRule, DeepestRule, SetRule
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._propagate import node_scores
+from sklearn_hier.metrics._curves.propagate import node_scores
 from sklearn_hier.model_selection._answers import AnswerForm
 from sklearn_hier.model_selection._base_model import for_indicators, for_labels, takes_paths
 from sklearn_hier.scorers._responses import get_response, response_method

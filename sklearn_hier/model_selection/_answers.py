@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sklearn_hier._arrays import label_array, object_array, padded
-from sklearn_hier._frames import framed_like, library_of, series_like
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, row_lists
 from sklearn_hier._targets import Target
+from sklearn_hier._utils.arrays import label_array, object_array, padded
+from sklearn_hier._utils.frames import framed_like, library_of, series_like
 from sklearn_hier.hierarchy import Hierarchy
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_hier._arrays import one_hot, row_lengths
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import rule
 from sklearn_hier._targets import Reader, encode_pair
+from sklearn_hier._utils.arrays import one_hot, row_lengths
 from sklearn_hier.decision._climb import Climb, conformal_threshold
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.model_selection._meta import DecidingClassifier

@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_hier._arrays import one_hot
 from sklearn_hier._docstrings import documented
+from sklearn_hier._utils.arrays import one_hot
 from sklearn_hier.decision._best_node import best_nodes
 from sklearn_hier.decision._decode import gain_of
 from sklearn_hier.hierarchy import Hierarchy

@@ -26,11 +26,11 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import check_aligned, library_of, unwrap
 from sklearn_hier._labels import listed
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, encode_target
 from sklearn_hier._targets._reader import holds_integers
+from sklearn_hier._utils.frames import check_aligned, library_of, unwrap
 from sklearn_hier.decision._distribution import CALIBRATE
 from sklearn_hier.model_selection._adapter import Adapter
 from sklearn_hier.model_selection._base_model import fit_copy

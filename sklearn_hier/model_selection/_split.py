@@ -10,11 +10,11 @@ from scipy import sparse
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from sklearn_hier._arrays import pattern
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import check_aligned, unwrap
 from sklearn_hier._parameters import check_groups
 from sklearn_hier._targets import Reader, check_hierarchy, encode_target
+from sklearn_hier._utils.arrays import pattern
+from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.hierarchy import Hierarchy
 
 

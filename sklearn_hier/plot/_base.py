@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, Self
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._extras import require
 from sklearn_hier._tables import clipped, printable
+from sklearn_hier._utils.extras import require
 
 BLUE, ORANGE, GREY = "#2166ac", "#d6801d", "#777777"
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._extras import require
 from sklearn_hier._labels import Label
+from sklearn_hier._utils.extras import require
 from sklearn_hier.inspection import HierarchicalReport, hierarchical_classification_report
 from sklearn_hier.inspection._report import NodeRow
 from sklearn_hier.plot._base import PredictionDisplay, shortened

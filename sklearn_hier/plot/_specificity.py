@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Paired, Reader, ScoreTable, Truth, check_hierarchy
 from sklearn_hier._targets._prepared import scores_in_hierarchy
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.decision._climb import accuracy_and_specificity
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.plot._base import BLUE, Display

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
-from sklearn_hier._extras import require
 from sklearn_hier._labels import as_text
 from sklearn_hier._tables import Table, cell_text, clipped, printable
+from sklearn_hier._utils.extras import require
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.inspection._catalogue import Catalogue
 from sklearn_hier.report._report import Report

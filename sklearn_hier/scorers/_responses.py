@@ -10,8 +10,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from sklearn_hier._frames import as_list, unwrap
 from sklearn_hier._labels import Label
+from sklearn_hier._utils.frames import as_list, unwrap
 from sklearn_hier.hierarchy._paths import as_path
 from sklearn_hier.scorers._hiclass import is_hiclass, path_probabilities
 

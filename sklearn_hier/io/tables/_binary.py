@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sklearn_hier._extras import require
 from sklearn_hier._labels import listed
+from sklearn_hier._utils.extras import require
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._source import Source

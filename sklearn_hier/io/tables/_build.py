@@ -10,7 +10,7 @@ import polars as pl
 
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._trec import trec_entries
+from sklearn_hier.io.fields._trec import trec_entries
 from sklearn_hier.io.tables._candidate import Candidate
 from sklearn_hier.io.tables._columns import Column
 from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of, split_pairs
@@ -27,7 +27,7 @@ def records_of(file: Candidate, known: Container[str]) -> Records:
     """`known` has the labels that are classes even if they look like missing marks."""
     table, reading = file.table, file.reading
     if reading.layout == "weka":
-        from sklearn_hier.io._weka_rows import weka_records
+        from sklearn_hier.io.weka._as_records import weka_records
 
         return weka_records(table.source, table.extras["weka"])
     if reading.layout == "trec":

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import listed
-from sklearn_hier._missing import MISSING_MARKS, WORDLIKE_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS, WORDLIKE_MARKS
 from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._candidate import Candidate, Question

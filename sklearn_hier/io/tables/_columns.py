@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io.tables._entries import LIST_CELL, NO_VALUE, list_items
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._table import (

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import re
 
-from sklearn_hier.io._arff_header import is_arff
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, decoded, read_bytes
-from sklearn_hier.io._trec import trec_table
+from sklearn_hier.io.fields._trec import trec_table
 from sklearn_hier.io.tables._delimited import likely_delimiters, split_text, without_comments
 from sklearn_hier.io.tables._entries import LIST_CELL
 from sklearn_hier.io.tables._features import without_features
 from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.weka._arff_header import is_arff
 
 _JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*[\[{\]"]|[\[{][ \t]*\n)""")
 _WEKA = re.compile(
@@ -57,7 +57,7 @@ def _read_text(source: Source, text: str) -> Table:
 
         return read_json(source, text)
     if source.container == "weka" or is_arff(text) or _WEKA.search(text, 0, 20_000):
-        from sklearn_hier.io._weka_rows import read_weka_rows
+        from sklearn_hier.io.weka._as_records import read_weka_rows
 
         return read_weka_rows(source, text)
     if _MARKUP.match(text):

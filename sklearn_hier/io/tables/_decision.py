@@ -85,7 +85,7 @@ class _Search:
         for first, *others in self._under_best_delimiters():
             for truth in self._readable(self._first_layouts(first, others), self.declared):
                 known = Known(self.declared, truth.records)
-                taken = one_file.taken_by(truth.file) if self.is_one_file else ()
+                taken = truth.file.reading.label_column if self.is_one_file else ()
                 runs = [list_layouts(file, known, taken) for file in others[: self.count - 1]]
                 for way in itertools.product([truth], *(self._readable(x, known) for x in runs)):
                     if self.is_one_file and runs:
@@ -117,6 +117,8 @@ class _Search:
         """The ways to find each file's rows and ids, with those that join best first."""
         tops = list_tops(tables, self.declared)
         check_ids_are_somewhere([files[0].table for files in tops])
+        if self.is_one_file and one_file.has_one_side(tops[0][0], tables[1].source):
+            self.is_one_file = False
         if self.is_one_file:
             return [one_file.with_own_ids(truth, run) for truth, run in zip(*tops)]
         ways, faults = [], []

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import offsets, row_numbers
+from sklearn_hier._utils.arrays import offsets, row_numbers
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._table import Table, check_size, gathered, spread, tidy

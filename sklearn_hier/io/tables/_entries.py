@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import gather, offsets, places_in_rows, row_offsets
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.arrays import gather, offsets, places_in_rows, row_offsets
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io.tables._table import (
     Table,
     as_lists,

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import first_of_runs
 from sklearn_hier._labels import listed
+from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._entries import Entries

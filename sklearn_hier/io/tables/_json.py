@@ -55,7 +55,7 @@ def read_json(source: Source, text: str) -> Table:
     values, lines = parse_json(source, text)
     top = values[0]
     if source.ranked and len(values) == 1 and _is_bioasq(source, top):
-        from sklearn_hier.io._bioasq import bioasq_table
+        from sklearn_hier.io.fields._bioasq import bioasq_table
 
         return bioasq_table(source, text, top)
     try:

@@ -79,10 +79,10 @@ def could_add_labels(family: Family, labels: Family, evidence: Evidence) -> bool
         return False
     is_known = any(value in evidence.known.labels for value in column.values)
     has_labels = is_known or any(map(column.shares_values, labels))
-    return has_labels and not _repeats(column, labels[0]).any()
+    return has_labels and not repeats(column, labels[0]).any()
 
 
-def _repeats(column: Column, other: Column) -> np.ndarray:
+def repeats(column: Column, other: Column) -> np.ndarray:
     """Marks the rows in which both have the same value. A row lists a label once."""
     return (column.text == other.text).to_numpy() & column.filled
 
@@ -93,7 +93,7 @@ def repeats_too_often(family: Family) -> bool:
     for column in others[:3]:
         if column.heading or _is_ragged_tail(column, first):
             continue
-        share = _repeats(column, first).mean()
+        share = repeats(column, first).mean()
         if share > 0.5 or (share > 0 and column.is_numeric and not column.is_real):
             return True
     return False

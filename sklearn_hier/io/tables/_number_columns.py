@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sklearn_hier._arrays import places_in_rows, row_offsets
+from sklearn_hier._utils.arrays import places_in_rows, row_offsets
 from sklearn_hier.io.tables._columns import Column, places_of
 from sklearn_hier.io.tables._entries import PAIR_CELL, entries_of, split_pairs
 from sklearn_hier.io.tables._roles import Choice, Evidence, Roles, proved

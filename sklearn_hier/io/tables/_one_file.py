@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Container
 from dataclasses import replace
 
 import polars as pl
 
 from sklearn_hier.io._advice import Offer, Option, option
+from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._candidate import Candidate, Known, Question
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._ids import is_index, possible_ids
+from sklearn_hier.io.tables._label_columns import repeats
 from sklearn_hier.io.tables._layouts import list_layouts
-from sklearn_hier.io.tables._reading import Places, named_places
+from sklearn_hier.io.tables._reading import named_places
 from sklearn_hier.io.tables._table import Table
 
 
@@ -34,6 +37,29 @@ def are_one_file(truth: Table, run: Table) -> bool:
     )
 
 
+def has_one_side(file: Candidate, run: Source) -> bool:
+    """Whether the file is a truth and no more, which is being scored against itself."""
+    source = file.source
+    if source.label_column or run.label_column or run.score_column or source.levels:
+        return False
+    if source.says("layout"):
+        return True
+    columns = [column for column in file.columns if column.heading or not file.table.header]
+    if not columns or any(re.search("(?i)pred|guess", column.heading) for column in columns):
+        return False
+    has_ids = not source.lines and not columns[0].is_binary
+    others = columns[1:] if has_ids else columns
+    if len(others) > 2 and all(column.is_binary for column in others):
+        return True
+    if has_ids and any(map(columns[0].shares_values, others)) and not columns[0].counts_rows:
+        return False
+    # A row lists a label once, whereas a right prediction repeats the truth.
+    is_ragged = len(others) > 1 and not others[-1].filled.all()
+    return len(others) < 2 or (
+        is_ragged and not any(repeats(x, others[0]).any() for x in others[1:])
+    )
+
+
 def with_own_ids(truth: Candidate, run: Candidate) -> list[Candidate]:
     """Both sides with the ids that were named. Other ids only serve to name the rows."""
     named = [*truth.source.label_column, *run.source.label_column, *run.source.score_column]
@@ -44,11 +70,10 @@ def with_own_ids(truth: Candidate, run: Candidate) -> list[Candidate]:
     ids = possible[0]
     others = [x for x in truth.columns if x is not ids and not is_index(x)]
     holds_labels = any(map(ids.shares_values, others))
-    is_one_side = len(others) == 1 and not holds_labels  # which is scored against itself
     names_the_rows = ids.n_distinct == truth.table.height and (
         ids.is_headed("id") or ids.counts_rows or not holds_labels
     )
-    if source.id_column or is_one_side or names_the_rows:
+    if source.id_column or names_the_rows:
         return [side.proved(id_column=ids.places) for side in (truth, run)]
     return [truth, run]
 
@@ -76,17 +101,9 @@ def list_truths(truth: Candidate, run: Candidate, declared: Container[str]) -> l
     ]
 
 
-def taken_by(truth: Candidate) -> Places:
-    """The columns that the run cannot have. A file of one side may be scored against itself."""
-    source, reading = truth.source, truth.reading
-    has_more = any(x.place not in reading.places and not is_index(x) for x in truth.columns)
-    is_one_side = len(reading.label_column) == 1 or source.says("layout")
-    return () if is_one_side and not has_more else reading.label_column
-
-
 def check_two_sides(truth: Candidate, run: Candidate) -> None:
     source, own = run.source, {*run.reading.label_column, *run.reading.score_column}
-    if not own or own & set(taken_by(truth)):
+    if not own or own & set(truth.reading.label_column):
         itself = Offer([Option("layout", truth.reading.layout, source.path)], "against itself")
         raise source.error(
             run.table.lines[0],

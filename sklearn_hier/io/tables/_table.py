@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import first_of_runs
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.io._source import Source
 
 _BYTES_A_CELL = 64  # about what reading a cell takes at the peak
@@ -171,8 +171,8 @@ def all_differ(hashes: np.ndarray) -> bool:
 def check_size(source: Source, rows: int, cells: int) -> None:
     """Refuse a table that is past a limit, or for which there is no memory."""
     for count, limit, what in (
-        (rows, _limits.FILE_ROWS, "rows"),
-        (cells, _limits.FILE_CELLS, "cells"),
+        (rows, limits.FILE_ROWS, "rows"),
+        (cells, limits.FILE_CELLS, "cells"),
     ):
         if count > limit:
             raise source.error(None, f"the file is past the limit of {limit:,} {what}. Split it.")

@@ -11,10 +11,6 @@ from typing import Any
 from sklearn_hier._docstrings import documented
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._advice import option
-from sklearn_hier.io._arff_header import is_arff, read_header
-from sklearn_hier.io._arff_rows import read_rows
-from sklearn_hier.io._clus import clus_hierarchy
-from sklearn_hier.io._mulan import read_mulan
 from sklearn_hier.io._records import Account
 from sklearn_hier.io._source import READING_OPTIONS, Source, as_names
 from sklearn_hier.io._text import FilePath, read_text
@@ -26,6 +22,10 @@ from sklearn_hier.io.taxonomies._obo import Ontology
 from sklearn_hier.io.taxonomies._skos import is_rdf, read_skos
 from sklearn_hier.io.taxonomies._tables import OPTIONS, read_table_of_classes
 from sklearn_hier.io.taxonomies._taxonomy import InUse
+from sklearn_hier.io.weka._arff_header import is_arff, read_header
+from sklearn_hier.io.weka._arff_rows import read_rows
+from sklearn_hier.io.weka._clus import clus_hierarchy
+from sklearn_hier.io.weka._mulan import read_mulan
 
 _OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
 #: The options that each format takes, beside the encoding and the root.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sklearn_hier._labels import listed
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._headings import plain_heading, says
 from sklearn_hier.io.tables._json import parse_json

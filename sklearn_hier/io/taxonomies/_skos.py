@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from sklearn_hier._extras import require
+from sklearn_hier._utils.extras import require
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._text import FilePath

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._advice import option
 from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
 from sklearn_hier.io.tables._candidate import Candidate

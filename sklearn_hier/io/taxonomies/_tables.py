@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sklearn_hier._missing import MISSING_MARKS
+from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy._edges import edge_columns, says_parent
 from sklearn_hier.io._records import Account

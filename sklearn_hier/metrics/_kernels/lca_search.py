@@ -21,10 +21,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_hier import _limits
-from sklearn_hier.metrics._kernels import GAVE_UP, Kernel, Memory, Problem, boolean, int32, int64
+from sklearn_hier._utils import limits
+from sklearn_hier.metrics._kernels.runner import (
+    GAVE_UP,
+    Kernel,
+    Memory,
+    Problem,
+    boolean,
+    int32,
+    int64,
+)
 
-ENTRIES = _limits.LCA_ANCESTOR_PAIRS
+ENTRIES = limits.LCA_ANCESTOR_PAIRS
 TASKS = 2**17
 HEADS = 2**18
 OPTIONS = 2**16
@@ -38,7 +46,7 @@ WORK_A_CALL = 10_000_000
 
 # A mark holds `stamp * STRIDE - distance`, so that marks left by earlier samples read as
 # farther than any real pair of distances, and never need clearing.
-STRIDE = 4 * _limits.DEPTH
+STRIDE = 4 * limits.DEPTH
 
 # Cost digits, most important first. Each total stays below BASE, since CELLS is small.
 BASE = 2**15
@@ -92,7 +100,7 @@ def scratch(problem: Problem, memory: Memory) -> Scratch:
             cell="i4",
         ),
         chain=zeros(2 * entries),
-        sorted=zeros(_limits.LCA_LABELS),
+        sorted=zeros(limits.LCA_LABELS),
         labels=zeros(2 * nodes),
         lcas=zeros(nodes),
         tasks=records(
@@ -114,7 +122,7 @@ def scratch(problem: Problem, memory: Memory) -> Scratch:
         cells=records(CELLS, key="i4", fixed="i4", users="i4", touch="i4", bit="i8"),
         touches=records(ITEMS + TASKS, task="i4", cell="i4", previous="i4"),
         slots=zeros(SLOTS),
-        stack=records(_limits.DEPTH + 2, entry="i4", fork="i4"),
+        stack=records(limits.DEPTH + 2, entry="i4", fork="i4"),
         states=records(2 * STATES, true="i8", pred="i8", cost="i8"),
         table=zeros(2 * STATES),
     )

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._arrays import first_of_runs
+from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.evaluation.tally import Piece, divide
-from sklearn_hier.metrics._score_blocks import ScoreBlock
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlock
 
 _BUCKET_BITS = 19
 

@@ -13,10 +13,10 @@ from typing import Any
 import highspy
 import numpy as np
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import offsets
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import offsets
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.metrics._threads import held_interrupts
+from sklearn_hier.metrics._kernels.threads import held_interrupts
 
 Terms = dict[int, float]  # variable -> coefficient
 _MEND = "Predict fewer labels, or use the hierarchical measure."
@@ -56,7 +56,7 @@ class _Program:
 
     def variable(self) -> int:
         self.size += 1
-        _limits.check(self.size, _limits.SOLVER_VARIABLES, "possible steps", _MEND)
+        limits.check(self.size, limits.SOLVER_VARIABLES, "possible steps", _MEND)
         return self.size - 1
 
     def require(self, terms: Terms, low: float = 0, high: float = np.inf) -> None:
@@ -64,7 +64,7 @@ class _Program:
 
     def spend(self, work: int) -> None:
         self.work += work
-        _limits.check(self.work, _limits.SOLVER_WORK, "steps of the search", _MEND)
+        limits.check(self.work, limits.SOLVER_WORK, "steps of the search", _MEND)
 
     def _pass_on(self, objective: Terms) -> None:
         """Give the solver what is new since it last ran, so that it can go on from there."""
@@ -96,7 +96,7 @@ class _Program:
 
     def _check(self, event: Any) -> None:
         self.work += self._cost(_ITERATIONS_A_CHECK)
-        if self.pressed or self.work > _limits.SOLVER_WORK:
+        if self.pressed or self.work > limits.SOLVER_WORK:
             event.data_in.user_interrupt = True
 
     def minimise(self, objective: Terms) -> np.ndarray:

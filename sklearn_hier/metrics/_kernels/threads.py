@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._progress import progress
+from sklearn_hier._utils.progress import progress
 
 _ROWS_A_TURN = 256  # at least
 

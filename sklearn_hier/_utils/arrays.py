@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
+from sklearn_hier._utils import limits
 
 
 class Entries(NamedTuple):
@@ -116,7 +116,7 @@ def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
 
 def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
     """Cut rows into runs whose costs add up to about so many `blocks` of working memory."""
-    bounds, room = offsets(costs), int(blocks * _limits.BLOCK_ENTRIES)
+    bounds, room = offsets(costs), int(blocks * limits.BLOCK_ENTRIES)
     start = 0
     while start < len(costs):
         stop = int(np.searchsorted(bounds, bounds[start] + room, "right")) - 1

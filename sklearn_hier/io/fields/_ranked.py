@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import first_of_runs, offsets, row_offsets
 from sklearn_hier._targets._queries import Grades, Rankings
-from sklearn_hier.io._bioasq import PUBMED
+from sklearn_hier._utils.arrays import first_of_runs, offsets, row_offsets
 from sklearn_hier.io._records import Records
+from sklearn_hier.io.fields._bioasq import PUBMED
 from sklearn_hier.io.tables._table import all_differ
 
 _SIGN = np.uint64(1 << 63)

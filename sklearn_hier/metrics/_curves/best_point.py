@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import row_offsets
 from sklearn_hier._targets._prepared import NodeScores, ScoredNodes
 from sklearn_hier._targets._scores import ScoreTable
 from sklearn_hier._targets._thresholds import in_precision, passing
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import row_offsets
 from sklearn_hier.evaluation.tally import Deferred, Tally, divide
 from sklearn_hier.metrics._curve import Curve, curve_of, swept, targets
-from sklearn_hier.metrics._score_blocks import ScoreBlocks
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
 
 Loss = Callable[[Curve], Any]
 _FIRST_TRY = 6  # scores for each true label
@@ -111,7 +111,7 @@ class CurveSearch:
     def _turning_parts(self, sums: np.ndarray) -> Iterator[Curve]:
         """In parts that fit the CPU's cache, the points that gain a right node or a sample."""
         totals = np.zeros((5, 1))
-        for stop in range(sums.shape[1], 1, -(step := _limits.BLOCK_ENTRIES // 8 + 1)):
+        for stop in range(sums.shape[1], 1, -(step := limits.BLOCK_ENTRIES // 8 + 1)):
             gains = sums[:5, stop - 1 : max(stop - step - 1, 0) : -1]
             totals = totals[:, -1:] + np.cumsum(gains, axis=1)
             points = np.flatnonzero(gains[2] + gains[3])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import (
+from sklearn_hier._utils.arrays import (
     as_dense,
     distinct_integers,
     entry_keys,

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier.metrics._threads import held_interrupts
+from sklearn_hier.metrics._kernels.threads import held_interrupts
 
 # Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting be
 # switched off, without which exact LCA takes four times as long. The option is private, so

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import (
+from sklearn_hier._targets import ScoredNodes
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import (
     Entries,
     entry_keys,
     keep_entries,
@@ -18,8 +19,7 @@ from sklearn_hier._arrays import (
     product_blocks,
     row_numbers,
 )
-from sklearn_hier._targets import ScoredNodes
-from sklearn_hier.metrics._propagate import DenseSpread, is_spread_densely, node_scores
+from sklearn_hier.metrics._curves.propagate import DenseSpread, is_spread_densely, node_scores
 
 _BYTES_KEPT = 640  # for each entry of a block of working memory
 
@@ -53,7 +53,7 @@ class ScoreBlocks:
         self.counted, self.propagate = counted, propagate
         self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
         self.is_dense = data.known is None and is_spread_densely(self.scores, propagate, self.floor)
-        self.room = _BYTES_KEPT * _limits.BLOCK_ENTRIES
+        self.room = _BYTES_KEPT * limits.BLOCK_ENTRIES
         self._kept: dict[str, list[Any]] = {}
 
     @classmethod

@@ -10,14 +10,15 @@ import numpy as np
 
 from sklearn_hier._labels import listed
 from sklearn_hier.io._advice import option
-from sklearn_hier.io._arff_header import is_arff
-from sklearn_hier.io._arff_load import parse_arff
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source
-from sklearn_hier.io._weka import WekaPredictions, parse_weka_predictions
+from sklearn_hier.io._weka import WekaPredictions
 from sklearn_hier.io.tables._entries import Entries
 from sklearn_hier.io.tables._grouping import grouped
 from sklearn_hier.io.tables._table import OF_LABELS, Fixed, Table, factorized, table_of
+from sklearn_hier.io.weka._arff_header import is_arff
+from sklearn_hier.io.weka._arff_load import parse_arff
+from sklearn_hier.io.weka._output import parse_weka_predictions
 
 
 def print_ids() -> str:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._arrays import offsets, row_offsets, stable_order
 from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
+from sklearn_hier._utils.arrays import offsets, row_offsets, stable_order
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._ranked import as_entries
 from sklearn_hier.io._records import Records
+from sklearn_hier.io.fields._ranked import as_entries
 from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.io.tables._entries import Entries
 from sklearn_hier.io.tables._grouping import grouped

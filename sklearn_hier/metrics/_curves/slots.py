@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sklearn_hier._arrays import Entries, count_reaching, first_of_runs, gather, rounded_up
+from sklearn_hier._utils.arrays import Entries, count_reaching, first_of_runs, gather, rounded_up
 from sklearn_hier.evaluation.tally import Piece
 
 

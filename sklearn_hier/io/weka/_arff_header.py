@@ -13,9 +13,9 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._arff_syntax import quote, tokens, unquote
 from sklearn_hier.io._text import FilePath
 from sklearn_hier.io.tables._headings import says
+from sklearn_hier.io.weka._arff_syntax import quote, tokens, unquote
 
 #: `write_arff` puts this before a first feature that is named like an id.
 NO_IDS = "% The first attribute is a feature, not an id."

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier import _limits
-from sklearn_hier.metrics._kernels import GAVE_UP, Kernel, Memory, Problem, int64
+from sklearn_hier._utils import limits
+from sklearn_hier.metrics._kernels.runner import GAVE_UP, Kernel, Memory, Problem, int64
 
 END, TOP = 0, 1
 WORK_A_CALL = 10_000_000
@@ -24,7 +24,7 @@ BUDGET = 500_000_000  # steps for one sample
 FAR = 2**28
 
 # A mark's `near` holds `stamp * STRIDE - steps`, so that earlier samples' marks read as too far.
-STRIDE = 4 * _limits.DEPTH
+STRIDE = 4 * limits.DEPTH
 
 
 class Scratch(NamedTuple):
@@ -49,7 +49,7 @@ class Scratch(NamedTuple):
 
 def scratch(numbers: np.ndarray, max_distance: int, memory: Memory) -> Scratch:
     """Working memory for one thread."""
-    size, paths, links = len(numbers), _limits.HEMKIT_PATHS, _limits.HEMKIT_LINKS
+    size, paths, links = len(numbers), limits.HEMKIT_PATHS, limits.HEMKIT_LINKS
     zeros, records = memory.zeros, memory.records
 
     def fields(kind: str, names: str) -> dict[str, str]:

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy
 
-from sklearn_hier import _limits
-from sklearn_hier._arrays import object_array
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, suggestion
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import object_array
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._arff_header import Header, read_header
-from sklearn_hier.io._arff_rows import Rows, read_rows
-from sklearn_hier.io._clus import clus_hierarchy, clus_labels
-from sklearn_hier.io._mulan import read_mulan
 from sklearn_hier.io._text import FilePath, read_text
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io.weka._arff_header import Header, read_header
+from sklearn_hier.io.weka._arff_rows import Rows, read_rows
+from sklearn_hier.io.weka._clus import clus_hierarchy, clus_labels
+from sklearn_hier.io.weka._mulan import read_mulan
 
 if TYPE_CHECKING:
     from sklearn.utils import Bunch
@@ -248,4 +248,4 @@ def _features(rows: Rows, positions: list[int], drop: str | None) -> tuple[Any, 
 
 def _check_size(values: int) -> None:
     mend = 'Pass drop="if_binary", or id_attribute= if a nominal attribute is an id.'
-    _limits.check(values, _limits.ARFF_VALUES, "values after one-hot encoding", mend)
+    limits.check(values, limits.ARFF_VALUES, "values after one-hot encoding", mend)

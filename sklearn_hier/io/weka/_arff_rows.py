@@ -15,8 +15,8 @@ import numpy as np
 import scipy
 
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._arff_header import Attribute, Header
-from sklearn_hier.io._arff_syntax import quote, tokens, unquote
+from sklearn_hier.io.weka._arff_header import Attribute, Header
+from sklearn_hier.io.weka._arff_syntax import quote, tokens, unquote
 
 _CLEAN_ROW = re.compile(r"""[^\s\x00-\x20,%'"{}]{1,9999}+(?:,[^\s\x00-\x20,%'"{}]{1,9999}+)*+""")
 

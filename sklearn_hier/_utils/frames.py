@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import distinct_integers, some_place
+from sklearn_hier._utils.arrays import distinct_integers, some_place
 
 _EXACT_FLOATS = 2**53
 _LONG = 1_000

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier.metrics._jit import Compiler
-from sklearn_hier.metrics._threads import run_rows
+from sklearn_hier.metrics._kernels.jit import Compiler
+from sklearn_hier.metrics._kernels.threads import run_rows
 
 GAVE_UP = -1  # in a sample's first count
 _HEAP_BYTES = 2**21

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._arrays import row_lengths
 from sklearn_hier._docstrings import documented
-from sklearn_hier._frames import unwrap
 from sklearn_hier._labels import as_text, listed, row_lists
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, Vocabulary, encode_target, tidied, to_matrix
+from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._arff_header import NO_IDS
-from sklearn_hier.io._arff_syntax import quote
 from sklearn_hier.io._text import FilePath, write_text
 from sklearn_hier.io.tables._headings import says
+from sklearn_hier.io.weka._arff_header import NO_IDS
+from sklearn_hier.io.weka._arff_syntax import quote
 
 #: Attributes as (name, type); and for each row, its values by position among them.
 _Columns = tuple[list[tuple[str, str]], list[dict[int, str]]]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._arff_syntax import QUOTED, tokens, unescape, unquote
 from sklearn_hier.io._text import FilePath
+from sklearn_hier.io.weka._arff_syntax import QUOTED, tokens, unescape, unquote
 
 NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SCORE = rf"(?:\*?{NUMBER}|\?|NaN)"

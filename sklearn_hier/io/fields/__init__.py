@@ -1,0 +1,1 @@
+"""The formats of single fields: TREC, BioASQ and CAFA."""

@@ -1,0 +1,273 @@
+"""Weka's predictions, in each form that it writes them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from sklearn_hier._docstrings import documented
+from sklearn_hier._labels import listed
+from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._text import FilePath, note, read_text
+from sklearn_hier.io._weka import WekaPredictions
+from sklearn_hier.io.tables._headings import says
+from sklearn_hier.io.weka._arff_header import Header, is_arff, read_header
+from sklearn_hier.io.weka._arff_rows import Rows, read_rows
+from sklearn_hier.io.weka._output_table import NUMBER, WekaTable, read_legend, read_table
+
+
+@documented
+def read_weka_predictions(
+    path: FilePath,
+    *,
+    header: FilePath | None = None,
+    target: str | None = None,
+    encoding: str = "utf-8",
+) -> WekaPredictions:
+    """Read Weka's printed predictions, an Explorer buffer, or an ARFF file with predictions.
+
+    Parameters
+    ----------
+    header : path, optional
+        An ARFF file of the same data. It gives the full class names; if it is the supplied test
+        set, it also gives ids to rows that have none.
+    target : str, optional
+        In an ARFF file, the attribute that holds the actual class, where several could.
+
+    Returns
+    -------
+    WekaPredictions
+        The ids, actual and predicted classes, and any distributions.
+
+    See Also
+    --------
+    load_arff : For data sets.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_weka_predictions
+    >>> weka = read_weka_predictions("examples/files/weka.txt")
+    >>> weka.ids[0], weka.y_pred[0]
+    ('380770', 'other')
+    """
+    return parse_weka_predictions(path, read_text(path, encoding), header, target, encoding)
+
+
+def parse_weka_predictions(
+    path: FilePath, text: str, header: FilePath | None, target: str | None, encoding: str
+) -> WekaPredictions:
+    lines = text.split("\n")
+    if is_arff(text):
+        return _from_arff(path, lines, target)
+    starts = [i for i, line in enumerate(lines) if line.lstrip().startswith("inst#")]
+    marks = [i for i, line in enumerate(lines) if re.fullmatch(r"\s*==Predictions==[\s,;]*", line)]
+    if len(starts) + len(marks) > 1:
+        reason = "a second table of predictions starts here. Keep only the one to be scored."
+        raise FileFormatError(path, sorted(starts + marks)[1] + 1, reason)
+    if marks:
+        return _from_listing(path, lines, marks[0])
+    if starts:
+        return _from_table(read_table(path, lines, starts[0]), read_legend(lines), header, encoding)
+    if markup := re.search(r"<\?xml|<html", text, re.I):
+        raise FileFormatError(
+            path,
+            text.count("\n", 0, markup.start()) + 1,
+            "Weka's XML and HTML output are not supported. Choose PlainText or CSV.",
+        )
+    raise FileFormatError(
+        path,
+        1,
+        "no Weka predictions found: there is no line 'inst# actual predicted ...' or "
+        "'==Predictions=='. A summary is not enough; run Weka with -p 1, or output predictions.",
+    )
+
+
+def _usable_ids(names: list[str], columns: list[list[str]]) -> list[str] | None:
+    """The printed attribute with an id heading, or else the first, if it tells rows apart."""
+    for name, values in zip(names, columns):
+        if says(name, "id"):
+            return values
+    return columns[0] if columns and len(set(columns[0])) == len(columns[0]) else None
+
+
+def _from_table(
+    table: WekaTable, legend: list[str], header: FilePath | None, encoding: str
+) -> WekaPredictions:
+    rows = table.rows
+    ids = _usable_ids(table.attribute_names, list(map(list, zip(*(r.attributes for r in rows)))))
+    y_score = _distribution(table) if table.has_distribution else None
+    cut: set[str] = set()
+    if header is not None:
+        lines = read_text(header, encoding).split("\n")
+        declared = read_header(header, lines)
+        position = _class_position(table, declared)
+        classes = declared.attributes[position].declared
+        ids = ids or _ids_by_row(table, declared, lines, position)
+    elif legend and _names_fit(table, legend):
+        classes = legend
+    else:
+        classes, cut = _printed_classes(table, 0 if y_score is None else y_score.shape[1])
+    if y_score is not None and y_score.shape[1] != len(classes):
+        reason = f"the distribution has {y_score.shape[1]} values for {len(classes)} classes."
+        raise FileFormatError(table.path, rows[0].line, reason)
+
+    def named(positions: list[int | None]) -> list[str | None]:
+        return [None if position is None else classes[position] for position in positions]
+
+    y_true, y_pred = named([r.actual for r in rows]), named([r.predicted for r in rows])
+    return WekaPredictions(ids, y_true, y_pred, y_score, classes, [r.line for r in rows], cut)
+
+
+def _distribution(table: WekaTable) -> np.ndarray:
+    width = max(len(row.scores) for row in table.rows)
+    scores = np.full((len(table.rows), width), np.nan)
+    for i, row in enumerate(table.rows):
+        if row.predicted is not None:
+            if len(row.scores) != width:
+                reason = f"the distribution should have {width} values. Is the file cut off?"
+                raise FileFormatError(table.path, row.line, reason)
+            scores[i] = [np.nan if score == "?" else float(score) for score in row.scores]
+    return scores
+
+
+def _names_fit(table: WekaTable, classes: list[str]) -> bool:
+    fitting = (i < len(classes) and name.fits(classes[i]) for i, name in table.names.items())
+    return all(fitting) and len(set(classes)) == len(classes)
+
+
+def _printed_classes(table: WekaTable, count: int) -> tuple[list[str], set[str]]:
+    uses = Counter(name.text for name in table.names.values())
+    classes = [f"(class {i + 1})" for i in range(max(count, max(table.names, default=-1) + 1))]
+    for i, name in table.names.items():
+        classes[i] = name.text if uses[name.text] == 1 and name.text else f"{name.text} [{i + 1}]"
+    return classes, {classes[i] for i, name in table.names.items() if not name.whole}
+
+
+def _class_position(table: WekaTable, header: Header) -> int:
+    for position, attribute in reversed(list(enumerate(header.attributes))):
+        if attribute.kind == "nominal" and _names_fit(table, attribute.declared):
+            return position
+    raise FileFormatError(
+        header.path,
+        header.attributes[-1].line,
+        f"no attribute declares the classes of {table.path} in their order. "
+        "Give the ARFF file that Weka was run on.",
+    )
+
+
+def _ids_by_row(
+    table: WekaTable, header: Header, lines: list[str], position: int
+) -> list[str] | None:
+    """The ARFF file's ids, but only if its rows are the predicted ones, in the same order."""
+    id_position = header.id_position([position])
+    if id_position is None or any(row.instance != i for i, row in enumerate(table.rows, 1)):
+        return None
+    rows = read_rows(header, lines, as_text=id_position)
+    actual = [None if code != code else int(code) for code in rows.numbers(position).tolist()]
+    if actual != [row.actual for row in table.rows]:
+        return None
+    return [doc or "?" for doc in rows.texts(id_position)]
+
+
+def _from_listing(path: FilePath, lines: list[str], start: int) -> WekaPredictions:
+    """Rows of "docId label p 1-p" below "==Predictions==". Lines that start "Total" are no rows."""
+    ids: list[str] = []
+    labels: list[str | None] = []
+    numbers: list[int] = []
+    after_total = False
+    for number, line in enumerate(lines[start + 1 :], start + 2):
+        cells = [cell.strip() for cell in line.strip().split("\t") if cell.strip()]
+        cells = cells if len(cells) == 4 else line.split()
+        scores = [re.fullmatch(NUMBER, cell.replace(",", ".")) for cell in cells[-2:]]
+        is_row = len(cells) > 3 and all(scores) and cells[0].rstrip(":") != "Total"
+        if is_row and after_total:  # the last lines may be a summary, whose numbers are counts
+            is_row = all(float(score[0]) <= 1 for score in scores if score)
+        if is_row:
+            ids.append(cells[0].removesuffix(".json"))
+            labels.append(None if cells[1:-2] == ["?"] else " ".join(cells[1:-2]))
+            numbers.append(number)
+            after_total = False
+        elif line.lstrip().startswith("Total"):
+            after_total = True
+        elif cells and (after_total or (not ids and says(cells[0], "id"))):
+            note(
+                path, number, f"{line.strip()!r:.80} is no row of predictions, and is passed over."
+            )
+        elif cells:
+            reason = f"expected 'docId label p 1-p', but found {line.strip()!r:.80}. Is it cut off?"
+            raise FileFormatError(path, number, reason)
+    if not ids:
+        raise FileFormatError(path, start + 1, "there are no predictions below this line.")
+    return WekaPredictions(
+        ids, [None] * len(ids), labels, None, sorted(set(filter(None, labels))), numbers
+    )
+
+
+def _from_arff(path: FilePath, lines: list[str], target: str | None) -> WekaPredictions:
+    header = read_header(path, lines)
+    candidates, predicted = _predicted_pair(header)
+    id_position = header.id_position([*candidates, predicted])
+    rows = read_rows(header, lines, as_text=id_position)
+    actual = _actual_class(rows, candidates, predicted, target)
+    if not rows.lines:
+        raise FileFormatError(path, header.data_line, "no rows follow. Is the file cut off?")
+    if rows.weights is not None:
+        note(path, None, "the rows have weights, which are not used: each row counts once.")
+    classes = header.attributes[actual].declared
+    ids = None
+    if id_position is not None:
+        values = [doc or "?" for doc in rows.texts(id_position)]
+        ids = _usable_ids([header.attributes[id_position].name], [values])
+    columns = [header.positions.get(f"distribution_{label}") for label in classes]
+    scores = [rows.numbers(column) for column in columns if column is not None]
+    y_score = np.column_stack(scores) if len(scores) == len(classes) else None
+    return WekaPredictions(
+        ids, rows.texts(actual), rows.texts(predicted), y_score, classes, rows.lines
+    )
+
+
+def _actual_class(rows: Rows, candidates: list[int], predicted: int, target: str | None) -> int:
+    """The one attribute that is named, or that can be the class; the error column tells."""
+    header = rows.header
+    names = [header.attributes[position].name for position in candidates]
+    if target is not None:
+        candidates = [position for position, name in zip(candidates, names) if name == target]
+    elif len(candidates) > 1 and header.positions.get("error", -1) > predicted:
+        wrong = np.array(rows.texts(header.positions["error"])) == "yes"
+        guesses = rows.numbers(predicted)
+        candidates = [x for x in candidates if np.array_equal(rows.numbers(x) != guesses, wrong)]
+    if len(candidates) != 1:
+        raise FileFormatError(
+            header.path,
+            header.attributes[predicted].line,
+            f"the actual class could be any of {listed(names[::-1])}, which have the same values. "
+            f"Name it with {option('weka_class')}.",
+        )
+    return candidates[0]
+
+
+def _predicted_pair(header: Header) -> tuple[list[int], int]:
+    """The positions of the attributes that could be the class, and that of its prediction."""
+    attributes = header.attributes
+    for position, attribute in reversed(list(enumerate(attributes))):
+        if attribute.name == "classification":
+            sources = list(reversed(range(position)))
+        elif attribute.name.startswith("predicted"):
+            name = attribute.name.removeprefix("predicted")
+            sources = [header.positions[x] for x in (name[1:], name) if x in header.positions]
+        else:
+            continue
+        if attribute.kind == "numeric" and sources:
+            reason = "these are regression results; only a nominal class can be scored."
+            raise FileFormatError(header.path, attribute.line, reason)
+        alike = [source for source in sources if attributes[source].declared == attribute.declared]
+        if attribute.declared and alike:
+            return alike, position
+    raise FileFormatError(
+        header.path,
+        header.data_line,
+        "this ARFF file has no predictions: no attribute 'classification' or 'predicted <class>'.",
+    )
