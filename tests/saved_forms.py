@@ -109,6 +109,42 @@ def dressed(seed, folder):
     return arguments, expected(pairs, len(documents) - len(answered))
 
 
+SMALL_VOCABULARIES = [
+    ["x", "y", "z", "w"],
+    ["0", "1"],
+    ["1", "2", "3", "4"],
+    ["401.9", "250.00", "038.9", "V45.8"],
+    ["Heart failure", "Flu", "other", "Acute gout"],
+]
+
+
+def tiny(seed, folder):
+    """A few short rows, in which ids, labels and headings look alike."""
+    r = random.Random(f"tiny {seed}")
+    ids = r.choice(["1 2 3 4 5", "0 1 2 3 4", "d1 d2 d3 d4 d5", "a b c d e", "ann bob cy dora eve"])
+    ids, classes, most = (
+        ids.split()[: r.randint(2, 5)],
+        r.choice(SMALL_VOCABULARIES),
+        r.randint(1, 2),
+    )
+    true = {doc: r.sample(classes, r.randint(1, most)) for doc in ids}
+    answered = ids[: r.choice([-1, None, None])]
+    predicted = {doc: r.choice([true[doc], r.sample(classes, most)]) for doc in answered}
+    has_header, has_scores = r.random() < 0.3, r.random() < 0.3
+    for name, side in (("g", true), ("p", predicted)):
+        rows = [[doc, label] for doc, labels in side.items() for label in labels]
+        header = ["id", "label"]
+        if name == "p" and has_scores:
+            rows, header = [[*row, f"{r.uniform(0.5, 1):.2f}"] for row in rows], [*header, "score"]
+        elif r.random() < 0.7:
+            rows = [[doc, *labels] for doc, labels in side.items()]
+        write_text(folder / name, [header, *rows] if has_header else rows, r)
+    arguments = ["-g", str(folder / "g"), "-p", str(folder / "p"), "--format", "json"]
+    arguments += ["--threshold", "0.5"] if has_scores else []
+    pairs = [(set(true[doc]), set(predicted.get(doc, ()))) for doc in ids]
+    return [*arguments, "--literal-labels"], expected(pairs, len(ids) - len(answered))
+
+
 def one_file(seed, folder):
     """The truth and the predictions as columns of one file, in which ids may recur or be absent."""
     r = random.Random(f"one file {seed}")
@@ -255,7 +291,7 @@ def taxonomy(seed, folder):
     return [*flags, "-H", str(folder / "h"), "--format", "json"], hierarchical(true, predicted)
 
 
-FORMS = {form.__name__: form for form in (dressed, one_file, levels, taxonomy)}
+FORMS = {form.__name__: form for form in (dressed, tiny, one_file, levels, taxonomy)}
 
 
 def is_right(report, right):

@@ -80,6 +80,13 @@ def offered_scores(command, *flags):
     return [command.json(*flags, *line)["scores"]["flat_f1"] for line in lines]
 
 
+@pytest.mark.parametrize("header", ["", "id,label\n", "Nr,Befund\n"])
+def test_labels_that_are_0_and_1(header, write, command):
+    truth, answers = "0,1\n1,1\n2,0\n3,0\n", "0,1\n1,0\n2,0\n3,0\n"
+    report = command.json("-g", write("g", header + truth), "-p", write("p", header + answers))
+    assert (report["n_samples"], report["scores"]["flat_f1"]) == (4, 0.75)
+
+
 def test_a_column_without_a_heading_is_offered_both_ways(write, command):
     flags = "-g", write("g", TRUTH), "-p", write("my run", TRUTH.replace("\n", "\tnorth\n"))
     assert offered_scores(command, *flags) == [1, pytest.approx(2 / 3)]
@@ -184,6 +191,8 @@ def test_a_code_list_gives_titles_and_needs_a_flag_to_nest(write, command):
 
 
 def test_namesakes_in_a_table_of_levels_stay_apart(write):
+    with pytest.raises(FileFormatError, match="line 3: 'TOYS' is nearly 'Toys'"):
+        read_hierarchy(write("h", "Tier 1,Tier 2\nToys,Cars\nTOYS,Dolls\nToys,Kites\n"))
     levels = read_hierarchy(write("h", "Tier 1,Tier 2\nToys,Cars\nToys,Other\nFood,Other\n"))
     assert levels.children("Toys") == ("Cars", "Toys > Other")
     with pytest.raises(ValueError, match="the name of several classes"):

@@ -113,6 +113,8 @@ def _extra_ids(truth: Records, system: Records, places: np.ndarray, policy: str)
 
 def _entries_at(indptr: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions of some documents' entries, and CSR offsets; a place of -1 has none."""
+    if np.array_equal(places, np.arange(len(indptr) - 1)):
+        return np.arange(indptr[-1]), indptr
     with_empty = np.append(indptr, indptr[-1])
     positions, lengths = gather(with_empty, np.where(places < 0, len(indptr) - 1, places))
     return positions, offsets(lengths)

@@ -15,7 +15,7 @@ from sklearn_hier._utils.arrays import row_offsets
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Option
 from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._table import factorized
+from sklearn_hier.io.tables._table import all_differ, factorized
 
 
 class Account(NamedTuple):
@@ -101,8 +101,9 @@ class Records:
     def rows(self) -> LabelRows:
         """Each document's distinct labels."""
         (names, codes), owners = self.coded, self.owners
-        if (np.diff(owners) == 0).any():
-            first = np.sort(np.unique(owners * len(names) + codes, return_index=True)[1])
+        keys = owners * len(names) + codes
+        if (np.diff(owners) == 0).any() and not all_differ(keys):
+            first = np.sort(np.unique(keys, return_index=True)[1])
             owners, codes = owners[first], codes[first]
         return LabelRows(names, row_offsets(owners, len(self)), codes)
 

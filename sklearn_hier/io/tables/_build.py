@@ -26,6 +26,8 @@ LEVEL_SEPARATOR = " > "
 def records_of(file: Candidate, known: Container[str]) -> Records:
     """`known` has the labels that are classes even if they look like missing marks."""
     table, reading = file.table, file.reading
+    if file.columns and len(file.columns[0].cells) < table.height:  # some rows were no evidence
+        file = replace(file, columns=[Column(cells) for cells in table.columns])
     if reading.layout == "weka":
         from sklearn_hier.io.weka._as_records import weka_records
 
@@ -33,7 +35,7 @@ def records_of(file: Candidate, known: Container[str]) -> Records:
     if reading.layout == "trec":
         return grouped(table, _ids(file), *trec_entries(table), "trec")
     if reading.layout == "matrix":
-        return matrix_records(table, reading, _ids(file))
+        return matrix_records(file, _ids(file))
     cells = entries_of(table, reading.label_column)
     entries, absent = _without_marks(table, reading, cells, known)
     layout = reading.layout
@@ -42,7 +44,7 @@ def records_of(file: Candidate, known: Container[str]) -> Records:
         entries, numbers = _pairs(table, entries)
         layout = "ranks" if table.source.layout == "ranks" else "scores"
     elif reading.score_column:
-        numbers = _numbers_of(table, reading, entries)
+        numbers = _numbers_of(file, entries)
     if layout == "scores" and table.source.is_truth:
         layout = "grades"
     if reading.label_separator not in (None, "none"):
@@ -66,10 +68,8 @@ def _ids(file: Candidate) -> Ids | None:
                 f"column {place + 1} is empty, but should hold an id. Fill it in, or name the "
                 f"column of ids with {option('id_column')}.",
             )
-    if places and len(file.columns[0].cells) < table.height:  # some rows were no evidence
-        file = replace(file, columns=[Column(cells) for cells in table.columns])
     column = id_column_of(file)
-    return None if column is None else column.coded
+    return None if column is None else column.distinct[:2]
 
 
 def _has_lists(table: Table, reading: Reading) -> bool:
@@ -122,14 +122,13 @@ def _pairs(table: Table, entries: Entries) -> tuple[Entries, np.ndarray]:
     raise table.source.error(table.lines[first], reason)
 
 
-def _numbers_of(table: Table, reading: Reading, labels: Entries) -> np.ndarray:
+def _numbers_of(file: Candidate, labels: Entries) -> np.ndarray:
     """The number that stands beside each label."""
-    if len(reading.score_column) == len(reading.label_column) == 1:
-        column = table.columns[reading.score_column[0]]
-        if len(labels.rows) == table.height and not is_list(column):
-            numbers = numbers_in(column)
-            if not np.isnan(numbers).any() and np.array_equal(labels.rows, np.arange(table.height)):
-                return numbers
+    table, reading = file.table, file.reading
+    if len(reading.score_column) == 1 and np.array_equal(labels.rows, np.arange(table.height)):
+        numbers = file.columns[reading.score_column[0]].numbers
+        if not np.isnan(numbers).any():
+            return numbers
     cells = entries_of(table, reading.score_column)
     numbers = numbers_in(cells.cells)
     n_labels = np.bincount(labels.rows, minlength=table.height)

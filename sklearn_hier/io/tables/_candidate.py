@@ -79,8 +79,11 @@ class Known:
 
     @cached_property
     def headings(self) -> set[str]:
-        """What may be the classes of another file's matrix."""
-        return {x.heading for x in self.columns if x.is_within_0_and_1 or x.is_real}
+        """What may be the classes of another file's matrix, which has at least two."""
+        numeric = [column for column in self.columns if column.is_within_0_and_1 or column.is_real]
+        roles = "label", "true", "pred", "score"
+        headings = {x.heading for x in numeric if x.heading and not x.is_headed(*roles)}
+        return headings if len(headings) > 1 else set()
 
     def is_in_the_hierarchy(self, column: Column) -> bool:
         return any(value in self.declared for value in column.values)

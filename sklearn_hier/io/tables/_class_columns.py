@@ -60,7 +60,9 @@ def _unknown_classes(columns: Columns, evidence: Evidence) -> list[Column]:
     marks = [column for column in columns if _holds_marks(column)]
     scores = [column for column in columns if column.is_real and not source.is_truth]
     if not all(column.heading for column in columns):  # then the numbers must be all there is
-        is_matrix = len(marks) == len(columns) or all(x.is_within_0_and_1 for x in columns)
+        is_label_and_score = len(columns) == 2 and columns[0].is_binary and columns[1].is_real
+        is_matrix = all(x.is_within_0_and_1 for x in columns) and not is_label_and_score
+        is_matrix = is_matrix or len(marks) == len(columns)
         is_matrix = is_matrix or len(scores) == len(columns) == len(source.classes or ())
         is_full = all(np.array_equal(x.filled, columns[0].filled) for x in columns)
         return list(columns) if is_matrix and is_full and len(columns) > 1 else []

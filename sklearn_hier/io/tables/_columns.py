@@ -15,11 +15,11 @@ from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io.tables._entries import LIST_CELL, NO_VALUE, list_items
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._table import (
+    Distinct,
     Table,
     all_differ,
     as_text,
     cells_in,
-    factorized,
     is_list,
     numbers_in,
 )
@@ -67,8 +67,8 @@ class Column:
     @cached_property
     def filled(self) -> np.ndarray:
         """Marks the rows that have a value."""
-        if self.cells.dtype.is_numeric():
-            return ~np.isnan(numbers_in(self.cells))
+        if self.cells.dtype.is_numeric() or not np.isnan(self._all_numbers).any():
+            return ~np.isnan(self._all_numbers)
         return ~self.text.is_in(NO_VALUE).to_numpy()
 
     @cached_property
@@ -91,16 +91,21 @@ class Column:
         return set(map(shape, self.values))
 
     @cached_property
+    def _all_numbers(self) -> np.ndarray:
+        """Its cells as numbers or NaN. Text whose first values are no numbers is left at that."""
+        if not is_list(self.cells):
+            first = self.cells.drop_nulls().head(20)
+            if not np.isnan(numbers_in(first)).all() or as_text(first).is_in(NO_VALUE).all():
+                return numbers_in(self.cells)
+        return np.broadcast_to(np.nan, len(self.cells))
+
+    @cached_property
     def numbers(self) -> np.ndarray:
         """Its numbers, if most of its values are numbers. Other rows have NaN."""
-        nothing = np.broadcast_to(np.nan, len(self.cells))
-        if is_list(self.cells) or not self.filled.any():
-            return nothing
-        first = self.cells.gather(np.flatnonzero(self.filled)[:20])
-        if np.isnan(numbers_in(first)).all():  # most text fails at once
-            return nothing
-        numbers = numbers_in(self.cells)
-        return numbers if 2 * (~np.isnan(numbers)).sum() > self.filled.sum() else nothing
+        n_numbers = (~np.isnan(self._all_numbers)).sum()
+        if n_numbers and 2 * n_numbers > self.filled.sum():
+            return self._all_numbers
+        return np.broadcast_to(np.nan, len(self.cells))
 
     @cached_property
     def given_numbers(self) -> np.ndarray:
@@ -137,13 +142,12 @@ class Column:
         return bool(((np.diff(numbers) == 1) | (numbers[1:] == numbers[0])).all())
 
     @cached_property
-    def coded(self) -> tuple[pl.Series, np.ndarray]:
-        """The distinct cells in order of appearance, and each row's place among them."""
-        return factorized(self.text)
+    def distinct(self) -> Distinct:
+        return Distinct.of(self.text)
 
     @property
     def n_distinct(self) -> int:
-        return len(self.coded[0])
+        return len(self.distinct.values)
 
     @property
     def is_unique(self) -> bool:
@@ -152,13 +156,13 @@ class Column:
     @cached_property
     def is_grouped(self) -> bool:
         """Whether rows with the same cell stand together."""
-        return bool((np.diff(self.coded[1]) >= 0).all())
+        return bool((np.diff(self.distinct.codes) >= 0).all())
 
     def n_shared(self, other: Column) -> int:
         """How many distinct cells the two have in common."""
-        if self.coded[0].equals(other.coded[0]):
+        if np.array_equal(self.distinct.hashes, other.distinct.hashes):
             return self.n_distinct
-        hashes = np.sort(np.concatenate([x.coded[0].hash().to_numpy() for x in (self, other)]))
+        hashes = np.sort(np.append(self.distinct.hashes, other.distinct.hashes), kind="stable")
         return int((hashes[1:] == hashes[:-1]).sum())
 
 

@@ -14,7 +14,7 @@ from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._table import Table, check_size, gathered, spread, tidy
 
-_SAMPLE = 200_000  # characters that the delimiter is chosen by
+_SAMPLE = 40_000  # characters that the delimiter is chosen by
 _QUOTED = r'"(?:[^"]|"")*"'
 _QUOTED_BETWEEN_TABS = r'"(?:[^"\t]|"")(?:[^"]|"")*"'  # a lone quote before a tab is a character
 _SEPARATE_COLUMNS = 8  # of very ragged rows; the rest of each row becomes one list
@@ -46,8 +46,8 @@ def without_comments(
     source: Source, text: str, comment: str = r"[#!]+(?: .*)?"
 ) -> tuple[str, list[int]]:
     """The text with its comment lines left blank, and their numbers."""
-    has_mark = any(text.startswith(mark) or f"\n{mark}" in text for mark in "#!")
-    if not has_mark:
+    marks = [mark for mark in "#!" if mark in text]
+    if not any(text.startswith(mark) or f"\n{mark}" in text for mark in marks):
         return text, []
     pieces, line, end = [], 1, 0
     lines: list[int] = []

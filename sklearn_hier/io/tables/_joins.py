@@ -96,7 +96,7 @@ def _list_joins(
 ) -> list[Join]:
     """The pairs of columns that may join two files. Each list starts with its usual column."""
     usual = Join.of(own[0], others[0])
-    could_be_indexes = is_index(usual.own) and is_index(usual.other) and len(own) > 2 < len(others)
+    could_be_indexes = _could_be_an_index(own) and _could_be_an_index(others)
     if usual.agreement == 1 and usual.own.is_unique and not could_be_indexes:
         return [usual]
     _check_not_sections(second, usual)
@@ -111,14 +111,22 @@ def _list_joins(
         return [best]
     if usual.n_headed or first.source.ranked or not _challenges(best, usual, len(first.columns)):
         return [usual]
-    return [best, usual]
+    return [usual, best] if usual.is_perfect else [best, usual]
+
+
+def _could_be_an_index(columns: Sequence[Column]) -> bool:
+    """Whether a count of rows stands before what could be ids and then labels."""
+    if len(columns) < 3 or not is_index(columns[0]):
+        return False
+    ids, labels = columns[1:3]
+    return bool(labels.filled.all()) and ids.is_grouped and not ids.shares_values(labels)
 
 
 def _check_not_sections(file: Candidate, join: Join) -> None:
     """Refuse a file in which each of the other's ids stands alone, above rows that belong to it."""
     if not join.n_shared or join.agreement == 1 or len(file.columns) < 2:
         return
-    is_joined = join.other.text.is_in(join.own.coded[0].implode()).to_numpy()
+    is_joined = join.other.text.is_in(join.own.distinct.values.implode()).to_numpy()
     has_more = np.any([x.cells.is_not_null() for x in file.columns if x is not join.other], axis=0)
     if has_more.any() and not has_more[is_joined].any():
         heading = join.other.text[int(is_joined.argmax())]
@@ -134,9 +142,16 @@ def _rivals(columns: Sequence[Column]) -> list[Column]:
     return [x for x in columns if not x.is_real and x.filled.all() and x.n_distinct > 1]
 
 
+def _fits_better(best: Join, usual: Join) -> bool:
+    """Whether one of the usual columns agrees more with another column than with its like."""
+    has_one_in_common = best.own is usual.own or best.other is usual.other
+    return has_one_in_common and best.agreement > usual.agreement
+
+
 def _beats(best: Join, usual: Join) -> bool:
     """The usual columns lose if one fits another column better, or if they are plainly labels."""
-    if (best.own is usual.own or best.other is usual.other) and best.agreement > usual.agreement:
+    # If one usual column holds all of the other's values, the run may just lack some documents.
+    if _fits_better(best, usual) and (usual.coverage < 1 or best.own.heading or best.other.heading):
         return True
     if best.n_headed == 2 and best.agreement >= usual.agreement:
         return best.n_grouped == 2 and best.n_shared > usual.n_shared
@@ -147,6 +162,8 @@ def _challenges(best: Join, usual: Join, width: int) -> bool:
     """Whether there is doubt. Two columns that fit equally well are the id and then the label."""
     if usual.is_perfect:
         return best.is_perfect and width > 2
+    if _fits_better(best, usual):
+        return True
     only_lacks_documents = usual.n_grouped == 2 and usual.coverage == 1
     if only_lacks_documents and best.own.n_distinct < usual.own.n_distinct:
         return False
@@ -161,7 +178,9 @@ def _unjoined(first: Candidate, second: Candidate, usual: Join) -> Exception:
         else:
             by_position = [Option("id_column", "none", x.source.path) for x in (first, second)]
             offers.append(Offer(by_position, "the files have no ids, and their rows are in step"))
-    reason = no_shared_id(second.source, usual.other.coded[0], first.source, usual.own.coded[0])
+    reason = no_shared_id(
+        second.source, usual.other.distinct.values, first.source, usual.own.distinct.values
+    )
     return second.source.error(second.table.lines[0], reason, offers)
 
 

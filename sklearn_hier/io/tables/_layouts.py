@@ -47,16 +47,14 @@ def list_layouts(file: Candidate, known: Known, taken: Collection[int] = ()) -> 
 
 
 def _is_spare(column: Column, file: Candidate, evidence: Evidence) -> bool:
-    """Whether it is empty, a frame's index, or a copy of the ids."""
+    """Whether it is empty, or a frame's index."""
     if column.cells.null_count() == len(column.cells):
         return column.is_nameless or column.is_headed("score", "order")  # a class may be blank
     if len(file.columns) <= 1 + len(file.reading.id_column):
         return False
     if column.place == 0 and file.table.header is not None:
         return is_index(column) or not column.heading
-    if evidence.ids is None or not column.is_nameless:
-        return False
-    return is_index(column) or column.text.equals(evidence.ids.text)
+    return evidence.ids is not None and is_index(column)
 
 
 def _with_named_numbers(
@@ -206,6 +204,8 @@ def _with_unproved(roles: Roles, unproved: Columns, evidence: Evidence) -> Choic
 def _as_one_set(family: Columns, evidence: Evidence) -> Choice:
     """Columns that all hold labels may yet not be one set of labels."""
     every, first, last = (Roles("rows", part) for part in (family, family[:1], family[-1:]))
+    if len(family) > 1 and evidence.ids and family[0].text.equals(evidence.ids.text):
+        return Choice([Roles("rows", family[1:]), every], f"{family[0]} repeats the ids.")
     if labels.repeats_too_often(family):
         return Choice([first, every, last], f"{called(family)} often hold the same label.")
     if family[0].heading and look_like_levels(family, evidence):

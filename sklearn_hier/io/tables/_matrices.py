@@ -11,17 +11,18 @@ import polars as pl
 from sklearn_hier._labels import listed
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._records import Records
+from sklearn_hier.io.tables._candidate import Candidate
 from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of
 from sklearn_hier.io.tables._grouping import Ids, grouped
-from sklearn_hier.io.tables._reading import Reading
 from sklearn_hier.io.tables._table import Table, first_marked, is_list, numbers_in
 
 
-def matrix_records(table: Table, reading: Reading, ids: Ids | None) -> Records:
+def matrix_records(file: Candidate, ids: Ids | None) -> Records:
+    table, reading = file.table, file.reading
     source, places = table.source, reading.label_column or reading.score_column
     matrix, headings = table.extras.get("matrix"), None
     if matrix is None:
-        matrix, headings = _numbers(table, places)
+        matrix, headings = _numbers(file, places)
     names = _class_names(table, matrix.shape[1], headings)
     if hasattr(matrix, "tocoo"):
         return _from_sparse(table, matrix.tocoo(), names)
@@ -57,8 +58,9 @@ def _no_truth(table: Table, values: np.ndarray, is_odd: np.ndarray) -> Exception
     return table.source.error(line, f"{reason} Are the files swapped?")
 
 
-def _numbers(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list[str] | None]:
+def _numbers(file: Candidate, places: Sequence[int]) -> tuple[np.ndarray, list[str] | None]:
     """The columns, or the equally long lists in one column, as floats; and their headings."""
+    table = file.table
     entries = entries_of(table, places) if len(places) == 1 else None
     if entries is not None and len(entries.rows) > table.height:
         counts = np.bincount(entries.rows, minlength=table.height)
@@ -72,7 +74,9 @@ def _numbers(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list[str]
         if is_beyond_header or is_list(table.columns[place]):
             line = table.lines[table.columns[place].is_not_null().arg_max()]
             raise table.source.error(line, "this row has more cells than the matrix has classes.")
-        values[:] = _checked(table, table.columns[place], rows)
+        values[:] = file.columns[place].numbers
+        if np.isnan(values).any():
+            values[:] = _checked(table, table.columns[place], rows)
     headings = list(map(table.name, places))
     return matrix.T, headings if all(headings) else None
 

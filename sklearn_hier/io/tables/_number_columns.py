@@ -35,7 +35,7 @@ def counts_up(column: Column, evidence: Evidence) -> bool:
     """Whether it numbers each id's rows from 0 or from 1, as ranks do."""
     if evidence.ids is None or not evidence.ids_recur or column.is_real:
         return False
-    owners, numbers = evidence.ids.coded[1], column.numbers
+    owners, numbers = evidence.ids.distinct.codes, column.numbers
     if np.isnan(numbers).any() or numbers.min() not in (0, 1):
         return False
     places = places_in_rows(row_offsets(np.sort(owners)))
@@ -49,7 +49,7 @@ def counts_up(column: Column, evidence: Evidence) -> bool:
 def _varies_within_ids(column: Column, evidence: Evidence) -> bool:
     if evidence.ids is None or not evidence.ids_recur or not column.is_numeric:
         return False
-    owners, one_of_each = evidence.ids.coded[1], np.zeros(evidence.ids.n_distinct)
+    owners, one_of_each = evidence.ids.distinct.codes, np.zeros(evidence.ids.n_distinct)
     one_of_each[owners] = column.numbers
     return bool((one_of_each[owners] != column.numbers).any())
 

@@ -10,13 +10,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from sklearn_hier._labels import folded
 from sklearn_hier.hierarchy._edges import edge_columns
 from sklearn_hier.io.tables._columns import Column, has_digit, shape
 from sklearn_hier.io.tables._entries import LIST_CELL, NO_VALUE, NUMBER
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._table import Table, as_numbers, cells_in, is_list, occurs
 
-_CELLS_COMPARED = 30
+_CELLS_COMPARED = 12
 
 
 class Row:
@@ -54,12 +55,12 @@ class Row:
     @cached_property
     def has_known_label(self) -> bool:
         """Whether a cell is an id or a label that occurs elsewhere, as those below it do."""
-        for cell, column in self._pairs:
+        for cell, column in reversed(self._pairs):  # a label recurs sooner than an id
             if is_number(cell) and self.table.source.container != "hierarchy":
                 continue  # numbers recur by chance
             if occurs(cell, [column.cells]):
                 return True
-            if self._occurs_elsewhere(cell, column) and not column.is_within_0_and_1:
+            if not column.is_within_0_and_1 and self._occurs_elsewhere(cell, column):
                 below = cells_in(column.cells.head(20)).drop_nulls()
                 if any(self._occurs_elsewhere(x, column) for x in below):
                     return True
@@ -82,7 +83,24 @@ class Row:
     @cached_property
     def has_code(self) -> bool:
         """Whether a cell is a number, a code or a list, and is made as those below it are."""
-        return any(_is_made_alike(cell, column) for cell, column in self._pairs)
+        above_fractions = [cell for cell, column in self._pairs if _starts_within_0_and_1(column)]
+        could_be_classes = len(set(above_fractions)) == len(above_fractions) > 1
+        for cell, column in self._pairs:
+            is_class_id = could_be_classes and cell in above_fractions and cell.isdecimal()
+            if not is_class_id and _is_made_alike(cell, column):
+                return True
+        return False
+
+    @property
+    def has_id_of_data(self) -> bool:
+        """Whether another file starts with the same id, in a row that is plainly data."""
+        for other in self.others:
+            if "header" in other.options and other.row(0)[:1] == self.cells[:1] != [None]:
+                twin = Row(other, 0, self.declared, [self.table])
+                is_data = twin.has_known_label or (twin.has_code and not twin.is_far_from_columns)
+                if is_data and not twin.has_usual_headings and not twin.has_class_headings:
+                    return True
+        return False
 
     def is_a_document_of(self, others: Sequence[Table]) -> bool:
         """Whether another file has its first word for an id, and not in a row that is the same."""
@@ -118,7 +136,7 @@ class Row:
             cell
             for cell, column in self._pairs
             if not Column(pl.Series([cell])).is_within_0_and_1
-            and Column(column.cells.head(20)).is_within_0_and_1
+            and _starts_within_0_and_1(column)
             and column.is_within_0_and_1
         ]
         return len(odd) > 1 and 2 * len(odd) >= len(self._pairs)
@@ -130,15 +148,18 @@ class Row:
         if not first:
             return False
         counted = [f"{first[1]}{int(first[2]) + step}" for step in range(len(self.cells))]
-        is_unlike = (x.values and not _is_made_alike(cell, x) for cell, x in self._pairs)
-        return self.cells == counted and any(is_unlike)
+        if self.cells != counted:
+            return False
+        if first[1]:
+            return any(x.values and not _is_made_alike(cell, x) for cell, x in self._pairs)
+        return any(x.values and (x.is_real or not x.is_numeric) for _, x in self._pairs)
 
     @cached_property
     def has_word_above_numbers(self) -> bool:
         if self.cells[:1] == [None] and self.columns[0].counts_rows:  # the index of a frame
             return True
         return any(
-            not is_number(cell)
+            not has_digit(cell)
             and column.is_numeric
             and as_numbers(column.cells.drop_nulls()) is not None
             for cell, column in self._pairs
@@ -182,6 +203,10 @@ def is_number(cell: str) -> bool:
     return bool(re.fullmatch(NUMBER, cell.replace(",", ".")))
 
 
+def _starts_within_0_and_1(column: Column) -> bool:
+    return Column(column.cells.head(20)).is_within_0_and_1
+
+
 def _all_have(column: Column, pattern: str) -> bool:
     if is_list(column.cells) or not column.filled.any():
         return False
@@ -191,9 +216,8 @@ def _all_have(column: Column, pattern: str) -> bool:
 def _is_made_alike(cell: str, column: Column) -> bool:
     top = Column(column.cells.head(200))  # one cell that is alike is enough, and is mostly near
     if is_number(cell) and top.is_numeric:
-        # The columns of a matrix may have numbers for headings.
-        is_fraction = "." in cell.replace(",", ".") and abs(float(cell.replace(",", "."))) <= 1
-        return is_fraction if top.is_within_0_and_1 and column.is_within_0_and_1 else True
+        is_out_of_range = top.is_probability and not 0 <= float(cell.replace(",", ".")) <= 1
+        return not is_out_of_range or not column.is_within_0_and_1
     if re.match(LIST_CELL, cell):
         return _all_have(top, LIST_CELL)
     if not has_digit(cell):
@@ -205,9 +229,17 @@ def _is_made_alike(cell: str, column: Column) -> bool:
 
 def _style(text: str) -> tuple[bool, ...]:
     word = text.partition(" ")[0]
-    return has_digit(text), "_" in text, word.islower(), word.isupper(), text[:1].isalnum()
+    return (
+        is_number(text),
+        has_digit(text),
+        "_" in text,
+        word.islower(),
+        word.isupper(),
+        text[:1].isalnum(),
+    )
 
 
 def _is_written_alike(cell: str, column: Column) -> bool:
-    """Whether some value below has the same letter case, and likewise has digits or has none."""
-    return not column.values or _style(cell) in map(_style, column.values)
+    """Whether it respells a value below, or has the letter case and the digits of some."""
+    is_respelt = folded(cell) in map(folded, column.values)
+    return not column.values or is_respelt or _style(cell) in map(_style, column.values)

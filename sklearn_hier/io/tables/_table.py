@@ -155,17 +155,29 @@ def places_in(values: pl.Series, distinct: pl.Series) -> np.ndarray:
 
 def factorized(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The distinct values in order of appearance, and each value's place among them."""
-    changes = (values != values.shift(1)).fill_null(True)
-    heads, runs = values.filter(changes), np.cumsum(changes.to_numpy()) - 1
-    if all_differ(heads.head(1000).hash().to_numpy()) and all_differ(heads.hash().to_numpy()):
-        return heads, runs
-    distinct = heads.unique(maintain_order=True)
-    return distinct, places_in(heads, distinct)[runs]
+    return Distinct.of(values)[:2]
+
+
+class Distinct(NamedTuple):
+    values: pl.Series  # in order of appearance
+    codes: np.ndarray  # each cell's place among them
+    hashes: np.ndarray  # of the values, sorted
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> Distinct:
+        changes = (cells != cells.shift(1)).fill_null(True)
+        heads, runs = cells.filter(changes), np.cumsum(changes.to_numpy()) - 1
+        if all_differ(heads.head(1000).hash().to_numpy()):  # as ids do, so these may all differ
+            hashes = heads.hash().sort().to_numpy()
+            if first_of_runs(hashes).all():
+                return cls(heads, runs, hashes)
+        values = heads.unique(maintain_order=True)
+        return cls(values, places_in(heads, values)[runs], values.hash().sort().to_numpy())
 
 
 def all_differ(hashes: np.ndarray) -> bool:
     """If so, the values differ too. Sorting finds that out far sooner than a hash table."""
-    return bool(first_of_runs(np.sort(hashes)).all())
+    return bool(first_of_runs(pl.Series(hashes).sort().to_numpy()).all())
 
 
 def check_size(source: Source, rows: int, cells: int) -> None:

@@ -66,7 +66,9 @@ def _without_titles(table: Table, others: Sequence[Table], declared: Container[s
     count = 0
     for place in range(min(table.height, MOST_TITLES)):
         row = Row(table, place, declared)
-        is_data = row.has_known_label or (row.has_code and len(row.cells) > 1)
+        if place == 0 and row.has_id_heading:
+            break
+        is_data = (row.has_code and len(row.cells) > 1) or row.has_known_label
         is_header = row.has_usual_headings and (row.has_id_heading or not is_data)
         if place > 0 and _stands_apart(Row(table, place - 1), row, is_header):
             count = place
@@ -122,6 +124,8 @@ def _is_header(row: Row) -> list[bool]:
         if has_headings and row.is_far_from_columns:
             return [True]
         return [True, False] if row.has_word_above_numbers else [False]
+    if not has_headings and row.has_id_of_data:
+        return [False]
     if has_headings or (row.below.height and row.is_unlike_columns):
         return [True]
     # In a hierarchy, a row that is joined to no other has a check of its own.
@@ -167,11 +171,13 @@ def _check_no_totals(table: Table) -> None:
         return
     place, above = words[0], table.taken(slice(-1)).columns
     word = cells.pop(place)
-    if occurs(word, [above[place]]):
+    if has_digit(word) or occurs(word, [above[place]]):
         return
-    is_no_id = place == 0 and not has_digit(word) and above[0].str.contains(r"\d").all()
-    sums_up = any(_sums_up(cells[other], above[other]) for other in cells if other > place)
-    if bool(_TOTAL.fullmatch(word)) + is_no_id + sums_up >= 2:
+    is_no_id = place == 0 and above[0].str.contains(r"\d").all()
+    n_signs = bool(_TOTAL.fullmatch(word)) + is_no_id
+    if n_signs == 1:
+        n_signs += any(_sums_up(cells[other], above[other]) for other in cells if other > place)
+    if n_signs > 1:
         reason = f"{table.shown(table.height - 1)} is a row of totals, not a document. Remove it."
         raise table.source.error(table.lines[-1], reason)
 

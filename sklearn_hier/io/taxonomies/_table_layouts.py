@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from sklearn_hier._labels import folded
 from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._advice import option
 from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
@@ -111,6 +112,7 @@ def _levels(file: Candidate) -> Taxonomy:
             raise table.source.error(line, "this path has a gap. Fill it, or close it up.")
         for depth in range(1, len(steps) + 1):
             paths.setdefault(tuple(steps[:depth]), line)
+    _check_spelt_alike(table, paths)
     uses = Counter(path[-1] for path in paths)
     names = {
         path: path[-1] if uses[path[-1]] == 1 else LEVEL_SEPARATOR.join(path) for path in paths
@@ -119,6 +121,16 @@ def _levels(file: Candidate) -> Taxonomy:
     for path, line in paths.items():
         taxonomy.add(names.get(path[:-1]), names[path], line)
     return taxonomy
+
+
+def _check_spelt_alike(table: Table, paths: dict[tuple[str, ...], int]) -> None:
+    """Each row spells its ancestors anew, and a slip would split a class in two."""
+    spellings: dict[tuple[str, ...], str] = {}
+    for (*above, name), line in paths.items():
+        first = spellings.setdefault((*above, folded(name)), name)
+        if first != name and not table.source.literal:
+            mend = f"Spell them alike; or pass {option('literal', True)}."
+            raise table.source.error(line, f"{name!r} is nearly {first!r}. {mend}")
 
 
 def _paths(file: Candidate) -> Taxonomy:

@@ -200,10 +200,10 @@ def _holds_parents(parents: Column, children: Column) -> bool:
     """Whether its values, but for a root, are among the other column's, and in other rows."""
     if is_list(parents.cells) or is_list(children.cells) or not children.filled.all():
         return False
-    values = set(parents.coded[0]) - MISSING_MARKS
+    values = set(parents.distinct.values) - MISSING_MARKS
     if children.n_distinct < len(values) or (parents.text == children.text).sum() > 1:
         return False
-    n_outside = len(values - set(children.coded[0]))
+    n_outside = len(values - set(children.distinct.values))
     return n_outside < len(values) and (n_outside <= 1 or says_parent(parents.heading))
 
 
@@ -224,7 +224,7 @@ def _column_of_codes(file: Candidate) -> Column | None:
     def n_nested(column: Column) -> int:
         if is_list(column.cells) or 2 * column.n_distinct <= len(column.cells):
             return 0
-        codes = set(column.coded[0])
+        codes = set(column.distinct.values)
         return sum(" " not in x and bool(nearest_above(x, codes, lambda y: y[:-1])) for x in codes)
 
     columns = [x for x in file.columns if not x.counts_rows] or file.columns
