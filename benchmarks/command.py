@@ -41,6 +41,18 @@ def write_documents(folder: str, count: int) -> None:
         Path(folder, name).write_text("".join(rows))
 
 
+def write_scores(folder: str, count: int) -> None:
+    """Ten scored labels for each document, in `count` rows."""
+    write_documents(folder, count // 10)
+    rng = np.random.default_rng(0)
+    labels = (rng.integers(200, size=(count // 10, 1)) + np.arange(10)).ravel() % 200
+    rows = (
+        f"doc{row // 10}\tC{label // 10:02}.{label % 10}\t{score:.5f}\n"
+        for row, (label, score) in enumerate(zip(labels.tolist(), rng.random(count).tolist()))
+    )
+    Path(folder, "predictions").write_text("".join(rows))
+
+
 def write_run(folder: str, queries: int, depth: int) -> None:
     """Each query ranks `depth` of five million documents, and a tenth as many are judged."""
     rng = np.random.default_rng(0)
@@ -73,6 +85,11 @@ def run() -> Iterator[Row]:
         yield Row("A million documents, peak memory", peaks[0], "GB", high=1)
         yield times_peer("A million documents, time over 250,000", ours, quarter)
         yield Row("A million documents, memory over 250,000", peaks[0] / peaks[1], "x")
+
+        write_scores(large, 1_000_000)
+        (ours, peer), peaks, _ = processes(OURS.format(large, ["-q"]), PANDAS.format(large))
+        yield times_peer("A million scores, time over pandas reading them", ours, peer, 3)
+        yield Row("A million scores, peak memory", peaks[0], "GB", high=1)
 
         for queries, depth in ((1_000, 1_000), (10_000, 100)):
             write_run(large, queries, depth)

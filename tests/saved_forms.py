@@ -127,6 +127,7 @@ def tiny(seed, folder):
         r.choice(SMALL_VOCABULARIES),
         r.randint(1, 2),
     )
+    most = min(most, len(classes) - 1)  # rows of both 0 and 1 would be a matrix
     true = {doc: r.sample(classes, r.randint(1, most)) for doc in ids}
     answered = ids[: r.choice([-1, None, None])]
     predicted = {doc: r.choice([true[doc], r.sample(classes, most)]) for doc in answered}
