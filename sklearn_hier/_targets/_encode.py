@@ -24,15 +24,25 @@ class Encoded(NamedTuple):
     weights: np.ndarray | None = None
 
 
+def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = None) -> Paired:
+    """Read one system's labels beside the truth, under the reader's hierarchy."""
+    check_hierarchy(reader.hierarchy)
+    batch = reader.batch(y_true, {"y_pred": [y_pred]}, sample_weight)
+    return Paired(Truth(reader.hierarchy, batch, "y_pred"), 0)
+
+
+def as_nodes(system: Paired, handle_unknown: str) -> Encoded:
+    """Both sides of a prepared system as nodes of its hierarchy."""
+    sets = labels_in_hierarchy(system, depth=None, handle_unknown=handle_unknown).tidied()
+    return Encoded(sets.true, sets.pred, sets.hierarchy, system.truth.batch.weights)
+
+
 def encode_pair(
     y_true: Any, y_pred: Any, reader: Reader, handle_unknown: str, sample_weight: Any = None
 ) -> tuple[Encoded, Batch]:
     """Encode the samples that count; also return them as read."""
-    check_hierarchy(reader.hierarchy)
-    batch = reader.batch(y_true, {"y_pred": [y_pred]}, sample_weight)
-    system = Paired(Truth(reader.hierarchy, batch, "y_pred"), 0)
-    sets = labels_in_hierarchy(system, depth=None, handle_unknown=handle_unknown).tidied()
-    return Encoded(sets.true, sets.pred, sets.hierarchy, batch.weights), batch
+    system = read_system(y_true, y_pred, reader, sample_weight)
+    return as_nodes(system, handle_unknown), system.truth.batch
 
 
 def encode_target(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,16 +21,22 @@ from sklearn_hier.hierarchy import Hierarchy
 class Truth:
     """A batch's truth, on one vocabulary with all systems' outputs of one kind."""
 
-    def __init__(self, hierarchy: Any, batch: Batch, output: str) -> None:
+    def __init__(
+        self, hierarchy: Any, batch: Batch, output: str, vocabulary: Vocabulary | None = None
+    ) -> None:
+        """Pass a `vocabulary` only if it numbers the truth and these outputs already."""
         if not len(batch.positions):
             raise ValueError(
                 "y_true has no samples to score: each needs a truth other than None or NaN, and a "
                 "sample_weight that is not zero."
             )
         self.batch, self.systems = batch, batch.outputs[output]
-        lists = [("y_true", batch.true.names), *((output, x.names) for x in self.systems)]
-        by_position = isinstance(batch.true.names, range)
-        self.vocabulary = Vocabulary(None if by_position else hierarchy, lists)
+        if vocabulary is None:
+            lists = [("y_true", batch.true.names)]
+            lists += [(output, system.names) for system in self.systems]
+            by_position = isinstance(batch.true.names, range)
+            vocabulary = Vocabulary(None if by_position else hierarchy, lists)
+        self.vocabulary = vocabulary
         self.rows = batch.true
         self.positions = batch.positions
         self._derived: dict[Hashable, Any] = {}
@@ -40,9 +47,9 @@ class Truth:
 
     def of_rows(self, rows: LabelRows, positions: np.ndarray) -> Truth:
         """The truth of some samples, on the same vocabulary."""
-        truth = object.__new__(Truth)
-        vars(truth).update(vars(self), rows=rows, positions=positions, _derived={})
-        vars(truth).pop("matrix", None)
+        truth = copy.copy(self)
+        truth.rows, truth.positions, truth._derived = rows, positions, {}
+        vars(truth).pop("matrix", None)  # it is cached for all the samples
         return truth
 
     def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:
@@ -94,6 +101,23 @@ class Paired:
         """The predicted labels, over the vocabulary's codes."""
         vocabulary = self.truth.vocabulary
         return to_matrix(self.output, vocabulary.codes[self.place + 1], vocabulary.size)
+
+    def with_output(self, rows: LabelRows) -> Paired:
+        """Other labels for the same samples, with this system's names or the first of those."""
+        if len(rows.indptr) != len(self.truth.rows.indptr):
+            raise ValueError("The other output must have a row for each sample that counts.")
+        if list(rows.names) != list(self.output.names[: len(rows.names)]):
+            raise ValueError("The other output must number its labels as the system does.")
+        return Paired(self.truth, self.place, rows)
+
+    def on_hierarchy(self, hierarchy: Hierarchy) -> Paired:
+        """The same predicted labels on another hierarchy, without reading them again.
+
+        That is the truth's own with titles added; or, if it has none, any that has every label.
+        """
+        vocabulary = self.truth.vocabulary.on_hierarchy(hierarchy)
+        truth = Truth(hierarchy, self.truth.batch, "y_pred", vocabulary)
+        return Paired(truth, self.place, self.output)
 
 
 class LabelSets(NamedTuple):
@@ -207,7 +231,8 @@ def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:
 
 def scores_beside_known(system: Paired, *, handle_unknown: str) -> ScoredNodes:
     data = scores_in_hierarchy(system, handle_unknown=handle_unknown)
-    for rows in system.truth.batch.outputs.get("known", ())[:1]:
-        known = system.truth.placed_beside(rows, "known", handle_unknown)
-        data = data._replace(known=known[:, : data.true.shape[1]])
-    return data
+    given = system.truth.batch.outputs.get("known")
+    if not given:
+        return data
+    known = system.truth.placed_beside(given[0], "known", handle_unknown)
+    return data._replace(known=known[:, : data.true.shape[1]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
@@ -61,7 +62,7 @@ class Vocabulary:
             paths = list(filter(None, itertools.chain.from_iterable(x for _, x in lists)))
             hierarchy = of_path_nodes(paths or [("no label",)])
         self.hierarchy: Hierarchy | None = hierarchy
-        self.lists = lists
+        self.lists = list(lists)
         distinct = {id(names): names for _, names in lists}
         codes = {key: self._nodes(names) for key, names in distinct.items()}
         strays = {key: np.flatnonzero(found < 0).tolist() for key, found in codes.items()}
@@ -89,6 +90,36 @@ class Vocabulary:
     def names(self) -> Sequence[Label]:
         """The label of each code."""
         return (*(self.hierarchy.names if self.hierarchy else ()), *self.others)
+
+    def on_hierarchy(self, hierarchy: Hierarchy) -> Vocabulary:
+        """The same lists on another hierarchy; see `Paired.on_hierarchy`."""
+        moved = copy.copy(self)
+        moved.hierarchy = hierarchy
+        if self.hierarchy is not None:
+            if hierarchy.graph is not self.hierarchy.graph:
+                raise ValueError("The labels are numbered for another hierarchy.")
+            return moved
+        nodes = hierarchy.nodes(self.others)
+        if (nodes < 0).any():
+            raise ValueError("The hierarchy that stands in must have every label.")
+        nodes = np.append(nodes, np.int32(-1))  # so that padding keeps its code
+        moved.codes = [nodes[codes] for codes in self.codes]
+        moved.others, moved._other_codes = [], {}
+        moved.names, moved.size = hierarchy.names, hierarchy.graph.size
+        return moved
+
+    def of_coded_rows(self, sides: Sequence[tuple[str, LabelRows]]) -> Vocabulary:
+        """The same numbering, for rows that hold its codes already.
+
+        Only the labels that those rows use are checked, and none is looked up again.
+        """
+        narrowed = copy.copy(self)
+        narrowed.codes = [np.arange(self.size, dtype=np.int32)] * len(sides)
+        narrowed.lists = []
+        for what, rows in sides:
+            used = np.flatnonzero(np.bincount(rows.codes)).tolist()
+            narrowed.lists.append((what, [self.names[code] for code in used]))
+        return narrowed
 
     def find(self, labels: Sequence[Label]) -> np.ndarray:
         """The codes of further labels; -1 for one that has none."""

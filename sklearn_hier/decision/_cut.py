@@ -11,7 +11,6 @@ from sklearn_hier._targets import ScoreTable
 from sklearn_hier._targets._thresholds import passing
 from sklearn_hier._utils.arrays import (
     entry_keys,
-    gather,
     offsets,
     places_among,
     places_in_rows,
@@ -41,10 +40,3 @@ def first_labels(rows: LabelRows, count: int | None) -> LabelRows:
     places = places_in_rows(rows.indptr)
     lengths = np.minimum(np.diff(rows.indptr), count)
     return LabelRows(rows.names, offsets(lengths), rows.codes[places < count])
-
-
-def negative_rows(rows: LabelRows, passed: np.ndarray, negative: int) -> LabelRows:
-    """The rows, with only the negative code, unless it is -1, where a sample did not pass."""
-    indptr = np.append(rows.indptr, rows.indptr[-1] + (negative >= 0))
-    positions, lengths = gather(indptr, np.where(passed, np.arange(len(passed)), len(passed)))
-    return LabelRows(rows.names, offsets(lengths), np.append(rows.codes, negative)[positions])

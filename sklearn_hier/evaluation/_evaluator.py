@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._labels import suggestion
+from sklearn_hier._labels import LabelRows, suggestion
 from sklearn_hier._parameters import REQUIRED, Parameter, check_weights
 from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Vocabulary, find_nodes
 from sklearn_hier._targets._queries import Rankings, read_rankings
@@ -41,6 +41,22 @@ class Prepared(NamedTuple):
         places = range(len(next(iter(batch.outputs.values()))))
         systems = [{key: Paired(truth, i) for key, truth in truths.items()} for i in places]
         return cls(systems, batch.weights, batch.positions, batch.n_given)
+
+    @classmethod
+    def of_codes(
+        cls,
+        vocabulary: Vocabulary,
+        true: LabelRows,
+        predictions: Sequence[LabelRows],
+        weights: np.ndarray | None = None,
+    ) -> Prepared:
+        """Systems of predicted labels, from rows that hold a vocabulary's codes already."""
+        count = len(true.indptr) - 1
+        batch = Batch(true, {"y_pred": predictions}, weights, np.arange(count), count)
+        sides = [("y_true", true), *(("y_pred", rows) for rows in predictions)]
+        truth = Truth(vocabulary.hierarchy, batch, "y_pred", vocabulary.of_coded_rows(sides))
+        systems = [{"y_pred": Paired(truth, place)} for place in range(len(predictions))]
+        return cls(systems, weights, batch.positions, count)
 
     @classmethod
     def of_rankings(cls, systems: Sequence[Rankings], sample_weight: Any = None) -> Prepared:

@@ -12,20 +12,27 @@ import numpy as np
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, check_choice, likely_meant
 from sklearn_hier._tables import UNKNOWN, Table, Tabular
-from sklearn_hier._targets import Encoded, Reader, check_hierarchy, encode_pair
+from sklearn_hier._targets import Encoded, Reader, as_nodes, check_hierarchy, read_system
+from sklearn_hier.decision._filter import read_verdicts, with_negative
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._catalogue import Catalogue, catalogue
 from sklearn_hier.inspection._cells import cell_blocks
 from sklearn_hier.inspection._decisions import Decisions
 from sklearn_hier.inspection._explain import Explanation, explain_row
-from sklearn_hier.inspection._filter import apply_filter, read_verdicts, with_negative
-from sklearn_hier.inspection._findings import FILTER, findings
+from sklearn_hier.inspection._filter import apply_filter
+from sklearn_hier.inspection._findings import findings
 from sklearn_hier.inspection._ids import sample_ids
-from sklearn_hier.inspection._kinds import KINDS, Kinds
+from sklearn_hier.inspection._kinds import Kinds
+from sklearn_hier.inspection._records import (
+    Records,
+    blame_records,
+    confusion_records,
+    kind_records,
+    local_records,
+)
 from sklearn_hier.inspection._report import HierarchicalReport
-from sklearn_hier.metrics._reduce import Counts, scores_of
+from sklearn_hier.metrics._reduce import scores_of
 
-Records = list[dict[str, Any]]
 _TITLES = {
     "blame": "Blame: hierarchical errors by the decision that caused them",
     "local": "Local classifiers, by errors in choosing children",
@@ -71,13 +78,13 @@ class ErrorAnalysis(Tabular):
     @property
     def titles(self) -> dict[Label, str]:
         """From each class in the analysis to its title, if it has one."""
-        keys = (
-            (self.blame, "parent"),
-            (self.local, "parent"),
-            (self.confusions, "true"),
-            (self.confusions, "predicted"),
-        )
-        return self._data.hierarchy.titles({x[key] for records, key in keys for x in records})
+        labels = [record["parent"] for record in (*self.blame, *self.local)]
+        for pair in self.confusions:
+            labels += [pair["true"], pair["predicted"]]
+        return self._data.hierarchy.titles(dict.fromkeys(labels))
+
+    def _titles_by_text(self) -> dict[str, str]:
+        return {as_text(label): title for label, title in self.titles.items()}
 
     def explain(self, sample: Any) -> Explanation:
         """The node sets behind the scores of the sample with this id; see `explain_sample`."""
@@ -90,9 +97,12 @@ class ErrorAnalysis(Tabular):
         return catalogue(tree, self._data, self._ids, self.confusions, most)
 
     def to_dict(self) -> dict[str, Any]:
-        titles = {as_text(label): title for label, title in self.titles.items()}
-        words = {key: x for key, x in (("findings", self.findings), ("titles", titles)) if x}
-        return {part: getattr(self, part) for part in (*_TITLES, "filter")} | words
+        result = {part: getattr(self, part) for part in (*_TITLES, "filter")}
+        if self.findings:
+            result["findings"] = self.findings
+        if titles := self._titles_by_text():
+            result["titles"] = titles
+        return result
 
     def to_frame(self, part: str = "blame") -> Any:
         """A pandas DataFrame of "blame", "local", "kinds" or "confusions"."""
@@ -100,33 +110,39 @@ class ErrorAnalysis(Tabular):
         return Table.of_records(part, getattr(self, part)).to_frame()
 
     def __repr__(self) -> str:
-        return "\n\n".join([*filter(None, ["\n".join(self.findings)]), Tabular.__repr__(self)])
+        tables = Tabular.__repr__(self)
+        if not self.findings:
+            return tables
+        return "\n".join(self.findings) + "\n\n" + tables
 
     def tables(self, top: int = 10) -> list[Table]:
         """The first `top` rows of each part."""
-        tables, titles = [], {as_text(label): title for label, title in self.titles.items()}
+        tables, class_titles = [], self._titles_by_text()
         for part, title in _TITLES.items():
             records = getattr(self, part)
             shown = records if part == "kinds" else records[:top]
-            more = f" (first {top} of {len(records):,})" if len(shown) < len(records) else ""
-            table = Table.of_records(title + more, list(map(_readable, shown)))
-            tables.append(
-                table.titled(
-                    titles, *(["true", "predicted"] if part == "confusions" else ["parent"])
-                )
-            )
+            if len(shown) < len(records):
+                title += f" (first {top} of {len(records):,})"
+            table = Table.of_records(title, [_readable(record) for record in shown])
+            class_columns = ["true", "predicted"] if part == "confusions" else ["parent"]
+            tables.append(table.titled(class_titles, *class_columns))
         if self.filter is not None:
-            account: dict[str, Any] = {
-                key: UNKNOWN if x is None else x for key, x in self.filter.items()
-            }
-            after, before = account.pop("scores_with"), account.pop("scores_without")
-            tables.append(Table.of_records("Binary filter", [{"stage": "filter", **account}]))
-            rows = [
-                [name, after[name], UNKNOWN if before[name] is None else before[name]]
-                for name in after
-            ]
-            tables.append(Table("Effect of the filter", ["measure", "with", "without"], rows))
+            tables += _filter_tables(self.filter)
         return tables
+
+
+def _filter_tables(account: dict[str, Any]) -> list[Table]:
+    cells: dict[str, Any] = {key: _or_unknown(value) for key, value in account.items()}
+    after, before = cells.pop("scores_with"), cells.pop("scores_without")
+    effects = [[name, after[name], _or_unknown(before[name])] for name in after]
+    return [
+        Table.of_records("Binary filter", [{"stage": "filter", **cells}]),
+        Table("Effect of the filter", ["measure", "with", "without"], effects),
+    ]
+
+
+def _or_unknown(value: Any) -> Any:
+    return UNKNOWN if value is None else value
 
 
 def _readable(record: dict[str, Any]) -> dict[str, Any]:
@@ -134,14 +150,6 @@ def _readable(record: dict[str, Any]) -> dict[str, Any]:
     if "examples" in record:
         texts["examples"] = ", ".join(map(str, record["examples"]))
     return record | texts
-
-
-def _tidy(values: Any) -> list[Any]:
-    """Totals as integers, if they all are whole."""
-    whole = np.round(values)
-    return (
-        whole.astype(int) if np.allclose(values, whole, rtol=0, atol=1e-9) else np.array(values)
-    ).tolist()
 
 
 @documented
@@ -195,72 +203,44 @@ def error_analysis(
     check_hierarchy(hierarchy)
     if binary_filter is not None:
         hierarchy = with_negative(hierarchy, negative_label)
-    reader = Reader(hierarchy, classes, id2label)
-    data, batch = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
-    count = len(batch.positions)
+    system = read_system(y_true, y_pred, Reader(hierarchy, classes, id2label), sample_weight)
+    data, batch = as_nodes(system, handle_unknown), system.truth.batch
     ids = sample_ids(ids, batch)
-    weights = np.ones(count, dtype=int) if data.weights is None else data.weights
-    passed, account = np.ones(count, dtype=bool), None
+    passed = None
     if binary_filter is not None:
         passed = read_verdicts(binary_filter, batch.n_given)[batch.positions]
+    return analyse_errors(data, ids, passed, negative_label, n_examples)
+
+
+def analyse_errors(
+    data: Encoded,
+    ids: Sequence[Any],
+    passed: np.ndarray | None = None,
+    negative_label: Label = "other",
+    n_examples: int = 3,
+) -> ErrorAnalysis:
+    """`error_analysis` of encoded labels, as they were before any filter.
+
+    `ids` and the filter's mask `passed` have an entry for each row of `data`.
+    """
+    count = data.true.shape[0]
+    weights = np.ones(count, dtype=int) if data.weights is None else data.weights
+    if passed is None:
+        passed, account = np.ones(count, dtype=bool), None
+    else:
         data, account = apply_filter(data, passed, negative_label, weights)
 
-    names, graph = [*data.hierarchy.names, FILTER], data.hierarchy.graph
+    graph = data.hierarchy.graph
     decisions, errors = Decisions(graph, weights, passed), Kinds(graph)
     for cells in cell_blocks(data):
         decisions.add(cells)
         errors.add(cells)
-    culprits, kinds, pairs = (
-        x.totals(weights, n_examples) for x in (decisions.ledger, errors.kinds, errors.pairs)
-    )
 
-    def examples(rows: list[list[int]]) -> list[list[Any]]:
-        return rows if isinstance(ids, range) else [[ids[row] for row in each] for each in rows]
-
-    missed, spurious = charges = decisions.charges[:, culprits.keys]
-    hits, n_true, n_pred = decisions.hits + np.append(0, decisions.charges.sum(axis=1))
-    blame = _records(
-        parent=[names[node] for node in culprits.keys.tolist()],
-        errors=_tidy(charges.sum(axis=0)),
-        false_negatives=_tidy(missed),
-        false_positives=_tidy(spurious),
-        share=(charges.sum(axis=0) / (charges.sum() or 1)).tolist(),
-        documents=_tidy(culprits.samples),
-        f1_if_mended=scores_of(Counts(hits + missed, n_true, n_pred + missed - spurious))[
-            "f1"
-        ].tolist(),
-        examples=examples(culprits.examples),
-    )
-    pair, kind = np.divmod(pairs.keys, len(KINDS))
-    confusions = _records(
-        true=[names[node] for node in (pair // graph.size).tolist()],
-        predicted=[names[node] for node in (pair % graph.size).tolist()],
-        count=_tidy(pairs.amounts),
-        kind=[KINDS[x] for x in kind.tolist()],
-        examples=examples(pairs.examples),
-    )
-    found = dict(zip(kinds.keys.tolist(), zip(_tidy(kinds.amounts), examples(kinds.examples))))
-    by_kind = [
-        dict(zip(("kind", "count", "examples"), (x, *found.get(i, (0, [])))))
-        for i, x in enumerate(KINDS)
-    ]
-    score = float(scores_of(Counts(hits, n_true, n_pred))["f1"])
+    names = data.hierarchy.names
+    blame = blame_records(decisions, names, ids, n_examples)
+    local = local_records(decisions, names)
+    kinds = kind_records(errors.kinds.totals(weights, n_examples), ids)
+    confusions = confusion_records(errors.pairs.totals(weights, n_examples), names, ids)
+    score = float(scores_of(decisions.pooled_counts())["f1"])
     causes = list(islice(findings(data.hierarchy, decisions, blame, confusions, score), 3))
-    return ErrorAnalysis(
-        blame, _local(decisions, names), by_kind, confusions, account, data, ids, causes
-    )
-
-
-def _records(**columns: Sequence[Any]) -> Records:
-    return [dict(zip(columns, row)) for row in zip(*columns.values())]
-
-
-def _local(decisions: Decisions, names: list[Label]) -> Records:
-    counts = decisions.local_counts()
-    parents = np.flatnonzero(counts.n_true + counts.n_pred)
-    parents = parents[np.argsort(-decisions.wrong_children.sum(axis=0)[parents], kind="stable")]
-    return _records(
-        parent=[names[node] for node in parents.tolist()],
-        samples=_tidy(decisions.samples()[parents]),
-        **{part: values[parents].tolist() for part, values in scores_of(counts).items()},
-    )
+    return ErrorAnalysis(blame, local, kinds, confusions, account, data, ids, causes)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import as_text
-from sklearn_hier._targets import Reader, encode_pair
+from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -31,35 +31,41 @@ def confusion_at_depth(
     class is shared equally among the wrongly predicted ones. "(none)" stands in where a side has
     no such class, and "(rest)" for all but the `max_classes` most frequent.
     """
-    if depth < 1 or max_classes < 1:
-        raise ValueError("depth and max_classes must be 1 or more.")
     reader = Reader(hierarchy, classes, id2label)
     data, _ = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
-    graph = data.hierarchy.graph
+    return confusion_of(data, depth, max_classes)
+
+
+def confusion_of(
+    data: Encoded, depth: int = 1, max_classes: int = 25
+) -> tuple[np.ndarray, list[str]]:
+    """`confusion_at_depth` of encoded labels."""
+    if depth < 1 or max_classes < 1:
+        raise ValueError("depth and max_classes must be 1 or more.")
+    hierarchy, graph = data.hierarchy, data.hierarchy.graph
     weights = np.ones(data.true.shape[0]) if data.weights is None else data.weights
-    true, pred = (graph.at_depth(graph.most_specific(side), depth) for side in data[:2])
+    true = graph.at_depth(graph.most_specific(data.true), depth)
+    pred = graph.at_depth(graph.most_specific(data.pred), depth)
     frequency = weights @ true + weights @ pred
-    common = np.argsort(-frequency, kind="stable")[: min(max_classes, np.count_nonzero(frequency))]
-    shown = np.sort(common)
-    group = np.full(graph.size, len(shown))
-    group[shown] = np.arange(len(shown))
-    size = len(shown) + 2
-    merge = scipy.sparse.csr_array(
-        (np.ones(graph.size), (np.arange(graph.size), group)), (graph.size, size)
-    )
+    n_shown = min(max_classes, np.count_nonzero(frequency))
+    shown = np.sort(np.argsort(-frequency, kind="stable")[:n_shown])
+
+    # The matrix has a row and a column for each class shown, then "(rest)", then "(none)".
+    column_of = np.full(graph.size, n_shown)
+    column_of[shown] = np.arange(n_shown)
+    entries = np.ones(graph.size), (np.arange(graph.size), column_of)
+    to_columns = scipy.sparse.csr_array(entries, (graph.size, n_shown + 2))
 
     missed, wrong = true > pred, pred > true
     n_missed, n_wrong = row_lengths(missed), row_lengths(wrong)
     shares = scipy.sparse.diags_array(weights / np.maximum(n_wrong, 1))
-    matrix = ((missed @ merge).T @ shares @ (wrong @ merge)).toarray()
-    matrix += np.diag(weights @ true.multiply(pred) @ merge)
-    matrix[:, -1] += weights * (n_wrong == 0) @ missed @ merge
-    matrix[-1] += weights * (n_missed == 0) @ wrong @ merge
-    labels = [data.hierarchy.names[node] for node in shown]
-    names = [
-        *(f"{as_text(x)} {data.hierarchy.title(x) or ''}".rstrip() for x in labels),
-        "(rest)",
-        "(none)",
-    ]
+    matrix = ((missed @ to_columns).T @ shares @ (wrong @ to_columns)).toarray()
+    matrix += np.diag(weights @ true.multiply(pred) @ to_columns)
+    matrix[:, -1] += np.where(n_wrong == 0, weights, 0) @ missed @ to_columns
+    matrix[-1] += np.where(n_missed == 0, weights, 0) @ wrong @ to_columns
+
+    labels = [hierarchy.names[node] for node in shown]
+    captions = [f"{as_text(label)} {hierarchy.title(label) or ''}".rstrip() for label in labels]
+    captions += ["(rest)", "(none)"]
     used = np.flatnonzero(matrix.sum(axis=0) + matrix.sum(axis=1))
-    return matrix[np.ix_(used, used)], [names[i] for i in used]
+    return matrix[np.ix_(used, used)], [captions[place] for place in used]

@@ -18,13 +18,18 @@ class Decisions:
     """
 
     def __init__(self, graph: Graph, weights: np.ndarray, passed: np.ndarray) -> None:
-        self.graph, self.weights, self.passed, self.ledger = graph, weights, passed, Ledger()
+        self.graph, self.weights, self.passed = graph, weights, passed
+        self.ledger = Ledger()
         self.hits = 0.0
         self.reached = np.zeros(graph.size)  # the samples for which a node is true and predicted
         # Each of these has a row for the missed nodes, and one for the spurious.
         self.wrong_children = np.zeros((2, graph.size))  # by the parent that was reached
         self.wrong_turns = np.zeros((2, graph.size))  # the same, by the child
         self.charges = np.zeros((2, graph.size + 1))
+
+    def pooled_counts(self) -> Counts:
+        """The nodes that are right, true and predicted, over all samples."""
+        return Counts(*(self.hits + np.append(0, self.charges.sum(axis=1))))
 
     def local_counts(self) -> Counts:
         """For each parent, its children that are right, true and predicted where it is reached."""
@@ -42,7 +47,9 @@ class Decisions:
         weight, passed = self.weights[rows[agreed]], self.passed[rows[agreed]]
         self.hits += weight @ (nodes[agreed] > 0)
         np.add.at(self.reached, nodes[agreed], 1.0 * weight * passed)
-        culprits, total = np.where(passed, nodes[agreed], self.graph.size), np.zeros(len(agreed))
+        culprits = np.where(passed, nodes[agreed], self.graph.size)
+        total = np.zeros(len(agreed))
+        # A node is missed if the prediction lacks it, and spurious if the truth does.
         for side, counts in enumerate((cells.pred, cells.true)):
             wrong = np.flatnonzero((counts == 0) & ~is_agreed)
             below, above, n_direct = self._nearest(cells, wrong, is_agreed)
@@ -55,19 +62,25 @@ class Decisions:
             counted = shares[:n_direct] * self.weights[rows[turns]] * self.passed[rows[turns]]
             np.add.at(self.wrong_turns[side], nodes[turns], counted)
             total += charged
-        self.ledger.add(*(x[total > 0] for x in (culprits, rows[agreed], total)))
+        is_charged = total > 0
+        self.ledger.add(culprits[is_charged], rows[agreed][is_charged], total[is_charged])
 
     def _nearest(
         self, cells: Cells, wrong: np.ndarray, is_agreed: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, int]:
         """Pairs of a wrong cell and a nearest agreed one; and how many, at the start, are of a
         child and its parent. The search goes up a step at a time, for the cells still open."""
-        pairs, is_open = [(wrong[:0], wrong[:0])], np.ones(len(is_agreed), dtype=bool)
+        lower, upper = [wrong[:0]], [wrong[:0]]
+        is_open = np.ones(len(is_agreed), dtype=bool)
+        distance = n_direct = 0
         while len(wrong):
-            below, above = cells.above(wrong, self.graph.at_distance(len(pairs)))
+            distance += 1
+            below, above = cells.above(wrong, self.graph.at_distance(distance))
             found = np.flatnonzero(is_agreed.take(above))
-            pairs.append((below[found], above[found]))
+            lower.append(below[found])
+            upper.append(above[found])
+            if distance == 1:
+                n_direct = len(found)
             is_open[below[found]] = False
             wrong = wrong[is_open.take(wrong)]
-        below, above = map(np.concatenate, zip(*pairs))
-        return below, above, sum(len(x) for x, _ in pairs[:2])
+        return np.concatenate(lower), np.concatenate(upper), n_direct

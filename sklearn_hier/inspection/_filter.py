@@ -1,4 +1,4 @@
-"""A binary filter in front of the classifier."""
+"""An account of what a binary filter did to a classifier's answers."""
 
 from __future__ import annotations
 
@@ -8,43 +8,21 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import Label, LabelRows
-from sklearn_hier._targets import Encoded
-from sklearn_hier._utils.arrays import in_rows, keep_entries, pattern, row_lengths
-from sklearn_hier.decision import negative_rows
-from sklearn_hier.evaluation import Evaluator
-from sklearn_hier.hierarchy._paths import as_path
+from sklearn_hier._targets import Encoded, Vocabulary
+from sklearn_hier._utils.arrays import pattern, row_lengths
+from sklearn_hier.decision._filter import negative_rows, unseen, with_negative, without_negative
+from sklearn_hier.evaluation import Evaluator, Prepared
 from sklearn_hier.metrics._reduce import PARTS, Counts, scores_of
 
-_NAMES = [f"{family}_{part}" for family in ("flat", "hierarchical", "lca") for part in PARTS]
-
-
-def read_verdicts(binary_filter: Any, count: int) -> np.ndarray:
-    verdicts = np.asarray(binary_filter)
-    if verdicts.shape != (count,) or not set(verdicts.tolist()) <= {0, 1}:
-        raise ValueError(f"binary_filter must hold a 0 or a 1 for each of the {count:,} samples.")
-    return verdicts.astype(bool)
-
-
-def with_negative(hierarchy: Any, negative_label: Label) -> Any:
-    """The hierarchy with the negative label, as a top-level class if it is new."""
-    if isinstance(hierarchy, str):
-        return hierarchy
-    label = as_path(negative_label) if hierarchy.is_paths else negative_label
-    return hierarchy if label in hierarchy else hierarchy.with_leaves({label: None})
-
-
-def unseen(pred: scipy.sparse.csr_array, passed: np.ndarray, negative: int) -> np.ndarray:
-    """The dropped samples that the next stage never saw: those for which it has no label, or all
-    of them if it has none but the negative one, which was then most likely filled in."""
-    saw_some = (in_rows(pred, ~passed).indices != negative).any()
-    return ~passed & (row_lengths(pred) == 0) if saw_some else ~passed
+_MEASURES = [f"{family}_{part}" for family in ("flat", "hierarchical", "lca") for part in PARTS]
 
 
 def filter_scores(
     is_positive: np.ndarray, passed: np.ndarray, weights: Any = 1
 ) -> dict[str, float]:
-    sizes = (np.sum(weights * x) for x in (is_positive & passed, is_positive, passed))
-    return {f"filter_{part}": float(x) for part, x in scores_of(Counts(*sizes)).items()}
+    """The filter's precision, recall and F1 at letting the positive samples through."""
+    sizes = [np.sum(weights * mask) for mask in (is_positive & passed, is_positive, passed)]
+    return {part: float(score) for part, score in scores_of(Counts(*sizes)).items()}
 
 
 def apply_filter(
@@ -53,31 +31,52 @@ def apply_filter(
     """The data after the filter, and an account of what it did. What is unknown is None."""
     hierarchy = with_negative(data.hierarchy, negative_label)
     size, negative = hierarchy.graph.size, hierarchy.node(negative_label)
-    true, before = (pattern(side.indptr, side.indices, size) for side in data[:2])
-    truth, unfiltered = (LabelRows(hierarchy.names, x.indptr, x.indices) for x in (true, before))
+    true = pattern(data.true.indptr, data.true.indices, size)
+    before = pattern(data.pred.indptr, data.pred.indices, size)
+    account = _counts(true, before, passed, negative, weights)
+
+    true_rows = LabelRows(hierarchy.names, true.indptr, true.indices)
+    unfiltered = LabelRows(hierarchy.names, before.indptr, before.indices)
     filtered = negative_rows(unfiltered, passed, negative)
-    positive, alarms = (keep_entries(side, side.indices != negative) for side in (true, before))
-    is_positive, is_unseen = row_lengths(positive) > 0, unseen(before, passed, negative)
-    masks = {
-        "tp": passed & is_positive,
-        "fp": passed & ~is_positive,
-        "fn": ~passed & is_positive,
-        "tn": ~passed & ~is_positive,
-        "lost": ~passed * row_lengths(positive),
-        "unseen": is_unseen,
-        "errors_caused": ~passed & (row_lengths(positive.multiply(before)) > 0),
-        "errors_prevented": ~passed & ~is_positive & (row_lengths(alarms) > 0),
-    }
-    account: dict[str, Any] = {key: (weights @ mask).item() for key, mask in masks.items()}
-    for key, concerned in (("errors_caused", is_positive), ("errors_prevented", ~is_positive)):
-        account[key] = None if (is_unseen & concerned).any() else account[key]
-    scores = filter_scores(is_positive, passed, weights)
-    account |= {key.removeprefix("filter_"): score for key, score in scores.items()}
-    evaluator = Evaluator(_NAMES, {"hierarchy": hierarchy, "zero_division": 0})
-    prepared = evaluator.prepare(truth, {"y_pred": [filtered, unfiltered]}, weights)
+    nodes = Vocabulary(hierarchy, [])  # each code is a node, so there is no label to look up
+    prepared = Prepared.of_codes(nodes, true_rows, [filtered, unfiltered], weights.astype(float))
+    evaluator = Evaluator(_MEASURES, {"hierarchy": hierarchy, "zero_division": 0})
     account["scores_with"] = evaluator.scores(prepared, 0)
-    account["scores_without"] = (
-        dict.fromkeys(_NAMES) if is_unseen.any() else evaluator.scores(prepared, 1)
-    )
+    if account["unseen"]:
+        account["scores_without"] = dict.fromkeys(_MEASURES)
+    else:
+        account["scores_without"] = evaluator.scores(prepared, 1)
     after = pattern(filtered.indptr, filtered.codes, size)
     return Encoded(true, after, hierarchy, data.weights), account
+
+
+def _counts(
+    true: scipy.sparse.csr_array,
+    unfiltered: scipy.sparse.csr_array,
+    passed: np.ndarray,
+    negative: int,
+    weights: np.ndarray,
+) -> dict[str, Any]:
+    """The filter's confusion matrix and scores, and the errors that it caused and prevented."""
+    dropped = ~passed
+    true_positives = without_negative(true, negative)
+    is_positive = row_lengths(true_positives) > 0
+    is_unseen = unseen(unfiltered, passed, negative)
+    had_a_hit = row_lengths(true_positives.multiply(unfiltered)) > 0
+    had_an_alarm = row_lengths(without_negative(unfiltered, negative)) > 0
+    per_sample = {
+        "tp": passed & is_positive,
+        "fp": passed & ~is_positive,
+        "fn": dropped & is_positive,
+        "tn": dropped & ~is_positive,
+        "lost": np.where(dropped, row_lengths(true_positives), 0),
+        "unseen": is_unseen,
+        "errors_caused": dropped & had_a_hit,
+        "errors_prevented": dropped & ~is_positive & had_an_alarm,
+    }
+    counts: dict[str, Any] = {key: (weights @ values).item() for key, values in per_sample.items()}
+    if (is_unseen & is_positive).any():
+        counts["errors_caused"] = None
+    if (is_unseen & ~is_positive).any():
+        counts["errors_prevented"] = None
+    return counts | filter_scores(is_positive, passed, weights)

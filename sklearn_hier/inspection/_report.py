@@ -12,7 +12,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text
 from sklearn_hier._parameters import checked
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import Reader, encode_pair
+from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._reduce import Counts, NodeSets, scores_of, zero_fill
 
@@ -68,15 +68,19 @@ class HierarchicalReport(Tabular):
     def depth_within(self, rows: int) -> int:
         """The greatest depth down to which the tree has at most this many rows; at least 1."""
         sizes = Counter(node.depth for node in self.nodes)
-        return max(1, int((np.cumsum([sizes[d] for d in sorted(sizes)]) <= rows).sum()))
+        rows_down_to = np.cumsum([sizes[depth] for depth in sorted(sizes)])
+        return max(1, int((rows_down_to <= rows).sum()))
 
     def shown(self) -> list[NodeRow]:
         """The nodes that remain after folding."""
-        limit = self.max_depth or (np.inf if self.worst else self.depth_within(_ROWS_PRINTED))
-        nodes = [node for node in self.nodes if node.depth <= limit]
+        limit = self.max_depth
+        if limit is None and self.worst is None:
+            limit = self.depth_within(_ROWS_PRINTED)
+        nodes = [node for node in self.nodes if limit is None or node.depth <= limit]
         if self.worst is None:
             return nodes
-        ranked = sorted((n for n in nodes if n.errors), key=lambda n: (n.f1, -n.errors))
+        faulty = [node for node in nodes if node.errors]
+        ranked = sorted(faulty, key=lambda node: (node.f1, -node.errors))
         kept = {node.label for node in ranked[: self.worst]}
         for node in reversed(nodes):
             if node.label in kept:
@@ -88,9 +92,10 @@ class HierarchicalReport(Tabular):
         title = "Scores by class"
         if len(nodes) < len(self.nodes):
             title += f" ({len(nodes):,} of {len(self.nodes):,} shown)"
-        rows = [[as_text(node.label), *(getattr(node, x) for x in _COLUMNS)] for node in nodes]
+        rows = [[as_text(node.label), *(getattr(node, key) for key in _COLUMNS)] for node in nodes]
         tree = Table(title, ["class", *_COLUMNS], rows, [node.depth - 1 for node in nodes])
-        tree = tree.titled({as_text(x): title for x, title in (self.titles or {}).items()}, "class")
+        class_titles = {as_text(label): text for label, text in (self.titles or {}).items()}
+        tree = tree.titled(class_titles, "class")
         left_out = "an added root" if self.root is None else f"the root {as_text(self.root)}"
         totals = [[str(depth), *map(row.get, _COLUMNS)] for depth, row in self.depths.items()]
         return [tree, Table(f"Scores by depth, without {left_out}", ["depth", *_COLUMNS], totals)]
@@ -158,29 +163,57 @@ def hierarchical_classification_report(
       dog      0.0000  0.0000  0.0000        1
     ...
     """
-    fill = zero_fill(checked("zero_division", zero_division))
+    zero_division = checked("zero_division", zero_division)
     reader = Reader(hierarchy, classes, id2label)
     data, _ = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
-    graph, names = data.hierarchy.graph, data.hierarchy.names
-    counts = NodeSets(lambda: graph.closed(data.true, data.pred), names).class_counts(data.weights)
-    below = defaultdict(list)
+    return report_of(data, max_depth, worst, zero_division)
+
+
+def report_of(
+    data: Encoded, max_depth: int | None = None, worst: int | None = None, zero_division: Any = 0
+) -> HierarchicalReport:
+    """`hierarchical_classification_report` of encoded labels."""
+    hierarchy, fill = data.hierarchy, zero_fill(zero_division)
+    closed_sets = NodeSets(lambda: hierarchy.graph.closed(data.true, data.pred), hierarchy.names)
+    counts = closed_sets.class_counts(data.weights)
+    nodes = _rows_in_tree_order(hierarchy, counts, fill)
+    depths = _totals_by_depth(hierarchy, counts, sorted({node.depth for node in nodes}), fill)
+    titles = hierarchy.titles(node.label for node in nodes) or None
+    return HierarchicalReport(nodes, depths, hierarchy.root, max_depth, worst, titles)
+
+
+def _rows_in_tree_order(hierarchy: Hierarchy, counts: Counts, fill: float) -> list[NodeRow]:
+    """Each class that occurs, followed by its children in the order of their names."""
+    graph, names = hierarchy.graph, hierarchy.names
+    shown_under = defaultdict(list)  # in reverse order, as they go on a stack
     occurring = np.flatnonzero(counts.n_true + counts.n_pred).tolist()
     for node in sorted(occurring, key=lambda node: as_text(names[node]), reverse=True):
-        below[min(graph.parents_of(node), key=graph.depth.__getitem__)].append(node)
+        shallowest_parent = min(graph.parents_of(node), key=graph.depth.__getitem__)
+        shown_under[shallowest_parent].append(node)
 
     errors = counts.n_true + counts.n_pred - 2 * counts.overlap
     columns = [graph.depth, *scores_of(counts, fill).values(), counts.n_true, counts.n_pred, errors]
-    nodes, stack = [], [(node, None) for node in below[0]]
+    rows = []
+    stack = [(node, None) for node in shown_under[0]]
     while stack:
         node, parent = stack.pop()
-        nodes.append(NodeRow(names[node], parent, *(column[node].item() for column in columns)))
-        stack += [(child, names[node]) for child in below[node]]
+        rows.append(NodeRow(names[node], parent, *(column[node].item() for column in columns)))
+        stack += [(child, names[node]) for child in shown_under[node]]
+    return rows
 
-    levels = sorted({node.depth for node in nodes})
-    sums = [np.bincount(graph.depth, values).astype(values.dtype)[levels] for values in counts]
-    pooled = Counts(*(np.append(values, values.sum()) for values in sums))
-    totals = scores_of(pooled, fill) | {"support": pooled.n_true}
-    keys: list[int | str] = [*levels, "all"]
-    depths = {key: {name: x[i].item() for name, x in totals.items()} for i, key in enumerate(keys)}
-    titles = data.hierarchy.titles(node.label for node in nodes) or None
-    return HierarchicalReport(nodes, depths, data.hierarchy.root, max_depth, worst, titles)
+
+def _totals_by_depth(
+    hierarchy: Hierarchy, counts: Counts, depths: list[int], fill: float
+) -> dict[int | str, dict[str, float]]:
+    """The scores of the classes at each depth together, and then of all."""
+    pooled = []
+    for by_class in counts:
+        by_depth = np.bincount(hierarchy.graph.depth, by_class).astype(by_class.dtype)[depths]
+        pooled.append(np.append(by_depth, by_depth.sum()))
+    totals = Counts(*pooled)
+    columns = scores_of(totals, fill) | {"support": totals.n_true}
+    keys: list[int | str] = [*depths, "all"]
+    return {
+        key: {name: column[place].item() for name, column in columns.items()}
+        for place, key in enumerate(keys)
+    }

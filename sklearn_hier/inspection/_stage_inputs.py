@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import Label, LabelRows
-from sklearn_hier._targets import Reader, ScoreTable, Vocabulary, tidied, to_matrix
+from sklearn_hier._targets import Paired, Reader, ScoreTable, Vocabulary, tidied, to_matrix
 from sklearn_hier._targets._queries import as_lists
 from sklearn_hier._targets._scores import are_listed
 from sklearn_hier._utils.arrays import offsets, row_numbers
@@ -27,16 +27,10 @@ class Pipeline(NamedTuple):
     stages: dict[str, Any]  # rows, or a filter's verdicts
     ids: Sequence[Any]
     vocabulary: Vocabulary
-    hierarchy: Any
     are_ranked: bool
 
     def matrix(self, rows: LabelRows) -> scipy.sparse.csr_array:
         return tidied(to_matrix(rows, np.arange(self.vocabulary.size), self.vocabulary.size))
-
-    def named(self, rows: LabelRows) -> LabelRows:
-        """The rows with only the names that they use."""
-        used, codes = np.unique(rows.codes, return_inverse=True)
-        return LabelRows([rows.names[code] for code in used.tolist()], rows.indptr, codes)
 
     def code_in_truth(self, label: Label) -> int:
         """The code of a label that some sample has, or -1."""
@@ -46,18 +40,22 @@ class Pipeline(NamedTuple):
         return next((code for code in used if self.true.names[code] == name), -1)
 
 
+def _is_zero_or_one(value: Any) -> bool:
+    return isinstance(value, int | float | np.number | np.bool_) and value in (0, 1)
+
+
 def _verdicts(values: Any, name: str, labels: Sequence[Label], has_ids: bool) -> np.ndarray | None:
     """A filter's verdicts, if that is what these are."""
     if isinstance(values, LabelRows | ScoreTable) or getattr(values, "ndim", 1) > 1:
         return None
-    values = values.tolist() if isinstance(values, np.ndarray) else values
-    if not isinstance(values, list | tuple) or not all(
-        isinstance(x, int | float | np.number | np.bool_) and x in (0, 1) for x in values
-    ):
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    if not isinstance(values, list | tuple) or not all(map(_is_zero_or_one, values)):
         return None
-    if set() < set(labels) - {None} <= {0, 1} and not has_ids:
-        return None
-    are_flags = all(isinstance(x, bool | np.bool_) for x in values)
+    true_labels = set(labels) - {None}
+    if true_labels and true_labels <= {0, 1} and not has_ids:
+        return None  # the truth has the same values, so these are labels
+    are_flags = all(isinstance(value, bool | np.bool_) for value in values)
     if not are_flags and (has_ids or any(isinstance(label, int) for label in labels)):
         raise ValueError(
             f"The stage {name!r} has only 0 and 1, which could be labels or a filter's verdicts. "
@@ -70,10 +68,12 @@ def _are_scores(values: Any, reader: Reader) -> bool:
     if isinstance(values, ScoreTable) or (not reader.paths and are_listed(values)):
         return True
     if isinstance(values, list) and values and isinstance(values[0], list):
-        return any(isinstance(x, float) and x % 1 > 0 for row in values for x in row or ())
-    is_matrix = len(getattr(values, "shape", ())) == 2 and values.dtype.kind == "f"
-    cells = values.tocsr().data if is_matrix and scipy.sparse.issparse(values) else values
-    return bool(is_matrix and (cells % 1 > 0).any())
+        cells = (cell for row in values for cell in row or ())
+        return any(isinstance(cell, float) and cell % 1 > 0 for cell in cells)
+    if len(getattr(values, "shape", ())) != 2 or values.dtype.kind != "f":
+        return False
+    stored = values.tocsr().data if scipy.sparse.issparse(values) else values
+    return bool((stored % 1 > 0).any())
 
 
 def _distinct(rows: LabelRows, codes: np.ndarray, names: Sequence[Label]) -> LabelRows:
@@ -86,56 +86,80 @@ def _distinct(rows: LabelRows, codes: np.ndarray, names: Sequence[Label]) -> Lab
     return LabelRows(names, offsets(kept)[rows.indptr], columns[kept])
 
 
-def read_pipeline(
-    y_true: Any, stages: Any, ids: Any, k: int | None, are_ranked: bool, **reading: Any
-) -> Pipeline:
+def filter_then_classifier(system: Paired, passed: np.ndarray, ids: Sequence[Any]) -> Pipeline:
+    """A binary filter and the prepared system behind it, whose labels are not yet filtered."""
+    vocabulary = system.truth.vocabulary
+    true = _distinct(system.truth.rows, vocabulary.codes[0], vocabulary.names)
+    pred = _distinct(system.output, vocabulary.codes[system.place + 1], vocabulary.names)
+    return Pipeline(true, {"binary filter": passed, "classifier": pred}, ids, vocabulary, False)
+
+
+def read_pipeline(y_true: Any, stages: Any, ids: Any, are_ranked: bool, reader: Reader) -> Pipeline:
+    """Read the arguments of `stage_analysis`. With `are_ranked`, every stage must have an order."""
     if not isinstance(stages, Mapping) or not stages:
         raise ValueError("stages must be a dict from each stage's name to its output, in order.")
     if isinstance(y_true, Mapping):
-        pairs = {name: as_lists(y_true, given) for name, given in stages.items()}
-        ids, y_true = list(y_true), next(iter(pairs.values()))[0]
-        stages, are_ranked = {name: pair[1] for name, pair in pairs.items()}, True
-    reader = Reader(**reading)
-    true, given, unordered = reader.target(y_true, "y_true", need_names=False), {}, []
-    naming: list[str] = []  # the stages that give labels
-    true_index = unwrap(y_true).index
-    for name, stage in stages.items():
-        values, _, index = unwrap(stage)
-        check_aligned({"y_true": true_index, repr(name): index})
-        verdicts = _verdicts(values, name, true.names, reader.id2label is not None)
-        if verdicts is not None and len(verdicts) != true.size:
-            raise ValueError(
-                f"The filter {name!r} has {len(verdicts):,} verdicts for {true.size:,} samples."
-            )
-        if verdicts is None and _are_scores(values, reader):
-            columns = true.names if true.form == "indicator" else None
-            stage = cut_scores(reader.scores(stage, columns), None)
-        elif verdicts is None and not reader.is_ordered(stage):
-            unordered.append(name)
-        given[name] = stage if verdicts is None else verdicts
-        naming += [name] if verdicts is None else []
-    are_ranked |= k is not None
-    if not naming:
+        by_query, ids, are_ranked = y_true, list(y_true), True
+        stages = dict(stages)
+        for name, answers in stages.items():
+            y_true, stages[name] = as_lists(by_query, answers)
+    filters, labelled, unordered = _sort_stages(y_true, stages, reader)
+    if not labelled:
         raise ValueError("All the stages are filters. Add the one that gives the labels.")
     if are_ranked and unordered:
         raise ValueError(
             f"The stage {unordered[0]!r} has sets or indicators, which have no order to cut or to "
             "score. Pass each sample's labels as a list, best first."
         )
-    outputs = {"y_pred": [given[name] for name in naming]}
+
+    outputs = {"y_pred": list(labelled.values())}
     batch = reader.batch(y_true, outputs, need_names=reader.hierarchy is not None, flat=True)
     sides = [batch.true, *batch.outputs["y_pred"]]
-    lists = [(what, rows.names) for what, rows in zip(["y_true", *map(repr, naming)], sides)]
+    lists = [(what, rows.names) for what, rows in zip(["y_true", *map(repr, labelled)], sides)]
     vocabulary = Vocabulary(reader.hierarchy, lists)
     vocabulary.check_types()
-    truth, *rows = (_distinct(*pair, vocabulary.names) for pair in zip(sides, vocabulary.codes))
-    read = dict(zip(naming, rows))
-    given = {name: read[name] if name in read else x[batch.positions] for name, x in given.items()}
-    pipeline = Pipeline(
-        truth, given, sample_ids(ids, batch), vocabulary, reader.hierarchy, are_ranked
+    true, *stage_rows = (
+        _distinct(rows, codes, vocabulary.names) for rows, codes in zip(sides, vocabulary.codes)
     )
-    reorders = not unordered and any(
-        not (pipeline.matrix(a) != pipeline.matrix(b)).nnz and (a.codes != b.codes).any()
-        for a, b in itertools.pairwise(rows)
-    )
-    return pipeline._replace(are_ranked=are_ranked or reorders)
+    handed_on: dict[str, Any] = dict(zip(labelled, stage_rows))
+    handed_on |= {name: passed[batch.positions] for name, passed in filters.items()}
+    in_order = {name: handed_on[name] for name in stages}
+    pipeline = Pipeline(true, in_order, sample_ids(ids, batch), vocabulary, are_ranked)
+    if not unordered and _some_stage_only_reorders(pipeline, stage_rows):
+        return pipeline._replace(are_ranked=True)
+    return pipeline
+
+
+def _sort_stages(
+    y_true: Any, stages: Mapping[str, Any], reader: Reader
+) -> tuple[dict[str, np.ndarray], dict[str, Any], list[str]]:
+    """The filters' verdicts, the other stages' labels, and which of those have no order."""
+    true = reader.target(y_true, "y_true", need_names=False)
+    true_index = unwrap(y_true).index
+    filters, labelled, unordered = {}, {}, []
+    for name, stage in stages.items():
+        values, _, index = unwrap(stage)
+        check_aligned({"y_true": true_index, repr(name): index})
+        verdicts = _verdicts(values, name, true.names, reader.id2label is not None)
+        if verdicts is not None:
+            if len(verdicts) != true.size:
+                raise ValueError(
+                    f"The filter {name!r} has {len(verdicts):,} verdicts for {true.size:,} samples."
+                )
+            filters[name] = verdicts
+        elif _are_scores(values, reader):
+            columns = true.names if true.form == "indicator" else None
+            labelled[name] = cut_scores(reader.scores(stage, columns), None)
+        else:
+            labelled[name] = stage
+            if not reader.is_ordered(stage):
+                unordered.append(name)
+    return filters, labelled, unordered
+
+
+def _some_stage_only_reorders(pipeline: Pipeline, stage_rows: Sequence[LabelRows]) -> bool:
+    for earlier, later in itertools.pairwise(stage_rows):
+        have_same_labels = (pipeline.matrix(earlier) != pipeline.matrix(later)).nnz == 0
+        if have_same_labels and (earlier.codes != later.codes).any():
+            return True
+    return False
