@@ -8,4 +8,6 @@ import lazy_loader
 
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 # A star import must not hide the standard library's io.
-__all__ = [name for name in _names if name not in ("exceptions", "io", "plot", "__version__")]
+__all__ = [
+    name for name in _names if name not in ("exceptions", "files", "io", "plot", "__version__")
+]

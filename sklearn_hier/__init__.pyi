@@ -1,4 +1,5 @@
 from . import exceptions as exceptions
+from . import files as files
 from . import io as io
 from . import plot as plot
 from ._version import __version__ as __version__

@@ -64,7 +64,7 @@ def test_compare(command):
         1 / 16,
         1 / 8,
     )
-    assert "need --retrieval" in command.refusal("compare", *FLAGS, "-k", 3)
+    assert "needs --retrieval" in command.refusal("compare", *FLAGS, "-k", 3)
 
 
 def test_compare_skips_a_document_for_all_systems(write, command):

@@ -65,7 +65,8 @@ def test_example_scripts(script, tmp_path):
 
 
 def test_api_reference_names_everything():
-    names = [*sklearn_hier.__all__, *sklearn_hier.io.__all__, *sklearn_hier.plot.__all__]
+    modules = sklearn_hier, sklearn_hier.files, sklearn_hier.io, sklearn_hier.plot
+    names = [name for module in modules for name in module.__all__]
     page = (ROOT / "docs/api.md").read_text("utf-8")
     assert [x for x in names + sklearn_hier.get_scorer_names() if f"`{x}`" not in page] == []
     assert all(getattr(sklearn_hier, name).__doc__ for name in sklearn_hier.__all__)

@@ -9,7 +9,7 @@ import sklearn_hier as sh
 
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in (sh, sh.io, sh.plot)
+    for module in (sh, sh.files, sh.io, sh.plot)
     for name in module.__all__
 }
 METHODS = [

@@ -1,19 +1,21 @@
-"""The ``sklearn-hier`` command: arguments, calls and exit codes."""
+"""The ``sklearn-hier`` command: it reads the flags, calls `files`, prints and exits."""
 
 from __future__ import annotations
 
 import gc
-import importlib
 import io
 import logging
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from contextvars import copy_context
+from typing import Any
 
+from sklearn_hier import files
 from sklearn_hier._utils.progress import SHOW_PROGRESS
 from sklearn_hier.evaluator._arguments import parse
+from sklearn_hier.files._spelling import Flags
+from sklearn_hier.io._advice import SPELLING
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -25,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     notes.addHandler(handler)
     try:
         # A copy of the context keeps the command's settings from outliving it.
-        copy_context().run(_run, parse(sys.argv[1:] if argv is None else list(argv)))
+        copy_context().run(_run, *parse(sys.argv[1:] if argv is None else list(argv)))
     except BrokenPipeError:
         # The reader has seen enough. Keep the flush at exit from failing in turn.
         _discard_output()
@@ -61,24 +63,20 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _run(args: Namespace) -> None:
-    to_file = args.output not in (None, "-")
-    if not to_file and (sys.stdout is None or sys.stdout.closed):
+def _run(job: str, keywords: dict[str, Any]) -> None:
+    keywords = {"truth": None, "predictions": [], "format": "text"} | keywords
+    if keywords.get("output") == "-":
+        del keywords["output"]
+    if "output" not in keywords and (sys.stdout is None or sys.stdout.closed):
         raise OSError("standard output is closed. Write the report to a file with -o.")
-    # Imported only now, so that --help needs nothing beyond the standard library.
-    from sklearn_hier.evaluator._sources import Flags
-    from sklearn_hier.io._advice import SPELLING
-    from sklearn_hier.io._text import write_text
-    from sklearn_hier.report import render
-
     SHOW_PROGRESS.set(sys.stderr is not None and sys.stderr.isatty())
     SPELLING.set(Flags())
-    module = "cafa" if args.command == "evaluate" and args.suite == "cafa" else args.command
-    report = importlib.import_module(f"{__name__}._{module}").run(args)
-    text = render(report, args.format, tex=getattr(args, "tex", False))
-    if to_file:
-        write_text(args.output, text)
-        return
+    report = getattr(files, job)(**keywords)
+    if "output" not in keywords:
+        _print(report.render())
+
+
+def _print(text: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

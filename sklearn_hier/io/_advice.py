@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+_KEYWORDS = {"true_column": "label_column", "pred_column": "label_column", "weka_class": "target"}
+
 
 class Option(NamedTuple):
     name: str
@@ -21,17 +23,13 @@ class Offer(NamedTuple):
 
 
 class Keywords:
-    """Options as a Python call takes them. The command has a subclass for its flags."""
+    """Options as the functions of `io` take them. The jobs on files have their own spellings."""
 
-    between = ", "
-
-    def spell(self, option: Option) -> str:
-        name = option.name
-        if name in ("true_column", "pred_column"):
-            name = "label_column"
-        if name == "weka_class":
-            name = "target"
-        return f"{name}=" if option.value is ... else f"{name}={option.value!r}"
+    def spell(self, options: Sequence[Option]) -> str:
+        values = {_KEYWORDS.get(name, name): value for name, value, _ in options}
+        return ", ".join(
+            f"{name}=" if value is ... else f"{name}={value!r}" for name, value in values.items()
+        )
 
 
 SPELLING: ContextVar[Keywords] = ContextVar("spelling", default=Keywords())  # noqa: B039
@@ -39,7 +37,7 @@ SPELLING: ContextVar[Keywords] = ContextVar("spelling", default=Keywords())  # n
 
 def option(name: str, value: Any = ..., path: Any = None) -> str:
     """An option as its user would type it; with a `path`, for that file alone."""
-    return SPELLING.get().spell(Option(name, value, path))
+    return SPELLING.get().spell([Option(name, value, path)])
 
 
 def with_offers(question: str, offers: Sequence[Offer]) -> str:
@@ -47,7 +45,6 @@ def with_offers(question: str, offers: Sequence[Offer]) -> str:
     spelling = SPELLING.get()
     lines = []
     for offer in offers:
-        typed = dict.fromkeys(map(spelling.spell, offer.options))
         meaning = " ".join(offer.meaning.split())
-        lines.append(f"    {spelling.between.join(typed)}  # {meaning}")
+        lines.append(f"    {spelling.spell(offer.options)}  # {meaning}")
     return "\n".join([question, *dict.fromkeys(lines)])

@@ -9,10 +9,9 @@ from typing import Any
 from sklearn_hier._labels import check_choice
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Offer, option, with_offers
+from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS, LAYOUTS
 from sklearn_hier.io._text import FilePath, note
 
-LAYOUTS = ("rows", "long", "ranks", "scores", "pairs", "matrix", "trec")
-HIERARCHY_LAYOUTS = ("edges", "families", "levels", "paths", "prefix", "trees")
 #: The options that say how a file is read. Each is a field of `Source`.
 READING_OPTIONS = (
     "encoding",

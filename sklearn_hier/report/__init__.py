@@ -1,6 +1,6 @@
-"""One result object, and its renderings."""
+"""What a report holds, and its renderings."""
 
+from sklearn_hier.report._contents import CATALOGUE_CLASSES, Contents
 from sklearn_hier.report._formats import render
-from sklearn_hier.report._report import Report
 
-__all__ = ["Report", "render"]
+__all__ = ["CATALOGUE_CLASSES", "Contents", "render"]

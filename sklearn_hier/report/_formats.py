@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn_hier._tables import Table, cell_text, printable
+from sklearn_hier.report._contents import Contents
 from sklearn_hier.report._latex import latex_table
-from sklearn_hier.report._report import Report
 
 
-def render(report: Report, output_format: str, tex: bool = False) -> str:
+def render(report: Contents, output_format: str, tex: bool = False) -> str:
     """The whole output. With `tex`, text is followed by the per-class table in LaTeX."""
     if output_format == "json":
         document = _without_nan({**report.data, "signature": report.signature})
@@ -24,7 +24,7 @@ def render(report: Report, output_format: str, tex: bool = False) -> str:
         return html_page(report)
     classes = [] if report.classes is None else [report.classes]
     if output_format == "csv":
-        return _csv(report, [*report.tables, *classes])
+        return _csv(report, [*(report.csv_tables or report.tables), *classes])
     if output_format == "latex":
         return _latex(report, [*report.tables, *classes])
     text = "\n".join(_text_lines(report)) + "\n"
@@ -39,10 +39,10 @@ def _without_nan(value: Any) -> Any:
     return None if value != value else value
 
 
-def _text_lines(report: Report) -> Iterator[str]:
+def _text_lines(report: Contents) -> Iterator[str]:
     if report.documents is not None:
         yield "docId\tActual\tPredictions (1..n) *=correct"
-        for cells in report.documents:
+        for cells in report.documents():
             yield "\t".join(cells if "".join(cells).isprintable() else map(printable, cells))
         yield ""
     if report.classes is not None:
@@ -68,12 +68,12 @@ def _class_block(
     )
 
 
-def _latex(report: Report, tables: list[Table]) -> str:
+def _latex(report: Contents, tables: list[Table]) -> str:
     parts = [r"% Needs \usepackage{booktabs}", *(latex_table(t) for t in tables if t.rows)]
     return "\n\n".join([*parts, f"% Signature: {report.signature}\n"])
 
 
-def _csv(report: Report, tables: list[Table]) -> str:
+def _csv(report: Contents, tables: list[Table]) -> str:
     """One rectangle: a row says which table it is from, and fills that table's columns."""
     records = [{"section": "Input", "name": key, "value": x} for key, x in report.facts.items()]
     for table in tables:
@@ -91,4 +91,5 @@ def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from taking text for a formula."""
     if not isinstance(cell, str):
         return cell
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(cell)}" if is_formula else printable(cell)

@@ -16,15 +16,14 @@ from sklearn_hier._tables import Table, cell_text, clipped, printable
 from sklearn_hier._utils.extras import require
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.inspection._catalogue import Catalogue
-from sklearn_hier.report._report import Report
+from sklearn_hier.report._contents import Contents
 
-CATALOGUE_CLASSES = 30_000
 _CATALOGUE_BYTES = 3_200_000
 _TREE_NODES = 3_000
 _TABLE_ROWS = 1_000
 
 
-def html_page(report: Report) -> str:
+def html_page(report: Contents) -> str:
     source, style, script = (
         resources.files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
         for kind in ("html.jinja", "css", "js")

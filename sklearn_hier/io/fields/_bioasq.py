@@ -67,6 +67,18 @@ def read_bioasq(path: FilePath, *, encoding: str = "utf-8") -> dict[str, dict[st
     return answers | {"documents": documents}
 
 
+def is_bioasq(source: Source, values: list[Any]) -> bool:
+    """Whether a JSON file's values are questions with their ranked items."""
+    if not source.ranked or len(values) > 1:
+        return False
+    (top,) = values
+    if isinstance(top, list) and top and isinstance(top[0], dict):
+        has_questions = "documents" in top[0]
+    else:
+        has_questions = isinstance(top, dict) and "questions" in top
+    return has_questions or source.container == "bioasq"
+
+
 def bioasq_table(source: Source, text: str, top: Any) -> Table:
     """The table of documents, with a table for each target among its extras."""
     tables = {}

@@ -53,9 +53,7 @@ def is_json(path: FilePath, text: str) -> bool:
 
 def _read_text(source: Source, text: str) -> Table:
     if source.container == "bioasq" or (source.container != "weka" and is_json(source.path, text)):
-        from sklearn_hier.io.tables._json import read_json
-
-        return read_json(source, text)
+        return _read_json(source, text)
     if source.container == "weka" or is_arff(text) or _WEKA.search(text, 0, 20_000):
         from sklearn_hier.io.weka._as_records import read_weka_rows
 
@@ -68,6 +66,16 @@ def _read_text(source: Source, text: str) -> Table:
     if source.ranked and (table_of_trec := trec_table(source, text)):
         return table_of_trec
     return commented_table(source, _without_cafa_envelope(source, text))
+
+
+def _read_json(source: Source, text: str) -> Table:
+    from sklearn_hier.io.fields._bioasq import bioasq_table, is_bioasq
+    from sklearn_hier.io.tables._json import json_table, parse_json
+
+    values, lines = parse_json(source, text)
+    if is_bioasq(source, values):
+        return bioasq_table(source, text, values[0])
+    return json_table(source, values, lines)
 
 
 def commented_table(source: Source, text: str) -> Table:

@@ -51,13 +51,8 @@ def parse_json(source: Source, text: str) -> tuple[list[Any], list[int]]:
     return values, lines
 
 
-def read_json(source: Source, text: str) -> Table:
-    values, lines = parse_json(source, text)
+def json_table(source: Source, values: list[Any], lines: list[int]) -> Table:
     top = values[0]
-    if source.ranked and len(values) == 1 and _is_bioasq(source, top):
-        from sklearn_hier.io.fields._bioasq import bioasq_table
-
-        return bioasq_table(source, text, top)
     try:
         table = _rows(source, values, lines) if len(values) > 1 else _document(source, top)
     except UnicodeError:
@@ -67,16 +62,6 @@ def read_json(source: Source, text: str) -> Table:
     if not table.height or not table.columns:
         raise source.error(1, "there are no rows of data.")
     return table
-
-
-def _is_bioasq(source: Source, top: Any) -> bool:
-    first = top[0] if isinstance(top, list) and top else top
-    keys = first.keys() if isinstance(first, dict) else ()
-    return (
-        source.container == "bioasq"
-        or "questions" in keys
-        or (first is not top and "documents" in keys)
-    )
 
 
 def _document(source: Source, top: Any) -> Table:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from sklearn_hier.io._advice import Offer, Option
-from sklearn_hier.io._source import HIERARCHY_LAYOUTS
+from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS
 from sklearn_hier.io.tables import _class_columns as classes
 from sklearn_hier.io.tables import _label_columns as labels
 from sklearn_hier.io.tables import _number_columns as numbers

@@ -11,8 +11,9 @@ from dataclasses import replace
 from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy._edges import edge_columns, says_parent
+from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS
 from sklearn_hier.io._records import Account
-from sklearn_hier.io._source import HIERARCHY_LAYOUTS, Source
+from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._candidate import Candidate, Question
 from sklearn_hier.io.tables._columns import Column, places_of
 from sklearn_hier.io.tables._containers import commented_table

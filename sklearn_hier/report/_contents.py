@@ -1,8 +1,8 @@
-"""What a command found, in a form that every output format can show."""
+"""What a job found, in a form that every output format can show."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +13,21 @@ if TYPE_CHECKING:
     from sklearn_hier.inspection._catalogue import Catalogue
     from sklearn_hier.plot._base import Display
 
+#: The most classes that a page can search.
+CATALOGUE_CLASSES = 30_000
+
 
 @dataclass
-class Report:
+class Contents:
     title: str
     signature: str
     data: dict[str, Any]  # the JSON document
     facts: dict[str, Any]  # how the input was taken, in words
     tables: list[Table]
     classes: Table | None = None  # per class: precision, recall, f1, tp, fp, fn, tn
-    documents: Iterable[Sequence[str]] | None = None  # the cells of each per-document line
+    documents: Callable[[], Iterable[Sequence[str]]] | None = None  # gives each one's cells
+    scores: dict[str, Any] = field(default_factory=dict)  # the overall ones
+    csv_tables: list[Table] | None = None  # if CSV output has others in place of `tables`
     findings: list[str] = field(default_factory=list)  # in words, before the tables
     # The rest is shown in HTML alone.
     headline: dict[str, tuple[float, float, float]] = field(default_factory=dict)  # with intervals

@@ -10,11 +10,11 @@ from sklearn_hier.comparison import Resampling, class_intervals, intervals
 from sklearn_hier.evaluation import Evaluator
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import PARTS
-from sklearn_hier.report import Report
+from sklearn_hier.report import Contents
 
 
 def add_scores(
-    report: Report,
+    report: Contents,
     title: str,
     key: str,
     tallies: Mapping[str, Tally],
@@ -37,7 +37,7 @@ def add_scores(
     report.tables.append(Table.of_records(title, records))
 
 
-def add_headline(report: Report, tallies: Mapping[str, Tally], resampling: Resampling) -> None:
+def add_headline(report: Contents, tallies: Mapping[str, Tally], resampling: Resampling) -> None:
     """The few scores that the page starts with."""
     main = [name for name in tallies if name.endswith("_f1") or name in ("map", "fmax")]
     names = (main or list(tallies))[:4]
@@ -45,7 +45,7 @@ def add_headline(report: Report, tallies: Mapping[str, Tally], resampling: Resam
     report.headline = {x: (tallies[x].value(), low, high) for x, (low, high) in zip(names, bounds)}
 
 
-def add_class_intervals(report: Report, resampling: Resampling) -> None:
+def add_class_intervals(report: Contents, resampling: Resampling) -> None:
     per_class, rows = report.data["per_class"], []
     for label, bounds in class_intervals(
         per_class, resampling.n_resamples, resampling.seed

@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 import shlex
-from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
 from sklearn_hier._labels import listed
-from sklearn_hier.evaluator._sources import as_arguments
+from sklearn_hier.files._options import Options
+from sklearn_hier.files._spelling import as_arguments
 from sklearn_hier.io._advice import Option
 from sklearn_hier.io._records import Account, Records
 
+_TRUTH, _PREDICTIONS = "Truth read as", "Predictions read as"
+_FLAGS = "Flags that repeat this reading"
+#: The facts that every report has, and that a brief one can do without.
+ROUTINE_FACTS = (_TRUTH, _PREDICTIONS, _FLAGS)
+
 
 class Readings:
-    def __init__(self, args: Namespace, files: Sequence[Records]) -> None:
+    def __init__(self, options: Options, files: Sequence[Records]) -> None:
         """`files` are the truth, and then each system."""
         self.files = files
         self.layouts = [file.layout for file in files]
-        self.options = [Option(x, True) for x in ("lines", "levels") if getattr(args, x, False)]
-        self.options += [Option("classes", names, path) for path, names in args.classes.items()]
-        for file in files:
-            self.add(file.account)
+        self.options = [Option(x, True) for x in ("lines", "levels") if x in options.given]
+        self.options += [Option("classes", names, path) for path, names in options.classes.items()]
+        self.add(*(file.account for file in files))
 
-    def add(self, account: Account) -> None:
-        """Take in a further file, such as the hierarchy."""
-        self.options += account.options
+    def add(self, *accounts: Account | None) -> None:
+        """Take in further files, such as the hierarchy's, if there are any."""
+        for account in accounts:
+            if account is not None:
+                self.options += account.options
 
     @property
     def read_as(self) -> list[str]:
         """The arguments that repeat the reading, and leave nothing to be inferred."""
-        distinct = dict.fromkeys(tuple(as_arguments(option)) for option in self.options)
-        return [argument for arguments in distinct for argument in arguments]
+        return as_arguments(self.options)
 
     @property
     def _passed_over(self) -> dict[str, Sequence[str]]:
@@ -43,9 +48,9 @@ class Readings:
 
     def facts(self) -> dict[str, Any]:
         truth, *systems = self.layouts
-        facts = {"Truth read as": truth, "Predictions read as": "; ".join(dict.fromkeys(systems))}
+        facts = {_TRUTH: truth, _PREDICTIONS: "; ".join(dict.fromkeys(systems))}
         if self.options:
-            facts["Flags that repeat this reading"] = shlex.join(self.read_as)
+            facts[_FLAGS] = shlex.join(self.read_as)
         for path, columns in self._passed_over.items():
             facts[f"Columns of {path} that are passed over"] = listed(columns, 12)
         return facts

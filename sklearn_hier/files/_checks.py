@@ -1,0 +1,67 @@
+"""Refuses files that can each be read, but whose labels would be scored wrongly."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+
+import numpy as np
+
+from sklearn_hier._labels import listed
+from sklearn_hier.files._options import Options
+from sklearn_hier.files._spelling import spelt
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._icd import categories
+from sklearn_hier.io._advice import Offer, Option
+from sklearn_hier.io._agreement import Side, check_agreement
+from sklearn_hier.io._records import Records
+
+
+class _IcdCodes:
+    """Every ICD code is a known label, whether or not the truth has it."""
+
+    def __contains__(self, label: object) -> bool:
+        return bool(categories(str(label), None))
+
+
+def check_written_alike(options: Options, sides: Sequence[Side], declared: Container[str]) -> None:
+    """`sides` are the truth, and then each system."""
+    if options.literal_labels:
+        return
+    known = _IcdCodes() if options.icd or options.hierarchy == "icd9" else declared
+    for system in sides[1:]:
+        check_agreement(sides[0], system, declared, known, options.negative_label)
+
+
+def check_has_labels(truth: Records, match: str | None) -> None:
+    """Where no document has several true labels, one without any is most likely a slip."""
+    if truth.ids is None or truth.classes or truth.graded:
+        return
+    sizes = np.diff(truth.rows.indptr)
+    empty = np.flatnonzero((sizes == 0) & ~truth.absent)
+    if not len(empty) or sizes.max() > 1:
+        return
+    if not sizes.any():
+        offer = Offer([Option("lines", True)], "the files have no ids, only labels")
+    elif match == "set" or truth.may_be_empty:
+        return
+    else:
+        offer = Offer([Option("missing_marks", "empty", truth.source.path)], "it has no class")
+    raise truth.source.error(
+        truth.lines[empty[0]],
+        f"{truth.keys[int(empty[0])]!r} has no label. Check its separator, or remove the row if it "
+        "is a title. Write ? for an unlabelled document.",
+        [offer],
+    )
+
+
+def check_in_hierarchy(side: Side, hierarchy: Hierarchy) -> None:
+    labels = list(side.labels)
+    unknown = [label for label, node in zip(labels, hierarchy.nodes(labels)) if node < 0]
+    if not unknown:
+        return
+    first, *others = unknown
+    cause = f"{first!r} is not in the hierarchy{hierarchy.hint(first)}"
+    if others:
+        cause += f"; nor are {listed(others)}"
+    mend = "Correct the label, or pass {unknown:isolate} (a top-level class), prefix or ignore."
+    raise side.records.label_error(first, f"{cause}. {spelt(mend)}")

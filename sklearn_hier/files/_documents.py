@@ -1,0 +1,255 @@
+"""Reads the files that the options name into the documents to be scored."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier._labels import LabelRows
+from sklearn_hier._targets import ScoreTable
+from sklearn_hier.decision import cut_scores, first_labels
+from sklearn_hier.decision._filter import filtered_labels, with_negative
+from sklearn_hier.files._checks import check_has_labels, check_in_hierarchy, check_written_alike
+from sklearn_hier.files._filter import Filters, open_filter
+from sklearn_hier.files._hierarchy import declared_hierarchy, implied_hierarchy, renaming
+from sklearn_hier.files._options import Options
+from sklearn_hier.files._readings import Readings
+from sklearn_hier.files._sources import open_files, source_of
+from sklearn_hier.files._spelling import spelt
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._agreement import Side
+from sklearn_hier.io._join import join, labels_at, scores_at
+from sklearn_hier.io._records import Records
+from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.taxonomies._titles import read_titles
+from sklearn_hier.io.weka._as_records import truth_for
+
+
+class Answers(NamedTuple):
+    """What one system says of the documents, before any filter. Either part may be None."""
+
+    labels: Any  # LabelRows
+    scores: Any  # a ScoreTable
+
+
+@dataclass
+class Documents:
+    ids: pl.Series
+    y_true: LabelRows
+    answers: list[Answers]  # of each system
+    outputs: dict[str, list[Any]]  # "y_pred" and "y_score", where every system has them
+    verdicts: list[Any]  # for each binary filter, the documents that pass; or None for no filter
+    hierarchy: Hierarchy | None  # with the negative label, where that occurs
+    counts: dict[str, int]  # the documents left out or filled in, by JSON key
+    readings: Readings
+    settings: dict[str, Any]  # for the signature
+    are_ranked: bool  # each system's labels have an order
+    cycle: str  # some classes on a cycle of the hierarchy, if it has one
+    titles: dict[str, str]  # from a file
+
+    @property
+    def passed(self) -> np.ndarray | None:
+        return self.verdicts[0] if self.verdicts else None
+
+    def titled_hierarchy(self, *more: str) -> Hierarchy:
+        """Without a hierarchy, every label is taken to be a top-level class."""
+        if self.hierarchy is not None:
+            return self.hierarchy.with_titles(self.titles)
+        predicted = [label for answers in self.answers for label in answers.labels.names]
+        labels = [*self.y_true.names, *predicted, *more]
+        return Hierarchy([], nodes=labels).with_titles(self.titles)
+
+    def data(self) -> dict[str, Any]:
+        """Their part of a JSON report."""
+        return {"n_samples": len(self.ids), **self.counts, **self.readings.data()}
+
+    def facts(self) -> dict[str, Any]:
+        missing = "left out" if self.settings["missing"] == "skip" else "counted as misses"
+        extra = "left out" if self.settings["extra"] == "skip" else "given no true label"
+        words = {
+            "n_missing": f"Without a prediction, {missing}",
+            "n_extra": f"Without a truth, {extra}",
+            "n_unlabelled": "Unlabelled (?), left out",
+            "n_without_column": "True classes that a matrix has no column for, counted as misses",
+            "n_filtered": "Marked 0 by the binary filter",
+        }
+        facts: dict[str, Any] = {"Documents": len(self.ids), **self.readings.facts()}
+        facts |= {words[key]: count for key, count in self.counts.items() if count}
+        if self.hierarchy is not None:
+            root = self.hierarchy.root
+            facts["Root left out of hierarchical measures"] = root or "one added above all classes"
+        return facts
+
+
+def load_documents(options: Options) -> Documents:
+    tables = open_files(options)
+    filters = [None if path == "none" else open_filter(options, path) for path in options.filters]
+    return documents_of(options, tables, filters)
+
+
+def documents_of(
+    options: Options, tables: Sequence[Table], filter_tables: Sequence[Table | None]
+) -> Documents:
+    """From the tables of the truth and of each system, and those of the filters."""
+    declared = declared_hierarchy(options, tables)
+    given_filters = [table for table in filter_tables if table is not None]
+    files = read_together([*tables, *given_filters], declared.classes)
+    truth, systems = _truth_and_systems(options, files[: len(tables)], bool(given_filters))
+    readings = Readings(options, [truth, *systems])
+    readings.add(*(file.account for file in files[len(tables) :]), declared.account)
+
+    joined = join(truth, systems, options.extra or "error")
+    read_filters = iter(files[len(tables) :])
+    filter_files = [None if table is None else next(read_filters) for table in filter_tables]
+    filters = Filters.of(options, filter_files, joined, truth)
+    joined, filters = filters.settle_missing(joined, truth, options.missing)
+    y_true = labels_at(truth.rows, joined.truth)
+    answers = [_answers(options, *pair) for pair in zip(systems, joined.systems)]
+
+    sides = [_side(truth, Answers(y_true, None)), *map(_side, systems, answers)]
+    check_written_alike(options, sides, declared.classes)
+    labels_by_file = [list(side.labels) for side in sides]
+    hierarchy = declared.hierarchy or implied_hierarchy(options, labels_by_file)
+    has_negative = bool(given_filters) or any(options.negative_label in x for x in labels_by_file)
+    settings = _settings(options, hierarchy, has_negative) | readings.settings()
+    if n_without_column := _count_without_column(y_true, systems, hierarchy):
+        joined.counts["n_without_column"] = n_without_column
+    if hierarchy is not None and has_negative:
+        hierarchy = with_negative(hierarchy, options.negative_label)
+    if hierarchy is not None and options.unknown == "error":
+        for side in sides:
+            check_in_hierarchy(side, hierarchy)
+
+    titles: dict[str, str] = {}
+    if options.titles:
+        classes = hierarchy or set(itertools.chain(*labels_by_file))
+        titles, account = read_titles(source_of(options, options.titles, shares=()), classes)
+        readings.add(account)
+    return Documents(
+        ids=joined.ids,
+        y_true=y_true,
+        answers=answers,
+        outputs=_outputs(options, answers, filters, hierarchy),
+        verdicts=filters.verdicts,
+        hierarchy=hierarchy,
+        counts=joined.counts,
+        readings=readings,
+        settings=settings,
+        are_ranked=not any(map(_is_of_indicators, systems)),
+        cycle=declared.cycle,
+        titles=titles,
+    )
+
+
+def _truth_and_systems(
+    options: Options, files: list[Records], has_filter: bool
+) -> tuple[Records, list[Records]]:
+    """With their labels as the options would have them. Weka's output may hold its own truth."""
+    truth = files[0] if options.truth else None
+    systems, rename = files[-len(options.predictions) :], renaming(options, files)
+    is_alone = len(systems) == 1 and not has_filter
+    is_matched = bool(truth or options.hierarchy or options.path_separator) or len(systems) > 1
+    for system in systems:
+        if "weka" in system.extras:
+            truth = truth_for(system, truth, is_alone, is_matched, rename or str)
+    assert truth is not None
+    check_has_labels(truth, options.match)
+    if rename is None:
+        return truth, systems
+    return truth.renamed(rename), [system.renamed(rename) for system in systems]
+
+
+def _is_of_indicators(system: Records) -> bool:
+    return bool(system.classes) and not system.has_scores
+
+
+def _answers(options: Options, system: Records, places: np.ndarray) -> Answers:
+    """What a system says of the documents that are at these places in its file."""
+    scores = scores_at(system, places) if system.has_scores else None
+    if scores is not None and (options.threshold is not None or options.top_k):
+        return Answers(cut_scores(scores, options.threshold, options.top_k), scores)
+    if options.threshold is not None:
+        reason = spelt("{threshold} cuts scores, but this file's layout is ")
+        raise system.error(0, f"{reason}{system.layout}.")
+    if options.top_k and _is_of_indicators(system):
+        reason = "{top_k} takes the best labels, but a 0/1 matrix does not rank them."
+        raise system.error(0, spelt(reason))
+    if not system.has_labels:
+        return Answers(None, scores)
+    return Answers(labels_at(first_labels(system.rows, options.top_k), places), scores)
+
+
+def _side(file: Records, answers: Answers) -> Side:
+    """A file with what it calls the classes, as far as it is scored."""
+    if not file.has_labels:
+        return Side(file, answers.scores.names)
+    if answers.scores is not None:  # Weka's, which has a column for each class that was declared
+        return Side(file, answers.labels.names)
+    return Side(file, list(dict.fromkeys([*answers.labels.names, *file.classes])))
+
+
+def _outputs(
+    options: Options, answers: Sequence[Answers], filters: Filters, hierarchy: Hierarchy | None
+) -> dict[str, list[Any]]:
+    def can_be_measured(scores: ScoreTable | None) -> bool:
+        if scores is None or hierarchy is None or options.unknown != "error":
+            return scores is not None
+        return bool(hierarchy.nodes(scores.names).min() >= 0)  # Weka may declare other classes
+
+    outputs: dict[str, list[Any]] = {}
+    if all(own.labels is not None for own in answers):
+        outputs["y_pred"] = [
+            filtered_labels(own.labels, passed, options.negative_label)
+            for own, passed in zip(answers, filters.before_each_system)
+        ]
+    if all(can_be_measured(own.scores) for own in answers) and not filters.exist:
+        outputs["y_score"] = [own.scores for own in answers]
+    return outputs
+
+
+def _count_without_column(
+    y_true: LabelRows, systems: Sequence[Records], hierarchy: Hierarchy | None
+) -> int:
+    """The true classes for which a system's matrix has no column, and which it can only miss."""
+
+    def classes(labels: Sequence[str]) -> set[Any]:
+        if hierarchy is None:
+            return set(labels)
+        nodes = hierarchy.nodes(labels).tolist()
+        return {label if node < 0 else node for label, node in zip(labels, nodes)}
+
+    lacking: set[Any] = set()
+    for system in systems:
+        if system.layout.startswith("matrix"):
+            lacking |= classes(y_true.names) - classes(system.classes)
+    return len(lacking)
+
+
+def _settings(options: Options, hierarchy: Hierarchy | None, has_negative: bool) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    if hierarchy is not None:
+        settings = {
+            "hierarchy": hierarchy.fingerprint,  # as given, without the negative label
+            "cycles": "merge" if options.cycles == "merge" else None,
+            "path-separator": options.path_separator,
+        }
+    return settings | {
+        "missing": options.missing,
+        "extra": options.extra or "error",
+        "negative": options.negative_label if has_negative else None,
+        "filter": options.filter_negative or bool(options.filters),
+        "icd": options.icd,
+        "lines": options.lines,
+        **cut_settings(options),
+    }
+
+
+def cut_settings(options: Options) -> dict[str, Any]:
+    threshold = None if options.threshold is None else str(options.threshold)
+    return {"threshold": threshold, "top-k": options.top_k}

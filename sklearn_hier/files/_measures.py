@@ -1,0 +1,117 @@
+"""What the options mean for the measures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._parameters import REQUIRED
+from sklearn_hier.evaluation import Evaluator, Measure, chosen, parse_name
+from sklearn_hier.files._documents import Documents
+from sklearn_hier.files._options import Options
+from sklearn_hier.files._spelling import spelt
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._advice import option
+from sklearn_hier.io._numbering import read_numbering
+from sklearn_hier.io._weights import read_weights
+
+_NEED_LABELS = ("hemkit", "errors", "explain", "tex", "binary_prediction_file")
+
+
+def check_measures(options: Options) -> None:
+    """Refuse measures that the other options cannot serve, before any file is read."""
+    names = list(options.measures or ())
+    if options.hemkit:
+        names.append("hemkit_lca_f1")
+    parsed = {name: parse_name(name) for name in names}
+    if options.suite:
+        first, *_ = chosen(None, options.suite, ["y_score"], {}).entries({}).values()
+        parsed[option("suite", options.suite)] = first[:2]
+    has_hierarchy = options.hierarchy or options.path_separator or options.levels
+    for name, (measure, params) in parsed.items():
+        needs_one = measure.parameters["hierarchy"].default is REQUIRED or params.get("depth")
+        if needs_one and not has_hierarchy:
+            mend = spelt("Give one with {hierarchy} or {path_separator}.")
+            raise ValueError(f"{name} needs a hierarchy. {mend}")
+        if "train_counts" in measure.parameters and not options.train_counts:
+            raise ValueError(f"{name} needs {spelt('{train_counts} and {n_train}')}.")
+
+
+def measure_params(options: Options) -> dict[str, Any]:
+    """The parameters that options set, and that some measure must therefore take."""
+    names = "average", "propagate", "norm", "no_orphans", "n_train"
+    params = {name: getattr(options, name) for name in names if name in options.given}
+    if options.propagate == "none":
+        params["propagate"] = None
+    if options.threshold_step:
+        params["thresholds"] = np.arange(options.threshold_step, 1, options.threshold_step)
+    paths = {"node_weights": options.ia, "train_counts": options.train_counts}
+    for name, path in (paths | {"heights": options.heights}).items():
+        if path is not None:
+            params[name] = read_weights(path, encoding=options.encoding_of(path))
+    if "(root)" in params.get("heights", ()):
+        params["heights"][None] = params["heights"].pop("(root)")
+    return params
+
+
+def main_evaluator(
+    options: Options, documents: Documents, defaults: list[str], more: Sequence[Measure] = ()
+) -> Evaluator:
+    """The suite, the measures asked for or the defaults, if the files hold what they take."""
+    if options.suite:
+        measures: Any = chosen(None, options.suite, documents.outputs, {})
+    else:
+        measures = [*chosen(options.measures or defaults, None, documents.outputs, {}), *more]
+    evaluator = evaluator_of(measures, options, documents.hierarchy, **measure_params(options))
+    needs = {option(name): "y_pred" for name in _NEED_LABELS if name in options.given}
+    has_rankings = documents.are_ranked and "y_pred" in documents.outputs
+    for name, request in evaluator.requests.items():
+        if not (request.measure.takes.ranks and has_rankings):
+            what = f"{name}, of {option('suite', options.suite)}," if options.suite else name
+            needs[what] = request.output
+    for what, output in needs.items():
+        if output not in documents.outputs:
+            raise ValueError(_lacking(what, output, documents))
+    return evaluator
+
+
+def _lacking(what: str, output: str, documents: Documents) -> str:
+    if output == "y_pred":
+        mend = spelt("Cut them with {threshold:T} or {top_k:K}.")
+        return f"{what} needs predicted labels, but the predictions are scores. {mend}"
+    return (
+        f"{what} is a measure of scores. It needs every system's scores, for known classes and "
+        f"without a binary filter, but the layout is {documents.readings.layouts[-1]}. For ranked "
+        "lists, see 'retrieval'."
+    )
+
+
+def evaluator_of(
+    measures: Any, options: Options, hierarchy: Hierarchy | None, **params: Any
+) -> Evaluator:
+    """The measures, each with those of the options that concern it."""
+    offered: dict[str, Any] = {
+        "hierarchy": hierarchy,
+        "handle_unknown": options.unknown,
+        "zero_division": 0,
+        "n_jobs": -1,
+        "max_distance": options.max_distance,
+    }
+    if options.numbering:
+        encoding = options.encoding_of(options.numbering)
+        offered["numbering"] = read_numbering(options.numbering, encoding=encoding)
+    elif hierarchy is not None and all(str(label).isdecimal() for label in hierarchy):
+        offered["numbering"] = {label: int(label) for label in hierarchy}
+    if options.average:
+        params["average"] = options.average
+    return Evaluator(measures, params, offered)
+
+
+def cycle_facts(documents: Documents) -> dict[str, str]:
+    """Why six of BioASQ's sixteen figures are absent, if they are."""
+    if not documents.cycle:
+        return {}
+    reason = "HEMKit has no defined scores on a hierarchy with cycles, such as that of"
+    return {"hP, hR, hF, LCA-P, LCA-R and LCA-F are absent": f"{reason} {documents.cycle}"}

@@ -1,0 +1,109 @@
+"""Reads the files of CAFA's suite, and prepares each namespace by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sklearn_hier.evaluation import Evaluator, Prepared, Suite
+from sklearn_hier.files._measures import measure_params
+from sklearn_hier.files._options import Options
+from sklearn_hier.files._readings import Readings
+from sklearn_hier.files._sources import (
+    OF_FURTHER_FILES,
+    hierarchy_file,
+    open_files,
+    source_of,
+)
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.io._join import join
+from sklearn_hier.io.fields._cafa import Placed, cafa_records, placed, scores_of, targets_of
+from sklearn_hier.io.tables._containers import open_source
+
+
+class Part(NamedTuple):
+    namespace: str
+    evaluator: Evaluator
+    prepared: Prepared
+    n_missing: int  # the targets for which some system has no score
+
+
+class Namespaces:
+    def __init__(self, options: Options) -> None:
+        self.options, self.hierarchies = options, hierarchy_file(options).by_namespace()
+        terms: set[str] = set()
+        for hierarchy in self.hierarchies.values():
+            terms.update(hierarchy, hierarchy.spellings, hierarchy.fused)
+        tables = open_files(options, container="cafa")
+        self.truth, *self.runs = (cafa_records(table, terms) for table in tables)
+        join(self.truth, self.runs, "error" if options.extra == "error" else "skip")
+        self.known = None
+        if options.known:
+            source = source_of(
+                options, options.known, OF_FURTHER_FILES, is_truth=True, container="cafa"
+            )
+            self.known = cafa_records(open_source(source), terms)
+            join(self.truth, [self.known], "skip")
+        self.readings = Readings(options, [self.truth, *self.runs])
+        if self.known is not None:
+            self.readings.add(self.known.account)
+        self.params = measure_params(options)
+        weights = self.params.get("node_weights")
+        if weights is not None and terms.isdisjoint(weights):
+            raise ValueError(f"{options.ia} has no weight for any term of the ontology.")
+        self.facts: dict[str, Any] = self.readings.facts()
+        self.settings: dict[str, Any] = {}
+
+    def __iter__(self) -> Iterator[Part]:
+        """The namespaces that have targets. Afterwards `facts` and `settings` are complete."""
+        options, n_used, fingerprints = self.options, 0, []
+        for name, hierarchy in self.hierarchies.items():
+            targets = targets_of(self.truth, hierarchy)
+            found = [placed(run, targets, hierarchy) for run in self.runs]
+            n_scores = [np.bincount(own.rows, minlength=len(targets)) for own in found]
+            is_answered = np.all(n_scores, axis=0)
+            n_used += sum(len(own.rows) for own in found)
+            if options.missing == "skip":
+                targets = targets.filter(is_answered)
+                found = [placed(run, targets, hierarchy) for run in self.runs]
+            if not len(targets):
+                continue
+            evaluator = self._evaluator(hierarchy)
+            prepared = self._prepared(evaluator, hierarchy, targets, found)
+            yield Part(name, evaluator, prepared, int((~is_answered).sum()))
+            fingerprints.append(hierarchy.fingerprint)
+            self.settings = evaluator.settings()
+        if not fingerprints:
+            raise self.truth.error(0, "no protein has both a true term and a prediction to score.")
+        left_out = "Scores left out, for unknown terms or for no target of their namespace"
+        self.facts[left_out] = sum(len(run.owners) for run in self.runs) - n_used
+        self.settings |= {
+            "hierarchy": "+".join(fingerprints),
+            "root": None,
+            "unknown": None,
+            "node-weights": self.params.get("node_weights"),
+            "max-terms": options.max_terms,
+            "known": None if self.known is None else self.known.as_dict(),
+            "missing": options.missing,
+        } | self.readings.settings()
+
+    def _evaluator(self, hierarchy: Hierarchy) -> Evaluator:
+        params: dict[str, Any] = self.params | {"hierarchy": hierarchy}
+        if "node_weights" in params:  # a namespace may have none
+            params["node_weights"] = {hierarchy.labels[0]: 0} | params["node_weights"]
+        return Evaluator(Suite("cafa", ("y_score",)), params)
+
+    def _prepared(
+        self, evaluator: Evaluator, hierarchy: Hierarchy, targets: pl.Series, found: list[Placed]
+    ) -> Prepared:
+        count, max_terms = len(targets), self.options.max_terms
+        tables = [scores_of(*pair, count, hierarchy, max_terms) for pair in zip(self.runs, found)]
+        outputs: dict[str, list[Any]] = {"y_score": tables}
+        if self.known is not None:
+            known = placed(self.known, targets, hierarchy).as_labels(hierarchy, count)
+            outputs["known"] = [known] * len(self.runs)
+        truth = placed(self.truth, targets, hierarchy).as_labels(hierarchy, count)
+        return evaluator.prepare(truth, outputs)
