@@ -47,9 +47,8 @@ def add_headline(report: Contents, tallies: Mapping[str, Tally], resampling: Res
 
 def add_class_intervals(report: Contents, resampling: Resampling) -> None:
     per_class, rows = report.data["per_class"], []
-    for label, bounds in class_intervals(
-        per_class, resampling.n_resamples, resampling.seed
-    ).items():
+    by_class = class_intervals(per_class, resampling.n_resamples, resampling.seed)
+    for label, bounds in by_class.items():
         per_class[label]["intervals"] = bounds
         rows.append([label, *(bound for part in PARTS for bound in bounds[part])])
     columns = [f"{part}_{end}" for part in PARTS for end in ("low", "high")]

@@ -29,7 +29,10 @@ class Side(NamedTuple):
 def _as_number(label: str) -> str:
     """One spelling for 8.45, 008.45 and 8,450."""
     match = re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,](\d*?)0*)?", label)
-    return match[1] + match[2] + (f".{match[3]}" if match[3] else "") if match else label
+    if not match:
+        return label
+    sign, whole, decimals = match.groups()
+    return f"{sign}{whole}.{decimals}" if decimals else f"{sign}{whole}"
 
 
 def _unpunctuated(label: str) -> str:
@@ -69,16 +72,15 @@ def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -
         coded = all(map(has_digit, true))
         if coded and set(map(shape, true)).isdisjoint(map(shape, predicted)):
             _refuse(_unknown(*sides, (), None))
-    example = (
-        f"{listed(answers.labels, 1)} against {listed(truth.labels, 1)}"
-        if predicted
-        else "it has none"
-    )
+    example = "it has none"
+    if predicted:
+        example = f"{listed(answers.labels, 1)} against {listed(truth.labels, 1)}"
     run.source.note(None, f"the run shares no item with the gold's {target} ({example}).")
 
 
 def _refuse(faults: Faults) -> None:
-    for records, label, reason in faults:
+    if first := next(faults, None):
+        records, label, reason = first
         override = f"If the labels are meant as written, pass {option('literal', True)}."
         raise records.label_error(label, f"{reason} {override}")
 
@@ -89,7 +91,9 @@ def _respelt(
     shared = true & predicted
     strays = [(side, x) for side in (run, truth) for x in side.labels if x not in shared]
     strays = [(side, label) for side, label in strays if label not in declared]
-    for key, how in _RESPELLINGS.items() if strays else ():
+    if not strays:
+        return
+    for key, how in _RESPELLINGS.items():
         # Where the files agree on a label that this would change, such spellings are deliberate.
         if key is not folded and any(key(label) != label for label in shared):
             continue
@@ -115,11 +119,18 @@ def _stray_marks(truth: Side, run: Side, declared: Container[str]) -> Faults:
 
 
 def _unknown(truth: Side, run: Side, declared: Container[str], negative: str | None) -> Faults:
-    mark = run.records.source.path_separator or (" > " if run.records.source.levels else None)
+    """A run that shares nothing with the truth or the hierarchy; of paths, not even a top class."""
+    source = run.records.source
+    separator = source.path_separator or (" > " if source.levels else None)
+
+    def top(label: str) -> str:
+        return label.split(separator)[0].strip() if separator else label
+
     predicted = [label for label in run.labels if label != negative]
-    true = {label.split(mark)[0].strip() if mark else label for label in truth.labels}
-    tops = (label.split(mark)[0].strip() if mark else label for label in predicted)
-    if predicted and true and true.isdisjoint(tops) and not any(x in declared for x in predicted):
+    true = set(map(top, truth.labels))
+    if not predicted or not true or not true.isdisjoint(map(top, predicted)):
+        return
+    if not any(label in declared for label in predicted):
         yield (
             run.records,
             predicted[0],
@@ -144,7 +155,8 @@ def _ids_as_labels(truth: Side, run: Side, declared: Container[str]) -> Faults:
             continue
         unlike = set(map(shape, leaders)).isdisjoint(map(shape, later))
         has_digits = all(map(has_digit, leaders))
-        plain = len(codes) >= 2 * len(first) and ((unlike and has_digits) or len(leaders) > 9)
-        if plain and not any(leader in declared for leader in leaders):
+        are_followed = len(codes) >= 2 * len(first)
+        look_like_ids = (unlike and has_digits) or len(leaders) > 9
+        if are_followed and look_like_ids and not any(leader in declared for leader in leaders):
             reason = f"each line starts with what looks like an id, such as {leaders[0]!r}."
             yield records, leaders[0], f"{reason} Leave out {option('lines', True)}."

@@ -50,7 +50,9 @@ def join(truth: Records, systems: Sequence[Records], extra: str = "error") -> Jo
         places = [np.append(x, places_in(others, run.keys)) for x, run in zip(places, systems)]
     places = [np.where(run.absent[x], -1, x) for x, run in zip(places, systems)]
     joined = Joined(ids, true, places, counts)
-    return joined.kept(~truth.absent[true] | (true < 0)) if counts["n_unlabelled"] else joined
+    if counts["n_unlabelled"]:
+        joined = joined.kept(~truth.absent[true] | (true < 0))
+    return joined
 
 
 def settle_missing(
@@ -60,7 +62,9 @@ def settle_missing(
     if lacking is None:
         lacking = np.any([places < 0 for places in joined.systems], axis=0)
     counts = {"n_unlabelled": 0, "n_missing": int(lacking.sum())} | joined.counts
-    joined = (joined.kept(~lacking) if missing == "skip" else joined)._replace(counts=counts)
+    joined = joined._replace(counts=counts)
+    if missing == "skip":
+        joined = joined.kept(~lacking)
     if not len(joined.truth):
         raise truth.error(0, "no document has both a true label and a prediction to score.")
     return joined
@@ -68,9 +72,9 @@ def settle_missing(
 
 def _common_length(files: Sequence[Records]) -> int:
     """Files without ids must be equally long, but for blank lines that they all end in."""
-    for records in (x for x in files if x.interleaved):
-        other = next(x.source.path for x in files if x.ids is None)
-        raise records.error(
+    if interleaved := [records for records in files if records.interleaved]:
+        other = next(records.source.path for records in files if records.ids is None)
+        raise interleaved[0].error(
             0,
             f"{other} has no ids, so the files are joined by position; but here each document's "
             f"rows lie apart. Sort them into the order of {other}, or give that file ids.",
@@ -102,9 +106,10 @@ def _extra_ids(truth: Records, system: Records, places: np.ndarray, policy: str)
     if policy == "error":
         wanted = folded(extra[0]).lstrip("0")
         twin = next((x for x in truth.keys if folded(x).lstrip("0") == wanted), None)
+        hint = f" (it has {twin!r})" if twin else ""
         raise system.error(
             int(unmatched.argmax()),
-            f"{other} has no row for {listed(extra)}{f' (it has {twin!r})' if twin else ''}. "
+            f"{other} has no row for {listed(extra)}{hint}. "
             f"Correct the ids, or pass {option('extra', 'skip')} to leave them out, or "
             f"{option('extra', 'empty')} if they have no true label.",
         )
@@ -200,8 +205,11 @@ def join_by_id(
         source, lines = Source(getattr(side, "path", name)), np.zeros(len(side), dtype=int)
         return Records(source, "rows", ids, lines, absent, nothing, ids[:0])
 
-    first, *others = map(records, sides, ["truth", *["predictions"] * len(predictions)])
-    joined = settle_missing(join(first, others, extra), first, missing)
-    tables = ([*side.values(), ()] for side in sides)
-    columns = zip(tables, [joined.truth, *joined.systems])
-    return joined.ids.to_list(), *([table[i] for i in places.tolist()] for table, places in columns)
+    true = records(truth, "truth")
+    runs = [records(side, "predictions") for side in predictions]
+    joined = settle_missing(join(true, runs, extra), true, missing)
+    columns = [joined.ids.to_list()]
+    for side, places in zip(sides, [joined.truth, *joined.systems]):
+        labels = list(side.values())
+        columns.append([labels[place] if place >= 0 else () for place in places.tolist()])
+    return tuple(columns)

@@ -34,9 +34,8 @@ def read_numbering(path: FilePath, *, encoding: str = "utf-8") -> dict[str, int]
     source = Source(path)
     table = split_text(source, read_text(path, encoding))
     rows = [list(filter(None, cells)) for cells in table.rows()]
-    first = next(
-        (i for i, row in enumerate(rows[:MOST_TITLES]) if row[1:] and row[1].isdecimal()), 0
-    )
+    has_number = [len(row) > 1 and row[1].isdecimal() for row in rows[:MOST_TITLES]]
+    first = has_number.index(True) if any(has_number) else 0
     numbering: dict[str, int] = {}
     owners: dict[int, str] = {}
     for place, (line, row) in enumerate(zip(table.lines, rows)):
@@ -48,12 +47,10 @@ def read_numbering(path: FilePath, *, encoding: str = "utf-8") -> dict[str, int]
             reason = f"expected a label and a positive integer, but found {found!r:.80}."
             raise source.error(line, reason)
         label, number = row[0], int(row[1][-14:])
-        if (
-            numbering.setdefault(label, number) != number
-            or owners.setdefault(number, label) != label
-        ):
+        if numbering.get(label, number) != number or owners.get(number, label) != label:
             reason = f"{label!r} or its number {number} is already taken. Each may occur once."
             raise source.error(line, reason)
+        numbering[label], owners[number] = number, label
     return numbering
 
 
@@ -61,7 +58,8 @@ def read_classes(path: FilePath, encoding: str = "utf-8") -> list[str]:
     """The classes of a matrix's columns: one a line, all on one line, or as a JSON list."""
     source, text = Source(path), read_text(path, encoding).strip()
     if text[0] in "[{":
-        (top, *_), _ = parse_json(source, text)
+        values, _ = parse_json(source, text)
+        top = values[0]
         if isinstance(top, dict):  # id2label, or the reverse
             pairs = top.items() if all(map(str.isdecimal, top)) else zip(top.values(), top)
             by_id = {str(number): label for number, label in pairs}

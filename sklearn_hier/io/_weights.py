@@ -12,7 +12,7 @@ from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, read_text
 from sklearn_hier.io.tables._containers import commented_table
-from sklearn_hier.io.tables._table import is_list, numbers_in, trimmed
+from sklearn_hier.io.tables._table import Table, is_list, numbers_in, trimmed
 
 
 def _is_number(cell: str) -> bool:
@@ -21,6 +21,25 @@ def _is_number(cell: str) -> bool:
 
 def _is_heading(cell: str | None) -> bool:
     return bool(re.fullmatch(r"[^\W\d][^\d/]*", cell or "")) and cell not in MISSING_MARKS
+
+
+def _fits(cells: list[str | None]) -> bool:
+    return len(cells) == 2 and None not in cells and _is_number(str(cells[1]))
+
+
+def _seems_whole(table: Table) -> bool:
+    """A quick test, on whole columns, that each row has a label and a number."""
+    if len(table.columns) != 2 or any(is_list(x) or x.null_count() for x in table.columns):
+        return False
+    return not np.isnan(numbers_in(table.columns[1])).any()
+
+
+def _check_rows(table: Table) -> None:
+    for line, cells in zip(table.lines, map(trimmed, table.rows())):
+        if not _fits(cells):
+            found = " ".join(filter(None, cells))
+            reason = f"expected a label and a number, but found {found!r:.80}."
+            raise table.source.error(line, reason)
 
 
 @documented
@@ -47,34 +66,21 @@ def read_weights(path: FilePath, *, encoding: str = "utf-8") -> dict[str, float]
     source = Source(path)
     table = commented_table(source, read_text(path, encoding))
 
-    def fits(cells: list[str | None]) -> bool:
-        return len(cells) == 2 and None not in cells and _is_number(str(cells[1]))
-
     first = table.row(0)
-    if table.height > 1 and len(first) == 2 and _is_heading(first[1]) and not fits(first):
-        source.note(
-            table.lines[0], f"{' '.join(filter(None, first))!r:.80} is taken for the header."
-        )
+    if table.height > 1 and len(first) == 2 and _is_heading(first[1]) and not _fits(first):
+        heading = " ".join(filter(None, first))
+        source.note(table.lines[0], f"{heading!r:.80} is taken for the header.")
         table = table.taken(slice(1, None))
-    regular = len(table.columns) == 2 and not any(
-        is_list(x) or x.null_count() for x in table.columns
-    )
-    numbers = numbers_in(table.columns[1]) if regular else None
-    if numbers is None or not all(
-        map(_is_number, table.columns[1].filter(pl.Series(np.isnan(numbers))))
-    ):
-        line, cells = next(
-            x for x in zip(table.lines, map(trimmed, table.rows())) if not fits(x[1])
-        )
-        found = " ".join(filter(None, cells))
-        raise source.error(line, f"expected a label and a number, but found {found!r:.80}.")
+    if not _seems_whole(table):
+        _check_rows(table)
+    numbers = numbers_in(table.columns[1])
     weights: dict[str, float] = {}
     usable = np.isfinite(numbers) & (numbers >= 0)
-    for row in np.flatnonzero(~usable)[:1]:
+    if not usable.all():
+        row = usable.argmin()
         source.note(table.lines[row], f"{numbers[row]} counts as 0, as do all numbers like it.")
-    for line, label, number in zip(
-        table.lines, table.columns[0].to_list(), np.where(usable, numbers, 0).tolist()
-    ):
+    labels, values = table.columns[0].to_list(), np.where(usable, numbers, 0).tolist()
+    for line, label, number in zip(table.lines, labels, values):
         if weights.setdefault(label, number) != number:
             raise source.error(line, f"{label!r} is repeated with another number. Keep one row.")
     return weights

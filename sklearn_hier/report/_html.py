@@ -7,7 +7,6 @@ import hashlib
 import io
 import json
 import warnings
-from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
@@ -46,24 +45,39 @@ def html_page(report: Contents) -> str:
 
 
 def _script_data(catalogue: Catalogue) -> str:
-    """JSON that cannot end its element. To fit, it sheds the examples' labels, then all but one
-    example and the rarer confusions, then the ends of long titles."""
-
-    def versions(data: Catalogue) -> Iterator[Catalogue]:
-        yield data
-        yield (data := data._replace(documents={row: x[:1] for row, x in data.documents.items()}))
-        examples = [[rows[:1] for rows in sides] for sides in data.examples]
-        documents = {
-            row: data.documents[row] for sides in examples for rows in sides for row in rows
-        }
-        yield (data := Catalogue(data.classes, examples, data.confusions[:5_000], documents))
-        yield data._replace(classes=[[x[0], clipped(x[1], 50), *x[2:]] for x in data.classes])
-
-    for version in versions(catalogue):
-        text = json.dumps(version._asdict(), separators=(",", ":"), ensure_ascii=False)
+    """JSON that cannot end its element, and has shed what it must to fit."""
+    text = _as_json(catalogue)
+    for shed in (_without_labels, _with_fewer_examples, _with_short_titles):
         if len(text.encode(errors="replace")) <= _CATALOGUE_BYTES:
             break
+        catalogue = shed(catalogue)
+        text = _as_json(catalogue)
     return text.replace("<", "\\u003c")
+
+
+def _as_json(catalogue: Catalogue) -> str:
+    return json.dumps(catalogue._asdict(), separators=(",", ":"), ensure_ascii=False)
+
+
+def _without_labels(catalogue: Catalogue) -> Catalogue:
+    """Each example keeps only its id."""
+    documents = {row: document[:1] for row, document in catalogue.documents.items()}
+    return catalogue._replace(documents=documents)
+
+
+def _with_fewer_examples(catalogue: Catalogue) -> Catalogue:
+    """One example of each kind stays, and the most frequent confusions."""
+    examples, documents = [], {}
+    for kinds in catalogue.examples:
+        examples.append([rows[:1] for rows in kinds])
+        for rows in filter(None, kinds):
+            documents[rows[0]] = catalogue.documents[rows[0]]
+    return Catalogue(catalogue.classes, examples, catalogue.confusions[:5_000], documents)
+
+
+def _with_short_titles(catalogue: Catalogue) -> Catalogue:
+    classes = [[label, clipped(title, 50), *rest] for label, title, *rest in catalogue.classes]
+    return catalogue._replace(classes=classes)
 
 
 def _most_frequent(classes: Table) -> Table:
@@ -85,16 +99,11 @@ def _tree(report: HierarchicalReport) -> dict[str, Any]:
     nodes = report.fold(max_depth=report.depth_within(_TREE_NODES)).shown()[:_TREE_NODES]
     titles = report.titles or {}
     following = [node.depth for node in nodes[1:]] + [1]
-    rows = [
-        (
-            printable(as_text(node.label)),
-            printable(titles.get(node.label, "")),
-            node,
-            after > node.depth,
-            max(node.depth - after, 0),
-        )
-        for node, after in zip(nodes, following)
-    ]
+    rows = []
+    for node, next_depth in zip(nodes, following):
+        label, title = printable(as_text(node.label)), printable(titles.get(node.label, ""))
+        opens_fold, n_closed = next_depth > node.depth, max(node.depth - next_depth, 0)
+        rows.append((label, title, node, opens_fold, n_closed))
     return {"rows": rows, "total": len(report.nodes), "open": report.depth_within(40)}
 
 

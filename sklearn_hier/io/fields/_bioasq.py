@@ -60,7 +60,7 @@ def read_bioasq(path: FilePath, *, encoding: str = "utf-8") -> dict[str, dict[st
     """
     source, text = Source(path), read_text(path, encoding)
     values, lines = parse_json(source, text)
-    if values[1:]:
+    if len(values) > 1:
         raise source.error(lines[1], "a second JSON value starts here. Keep one list of questions.")
     answers = _answers(source, text, values[0])
     documents = {name: list(map(_pubmed_id, row)) for name, row in answers["documents"].items()}
@@ -121,7 +121,10 @@ def _answers(source: Source, text: str, top: Any) -> dict[str, dict[str, list[An
                     raise ValueError(f"is repeated with other {target}. Keep one entry for it.")
         except ValueError as error:
             places = list(re.finditer(rf'"id"\s*:\s*"?{re.escape(name)}\b', text))
-            line = text.count("\n", 0, places[-repeated].start()) + 1 if places else None
+            line = None
+            if places:
+                place = places[-1] if repeated else places[0]
+                line = text.count("\n", 0, place.start()) + 1
             raise source.error(line, f"question {number}, {name!r}, {error}") from None
     return result
 

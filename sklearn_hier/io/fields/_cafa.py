@@ -43,20 +43,21 @@ def _is_plain(table: Table, terms: Collection[str]) -> bool:
     """Whether the second column alone has terms, and only a run's third has numbers."""
     source, head = table.source, table.taken(slice(_ROWS_JUDGED))
     told = source.named_columns or source.layout or source.header is not None
-    if (
-        told
-        or "header" not in table.options
-        or any(x.dtype != pl.String for x in table.columns[:3])
-    ):
+    is_text = all(column.dtype == pl.String for column in table.columns[:3])
+    if told or "header" not in table.options or not is_text:
         return False
     rows = head.rows()
     places = {place for row in rows for place, cell in enumerate(row) if cell in terms}
     if places != {1}:
         return False
     named = pl.Series([row[1] in terms for row in rows])
-    thirds = [x.filter(named).drop_nulls() for x in head.columns[2:3]]
-    has_numbers = any(len(x) and as_numbers(x) is not None for x in thirds)
-    return not has_numbers if source.is_truth else has_numbers and (named[0] or len(rows[0]) == 3)
+    has_numbers = False
+    if len(head.columns) > 2:
+        third = head.columns[2].filter(named).drop_nulls()
+        has_numbers = len(third) > 0 and as_numbers(third) is not None
+    if source.is_truth:
+        return not has_numbers
+    return has_numbers and (named[0] or len(rows[0]) == 3)
 
 
 def _plain_records(table: Table, terms: Collection[str]) -> Records:
@@ -65,21 +66,20 @@ def _plain_records(table: Table, terms: Collection[str]) -> Records:
     whole = np.all([column.is_not_null().to_numpy() for column in table.columns[:width]], axis=0)
     if table.unfinished and not whole[-1]:
         raise source.error(table.lines[-1], "the file ends in the middle of a row. Is it cut off?")
-    for row in np.flatnonzero(~whole)[:1]:
+    if not whole.all():
         text = f"{(~whole).sum():,} rows with under {width} fields, such as this, are left out."
-        source.note(table.lines[row], text)
-    if (
-        whole[0]
-        and not any(map(str.isdigit, table.columns[1][0]))
-        and table.columns[1][0] not in terms
-    ):
+        source.note(table.lines[whole.argmin()], text)
+    first_term = table.columns[1][0]
+    if whole[0] and first_term not in terms and not any(map(str.isdigit, first_term)):
         source.note(table.lines[0], "this row is taken for the header.")
         whole[0] = False
-    table = table if whole.all() else table.taken(whole)
+    if not whole.all():
+        table = table.taken(whole)
     numbers = None
     if width == 3:
         numbers = numbers_in(table.columns[2])
-        for row in np.flatnonzero(np.isnan(numbers))[:1].tolist():
+        if np.isnan(numbers).any():
+            row = int(np.isnan(numbers).argmax())
             raise source.error(table.lines[row], f"{table.columns[2][row]!r:.60} is no score.")
     entries = Entries(np.arange(table.height), table.columns[1])
     layout = "rows" if numbers is None else "scores"

@@ -34,6 +34,16 @@ def as_entries(records: Records) -> Records:
     return replace(records, owners=owners, items=items, values=values, matrix=None)
 
 
+def _bits_for(largest: int) -> np.uint64:
+    return np.uint64(max(int(largest).bit_length(), 1))
+
+
+def _falling(scores: np.ndarray) -> np.ndarray:
+    """Integers that rise as the scores fall. Adding 0.0 makes -0.0 equal to 0.0."""
+    bits = (scores.astype(float) + 0.0).view(np.uint64)
+    return np.where(bits < _SIGN, ~bits ^ _SIGN, bits)
+
+
 def _by_rank(run: Records) -> np.ndarray:
     """The entries by query, by falling score, and then by falling item, as in trec_eval.
 
@@ -43,13 +53,16 @@ def _by_rank(run: Records) -> np.ndarray:
         return np.arange(len(run.owners))
     starts = row_offsets(run.owners)[run.owners]
     places = (np.arange(len(starts)) - starts).view(np.uint64)
-    low, high = (np.uint64(max(int(x).bit_length(), 1)) for x in (places.max(), run.owners[-1]))
-    bits = (run.values.astype(float) + 0.0).view(np.uint64)
-    keys = np.where(bits < _SIGN, ~bits ^ _SIGN, bits)  # these rise as the scores fall
-    keys = keys >> high + low << low | places | run.owners.astype(np.uint64) << np.uint64(64) - high
+    place_bits, query_bits = _bits_for(places.max()), _bits_for(run.owners[-1])
+    # From its highest bit, a key holds the query, the start of the score, and the entry's place.
+    keys = _falling(run.values) >> (query_bits + place_bits)
+    keys <<= place_bits
+    keys |= places
+    keys |= run.owners.astype(np.uint64) << (np.uint64(64) - query_bits)
     keys.sort()
-    order = starts + (keys & (np.uint64(1) << low) - np.uint64(1)).view(np.int64)
-    leads = first_of_runs(keys >> low)
+    place_mask = (np.uint64(1) << place_bits) - np.uint64(1)
+    order = starts + (keys & place_mask).view(np.int64)
+    leads = first_of_runs(keys >> place_bits)
     tied = np.flatnonzero(~(leads & np.append(leads[1:], True)))
     entries = order[tied]
     ties = pl.DataFrame(
@@ -59,9 +72,8 @@ def _by_rank(run: Records) -> np.ndarray:
             "item": run.items.gather(entries),
         }
     )
-    order[tied] = entries[
-        ties.select(pl.arg_sort_by(ties.columns, descending=[False, True, True])).to_series()
-    ]
+    within_ties = ties.select(pl.arg_sort_by(ties.columns, descending=[False, True, True]))
+    order[tied] = entries[within_ties.to_series()]
     return order
 
 

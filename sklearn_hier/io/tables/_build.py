@@ -73,12 +73,12 @@ def _ids(file: Candidate) -> Ids | None:
 
 
 def _has_lists(table: Table, reading: Reading) -> bool:
-    for place in reading.label_column[:1]:
-        cells = table.columns[place]
-        if cells.dtype == pl.String:
-            return bool(cells.is_in(["[]", "()", "set()"]).any())
-        return is_list(cells)
-    return False
+    if not reading.label_column:
+        return False
+    cells = table.columns[reading.label_column[0]]
+    if cells.dtype == pl.String:
+        return bool(cells.is_in(["[]", "()", "set()"]).any())
+    return is_list(cells)
 
 
 def _without_marks(

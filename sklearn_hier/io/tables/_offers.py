@@ -69,8 +69,9 @@ def account_of(file: Candidate, all_files: Sequence[Candidate]) -> Account:
     if table.fixed is not None:
         names = [name for name in names if not name.endswith("_column")]
         for name in ("label_column", "score_column"):  # such as the array of an npz file
-            for value in getattr(source, name) if name in table.options else ():
-                options.append(Option(source.option_name(name), value, source.path))
+            if name in table.options:
+                for value in getattr(source, name):
+                    options.append(Option(source.option_name(name), value, source.path))
         return Account([*options, *reading.options(table, names)], [], {})
     used = {place for side in sides for place in side.reading.places}
     passed_over = [

@@ -195,7 +195,8 @@ def check_size(source: Source, rows: int, cells: int) -> None:
 def table_of(source: Source, columns: Sequence[Any], lines: Any = None, **about: Any) -> Table:
     """A table whose header is known, from columns of text or of lists of text."""
     series = [x if isinstance(x, pl.Series) else _series(x) for x in columns]
-    lines = np.zeros(len(series[0]) if series else 0, dtype=int) if lines is None else lines
+    if lines is None:
+        lines = np.zeros(len(series[0]) if series else 0, dtype=int)
     about.setdefault("options", OF_COLUMNS)
     about.setdefault("typed", True)
     return Table(source, series, np.asarray(lines), **about)

@@ -44,14 +44,10 @@ class Ontology:
 
     def __init__(self, path: FilePath, text: str) -> None:
         check_polars_works()
-        self.path, tags = path, _tags(path, text)
-        names = _TAG.is_in(["name", "xref"]) & _TEXT.str.replace_all(r"\s+", "_").is_in(_PART_OF)
-        part_of = [
-            *_PART_OF,
-            "is_a",
-            *tags.filter(_KIND == "Typedef").filter(names)["id"].drop_nulls(),
-        ]
-        default = tags.filter(_KIND.is_null(), _TAG == "default-namespace")["word"][:1].to_list()
+        self.path = path
+        tags = _tags(path, text)
+        relations = _relations_to_parents(tags)
+        default = tags.filter(_KIND.is_null(), _TAG == "default-namespace")["word"].first()
         tags = tags.filter(_KIND == "Term")
 
         def pairs(chosen: pl.Expr, value: Any = "word") -> list[tuple[str, Any]]:
@@ -61,34 +57,40 @@ class Ontology:
             return dict(reversed(pairs(_TAG.eq(tag), value)))
 
         self.lines, self.titles = firsts("id", "line"), firsts("name", _TEXT)
-        self.own_homes = firsts("namespace")
-        self.homes = (dict.fromkeys(self.lines, *default) if default else {}) | self.own_homes
+        self.own_namespaces = firsts("namespace")
+        self.namespaces = dict.fromkeys(self.lines, str(default)) if default else {}
+        self.namespaces |= self.own_namespaces
         self.alt_ids = pairs(_TAG == "alt_id")
         self.parents = pairs(_TAG == "is_a")
-        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(part_of), _SECOND)
+        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(relations), _SECOND)
         heirs: dict[str, list[str]] = {}
         for term, heir in pairs(_TAG == "replaced_by"):
             heirs.setdefault(term, []).append(heir)
-        self.obsolete = {
-            term: f"obsolete; replaced by {' or '.join(heirs[term])}"
-            if term in heirs
-            else "obsolete"
-            for term, _ in pairs((_TAG == "is_obsolete") & (_WORD == "true"))
-        }
+        self.obsolete: dict[str, str] = {}  # with what a message says of each
+        for term, _ in pairs((_TAG == "is_obsolete") & (_WORD == "true")):
+            self.obsolete[term] = "obsolete"
+            if term in heirs:
+                self.obsolete[term] += f"; replaced by {' or '.join(heirs[term])}"
 
     def by_namespace(self, cycles: str, namespace: str | None) -> dict[str, Hierarchy]:
         """As CAFA-evaluator has them: unless none has, a term must name its own namespace."""
-        homes = self.own_homes or self.homes
-        used = sorted({home for term, home in homes.items() if term not in self.obsolete})
-        chosen: list[str | None] = [namespace] if namespace else [*used] or [None]
-        return {name or "all": self.hierarchy(cycles, None, name, homes) for name in chosen}
+        namespaces = self.own_namespaces or self.namespaces
+        used = sorted({name for term, name in namespaces.items() if term not in self.obsolete})
+        chosen = [namespace] if namespace else used
+        if not chosen:
+            return {"all": self.hierarchy(cycles, None, None, namespaces)}
+        return {name: self.hierarchy(cycles, None, name, namespaces) for name in chosen}
 
     def hierarchy(
-        self, cycles: str, root: Any, namespace: str | None, homes: dict[str, str] | None = None
+        self,
+        cycles: str,
+        root: Any,
+        namespace: str | None,
+        namespaces: dict[str, str] | None = None,
     ) -> Hierarchy:
         """The live terms, joined by is_a and part_of. An alt_id is another spelling of its term."""
-        path, homes = self.path, homes or self.homes
-        retired = self._outside(namespace, homes) | self.obsolete
+        path, namespaces = self.path, namespaces or self.namespaces
+        retired = self._outside(namespace, namespaces) | self.obsolete
         live = self.lines.keys() - retired.keys()
         claims = {(x, term) for term, x in self.alt_ids if term in live and x not in live}
         n_claims = Counter(alt_id for alt_id, _ in claims)
@@ -101,20 +103,27 @@ class Ontology:
         with hierarchy_errors(path, lambda cycle: self.lines[cycle[0]] if cycle else 1):
             edges = [edge for edge in links if edge[0] in live]
             hierarchy = Hierarchy(edges, nodes=list(live), cycles=cycles, root=root)
-        hierarchy = hierarchy.with_titles(self.titles, namespaces=homes)
+        hierarchy = hierarchy.with_titles(self.titles, namespaces=namespaces)
         return hierarchy.with_spellings(spellings, retired=retired)
 
-    def _outside(self, namespace: str | None, homes: dict[str, str]) -> dict[str, str]:
+    def _outside(self, namespace: str | None, namespaces: dict[str, str]) -> dict[str, str]:
         """Why each term of another namespace is no class."""
         if namespace is None:
             return {}
-        if namespace not in (known := set(homes.values())):
+        if namespace not in (known := set(namespaces.values())):
             reason = f"no term is in the namespace {namespace!r}{suggestion(namespace, known)}."
             raise FileFormatError(
                 self.path, None, f"{reason} The file has {listed(sorted(known)) or 'none'}."
             )
-        others = (term for term in self.lines if homes.get(term) != namespace)
-        return {term: f"in the namespace {homes.get(term, '')!r}" for term in others}
+        others = (term for term in self.lines if namespaces.get(term) != namespace)
+        return {term: f"in the namespace {namespaces.get(term, '')!r}" for term in others}
+
+
+def _relations_to_parents(tags: pl.DataFrame) -> list[str]:
+    """The names of is_a and part_of, and the ids that this file declares for part_of."""
+    says_part_of = _TEXT.str.replace_all(r"\s+", "_").is_in(_PART_OF)
+    declared = tags.filter(_KIND == "Typedef", _TAG.is_in(["name", "xref"])).filter(says_part_of)
+    return ["is_a", *_PART_OF, *declared["id"].drop_nulls()]
 
 
 def _tags(path: FilePath, text: str) -> pl.DataFrame:
@@ -145,17 +154,21 @@ def _tags(path: FilePath, text: str) -> pl.DataFrame:
         .with_columns(word=_unescaped(value.str.extract(rf"^\s*({_A_WORD})")))
         .collect()
     )
-    short = (_TAG.is_in(_OF_A_WORD) & _WORD.is_null()) | (
-        (_TAG == "relationship") & ~value.str.contains(_TWO_WORDS)
-    )
-    broken, terms = ~pl.col("opens") & (value.is_null() | short), rows.filter(_KIND == "Term")
-    for number, found in terms.filter(broken).select("number", "row").head(1).rows():
+    lacks_word = _TAG.is_in(_OF_A_WORD) & _WORD.is_null()
+    lacks_second = (_TAG == "relationship") & ~value.str.contains(_TWO_WORDS)
+    broken = ~pl.col("opens") & (value.is_null() | lacks_word | lacks_second)
+    broken_rows = rows.filter(_KIND == "Term").filter(broken)
+    if len(broken_rows):
+        found = broken_rows["row"][0]
         reason = f"expected 'tag: value', but found {found!r:.60}. Is the file cut off?"
-        raise FileFormatError(path, number, reason)
+        raise FileFormatError(path, broken_rows["number"][0], reason)
     ids = rows.filter(_TAG == "id").select("number", "kind", "line", id="word")
-    for number in ids.filter(_KIND == "Term", ~pl.col("line").is_first_distinct())["number"][:1]:
-        raise FileFormatError(path, number, "a second id; put [Term] above it.")
+    second_ids = ids.filter(_KIND == "Term", ~pl.col("line").is_first_distinct())
+    if len(second_ids):
+        raise FileFormatError(path, second_ids["number"][0], "a second id; put [Term] above it.")
     rows = rows.join(ids.select("line", "id").unique("line"), "line", "left", maintain_order="left")
-    for line in rows.filter(_KIND == "Term", pl.col("id").is_null())["line"][:1]:
-        raise FileFormatError(path, line, "this [Term] has no id. Is the file cut off?")
+    without_id = rows.filter(_KIND == "Term", pl.col("id").is_null())
+    if len(without_id):
+        reason = "this [Term] has no id. Is the file cut off?"
+        raise FileFormatError(path, without_id["line"][0], reason)
     return rows.filter(~broken, ~value.str.contains(r"\{(.*,)?\s*gci_\w+\s*="))

@@ -45,8 +45,8 @@ def read_table_of_classes(
     table = _split(source, text)
     faults: list[FileFormatError] = []
     ways = _readable(table, child_first, in_use, faults)
-    for other_split in table.other_splits if in_use else ():
-        if not any(in_use.has_any(taxonomy.names) for _, taxonomy in ways):
+    for other_split in table.other_splits:
+        if in_use and not any(in_use.has_any(taxonomy.names) for _, taxonomy in ways):
             others = _readable(other_split(), child_first, in_use, faults)
             ways = [way for way in others if in_use.has_any(way[1].names)] or ways
     if not ways:

@@ -93,11 +93,12 @@ class Taxonomy:
     def _other_names(self, hierarchy: Hierarchy, in_use: InUse) -> dict[str, str]:
         """An address with or without its < and >; and the titles, if the files use those."""
         names = {}
-        for label in hierarchy if any("://" in x for x in hierarchy.labels[-5:]) else ():
-            names[label[1:-1] if re.fullmatch("<.*>", label) else f"<{label}>"] = label
-        if self.titles and in_use.count_among(self.titles.values()) > in_use.count_among(
-            self.names
-        ):
+        if any("://" in label for label in hierarchy.labels[-5:]):
+            for label in hierarchy:
+                other = label[1:-1] if re.fullmatch("<.*>", label) else f"<{label}>"
+                names[other] = label
+        n_titles_in_use = in_use.count_among(self.titles.values())
+        if n_titles_in_use and n_titles_in_use > in_use.count_among(self.names):
             uses = Counter(self.titles.values())
             names |= {title: label for label, title in self.titles.items() if uses[title] == 1}
         return {name: label for name, label in names.items() if name not in hierarchy}

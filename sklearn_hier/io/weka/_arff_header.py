@@ -58,12 +58,16 @@ class Header:
 
     def id_position(self, taken: list[int]) -> int | None:
         """The attribute with an id heading, or else the first string; none of those `taken`."""
-        free = [(i, a) for i, a in enumerate(self.attributes) if i not in taken]
-        strings = [(i, a) for i, a in free if a.kind == "string"]
+        free = [position for position in range(len(self.attributes)) if position not in taken]
+        strings = [position for position in free if self.attributes[position].kind == "string"]
         # Among word features, "id" or "report" is just a word: a number must come first to count.
-        first = [(i, a) for i, a in free[:1] if len(a.declared) != 2 and self.has_ids]
-        named = (i for i, a in first + strings if says(a.name, "id"))
-        return next(named, strings[0][0] if strings else None)
+        candidates = list(strings)
+        if self.has_ids and free and len(self.attributes[free[0]].declared) != 2:
+            candidates.insert(0, free[0])
+        for position in candidates:
+            if says(self.attributes[position].name, "id"):
+                return position
+        return strings[0] if strings else None
 
 
 def is_arff(text: str) -> bool:
@@ -89,7 +93,7 @@ def read_header(path: FilePath, lines: list[str]) -> Header:
             elif keyword == "@attribute":
                 while words[2:3] == ["{"] and "}" not in words:  # a list wrapped over lines
                     more = tokens(next(numbered, (0, "@data"))[1])
-                    if more[:1] and more[0].lower() in ("@attribute", "@data"):
+                    if more and more[0].lower() in ("@attribute", "@data"):
                         raise ValueError("the list of values has no closing brace.")
                     words += more
                 attributes.append(_attribute(words[1:], number))
@@ -104,12 +108,17 @@ def read_header(path: FilePath, lines: list[str]) -> Header:
     header = Header(path, relation, attributes, number, NO_IDS not in lines[:number])
     # Weka refuses a repeated name, but several of Clus's standard data sets have them.
     if not any(attribute.kind == "hierarchical" for attribute in attributes):
-        for attribute in (x for i, x in enumerate(attributes) if header.positions[x.name] != i):
-            again = attributes[header.positions[attribute.name]]
-            raise FileFormatError(
-                path, again.line, f"the attribute {again.name!r} is declared twice."
-            )
+        _check_names_differ(path, attributes)
     return header
+
+
+def _check_names_differ(path: FilePath, attributes: list[Attribute]) -> None:
+    seen = set()
+    for attribute in attributes:
+        if attribute.name in seen:
+            reason = f"the attribute {attribute.name!r} is declared twice."
+            raise FileFormatError(path, attribute.line, reason)
+        seen.add(attribute.name)
 
 
 def _attribute(words: list[str], line: int) -> Attribute:
@@ -127,7 +136,7 @@ def _attribute(words: list[str], line: int) -> Attribute:
         return Attribute(name, kind, line, date_format=_date_format(pattern))
     if kind == "{":
         values = list(map(unquote, rest[: rest.index("}")]))
-        for value, count in Counter(values).most_common(1):
+        for value, count in Counter(values).items():
             if count > 1:
                 raise ValueError(f"{name!r} declares the value {value!r} twice.")
         return Attribute(name, "nominal", line, values)
@@ -137,11 +146,14 @@ def _attribute(words: list[str], line: int) -> Attribute:
 
 
 def _date_format(pattern: str) -> str:
+    """Java's pattern for a date, as `strptime` takes it."""
     parts = []
     for match in re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", pattern):
-        if match[2] and (match[0] not in _JAVA_DATE or _JAVA_DATE[match[0]] in parts):
-            raise ValueError(f"{match[0]!r} in the date format {pattern!r} is not supported.")
-        parts.append(
-            _JAVA_DATE[match[0]] if match[2] else (match[1] or match[0]).replace("%", "%%")
-        )
+        piece, quoted_text, letter = match[0], match[1], match[2]
+        if not letter:
+            parts.append((quoted_text or piece).replace("%", "%%"))
+        elif piece in _JAVA_DATE and _JAVA_DATE[piece] not in parts:
+            parts.append(_JAVA_DATE[piece])
+        else:
+            raise ValueError(f"{piece!r} in the date format {pattern!r} is not supported.")
     return "".join(parts)

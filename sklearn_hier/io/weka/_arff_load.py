@@ -83,8 +83,19 @@ def load_arff(
     from sklearn.utils import Bunch
 
     check_choice("drop", drop, (None, "if_binary"))
-    options = target, labels_xml, n_labels, hierarchy_type, id_attribute, drop, drop_unlabelled
-    return Bunch(**parse_arff(path, read_text(path, encoding), *options, encoding))
+    contents = parse_arff(
+        path,
+        read_text(path, encoding),
+        target=target,
+        labels_xml=labels_xml,
+        n_labels=n_labels,
+        hierarchy_type=hierarchy_type,
+        id_attribute=id_attribute,
+        drop=drop,
+        drop_unlabelled=drop_unlabelled,
+        encoding=encoding,
+    )
+    return Bunch(**contents)
 
 
 def parse_arff(
@@ -122,13 +133,12 @@ def parse_arff(
         y = clus_labels(rows, targets[0], hierarchy)
         classes = [label for label in hierarchy.labels if label != hierarchy.root]
     else:
-        y = (
-            rows.numbers(targets[0])
-            if first.kind in ("numeric", "date")
-            else rows.texts(targets[0])
-        )
+        is_number = first.kind in ("numeric", "date")
+        y = rows.numbers(targets[0]) if is_number else rows.texts(targets[0])
         classes = list(rows.pools[targets[0]])
-    keep = np.flatnonzero([not drop_unlabelled or (x is not None and x == x) for x in y])
+    keep = np.arange(len(y))
+    if drop_unlabelled:  # NaN differs from itself
+        keep = np.flatnonzero([value is not None and value == value for value in y])
 
     def texts(position: int) -> np.ndarray:
         return object_array(rows.texts(position))[keep]
@@ -221,7 +231,9 @@ def _label_sets(rows: Rows, positions: list[int]) -> tuple[list[tuple[str, ...] 
 
 
 def _features(rows: Rows, positions: list[int], drop: str | None) -> tuple[Any, list[str]]:
+    """The matrix of the attributes at `positions`, nominals one-hot, and its columns' names."""
     names: list[str] = []
+    # Each entry holds some values, their rows and their columns.
     entries = [(np.zeros(0), np.zeros(0, dtype=int), np.zeros(0, dtype=int))]
     size = 0
     for position in positions:

@@ -40,7 +40,8 @@ class Rows:
 
     def texts(self, position: int) -> list[str | None]:
         pool = list(self.pools[position]) or [""]
-        return [None if x != x else pool[int(x)] for x in self.numbers(position).tolist()]
+        codes = self.numbers(position).tolist()
+        return [None if math.isnan(code) else pool[int(code)] for code in codes]
 
 
 class _Splitter:
@@ -68,11 +69,12 @@ def read_rows(header: Header, lines: list[str], as_text: int | None = None) -> R
     """Read all rows. The numeric attribute at `as_text`, an id, keeps its spelling."""
     width = len(header.attributes)
     split_dense, split_sparse = _Splitter(width, arff.DENSE_GEN), _Splitter(width, arff.LOD_GEN)
-    pools = [
-        {x: i for i, x in enumerate(a.declared) if a.kind == "nominal"} for a in header.attributes
-    ]
-    readers = [_reader(a, pools[i], i == as_text) for i, a in enumerate(header.attributes)]
-    clus = any(a.kind == "hierarchical" for a in header.attributes)
+    pools, readers = [], []
+    for position, attribute in enumerate(header.attributes):
+        declared = attribute.declared if attribute.kind == "nominal" else []
+        pools.append({value: code for code, value in enumerate(declared)})
+        readers.append(_reader(attribute, pools[-1], position == as_text))
+    is_clus = any(attribute.kind == "hierarchical" for attribute in header.attributes)
     data, columns, indptr = array("d"), array("i"), [0]
     weights, numbers, all_sparse = [], [], True
     for number, line in enumerate(lines[header.data_line :], header.data_line + 1):
@@ -80,13 +82,14 @@ def read_rows(header: Header, lines: list[str], as_text: int | None = None) -> R
             row, weight = (line, 1.0) if _CLEAN_ROW.fullmatch(line) else _normalise(line)
             if not row:
                 continue
-            if row[0] == "{" and clus:
+            is_sparse = row.startswith("{")
+            if is_sparse and is_clus:
                 raise ValueError(
                     "sparse Clus rows are not supported, since they count attributes from 1. "
                     "Save the file with dense rows."
                 )
-            all_sparse &= row[0] == "{"
-            cells = split_sparse(row).items() if row[0] == "{" else enumerate(split_dense(row))
+            all_sparse &= is_sparse
+            cells = split_sparse(row).items() if is_sparse else enumerate(split_dense(row))
             for column, text in cells:
                 value = math.nan if text is None else readers[column](text)
                 if value:
@@ -111,8 +114,9 @@ def _normalise(line: str) -> tuple[str, float]:
         weight, words = _number(words[-2], "a row's weight"), words[:-3]
         if weight < 0:
             raise ValueError("a row's weight cannot be negative.")
-    is_sparse = words[:1] == ["{"] and words[-1] == "}"
-    words = words[1:-1] if is_sparse else words
+    is_sparse = bool(words) and words[0] == "{" and words[-1] == "}"
+    if is_sparse:
+        words = words[1:-1]
     if "{" in words or "}" in words:
         raise ValueError("the braces of this row do not match. Is the file cut off?")
     values = [word if word == "?" else _for_liac(unquote(word)) for word in words]

@@ -84,9 +84,9 @@ def write_arff(
     if matrix.ndim != 2:
         raise ValueError("X must be 2-D.")
     count, width = matrix.shape
-    names = (
-        [f"x{i}" for i in range(width)] if feature_names is None else list(map(str, feature_names))
-    )
+    if feature_names is None:
+        feature_names = [f"x{column}" for column in range(width)]
+    names = list(map(str, feature_names))
     if len(names) != width:
         raise ValueError(f"X has {width} columns, but there are {len(names)} feature_names.")
     numbers = [_SPECIAL.get(x, x).removesuffix(".0") for x in map(repr, matrix.data.tolist())]
@@ -100,7 +100,8 @@ def write_arff(
     else:
         columns, several = _flat_target(y, reader)
         parts.append(columns)
-        relation = f"{relation.replace(':', ' ')}: -C -{len(columns[0])}" if several else relation
+        if several:  # MEKA reads the number of labels from the relation's name
+            relation = f"{relation.replace(':', ' ')}: -C -{len(columns[0])}"
     if any(len(rows) != count for _, rows in parts):
         raise ValueError(f"X has {count} rows; y and ids must have as many.")
     write_text(path, _render(relation, parts, check_weights(sample_weight, count), is_sparse))
@@ -133,10 +134,13 @@ def _clus_target(y: Any, reader: Reader) -> _Columns:
         texts[node].rpartition("/")[0] == (texts[parent] if parent else "")
         for parent, node in edges
     )
-    entries = texts[1:] if spelt_as_paths else [f"{texts[a]}/{texts[b]}" for a, b in edges]
-    clashes = [
-        x for x in texts[1:] if "@" in x or (not spelt_as_paths and ("/" in x or x == texts[0]))
-    ]
+    root, *classes = texts
+    if spelt_as_paths:
+        entries = classes
+        clashes = [text for text in classes if "@" in text]
+    else:
+        entries = [f"{texts[parent]}/{texts[node]}" for parent, node in edges]
+        clashes = [text for text in classes if "@" in text or "/" in text or text == root]
     if clashes:
         raise ValueError(
             f"Clus gives '/', '@' and 'root' their own meaning, so rename {listed(clashes)}."
@@ -155,17 +159,21 @@ def _render(
     if repeated := [name for name, n in Counter(name for name, _ in attributes).items() if n > 1]:
         raise ValueError(f"Attributes must have distinct names; rename {listed(repeated)}.")
     lines = [f"@relation {quote(relation)}", ""]
-    lines += [NO_IDS] if attributes[0][1] != "string" and says(attributes[0][0], "id") else []
+    first_name, first_kind = attributes[0]
+    if first_kind != "string" and says(first_name, "id"):
+        lines.append(NO_IDS)
     lines += [f"@attribute {quote(name)} {kind}" for name, kind in attributes]
     lines += ["", "@data"]
     starts = np.cumsum([0, *(len(declared) for declared, _ in parts)]).tolist()
-    for i, pieces in enumerate(zip(*(rows for _, rows in parts))):
-        cells = {
-            start + j: text for start, piece in zip(starts, pieces) for j, text in piece.items()
-        }
+    for number, pieces in enumerate(zip(*(rows for _, rows in parts))):
+        cells = {}
+        for start, piece in zip(starts, pieces):
+            cells.update({start + place: text for place, text in piece.items()})
         if is_sparse:
-            row = "{" + ",".join(f"{j} {text}" for j, text in cells.items()) + "}"
+            row = "{" + ",".join(f"{place} {text}" for place, text in cells.items()) + "}"
         else:
-            row = ",".join(cells.get(j, "0") for j in range(len(attributes)))
-        lines.append(row if weights is None else f"{row},{{{float(weights[i])!r}}}")
+            row = ",".join(cells.get(place, "0") for place in range(len(attributes)))
+        if weights is not None:
+            row += ",{" + repr(float(weights[number])) + "}"
+        lines.append(row)
     return "\n".join(lines) + "\n"

@@ -42,10 +42,8 @@ def read_weka_rows(source: Source, text: str) -> Table:
             )
         columns = [x.tolist() for x in (data["ids"], data["target"]) if x is not None]
         table = table_of(source, columns, has_ids=len(columns) > 1)
-        table.fixed, table.options = (
-            Fixed("rows", (len(columns) - 1,)),
-            OF_LABELS | {"label_column"},
-        )
+        table.fixed = Fixed("rows", (len(columns) - 1,))
+        table.options = OF_LABELS | {"label_column"}
         return table
     weka = parse_weka_predictions(
         source.path, text, source.weka_header, source.weka_class, source.encoding
@@ -56,7 +54,8 @@ def read_weka_rows(source: Source, text: str) -> Table:
 
 
 def _table(source: Source, weka: WekaPredictions) -> Table:
-    columns = [*([weka.ids] if weka.ids else []), weka.y_true if source.is_truth else weka.y_pred]
+    classes = weka.y_true if source.is_truth else weka.y_pred
+    columns = [weka.ids, classes] if weka.ids else [classes]
     fixed = Fixed("weka", (len(columns) - 1,))
     return table_of(
         source, columns, weka.lines, has_ids=bool(weka.ids), fixed=fixed, options=frozenset()
@@ -76,7 +75,8 @@ def weka_records(source: Source, weka: WekaPredictions) -> Records:
     absent = table.columns[-1].is_null().to_numpy()
     entries = Entries(np.arange(table.height), table.columns[-1]).filled()
     records = grouped(table, ids, entries, None, "rows", absent)
-    records.layout, records.extras = f"weka ({'id, ' * bool(weka.ids)}class)", {"weka": weka}
+    records.layout = "weka (id, class)" if weka.ids else "weka (class)"
+    records.extras = {"weka": weka}
     scores = None if source.is_truth else weka.y_score
     if scores is not None and not np.isnan(scores[~records.absent]).any():
         records.matrix, records.classes = scores, weka.classes
@@ -102,15 +102,15 @@ def truth_for(
         )
     given = {} if truth is None else truth.as_dict()
     if matched:
-        _check_names_whole(
-            weka, actual, system, given if truth and "weka" not in truth.extras else {}
-        )
+        has_whole_names = truth is not None and "weka" not in truth.extras
+        _check_names_whole(weka, actual, system, given if has_whole_names else {})
     if truth is None:
         return actual
     if weka.ids is None:
         found = Counter(cut(label) for label in weka.y_true if label)
         expected = Counter(cut(label) for labels in given.values() for label in labels or ())
-        for label in found - expected:
+        if surplus := found - expected:
+            label = next(iter(surplus))
             raise actual.label_error(
                 label,
                 f"{found[label]} rows have the actual class {label!r}, but {expected[label]} in "
@@ -137,7 +137,8 @@ def _check_names_whole(
     """A name that fills Weka 3.6's column is whole only if the truth gives it to the same ids."""
     confirmed = {x for doc, x in zip(weka.ids or (), weka.y_true) if truth.get(doc) == (x,)}
     if doubtful := sorted(weka.cut_classes - confirmed):
-        raise (actual if doubtful[0] in weka.y_true else system).label_error(
+        records = actual if doubtful[0] in weka.y_true else system
+        raise records.label_error(
             doubtful[0],
             f"Weka 3.6 cuts class names, and {listed(doubtful)} may be cut, so they cannot be "
             f"matched to other files. Pass the ARFF file as {option('weka_header')}.",

@@ -26,8 +26,9 @@ def clus_hierarchy(
         used = rows.pools[position]
         parents = {pair[0] for pair in pairs}
         linked = "root" in parents or any(pair[-1] in parents for pair in pairs)
-        is_dag = odd is None and (not any("/" in text for text in used) if used else linked)
-        hierarchy_type = "dag" if is_dag else "tree"
+        rows_use_paths = any("/" in text for text in used)
+        looks_like_dag = not rows_use_paths if used else linked
+        hierarchy_type = "dag" if odd is None and looks_like_dag else "tree"
     if hierarchy_type == "dag" and odd is not None:
         reason = f"{'/'.join(odd)!r} is not a parent/child edge, so this hierarchy is no DAG."
         raise FileFormatError(path, attribute.line, reason)

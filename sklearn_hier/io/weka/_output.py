@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 
@@ -97,7 +98,8 @@ def _from_table(
     table: WekaTable, legend: list[str], header: FilePath | None, encoding: str
 ) -> WekaPredictions:
     rows = table.rows
-    ids = _usable_ids(table.attribute_names, list(map(list, zip(*(r.attributes for r in rows)))))
+    printed = [list(column) for column in zip(*(row.attributes for row in rows))]
+    ids = _usable_ids(table.attribute_names, printed)
     y_score = _distribution(table) if table.has_distribution else None
     cut: set[str] = set()
     if header is not None:
@@ -117,8 +119,9 @@ def _from_table(
     def named(positions: list[int | None]) -> list[str | None]:
         return [None if position is None else classes[position] for position in positions]
 
-    y_true, y_pred = named([r.actual for r in rows]), named([r.predicted for r in rows])
-    return WekaPredictions(ids, y_true, y_pred, y_score, classes, [r.line for r in rows], cut)
+    y_true = named([row.actual for row in rows])
+    y_pred = named([row.predicted for row in rows])
+    return WekaPredictions(ids, y_true, y_pred, y_score, classes, [row.line for row in rows], cut)
 
 
 def _distribution(table: WekaTable) -> np.ndarray:
@@ -139,6 +142,7 @@ def _names_fit(table: WekaTable, classes: list[str]) -> bool:
 
 
 def _printed_classes(table: WekaTable, count: int) -> tuple[list[str], set[str]]:
+    """A distinct name for each of at least `count` classes, and those names that may be cut."""
     uses = Counter(name.text for name in table.names.values())
     classes = [f"(class {i + 1})" for i in range(max(count, max(table.names, default=-1) + 1))]
     for i, name in table.names.items():
@@ -166,7 +170,7 @@ def _ids_by_row(
     if id_position is None or any(row.instance != i for i, row in enumerate(table.rows, 1)):
         return None
     rows = read_rows(header, lines, as_text=id_position)
-    actual = [None if code != code else int(code) for code in rows.numbers(position).tolist()]
+    actual = [None if math.isnan(code) else int(code) for code in rows.numbers(position).tolist()]
     if actual != [row.actual for row in table.rows]:
         return None
     return [doc or "?" for doc in rows.texts(id_position)]
@@ -180,7 +184,8 @@ def _from_listing(path: FilePath, lines: list[str], start: int) -> WekaPredictio
     after_total = False
     for number, line in enumerate(lines[start + 1 :], start + 2):
         cells = [cell.strip() for cell in line.strip().split("\t") if cell.strip()]
-        cells = cells if len(cells) == 4 else line.split()
+        if len(cells) != 4:
+            cells = line.split()
         scores = [re.fullmatch(NUMBER, cell.replace(",", ".")) for cell in cells[-2:]]
         is_row = len(cells) > 3 and all(scores) and cells[0].rstrip(":") != "Total"
         if is_row and after_total:  # the last lines may be a summary, whose numbers are counts

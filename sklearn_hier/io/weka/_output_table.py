@@ -13,6 +13,7 @@ from sklearn_hier.io.weka._arff_syntax import QUOTED, tokens, unescape, unquote
 NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SCORE = rf"(?:\*?{NUMBER}|\?|NaN)"
 _CLASS = r"[0-9]{1,6}:"
+_ROW = r"(?P<row>[0-9]{1,18})"
 _OLD_WIDTH = 10  # Weka 3.6 cuts "index:label" to this many characters
 
 
@@ -69,77 +70,96 @@ def read_table(path: FilePath, lines: list[str], start: int) -> WekaTable:
     if not re.search("prediction|distribution", head):
         reason = "these are regression results; only predictions of a nominal class can be scored."
         raise FileFormatError(path, start + 1, reason)
-    explorer = bool(re.match(r"\s*inst#,\s\s+actual", head))
-    csv = None if explorer else re.match(r"\s*inst#([,;\t])", head)
-    if csv:
-        cells = [cell.strip() for cell in head.split(csv[1])][5:]
-        names = [unquote(cell) for cell in cells if cell]
-        count = 1 + (cells.index(next(filter(None, cells))) if names else 0)
-        patterns = [_csv_pattern(csv[1], count if names else None)]
-    else:
-        names = listed[1].split(",") if (listed := re.search(r"\((.*)\)$", head)) else []
-        patterns = _text_patterns(bool(names))
+    is_explorer = bool(re.match(r"\s*inst#,\s\s+actual", head))
+    separated = re.match(r"\s*inst#([,;\t])", head)
+    separator = separated[1] if separated and not is_explorer else None
     # Weka 3.9 indents the header by four spaces, and cuts nothing.
-    may_be_cut = not csv and not head.startswith("    ")
-    matches = []
-    for number, line in enumerate(lines[start + 1 :], start + 2):
-        if line.lstrip().startswith(("===", "Time taken")):
-            break
-        if line.strip(" \t,;"):
-            found = (
-                pattern.fullmatch(line.rstrip())
-                for pattern in patterns[not may_be_cut and not csv :]
-            )
-            if not (match := next(filter(None, found), None)):
-                reason = (
-                    f"{line.strip()!r:.80} is not a whole row of Weka's predictions. Is the file "
-                    "cut off or edited? Use Weka's output as it was written."
-                )
-                raise FileFormatError(path, number, reason)
-            matches.append((number, match))
-    may_be_cut &= all(len(m[side].strip()) <= _OLD_WIDTH for _, m in matches for side in (2, 3))
+    may_be_cut = separator is None and not head.startswith("    ")
+    if separator:
+        names, patterns = _csv_form(head, separator)
+    else:
+        names, patterns = _text_form(head, may_be_cut)
+    matches = _matched_rows(path, lines, start + 1, patterns)
+    for _, match in matches:
+        if max(len(match["actual"].strip()), len(match["predicted"].strip())) > _OLD_WIDTH:
+            may_be_cut = False
 
     table = WekaTable(path, names, "distribution" in head)
     for number, match in matches:
         try:
-            actual = table.learn(match[2], number, not explorer, may_be_cut)
-            predicted = table.learn(match[3], number, False, may_be_cut)
-            values = tokens(match[5].replace(csv[1], ",") if csv else match[5])
+            actual = table.learn(match["actual"], number, not is_explorer, may_be_cut)
+            predicted = table.learn(match["predicted"], number, False, may_be_cut)
+            values = tokens(match["attributes"].replace(separator or ",", ","))
             if len(values) != len(names):
                 raise ValueError(f"the row should end in {', '.join(names)}. Is the file cut off?")
         except ValueError as error:
             raise FileFormatError(path, number, str(error)) from None
-        scores = re.findall(rf"{NUMBER}|\?|NaN", match[4])
-        table.rows.append(
-            Row(number, int(match[1]), actual, predicted, scores, list(map(unquote, values)))
-        )
+        scores = re.findall(rf"{NUMBER}|\?|NaN", match["scores"])
+        attributes = list(map(unquote, values))
+        table.rows.append(Row(number, int(match["row"]), actual, predicted, scores, attributes))
     if not table.rows:
         raise FileFormatError(path, start + 1, "no rows follow this header. Is the file cut off?")
     return table
 
 
-def _text_patterns(has_attributes: bool) -> list[re.Pattern[str]]:
-    """Weka 3.6's fixed columns, then free ones. An error mark stands well clear of the label."""
-    tail = rf"(?:\s\s++\+\s++|\s\s++)({_SCORE}(?:[,\s]++{_SCORE})*+)"
-    tail += r"\s*+\((.*)\)" if has_attributes else "()"
-    column = rf"((?=\s*+(?:{_CLASS}|\?\s)).{{{_OLD_WIDTH}}})"
-    actual, predicted = rf"(\?|{_CLASS}(?:{QUOTED}|\S+))", rf"(\?|{_CLASS}.*?\S)"
-    return [
-        re.compile(rf"\s*([0-9]{{1,18}}) {column} {column}{tail}"),
-        re.compile(rf"\s*([0-9]{{1,18}})\s+{actual}\s+{predicted}{tail}"),
-    ]
+def _matched_rows(
+    path: FilePath, lines: list[str], start: int, patterns: list[re.Pattern[str]]
+) -> list[tuple[int, re.Match[str]]]:
+    """Each row from the index `start` to the next heading, with the number of its line."""
+    matches = []
+    for number, line in enumerate(lines[start:], start + 1):
+        if line.lstrip().startswith(("===", "Time taken")):
+            break
+        if not line.strip(" \t,;"):
+            continue
+        for pattern in patterns:
+            if match := pattern.fullmatch(line.rstrip()):
+                matches.append((number, match))
+                break
+        else:
+            reason = (
+                f"{line.strip()!r:.80} is not a whole row of Weka's predictions. Is the file "
+                "cut off or edited? Use Weka's output as it was written."
+            )
+            raise FileFormatError(path, number, reason)
+    return matches
 
 
-def _csv_pattern(separator: str, score_count: int | None) -> re.Pattern[str]:
-    """The actual label is quoted after its index, and the predicted one not at all."""
+def _text_form(head: str, may_be_cut: bool) -> tuple[list[str], list[re.Pattern[str]]]:
+    """The printed attributes, and the patterns of a row: in Weka 3.6's fixed columns, or free."""
+    in_brackets = re.search(r"\((.*)\)$", head)
+    names = in_brackets[1].split(",") if in_brackets else []
+    # An error mark stands well clear of the label.
+    tail = rf"(?:\s\s++\+\s++|\s\s++)(?P<scores>{_SCORE}(?:[,\s]++{_SCORE})*+)"
+    tail += r"\s*+\((?P<attributes>.*)\)" if names else "(?P<attributes>)"
+    column = rf"(?=\s*+(?:{_CLASS}|\?\s)).{{{_OLD_WIDTH}}}"
+    fixed = re.compile(rf"\s*{_ROW} (?P<actual>{column}) (?P<predicted>{column}){tail}")
+    actual = rf"(?P<actual>\?|{_CLASS}(?:{QUOTED}|\S+))"
+    predicted = rf"(?P<predicted>\?|{_CLASS}.*?\S)"
+    free = re.compile(rf"\s*{_ROW}\s+{actual}\s+{predicted}{tail}")
+    return names, [fixed, free] if may_be_cut else [free]
+
+
+def _csv_form(head: str, separator: str) -> tuple[list[str], list[re.Pattern[str]]]:
+    """The printed attributes, and the pattern of a row.
+
+    The actual label is quoted after its index, and the predicted one not at all.
+    """
     gap = f" *{separator} *"
-    more = "*" if score_count is None else f"{{{score_count - 1}}}"
-    scores = rf"({_SCORE}(?:{gap}{_SCORE}){more}|\?)"
-    tail = f"(){separator}*" if score_count is None else f"{gap}(.+)"
-    actual = rf"(\?|{_CLASS}(?:{QUOTED}|[^{separator}]+))"
-    return re.compile(
-        rf" *([0-9]{{1,18}}){gap}{actual}{gap}(\?|{_CLASS}.+?){gap}\+?{gap}{scores}{tail}"
-    )
+    # After the first score's heading comes a blank one for each further score, then the names.
+    headings = [cell.strip() for cell in head.split(separator)][5:]
+    names = [heading for heading in headings if heading]
+    if names:
+        further_scores = "{" + str(headings.index(names[0])) + "}"
+        tail = f"{gap}(?P<attributes>.+)"
+    else:
+        further_scores = "*"
+        tail = f"(?P<attributes>){separator}*"
+    scores = rf"(?P<scores>{_SCORE}(?:{gap}{_SCORE}){further_scores}|\?)"
+    actual = rf"(?P<actual>\?|{_CLASS}(?:{QUOTED}|[^{separator}]+))"
+    predicted = rf"(?P<predicted>\?|{_CLASS}.+?)"
+    pattern = re.compile(rf" *{_ROW}{gap}{actual}{gap}{predicted}{gap}\+?{gap}{scores}{tail}")
+    return list(map(unquote, names)), [pattern]
 
 
 def read_legend(lines: list[str]) -> list[str]:
