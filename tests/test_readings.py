@@ -231,3 +231,17 @@ def test_only_a_file_of_one_side_is_scored_against_itself(text, is_one_side, wri
         assert command.json(*flags)["scores"]["flat_f1"] == 1
     else:
         assert "in this one file" in command.refusal(*flags)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_classes_are_not_taken_for_ids(separator, write):
+    truth = write("truth.txt", "cat oak\ndog rose oak\nrose cat\n".replace(" ", separator))
+    system = write("run.txt", "cat rose\ndog rose\nrose dog oak\n".replace(" ", separator))
+    taxa = write("taxa.tsv", TAXA)
+    arguments = ["-g", str(truth), "-p", str(system), "-H", str(taxa), "--format", "json"]
+    report, message = run(arguments)
+    assert report is None
+    assert "may have no ids" in message
+    as_labels, as_ids = (run(arguments + flags)[0]["scores"] for flags in offers(message))
+    assert as_labels["flat_f1"] == pytest.approx(4 / 7)
+    assert as_ids["flat_f1"] == pytest.approx(1 / 4)

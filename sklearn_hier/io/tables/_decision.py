@@ -12,6 +12,7 @@ from sklearn_hier.io.tables import _one_file as one_file
 from sklearn_hier.io.tables._build import records_of
 from sklearn_hier.io.tables._candidate import Candidate, Known
 from sklearn_hier.io.tables._cells import list_marks, list_separators
+from sklearn_hier.io.tables._ids import check_ids_are_no_classes
 from sklearn_hier.io.tables._joins import agreement_of, list_ids
 from sklearn_hier.io.tables._layouts import list_layouts
 from sklearn_hier.io.tables._offers import (
@@ -133,7 +134,10 @@ class _Search:
             if len({way[place].reading.header for way in ways}) == 1:
                 for way in ways:
                     way[place] = way[place].without_doubt_on("header")
-        return sorted(ways, key=agreement_of, reverse=True) if len(ways) > 1 else ways
+        if len(ways) > 1:
+            ways.sort(key=agreement_of, reverse=True)
+        check_ids_are_no_classes(ways[0], self.declared)
+        return ways
 
     def _first_layouts(self, first: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
         """Until the first file is read, any column of another could hold labels."""

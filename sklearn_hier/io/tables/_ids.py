@@ -6,12 +6,14 @@ from collections.abc import Container, Sequence
 
 import polars as pl
 
+from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io.tables._candidate import Candidate, Question
 from sklearn_hier.io.tables._columns import Column, called
 from sklearn_hier.io.tables._headings import plain_heading
 from sklearn_hier.io.tables._reading import named_places
 from sklearn_hier.io.tables._table import is_list
 
+_CELLS_JUDGED = 100
 _AT_EACH_END = 12  # of a wide table, the columns that are tried
 
 
@@ -73,10 +75,39 @@ def _has_another_role(column: Column, file: Candidate) -> bool:
 def _signs_against(column: Column, file: Candidate, declared: Container[str]) -> tuple[bool, ...]:
     """The stronger come first. Where these tell no columns apart, the first is the usual one."""
     is_plain_id = plain_heading(column.heading) == "id" and not file.source.ranked
-    ends = column.text[0], column.text[-1]
-    holds_classes = all(cell in declared and not cell.isdecimal() for cell in ends)
+    holds_classes = _holds_classes(column, declared)
     is_spare = file.table.header is not None and is_index(column) and _has_ids_beside(file)
     return not is_plain_id, not column.is_headed("id"), holds_classes, is_spare
+
+
+def _holds_classes(column: Column, declared: Container[str]) -> bool:
+    """Whether the hierarchy has most values. A whole number can be an id and a class by chance."""
+    cells = column.text.filter(column.cells.is_not_null()).head(_CELLS_JUDGED)
+    classes = [cell for cell in cells if cell in declared and not cell.isdecimal()]
+    return len(classes) > len(cells) / 2
+
+
+def check_ids_are_no_classes(files: Sequence[Candidate], declared: Container[str]) -> None:
+    """Lines of labels can seem to join on their first labels, though they have no ids.
+
+    Classes that occur in no other column can be ids, as when codes are sorted into chapters.
+    """
+    named, recur = [], False
+    for file in files:
+        ids, table = id_column_of(file), file.table
+        is_told = table.header is not None or table.fixed is not None or file.source.id_column
+        if ids is None or is_told or file.source.ranked or not _holds_classes(ids, declared):
+            return
+        named += file.reading.options(table, ["id_column"])
+        recur |= any(x.shares_values(ids) for x in file.columns if x.place not in ids.places)
+    if not recur:
+        return
+    first = files[0]
+    raise first.source.error(
+        first.table.lines[0],
+        f"{id_column_of(first)} holds what are labels elsewhere, so the file may have no ids.",
+        [Offer([Option("lines", True)], "there are only labels"), Offer(named, "they are the ids")],
+    )
 
 
 def _has_ids_beside(file: Candidate) -> bool:
