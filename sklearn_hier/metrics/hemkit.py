@@ -13,7 +13,7 @@ from sklearn_hier._labels import Label, LabelRows, listed
 from sklearn_hier._parameters import flag
 from sklearn_hier._targets import LabelSets, tidied, to_matrix
 from sklearn_hier._utils import limits
-from sklearn_hier._utils.arrays import row_numbers, row_offsets
+from sklearn_hier._utils.arrays import first_of_runs, row_numbers, row_offsets
 from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 from sklearn_hier.exceptions import HierarchyError, LimitError
@@ -30,11 +30,12 @@ def node_numbers(
     *, hierarchy: Hierarchy | str, numbering: Mapping[Label, int] | None
 ) -> np.ndarray:
     """The HEMKit number of each label of the hierarchy."""
-    known = getattr(numbering, "derived", {})
-    last = known.get("last")
-    if last is None or last[0] is not hierarchy:
-        last = known["last"] = hierarchy, _checked_numbers(hierarchy, numbering)
-    return last[1]
+    remembered = getattr(numbering, "derived", {})  # A checked numbering keeps its last result.
+    last_hierarchy, numbers = remembered.get("last", (None, None))
+    if numbers is None or last_hierarchy is not hierarchy:
+        numbers = _checked_numbers(hierarchy, numbering)
+        remembered["last"] = hierarchy, numbers
+    return numbers
 
 
 def _checked_numbers(
@@ -66,10 +67,29 @@ def _checked_numbers(
     if result.dtype.kind not in "iu" or not 0 < result.min() <= result.max() < _LARGEST_NUMBER:
         raise ValueError("HEMKit's label numbers must be positive integers; 0 is its own top node.")
     ordered = np.sort(result)
-    for number in ordered[1:][ordered[1:] == ordered[:-1]][:1]:
+    repeated = ordered[~first_of_runs(ordered)]
+    if len(repeated):
+        number = repeated[0]
         sharing = list(itertools.compress(labels, result == number))
         raise ValueError(f"{listed(sharing)} share the number {number}. Numbers must differ.")
     return result.astype(np.int64)
+
+
+def _renumbered(data: LabelSets, numbers: np.ndarray) -> Problem:
+    """The edges and labels over the kernel's nodes, which are the ranks of the HEMKit numbers."""
+    hierarchy, size = data.hierarchy, len(numbers)
+    parents = hierarchy.graph.parents
+    # The graph's nodes have the last of the numbers, so an added root is HEMKit's node 0.
+    rank = np.argsort(np.argsort(numbers))[size - hierarchy.graph.size :].astype(np.int32)
+    child, parent = rank[row_numbers(parents.indptr)], rank[parents.indices]
+    if hierarchy.root is not None:  # A named root gets that node above it.
+        child, parent = np.append(child, rank[0]), np.append(parent, kernel.TOP)
+    edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
+    return Problem.of(
+        tidied(to_matrix(edges, np.arange(size), size)),
+        tidied(to_matrix(data.true, rank, size)),
+        tidied(to_matrix(data.pred, rank, size)),
+    )
 
 
 def _per_sample(
@@ -79,22 +99,13 @@ def _per_sample(
     max_distance: int | None,
     n_jobs: int | None,
 ) -> dict[str, np.ndarray]:
-    hierarchy = data.hierarchy
-    numbers = np.append([-1, 0], node_numbers(hierarchy=hierarchy, numbering=numbering))
-
-    # An added root is HEMKit's node 0. A named root gets that node above it.
-    order, size, parents = np.argsort(numbers), len(numbers), hierarchy.graph.parents
-    rank = np.argsort(order)[size - hierarchy.graph.size :].astype(np.int32)
-    child, parent = rank[row_numbers(parents.indptr)], rank[parents.indices]
-    if hierarchy.root is not None:
-        child, parent = np.append(child, rank[0]), np.append(parent, kernel.TOP)
-    edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
-    sides = (tidied(to_matrix(side, rank, size)) for side in (data.true, data.pred))
-    problem = Problem.of(tidied(to_matrix(edges, np.arange(size), size)), *sides)
-    distance = min(max_distance or np.inf, limits.DEPTH + 2)
+    numbers = np.append([-1, 0], node_numbers(hierarchy=data.hierarchy, numbering=numbering))
+    distance = int(min(max_distance or np.inf, limits.DEPTH + 2))
 
     def check(block: np.ndarray, start: int) -> None:
-        for row in np.flatnonzero(block[:, 0] == GAVE_UP)[:1]:
+        gave_up = block[:, 0] == GAVE_UP
+        if gave_up.any():
+            row = gave_up.argmax()
             raise LimitError(
                 f"Sample {data.positions[start + row]} (counting from 0) has too many upward paths "
                 f"for the HEMKit measure: the limits are {limits.HEMKIT_PATHS:,} paths and "
@@ -102,10 +113,10 @@ def _per_sample(
             )
 
     out = np.empty((data.true.shape[0], 6), dtype=np.int64)
-    scratch = partial(kernel.scratch, numbers[order], int(distance))
-    kernel.count_rows.run(problem, scratch, out, n_jobs, check)
-    halves = (scores_of(Counts(*half)).values() for half in (out.T[:3], out.T[3:]))
-    return dict(zip(FIGURES, itertools.chain(*halves)))
+    make_scratch = partial(kernel.make_scratch, np.sort(numbers), distance)
+    kernel.count_rows.run(_renumbered(data, numbers), make_scratch, out, n_jobs, check)
+    hierarchical, lca = scores_of(Counts(*out.T[:3])), scores_of(Counts(*out.T[3:]))
+    return dict(zip(FIGURES, [*hierarchical.values(), *lca.values()]))
 
 
 HEMKIT = NODES.then(_per_sample, node_numbers)
@@ -133,7 +144,9 @@ def hemkit_scores(figures: dict[str, np.ndarray], *, per_sample: bool) -> dict[s
     >>> hemkit_scores([2], [3], hierarchy=Hierarchy([(1, 2), (1, 3)]))
     {'hP': 0.666..., 'hR': 0.666..., 'hF': 0.666..., 'LCA-P': 0.5, 'LCA-R': 0.5, 'LCA-F': 0.5}
     """
-    return figures if per_sample else {name: mean_tally(x) for name, x in figures.items()}
+    if per_sample:
+        return figures
+    return {name: mean_tally(values) for name, values in figures.items()}
 
 
 @measure("hemkit_lca_f1", HEMKIT)

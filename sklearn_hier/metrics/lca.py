@@ -24,15 +24,16 @@ def _of_single_labels(data: LabelSets) -> Counts:
     n_true, n_pred = row_lengths(data.true), row_lengths(data.pred)
     overlap = n_true & n_pred
     both = np.flatnonzero(overlap)
-    met = meetings(
-        data.hierarchy.graph, *(x.indices[x.indptr[both]] for x in (data.true, data.pred))
-    )
+    true = data.true.indices[data.true.indptr[both]]
+    pred = data.pred.indices[data.pred.indptr[both]]
+    met = meetings(data.hierarchy.graph, true, pred)
     n_true[both], n_pred[both] = met.up + 1, met.down + 1
     return Counts(overlap, n_true, n_pred)
 
 
 def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
-    lengths = row_lengths(data.true) + row_lengths(data.pred)
+    n_true, n_pred = row_lengths(data.true), row_lengths(data.pred)
+    lengths = n_true + n_pred
     limits.check(
         lengths.max(),
         limits.LCA_LABELS,
@@ -40,16 +41,14 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
         "Predict fewer labels, or use the hierarchical measure.",
     )
     graph = data.hierarchy.graph
-    if (
-        max(row_lengths(side).max() for side in (data.true, data.pred)) <= 1
-        and graph.has_small_table
-    ):
+    if n_true.max() <= 1 and n_pred.max() <= 1 and graph.has_small_table:
         return _of_single_labels(data)
     problem = Problem.of(graph.parents, data.true, data.pred)
     out = np.empty((len(lengths), 3), dtype=np.int64)
     solved: dict[tuple[bytes, ...], tuple[int, int, int]] = {}
 
     def solve_the_rest(block: np.ndarray, start: int) -> None:
+        """The integer program takes the rows that the kernel gave up, each distinct one once."""
         for row in (np.flatnonzero(block[:, 0] == GAVE_UP) + start).tolist():
             key = tuple(side[[row]].indices.tobytes() for side in (data.true, data.pred))
             if key not in solved:
@@ -57,7 +56,9 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
                 solved[key] = len(true & pred), len(true), len(pred)
             out[row] = solved[key]
 
-    kernel.count_rows.run(problem, partial(kernel.scratch, problem), out, n_jobs, solve_the_rest)
+    kernel.count_rows.run(
+        problem, partial(kernel.make_scratch, problem), out, n_jobs, solve_the_rest
+    )
     return Counts(*out.T.copy())
 
 

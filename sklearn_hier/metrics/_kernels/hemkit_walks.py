@@ -1,7 +1,12 @@
 """The kernel of the HEMKit-compatible measures, quirks included. docs/bioasq.md lists the steps.
 
 Nodes are numbered in the order of their HEMKit numbers: END stands for -1, in which every walk
-ends, and TOP for 0. Side 0 is the truth; the marks of node n are at 2n and 2n + 1.
+ends, and TOP for 0.
+
+Side 0 is the truth and side 1 the prediction. Node n has a *mark* on each side, numbered
+``2 * n + side``, so ``mark >> 1`` is its node, ``mark & 1`` its side and ``mark ^ 1`` the same
+node's mark on the other side. Each sample has a new *stamp*, and a flag is set by writing the
+stamp into it, so nothing has to be cleared between samples. Linked lists end in -1.
 
 A *path* is a prefix of a walk, held as its last node and a link to the path one shorter. A label's
 paths are listed once for all samples, depth first with parents in rising order, so comparing two
@@ -16,10 +21,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._utils import limits
+from sklearn_hier.metrics._kernels.jit import unsigned
 from sklearn_hier.metrics._kernels.runner import GAVE_UP, Kernel, Memory, Problem, int64
 
 END, TOP = 0, 1
-WORK_A_CALL = 10_000_000
+WORK_PER_CALL = 10_000_000
 BUDGET = 500_000_000  # steps for one sample
 FAR = 2**28
 
@@ -27,8 +33,75 @@ FAR = 2**28
 STRIDE = 4 * limits.DEPTH
 
 
+_COUNTERS = {
+    "stamp": "i8",
+    "distance": "i8",  # HEMKit's D: how far up a walk goes
+    "shared": "i8",  # the labels that are on both sides, counted once for each side
+    # How much of the array of the same name is in use.
+    "labels": "i8",
+    "paths": "i8",
+    "pools": "i8",
+    "links": "i8",
+    "meetings": "i8",
+    "served": "i8",
+    # As `Kernel` describes them.
+    "work": "i8",
+    "budget": "i8",
+    "limit": "i8",  # the work at which this sample is given up
+    "tick": "i8",  # a stamp for each call of `_sharing`
+}
+_SPAN = {"start": "i4", "stop": "i4"}
+_PATH = {
+    "node": "i4",  # its last node
+    "length": "i4",
+    "shorter": "i4",  # the path without that node, or -1
+    "after": "i4",  # the first path past all its extensions
+}
+_ORIGIN = {
+    "weight": "i8",  # the sum of its nodes' HEMKit numbers
+    "label": "i4",  # where it starts
+    "walks": "i4",  # how many walks begin with it
+    "pooled": "i4",  # flag: its nodes are in its label's pool
+}
+_REACH = {
+    "near": "i8",  # the steps from the side's nearest label; see STRIDE
+    "last": "i4",  # where the chain of the shortest routes to it starts
+}
+_MARK = {
+    "seen": "i4",  # flag: it is within D + 1 steps of a label of the side
+    "above": "i4",  # flag: and it is above such a label
+    "label": "i4",  # flag: it is a label that is left by reducing
+    "member": "i4",  # flag: it is such a label, or a selected meeting node
+    "done": "i4",  # flag: the label needs nothing more
+    "graph": "i4",  # flag: it is in the side's graph
+    "met": "i4",  # flag: the side's routes to it have their entries in `served`
+    "pooled": "i4",  # flag: `pool` is of this sample
+    "pool": "i4",  # where its list in `pools` starts
+}
+_NODE = {
+    # As a meeting node.
+    "meets": "i4",  # flag: it is one
+    "first": "i4",  # where its list in `served` starts
+    "count": "i4",  # the length of that list
+    "selected": "i4",  # flag
+    # As a label.
+    "servers": "i4",  # the meeting nodes that serve it, and are not pruned
+    "hits": "i4",  # the nodes that its pool shares with one route
+    "tick": "i8",  # the call of `_sharing` that counted those
+}
+_LINK = {
+    "weight": "i8",
+    "label": "i4",  # as a mark number
+    "partner": "i4",  # a label of the other side
+    "own": "i4",  # the label's route to the meeting node
+    "other": "i4",  # the partner's route to it
+}
+_SERVED = {"label": "i4", "next": "i4", "route": "i4"}
+_POOL = {"label": "i4", "previous": "i4"}
+
+
 class Scratch(NamedTuple):
-    at: np.ndarray  # one record of counters
+    counters: np.ndarray  # one record
     numbers: np.ndarray  # by node
     spans: np.ndarray  # by node: its range of paths, once it has been a label
     paths: np.ndarray
@@ -36,8 +109,8 @@ class Scratch(NamedTuple):
     chain: np.ndarray  # by route: the previous one of its side that ends in the same node
     entries: np.ndarray  # by route: its label's entry in the list of the node where it ends
     reach: np.ndarray  # by node and side: the walks that come there
-    marks: np.ndarray  # by node and side; a field holds if it equals the sample's stamp
-    nodes: np.ndarray  # by node: the same, for what has no side
+    marks: np.ndarray  # by node and side
+    nodes: np.ndarray  # by node: what has no side
     queue: np.ndarray
     labels: np.ndarray  # those left by reducing, as mark numbers: true ones, then predicted
     cuts: np.ndarray  # the paths of one label that end where they meet the other side
@@ -47,237 +120,282 @@ class Scratch(NamedTuple):
     pools: np.ndarray  # linked lists of the open labels whose pool has a node
 
 
-def scratch(numbers: np.ndarray, max_distance: int, memory: Memory) -> Scratch:
+def make_scratch(numbers: np.ndarray, max_distance: int, memory: Memory) -> Scratch:
     """Working memory for one thread."""
-    size, paths, links = len(numbers), limits.HEMKIT_PATHS, limits.HEMKIT_LINKS
-    zeros, records = memory.zeros, memory.records
-
-    def fields(kind: str, names: str) -> dict[str, str]:
-        return dict.fromkeys(names.split(), kind)
-
-    counters = (
-        "stamp distance labels shared paths pools links meetings served work budget limit tick"
-    )
-    at = records(1, **fields("i8", counters))
-    at[0]["distance"], at[0]["budget"] = max_distance, min(BUDGET, memory.work)
+    n_nodes, n_paths, n_links = len(numbers), limits.HEMKIT_PATHS, limits.HEMKIT_LINKS
+    counters = memory.records(1, _COUNTERS)
+    counters[0]["distance"] = max_distance
+    counters[0]["budget"] = min(BUDGET, memory.work)
     return Scratch(
-        at=at,
+        counters=counters,
         numbers=memory.given(numbers),
-        spans=records(size, start="i4", stop="i4"),
-        paths=records(paths, **fields("i4", "node length shorter after")),
-        origins=records(paths, weight="i8", label="i4", walks="i4", pooled="i4"),
-        chain=zeros(2 * paths),
-        entries=zeros(2 * paths),
-        reach=records(2 * size, near="i8", last="i4"),
-        marks=records(
-            2 * size, **fields("i4", "seen above label member done graph met pooled pool")
-        ),
-        nodes=records(size, **fields("i4", "meets first count selected servers hits"), tick="i8"),
-        queue=zeros(size + 1),
-        labels=zeros(2 * size),
-        cuts=zeros(paths + 1),
-        links=records(links, weight="i8", **fields("i4", "label partner own other")),
-        meetings=zeros(size, np.int64),
-        served=records(2 * links + 1, **fields("i4", "label next route")),
-        pools=records(paths, label="i4", previous="i4"),
+        spans=memory.records(n_nodes, _SPAN),
+        paths=memory.records(n_paths, _PATH),
+        origins=memory.records(n_paths, _ORIGIN),
+        chain=memory.zeros(2 * n_paths),
+        entries=memory.zeros(2 * n_paths),
+        reach=memory.records(2 * n_nodes, _REACH),
+        marks=memory.records(2 * n_nodes, _MARK),
+        nodes=memory.records(n_nodes, _NODE),
+        queue=memory.zeros(n_nodes + 1),
+        labels=memory.zeros(2 * n_nodes),
+        cuts=memory.zeros(n_paths + 1),
+        links=memory.records(n_links, _LINK),
+        meetings=memory.zeros(n_nodes, np.int64),
+        served=memory.records(2 * n_links + 1, _SERVED),
+        pools=memory.records(n_paths, _POOL),
     )
 
 
 @Kernel
-def count_rows(problem: Problem, s: Scratch, start: int, stop: int, out: np.ndarray) -> int:
+def count_rows(problem: Problem, scratch: Scratch, start: int, stop: int, out: np.ndarray) -> int:
     """Write (overlap, true, predicted) of both measures for rows from `start`; return the next."""
-    at = s.at[0]
-    at["work"] = 0
+    counters = scratch.counters[0]
+    counters["work"] = 0
     for row in range(start, stop):
         true = problem.true[problem.true_start[row] : problem.true_start[row + 1]]
         pred = problem.pred[problem.pred_start[row] : problem.pred_start[row + 1]]
-        counts, at["limit"] = out[row], at["work"] + at["budget"]
+        counters["limit"] = counters["work"] + counters["budget"]
+        counts = out[row]
         for column in range(6):
             counts[column] = 0
-        if len(true) and len(pred) and not _count(problem, s, true, pred, counts):
+        if len(true) and len(pred) and not _count(problem, scratch, true, pred, counts):
             counts[0] = GAVE_UP
             return row + 1
-        if at["work"] > min(WORK_A_CALL, at["budget"]):
+        if counters["work"] > min(WORK_PER_CALL, counters["budget"]):
             return row + 1
     return stop
 
 
 def _count(
-    problem: Problem, s: Scratch, true: np.ndarray, pred: np.ndarray, counts: np.ndarray
+    problem: Problem, scratch: Scratch, true: np.ndarray, pred: np.ndarray, counts: np.ndarray
 ) -> bool:
-    at = s.at[0]
-    at["stamp"] += 1
-    at["labels"] = at["shared"] = at["pools"] = at["links"] = at["meetings"] = at["served"] = 0
+    counters = scratch.counters[0]
+    counters["stamp"] += 1
+    counters["labels"] = counters["shared"] = counters["pools"] = counters["links"] = counters[
+        "meetings"
+    ] = counters["served"] = 0
     for side in range(2):
-        _extend(problem, s, pred if side else true, side, counts)
-    if not _load(problem, s):  # a second try starts from an empty table
-        at["paths"] = 0
-        for node in range(len(s.spans) if at["work"] <= at["limit"] else 0):
-            s.spans[node]["stop"] = 0
-        at["work"] += len(s.spans)
-        if not _load(problem, s):
+        _extend(problem, scratch, pred if side else true, side, counts)
+    if not _load(problem, scratch):
+        if counters["work"] > counters["limit"]:
             return False
-    _mark_walks(s)
-    if not _list_links(s):
+        # The table is full, so a second try starts from an empty one.
+        counters["paths"] = 0
+        for node in range(len(scratch.spans)):
+            scratch.spans[node]["stop"] = 0
+        counters["work"] += len(scratch.spans)
+        if not _load(problem, scratch):
+            return False
+    _mark_walks(scratch)
+    if not _list_links(scratch):
         return False
-    _rank_meetings(s)
-    _select(s)
-    if not _pick_paths(s):
+    _rank_meetings(scratch)
+    _select(scratch)
+    if not _pick_paths(scratch):
         return False
-    _build(s, counts)
+    _build(scratch, counts)
     return True
 
 
 def _extend(
-    problem: Problem, s: Scratch, labels: np.ndarray, side: int, counts: np.ndarray
+    problem: Problem, scratch: Scratch, labels: np.ndarray, side: int, counts: np.ndarray
 ) -> None:
     """Count the nodes within D + 1 steps of a side, and keep the labels that are not among them."""
-    at = s.at[0]
-    stamp, start, stop, shared = at["stamp"], 0, len(labels), 0
+    counters = scratch.counters[0]
+    stamp = counters["stamp"]
+    start, stop = 0, len(labels)  # the part of the queue whose parents come next
     for i in range(stop):
-        s.queue[i] = labels[i]
-        s.marks[2 * labels[i] + side]["seen"] = stamp
-    for _ in range(at["distance"] + 1):
+        label = labels[unsigned(i)]
+        scratch.queue[unsigned(i)] = label
+        scratch.marks[unsigned(2 * label + side)]["seen"] = stamp
+    for _ in range(counters["distance"] + 1):
         first, start = start, stop
         for i in range(first, start):
-            node = s.queue[i]
-            for edge in range(problem.parent_start[node], problem.parent_start[node + 1]):
-                mark = s.marks[2 * problem.parents[edge] + side]
-                s.queue[stop] = problem.parents[edge]
-                stop += mark["seen"] != stamp
+            node = scratch.queue[unsigned(i)]
+            first_edge = problem.parent_start[unsigned(node)]
+            edge_stop = problem.parent_start[unsigned(node + 1)]
+            for edge in range(first_edge, edge_stop):
+                parent = problem.parents[unsigned(edge)]
+                mark = scratch.marks[unsigned(2 * parent + side)]
+                # The parent is always written and only sometimes kept, which needs no branch.
+                scratch.queue[unsigned(stop)] = parent
+                if mark["seen"] != stamp:
+                    stop += 1
                 mark["above"] = mark["seen"] = stamp
         if start == stop:
             break
-    for i in range(stop * side):
-        shared += s.marks[2 * s.queue[i]]["seen"] == stamp
-    counts[0], counts[1 + side] = shared, stop
-    at["work"] += stop
+    counts[1 + side] = stop
+    if side == 1:
+        overlap = 0
+        for i in range(stop):
+            node = scratch.queue[unsigned(i)]
+            if scratch.marks[unsigned(2 * node)]["seen"] == stamp:
+                overlap += 1
+        counts[0] = overlap
+    counters["work"] += stop
     for label in labels:
-        mark = s.marks[2 * label + side]
+        mark = scratch.marks[unsigned(2 * label + side)]
         if mark["above"] != stamp:
             mark["label"] = mark["member"] = stamp
-            s.labels[at["labels"]] = 2 * label + side
-            at["labels"] += 1
+            scratch.labels[counters["labels"]] = 2 * label + side
+            counters["labels"] += 1
 
 
 # The table of each label's paths, filled as labels are met.
 
 
-def _load(problem: Problem, s: Scratch) -> bool:
-    for place in range(s.at[0]["labels"]):
-        label = s.labels[place] >> 1
-        if s.spans[label]["stop"] == 0 and not _list_paths(problem, s, label):
+def _load(problem: Problem, scratch: Scratch) -> bool:
+    for place in range(scratch.counters[0]["labels"]):
+        label = scratch.labels[place] >> 1
+        if scratch.spans[label]["stop"] == 0 and not _list_paths(problem, scratch, label):
             return False
     return True
 
 
-def _list_paths(problem: Problem, s: Scratch, label: int) -> bool:
+def _list_paths(problem: Problem, scratch: Scratch, label: int) -> bool:
     """A path's `after` is first its next edge to try, and then the path past all its extensions."""
-    at = s.at[0]
-    start, node = at["paths"], label
+    counters = scratch.counters[0]
+    start, node = counters["paths"], label
     current: Any = -1
     while node >= 0:
-        at["work"] += 5
-        if at["paths"] == len(s.paths) or at["work"] > at["limit"]:
+        counters["work"] += 5
+        if counters["paths"] == len(scratch.paths) or counters["work"] > counters["limit"]:
             return False
-        path, origin = s.paths[at["paths"]], s.origins[at["paths"]]
-        path["node"], path["shorter"], path["after"] = node, current, problem.parent_start[node]
-        path["length"] = s.paths[current]["length"] + 1 if current >= 0 else 0
-        origin["weight"] = s.numbers[node] + (s.origins[current]["weight"] if current >= 0 else 0)
-        origin["label"], origin["walks"] = label, node == END
-        current, at["paths"] = at["paths"], at["paths"] + 1
-        if node != END and (node == TOP or path["length"] == at["distance"]):
-            node, path["after"] = END, len(problem.parents)
+        path, origin = (
+            scratch.paths[unsigned(counters["paths"])],
+            scratch.origins[unsigned(counters["paths"])],
+        )
+        path["node"] = node
+        path["shorter"] = current
+        path["after"] = problem.parent_start[unsigned(node)]
+        path["length"] = 0
+        origin["label"] = label
+        origin["weight"] = scratch.numbers[unsigned(node)]
+        origin["walks"] = 1 if node == END else 0
+        if current >= 0:
+            path["length"] = scratch.paths[current]["length"] + 1
+            origin["weight"] += scratch.origins[current]["weight"]
+        current = counters["paths"]
+        counters["paths"] += 1
+        if node != END and (node == TOP or path["length"] == counters["distance"]):
+            path["after"] = len(problem.parents)  # Its only extension is to END.
+            node = END
             continue
         node = -1
-        while node < 0 and current >= 0:  # back up to a path that has another parent to try
-            path = s.paths[current]
-            if path["after"] < problem.parent_start[path["node"] + 1]:
-                node = problem.parents[path["after"]]
+        while node < 0 and current >= 0:  # Back up to a path that has another parent to try.
+            path = scratch.paths[current]
+            if path["after"] < problem.parent_start[unsigned(path["node"] + 1)]:
+                node = problem.parents[unsigned(path["after"])]
                 path["after"] += 1
             else:
-                walks, path["after"], current = (
-                    s.origins[current]["walks"],
-                    at["paths"],
-                    path["shorter"],
-                )
+                path["after"] = counters["paths"]
+                walks = scratch.origins[current]["walks"]
+                current = path["shorter"]
                 if current >= 0:
-                    s.origins[current]["walks"] += walks
-    s.spans[label]["start"], s.spans[label]["stop"] = start, at["paths"]
+                    scratch.origins[current]["walks"] += walks
+    scratch.spans[label]["start"], scratch.spans[label]["stop"] = start, counters["paths"]
     return True
 
 
 # Links, and their meeting nodes.
 
 
-def _mark_walks(s: Scratch) -> None:
+def _mark_walks(scratch: Scratch) -> None:
     """Note at each node how near each side is, and chain the routes that end there."""
-    at = s.at[0]
-    here = at["stamp"] * STRIDE
-    for place in range(at["labels"] - 1, -1, -1):  # so that chains rise, and links come sorted
-        span, side = s.spans[s.labels[place] >> 1], s.labels[place] & 1
-        at["work"] += span["stop"] - span["start"]
+    counters = scratch.counters[0]
+    here = counters["stamp"] * STRIDE
+    for place in range(
+        counters["labels"] - 1, -1, -1
+    ):  # so that chains rise, and links come sorted
+        span, side = scratch.spans[scratch.labels[place] >> 1], scratch.labels[place] & 1
+        counters["work"] += span["stop"] - span["start"]
         for p in range(span["stop"] - 1, span["start"] - 1, -1):
-            reach, near = s.reach[2 * s.paths[p]["node"] + side], here - s.paths[p]["length"]
+            path, route = scratch.paths[unsigned(p)], 2 * p + side
+            reach = scratch.reach[unsigned(2 * path["node"] + side)]
+            near, nearest, last = here - path["length"], reach["near"], reach["last"]
             # Only the shortest routes can be partners, so a shorter one starts a new chain.
-            s.chain[2 * p + side] = reach["last"] | -(near > reach["near"])
-            reach["last"] += (2 * p + side - reach["last"]) * (near >= reach["near"])
-            reach["near"] = max(near, reach["near"])
+            scratch.chain[unsigned(route)] = -1 if near > nearest else last
+            reach["last"] = route if near >= nearest else last
+            reach["near"] = max(near, nearest)
 
 
-def _list_links(s: Scratch) -> bool:
-    at = s.at[0]
-    here = at["stamp"] * STRIDE
-    for place in range(at["labels"]):
-        s.nodes[s.labels[place] >> 1]["servers"] = 0
-    for place in range(at["labels"]):
-        label = s.labels[place]
-        if s.marks[label ^ 1]["label"] == at["stamp"]:
-            s.marks[label]["done"] = at["stamp"]
-            at["shared"] += 1
+def _list_links(scratch: Scratch) -> bool:
+    counters = scratch.counters[0]
+    for place in range(counters["labels"]):
+        scratch.nodes[scratch.labels[place] >> 1]["servers"] = 0
+    for place in range(counters["labels"]):
+        label = scratch.labels[place]
+        if scratch.marks[label ^ 1]["label"] == counters["stamp"]:
+            scratch.marks[label]["done"] = counters["stamp"]
+            counters["shared"] += 1
             continue
-        side, first = label & 1, at["links"]
-        p, stop, least, count = s.spans[label >> 1]["start"], s.spans[label >> 1]["stop"], FAR, 0
-        while p < stop:  # each walk is cut at its first node that the other side has
-            path = s.paths[p]
-            steps = here - s.reach[2 * path["node"] + 1 - side]["near"]
-            meets = steps < STRIDE
-            total = path["length"] + steps if meets else FAR + 1
-            count = 0 if total < least else count
-            least = min(least, total)
-            s.cuts[count] = p
-            count += total == least
-            p = path["after"] if meets or path["length"] >= least else p + 1
-        for i in range(count):
-            if not _link(s, label, s.cuts[i]):
+        first_link = counters["links"]
+        for i in range(_list_shortest_cuts(scratch, label)):
+            if not _link(scratch, label, scratch.cuts[unsigned(i)]):
                 return False
-        _sort_links(s.links, first, at["links"])
-    at["work"] += 10 * at["links"]
+        _sort_links(scratch.links, first_link, counters["links"])
+    counters["work"] += 10 * counters["links"]
     return True
 
 
-def _link(s: Scratch, label: int, p: int) -> bool:
+def _list_shortest_cuts(scratch: Scratch, label: int) -> int:
+    """Cut each of a label's walks at its first node that the other side reaches, and keep in `cuts`
+    those on which the way to the other side is shortest. Return their number."""
+    here = scratch.counters[0]["stamp"] * STRIDE
+    span, other_side = scratch.spans[unsigned(label >> 1)], 1 - (label & 1)
+    p, stop = span["start"], span["stop"]
+    shortest, count = FAR, 0
+    while p < stop:
+        path = scratch.paths[unsigned(p)]
+        steps_down = here - scratch.reach[unsigned(2 * path["node"] + other_side)]["near"]
+        meets = steps_down < STRIDE
+        length = path["length"] + steps_down if meets else FAR + 1
+        if length < shortest:
+            count = 0
+        shortest = min(shortest, length)
+        scratch.cuts[unsigned(count)] = p
+        if length == shortest:
+            count += 1
+        skips_extensions = meets or path["length"] >= shortest
+        p = path["after"] if skips_extensions else p + 1
+    return count
+
+
+def _link(scratch: Scratch, label: int, p: int) -> bool:
     """Link a path to each of the other side's shortest routes to its last node."""
-    at, node, own = s.at[0], s.paths[p]["node"], 2 * p + (label & 1)
-    meeting, far_side = s.nodes[node], 2 * node + 1 - (label & 1)
-    if meeting["meets"] != at["stamp"]:
-        meeting["meets"], meeting["first"], meeting["count"] = at["stamp"], -1, 0
-        s.meetings[at["meetings"]] = node
-        at["meetings"] += 1
-    s.entries[own] = _served_entry(s, node, label >> 1)
-    other, is_new = s.reach[far_side]["last"], s.marks[far_side]["met"] != at["stamp"]
-    s.marks[far_side]["met"] = at["stamp"]
+    counters = scratch.counters[0]
+    node, side = scratch.paths[unsigned(p)]["node"], label & 1
+    meeting = scratch.nodes[unsigned(node)]
+    if meeting["meets"] != counters["stamp"]:
+        meeting["meets"] = counters["stamp"]
+        meeting["first"] = -1
+        meeting["count"] = 0
+        scratch.meetings[unsigned(counters["meetings"])] = node
+        counters["meetings"] += 1
+    own = 2 * p + side
+    scratch.entries[unsigned(own)] = _served_entry(scratch, node, label >> 1)
+    other_mark = 2 * node + 1 - side
+    is_first_meeting = scratch.marks[unsigned(other_mark)]["met"] != counters["stamp"]
+    scratch.marks[unsigned(other_mark)]["met"] = counters["stamp"]
+    other = scratch.reach[unsigned(other_mark)]["last"]
     while other >= 0:
-        if at["links"] == min(len(s.links), at["budget"]) or at["work"] > at["limit"]:
+        if (
+            counters["links"] == min(len(scratch.links), counters["budget"])
+            or counters["work"] > counters["limit"]
+        ):
             return False
-        link, origin = s.links[at["links"]], s.origins[other >> 1]
+        link, origin = (
+            scratch.links[unsigned(counters["links"])],
+            scratch.origins[unsigned(other >> 1)],
+        )
         link["label"], link["partner"] = label, origin["label"]
         link["own"], link["other"] = own, other
-        link["weight"] = s.origins[p]["weight"] + origin["weight"]
-        if is_new:
-            s.entries[other] = _served_entry(s, node, int64(origin["label"]))
-        at["links"] += 1
-        other = s.chain[other]
+        link["weight"] = scratch.origins[unsigned(p)]["weight"] + origin["weight"]
+        if is_first_meeting:
+            scratch.entries[unsigned(other)] = _served_entry(scratch, node, int64(origin["label"]))
+        counters["links"] += 1
+        other = scratch.chain[unsigned(other)]
     return True
 
 
@@ -288,8 +406,10 @@ def _sort_links(links: np.ndarray, start: int, stop: int) -> None:
         gap = 3 * gap + 1
     while gap:
         for j in range(start + gap, stop):
-            while j >= start + gap and _sort_key(links[j]) < _sort_key(links[j - gap]):
-                a, b = links[j], links[j - gap]
+            while j >= start + gap:
+                a, b = links[unsigned(j)], links[unsigned(j - gap)]
+                if not _sort_key(a) < _sort_key(b):
+                    break
                 a["partner"], b["partner"] = b["partner"], a["partner"]
                 a["weight"], b["weight"] = b["weight"], a["weight"]
                 a["own"], b["own"] = b["own"], a["own"]
@@ -309,215 +429,281 @@ def _sort_keys(keys: np.ndarray, count: int) -> None:
         gap = 3 * gap + 1
     while gap:
         for j in range(gap, count):
-            key = keys[j]
-            while j >= gap and keys[j - gap] > key:
-                keys[j] = keys[j - gap]
+            key = keys[unsigned(j)]
+            while j >= gap and keys[unsigned(j - gap)] > key:
+                keys[unsigned(j)] = keys[unsigned(j - gap)]
                 j -= gap
-            keys[j] = key
+            keys[unsigned(j)] = key
         gap //= 3
 
 
-def _served_entry(s: Scratch, node: int, label: int) -> int:
+def _served_entry(scratch: Scratch, node: int, label: int) -> int:
     """A label's entry in a meeting node's list, which is made if need be."""
-    at, meeting = s.at[0], s.nodes[node]
+    counters, meeting = scratch.counters[0], scratch.nodes[unsigned(node)]
     before, entry = -1, meeting["first"]
-    while entry >= 0 and s.served[entry]["label"] < label:
-        before, entry = entry, s.served[entry]["next"]
-        at["work"] += 1
-    if entry >= 0 and s.served[entry]["label"] == label:
+    while entry >= 0 and scratch.served[entry]["label"] < label:
+        before, entry = entry, scratch.served[entry]["next"]
+        counters["work"] += 1
+    if entry >= 0 and scratch.served[entry]["label"] == label:
         return entry
-    new, entry_after = at["served"], entry
-    s.served[new]["label"], s.served[new]["next"], s.served[new]["route"] = label, entry_after, -1
+    new = counters["served"]
+    served = scratch.served[unsigned(new)]
+    served["label"] = label
+    served["next"] = entry
+    served["route"] = -1
     if before < 0:
         meeting["first"] = new
     else:
-        s.served[before]["next"] = new
+        scratch.served[before]["next"] = new
     meeting["count"] += 1
-    s.nodes[label]["servers"] += 1
-    at["served"] += 1
+    scratch.nodes[label]["servers"] += 1
+    counters["served"] += 1
     return new
 
 
-def _rank_meetings(s: Scratch) -> None:
+def _rank_meetings(scratch: Scratch) -> None:
     """By the number of labels that they serve, and then by their own number."""
-    count = s.at[0]["meetings"]
+    count = scratch.counters[0]["meetings"]
     for i in range(count):
-        s.meetings[i] += s.nodes[s.meetings[i]]["count"] * len(s.nodes)
-    _sort_keys(s.meetings, count)
+        scratch.meetings[i] += scratch.nodes[scratch.meetings[i]]["count"] * len(scratch.nodes)
+    _sort_keys(scratch.meetings, count)
 
 
-def _select(s: Scratch) -> None:
+def _select(scratch: Scratch) -> None:
     """Prune and select in one pass: whether a node is pruned depends only on those before it.
 
     A meeting node becomes a member, so a label can count as done on the wrong side.
     """
-    at = s.at[0]
-    stamp, done = at["stamp"], at["shared"]
-    for rank in range(at["meetings"] - 1, -1, -1):
-        if done == at["labels"]:
+    counters = scratch.counters[0]
+    stamp, done = counters["stamp"], counters["shared"]
+    for rank in range(counters["meetings"] - 1, -1, -1):
+        if done == counters["labels"]:
             break
-        node = s.meetings[rank] % len(s.nodes)
-        needed, entry = False, s.nodes[node]["first"]
+        node = scratch.meetings[rank] % len(scratch.nodes)
+        is_needed = False  # It is, if it alone serves some label.
+        entry = scratch.nodes[node]["first"]
         while entry >= 0:
-            needed |= s.nodes[s.served[entry]["label"]]["servers"] == 1
-            entry = s.served[entry]["next"]
-        entry = s.nodes[node]["first"]
+            label = scratch.served[entry]["label"]
+            is_needed |= scratch.nodes[unsigned(label)]["servers"] == 1
+            entry = scratch.served[entry]["next"]
+        entry = scratch.nodes[node]["first"]
         while entry >= 0:
-            label, entry = s.served[entry]["label"], s.served[entry]["next"]
-            s.nodes[label]["servers"] -= not needed
-            for side in range(2 * needed):
-                mark = s.marks[2 * label + side]
+            label = scratch.served[entry]["label"]
+            entry = scratch.served[entry]["next"]
+            if not is_needed:
+                scratch.nodes[unsigned(label)]["servers"] -= 1
+                continue
+            for side in range(2):
+                mark = scratch.marks[unsigned(2 * label + side)]
                 if mark["member"] == stamp and mark["done"] != stamp:
-                    mark["done"] = s.marks[2 * node + side]["member"] = stamp
-                    s.nodes[node]["selected"] = stamp
+                    mark["done"] = scratch.marks[2 * node + side]["member"] = stamp
+                    scratch.nodes[node]["selected"] = stamp
                     done += 1
 
 
 # Each pair's best link, and the graphs.
 
 
-def _is_selected(s: Scratch, link: np.void) -> bool:
-    return s.nodes[s.paths[link["own"] >> 1]["node"]]["selected"] == s.at[0]["stamp"]
+def _is_selected(scratch: Scratch, link: np.void) -> bool:
+    meeting_node = scratch.paths[unsigned(link["own"] >> 1)]["node"]
+    return scratch.nodes[unsigned(meeting_node)]["selected"] == scratch.counters[0]["stamp"]
 
 
-def _pick_paths(s: Scratch) -> bool:
+def _pick_paths(scratch: Scratch) -> bool:
     """File the best link of each pair of a label and a partner under its last link's node."""
-    at, start = s.at[0], 0
-    for i in range(at["links"]):
-        last, following = s.links[i], s.links[min(i + 1, at["links"] - 1)]
-        same_pair = following["label"] == last["label"] and following["partner"] == last["partner"]
-        if same_pair and i + 1 < at["links"]:
-            continue
-        own, other = s.served[s.entries[last["own"]]], s.served[s.entries[last["other"]]]
+    counters = scratch.counters[0]
+    start = 0  # the pair's first link
+    for i in range(counters["links"]):
+        last = scratch.links[unsigned(i)]
+        if i + 1 < counters["links"]:
+            following = scratch.links[unsigned(i + 1)]
+            if following["label"] == last["label"] and following["partner"] == last["partner"]:
+                continue
+        own = scratch.served[unsigned(scratch.entries[unsigned(last["own"])])]
+        other = scratch.served[unsigned(scratch.entries[unsigned(last["other"])])]
         # A label keeps the first route filed for it, and only selected nodes' routes are read.
-        if (own["route"] < 0 or other["route"] < 0) and _is_selected(s, last):
-            matters = False
+        if (own["route"] < 0 or other["route"] < 0) and _is_selected(scratch, last):
+            choice_matters = False
             for j in range(start, i):
-                matters |= (own["route"] < 0) & (s.links[j]["own"] != last["own"])
-                matters |= (other["route"] < 0) & (s.links[j]["other"] != last["other"])
-            best = s.links[_best_link(s, start, i + 1) if matters else i]
-            own["route"] = best["own"] if own["route"] < 0 else own["route"]
-            other["route"] = best["other"] if other["route"] < 0 else other["route"]
-            if at["work"] > at["limit"]:
+                rival = scratch.links[unsigned(j)]
+                choice_matters |= (own["route"] < 0) & (rival["own"] != last["own"])
+                choice_matters |= (other["route"] < 0) & (rival["other"] != last["other"])
+            best = scratch.links[_best_link(scratch, start, i + 1) if choice_matters else i]
+            if own["route"] < 0:
+                own["route"] = best["own"]
+            if other["route"] < 0:
+                other["route"] = best["other"]
+            if counters["work"] > counters["limit"]:
                 return False
         start = i + 1
     return True
 
 
-def _best_link(s: Scratch, start: int, stop: int) -> int:
+def _best_link(scratch: Scratch, start: int, stop: int) -> int:
     """By fit, and then by sharing. A link with a repeat has set the record for sharing itself."""
     best = best_fit = record = -1
     for i in range(start, stop):
-        link = s.links[i]
-        if not _is_selected(s, link) or s.at[0]["work"] > s.at[0]["limit"]:
+        link = scratch.links[i]
+        if (
+            not _is_selected(scratch, link)
+            or scratch.counters[0]["work"] > scratch.counters[0]["limit"]
+        ):
             continue
-        fit = _fit(s, link["own"]) + _fit(s, link["other"])
+        fit = _fit(scratch, link["own"]) + _fit(scratch, link["other"])
         if fit > best_fit:
-            walks = max(
-                s.origins[link["own"] >> 1]["walks"], s.origins[link["other"] >> 1]["walks"]
-            )
-            best, best_fit, record = i, fit, -(walks > 1)  # -1: to be worked out if it is needed
+            best, best_fit = i, fit
+            own, other = scratch.origins[link["own"] >> 1], scratch.origins[link["other"] >> 1]
+            has_repeat = max(own["walks"], other["walks"]) > 1
+            record = -1 if has_repeat else 0  # -1 is worked out only if it is needed.
         elif fit == best_fit:
-            record = _link_sharing(s, s.links[best]) if record < 0 else record
-            sharing = _link_sharing(s, link)
+            if record < 0:
+                record = _link_sharing(scratch, scratch.links[best])
+            sharing = _link_sharing(scratch, link)
             if sharing > record:
                 best, record = i, sharing
     return max(best, start)
 
 
-def _fit(s: Scratch, route: int) -> int:
-    fit, p = 0, route >> 1
-    s.at[0]["work"] += s.paths[p]["length"]
+def _fit(scratch: Scratch, route: int) -> int:
+    """How many of a route's nodes are members of its side."""
+    counters = scratch.counters[0]
+    p, side = route >> 1, route & 1
+    counters["work"] += scratch.paths[p]["length"]
+    fit = 0
     while p >= 0:
-        fit += s.marks[2 * s.paths[p]["node"] + (route & 1)]["member"] == s.at[0]["stamp"]
-        p = s.paths[p]["shorter"]
+        if (
+            scratch.marks[unsigned(2 * scratch.paths[p]["node"] + side)]["member"]
+            == counters["stamp"]
+        ):
+            fit += 1
+        p = scratch.paths[p]["shorter"]
     return fit
 
 
-def _link_sharing(s: Scratch, link: np.void) -> int:
-    if s.at[0]["pools"] == 0:
-        _fill_pools(s)
-    return _sharing(s, link["own"]) + _sharing(s, link["other"])
+def _link_sharing(scratch: Scratch, link: np.void) -> int:
+    if scratch.counters[0]["pools"] == 0:
+        _fill_pools(scratch)
+    return _sharing(scratch, link["own"]) + _sharing(scratch, link["other"])
 
 
-def _fill_pools(s: Scratch) -> None:
+def _fill_pools(scratch: Scratch) -> None:
     """An open label's pool is the nodes on the own paths of its links."""
-    at = s.at[0]
-    for i in range(at["links"]):
-        label, p = s.links[i]["label"], s.links[i]["own"] >> 1
-        while p >= 0 and s.origins[p]["pooled"] != at["stamp"]:  # an open label has one side
-            s.origins[p]["pooled"] = at["stamp"]
-            mark = s.marks[2 * s.paths[p]["node"] + (label & 1)]
-            if mark["pooled"] != at["stamp"]:
-                mark["pooled"], mark["pool"] = at["stamp"], -1
-            if mark["pool"] < 0 or s.pools[mark["pool"]]["label"] != label >> 1:
-                entry = s.pools[at["pools"]]
+    counters = scratch.counters[0]
+    for i in range(counters["links"]):
+        label, p = scratch.links[i]["label"], scratch.links[i]["own"] >> 1
+        while (
+            p >= 0 and scratch.origins[p]["pooled"] != counters["stamp"]
+        ):  # an open label has one side
+            scratch.origins[p]["pooled"] = counters["stamp"]
+            mark = scratch.marks[2 * scratch.paths[p]["node"] + (label & 1)]
+            if mark["pooled"] != counters["stamp"]:
+                mark["pooled"], mark["pool"] = counters["stamp"], -1
+            if mark["pool"] < 0 or scratch.pools[mark["pool"]]["label"] != label >> 1:
+                entry = scratch.pools[counters["pools"]]
                 entry["label"], entry["previous"] = label >> 1, mark["pool"]
-                mark["pool"], at["pools"] = at["pools"], at["pools"] + 1
-            p = s.paths[p]["shorter"]
+                mark["pool"] = counters["pools"]
+                counters["pools"] += 1
+            p = scratch.paths[p]["shorter"]
 
 
-def _sharing(s: Scratch, route: int) -> int:
+def _sharing(scratch: Scratch, route: int) -> int:
     """A route's largest overlap with the pool of another open label of its side."""
-    at, p = s.at[0], route >> 1
-    at["tick"] += 1
-    most, start = 0, s.origins[p]["label"]
+    counters, p = scratch.counters[0], route >> 1
+    counters["tick"] += 1
+    most, start = 0, scratch.origins[p]["label"]
     while p >= 0:
-        mark = s.marks[2 * s.paths[p]["node"] + (route & 1)]
-        entry = mark["pool"] if mark["pooled"] == at["stamp"] else -1
+        mark = scratch.marks[2 * scratch.paths[p]["node"] + (route & 1)]
+        entry = mark["pool"] if mark["pooled"] == counters["stamp"] else -1
         while entry >= 0:
-            at["work"] += 1
-            if s.pools[entry]["label"] != start:
-                label = s.nodes[s.pools[entry]["label"]]
-                label["hits"] = label["hits"] + 1 if label["tick"] == at["tick"] else 1
-                label["tick"], most = at["tick"], max(most, label["hits"])
-            entry = s.pools[entry]["previous"]
-        p = s.paths[p]["shorter"]
+            counters["work"] += 1
+            if scratch.pools[entry]["label"] != start:
+                label = scratch.nodes[scratch.pools[entry]["label"]]
+                if label["tick"] != counters["tick"]:
+                    label["tick"], label["hits"] = counters["tick"], 0
+                label["hits"] += 1
+                most = max(most, label["hits"])
+            entry = scratch.pools[entry]["previous"]
+        p = scratch.paths[p]["shorter"]
     return most
 
 
-def _build(s: Scratch, counts: np.ndarray) -> None:
-    """Here a label is done once it is shared or built, which starts anew."""
-    at = s.at[0]
-    stamp, done, selected = at["stamp"], at["shared"], 0
-    for place in range(at["labels"]):
-        label = s.labels[place]
-        s.marks[label]["done"] = stamp * (s.marks[label ^ 1]["label"] == stamp)
-        _add_to_graph(s, 2 * s.spans[label >> 1]["start"] + (label & 1), counts)
-    for i in range(at["meetings"]):
-        s.meetings[selected] = node = s.meetings[i] % len(s.nodes)
-        selected += s.nodes[node]["selected"] == stamp
-    _sort_keys(s.meetings, selected)
-    for i in range(selected):
-        if done == at["labels"]:
+def _build(scratch: Scratch, counts: np.ndarray) -> None:
+    """Count the two graphs. The flag `done` starts anew: here it means shared, or connected."""
+    counters = scratch.counters[0]
+    stamp = counters["stamp"]
+    for place in range(counters["labels"]):
+        label = scratch.labels[unsigned(place)]
+        is_shared = scratch.marks[unsigned(label ^ 1)]["label"] == stamp
+        scratch.marks[unsigned(label)]["done"] = stamp if is_shared else 0
+        label_alone = scratch.spans[unsigned(label >> 1)]["start"]
+        _add_to_graph(scratch, 2 * label_alone + (label & 1), counts)
+    n_selected = 0
+    for i in range(counters["meetings"]):
+        node = scratch.meetings[unsigned(i)] % len(scratch.nodes)
+        scratch.meetings[unsigned(n_selected)] = node
+        if scratch.nodes[unsigned(node)]["selected"] == stamp:
+            n_selected += 1
+    _sort_keys(scratch.meetings, n_selected)
+    n_done = counters["shared"]
+    for i in range(n_selected):
+        if n_done == counters["labels"]:
             break
-        entry, sides, shortest_true, shortest_pred = s.nodes[s.meetings[i]]["first"], 0, -1, -1
-        while entry >= 0:
-            filed, entry = s.served[entry], s.served[entry]["next"]
-            route = int64(filed["route"])
-            if route < 0:
-                continue
-            mark = s.marks[2 * filed["label"] + (route & 1)]
-            if mark["done"] != stamp:
-                mark["done"] = stamp
-                _add_to_graph(s, route, counts)
-                done, sides = done + 1, sides | 1 << (route & 1)
-            rival = shortest_pred if route & 1 else shortest_true
-            if rival < 0 or s.paths[route >> 1]["length"] < s.paths[rival >> 1]["length"]:
-                shortest_true = shortest_true if route & 1 else route
-                shortest_pred = route if route & 1 else shortest_pred
-        if sides == 1 or sides == 2:
-            _add_to_graph(s, shortest_pred if sides == 1 else shortest_true, counts)
+        n_done += _connect(scratch, scratch.meetings[unsigned(i)], counts)
 
 
-def _add_to_graph(s: Scratch, route: int, counts: np.ndarray) -> None:
-    stamp, p, side = s.at[0]["stamp"], route >> 1, route & 1
+def _connect(scratch: Scratch, node: int, counts: np.ndarray) -> int:
+    """Add the routes filed under a meeting node whose labels are not done; return their number.
+
+    If all of those are on one side, the other side's shortest route is added too.
+    """
+    stamp = scratch.counters[0]["stamp"]
+    n_true = n_pred = 0
+    shortest_true = shortest_pred = int64(-1)
+    entry = scratch.nodes[unsigned(node)]["first"]
+    while entry >= 0:
+        filed = scratch.served[entry]
+        entry = filed["next"]
+        route = int64(filed["route"])
+        if route < 0:
+            continue
+        side = route & 1
+        mark = scratch.marks[unsigned(2 * filed["label"] + side)]
+        if mark["done"] != stamp:
+            mark["done"] = stamp
+            _add_to_graph(scratch, route, counts)
+            n_true += 1 - side
+            n_pred += side
+        if side == 0:
+            shortest_true = _shorter_route(scratch, shortest_true, route)
+        else:
+            shortest_pred = _shorter_route(scratch, shortest_pred, route)
+    if n_true > 0 and n_pred == 0:
+        _add_to_graph(scratch, shortest_pred, counts)
+    elif n_pred > 0 and n_true == 0:
+        _add_to_graph(scratch, shortest_true, counts)
+    return n_true + n_pred
+
+
+def _shorter_route(scratch: Scratch, earlier: int, later: int) -> int:
+    """The earlier route wins a tie, unless it is -1."""
+    if earlier < 0 or scratch.paths[later >> 1]["length"] < scratch.paths[earlier >> 1]["length"]:
+        return later
+    return earlier
+
+
+def _add_to_graph(scratch: Scratch, route: int, counts: np.ndarray) -> None:
+    """Put a route's nodes into its side's graph. The route -1 has none."""
+    stamp = scratch.counters[0]["stamp"]
+    p, side = route >> 1, route & 1
     added = shared = 0
     while p >= 0:
-        mark = 2 * s.paths[p]["node"] + side
-        is_new = s.marks[mark]["graph"] != stamp
-        s.marks[mark]["graph"] = stamp
-        added, shared = added + is_new, shared + (is_new & (s.marks[mark ^ 1]["graph"] == stamp))
-        p = s.paths[p]["shorter"]
+        mark = 2 * scratch.paths[p]["node"] + side
+        # Whether it is new cannot be predicted, so adding 0 or 1 is quicker here than a branch.
+        is_new = scratch.marks[unsigned(mark)]["graph"] != stamp
+        is_on_other_side = scratch.marks[unsigned(mark ^ 1)]["graph"] == stamp
+        scratch.marks[unsigned(mark)]["graph"] = stamp
+        added += is_new
+        shared += is_new & is_on_other_side
+        p = scratch.paths[p]["shorter"]
     counts[3] += shared
     counts[4 + side] += added

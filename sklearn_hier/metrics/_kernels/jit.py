@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import hashlib
 import inspect
-import linecache
 import sys
 import threading
 import types
@@ -22,11 +20,21 @@ from sklearn_hier.metrics._kernels.threads import held_interrupts
 # switched off, without which exact LCA takes four times as long. The option is private, so
 # pyproject.toml allows only the versions of numba that it has been tried with.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
-_OF_HELPERS: dict[str, Any] = _OPTIONS | {
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {
     "forceinline": True,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+
+
+def unsigned(index: Any) -> Any:
+    """Promise that an index is not negative, as in ``table[unsigned(place)]``.
+
+    numba then leaves out its test for an index that counts from the end, which takes a quarter of
+    the time of a kernel's inner loops. Use it only between brackets: arithmetic on the result can
+    give a float.
+    """
+    return index
 
 
 class Compiler:
@@ -40,70 +48,76 @@ class Compiler:
             import numba
 
         self.is_disabled = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
-        scope = function.__globals__ | {"_unsigned": np.uint64}
-        rewritten = _without_wraparound(function.__code__.co_filename)
+        scope = function.__globals__ | {"unsigned": np.uint64}
 
-        def copy(original: Any, **options: Any) -> Any:
-            code = rewritten.get(original.__name__, original.__code__)
-            return numba.njit(**options)(types.FunctionType(code, scope))
+        def jitted_copy(original: Any, **options: Any) -> Any:
+            return numba.njit(**options)(types.FunctionType(original.__code__, scope))
 
-        for name, item in list(scope.items()):
+        for name, item in function.__globals__.items():
             if inspect.isfunction(item) and item.__module__ == function.__module__:
-                scope[name] = copy(item, **_OF_HELPERS)
-        self.plain = copy(function, **_OPTIONS)
-        self.cached: Any = None
-        with suppress(RuntimeError, OSError, AttributeError):  # no folder can be written
-            cached = copy(function, cache=True, **_OPTIONS)
-            self.source = Path(inspect.getfile(function))
-            self.pattern = f"{self.source.stem}.*.py{sys.version_info[0]}{sys.version_info[1]}*.nb?"
-            self.folder, self.cached = Path(cached.stats.cache_path), cached
-            self.seal = self.folder / self.pattern.replace("*", "").replace("nb?", "sha256")
-            self.salt = numba.__version__.encode() + self.source.read_bytes()
-
-    def _digest(self) -> bytes:
-        files = sorted(self.folder.glob(self.pattern))
-        return hashlib.sha256(self.salt + b"".join(map(Path.read_bytes, files))).digest()
+                scope[name] = jitted_copy(item, **_HELPER_OPTIONS)
+        self.uncached = jitted_copy(function, **_OPTIONS)
+        self.cache: _SealedCache | None = None
+        with suppress(RuntimeError, OSError, AttributeError):  # No folder can be written.
+            cached = jitted_copy(function, cache=True, **_OPTIONS)
+            self.cache = _SealedCache(cached, Path(inspect.getfile(function)))
 
     def is_cached(self) -> bool:
-        """Whether the cache is as it was written. Damaged machine code could crash, or miscount."""
-        with suppress(OSError):
-            return self.cached is not None and self.seal.read_bytes() == self._digest()
-        return False
+        """Whether the kernel need only be loaded."""
+        return self.cache is not None and self.cache.is_intact()
 
     def compiled(self, *arguments: Any) -> Any:
         """The kernel, ready for arguments of the types of these."""
         import numba
 
-        kinds = tuple(map(numba.typeof, arguments))
+        signature = tuple(map(numba.typeof, arguments))
         with _interruptible():
-            if self.cached is not None:
-                # It may also be full or read-only, or be changed meanwhile by another process.
+            if self.cache is not None:
+                # The cache may be full or read-only, or be changed meanwhile by another process.
                 with suppress(Exception):
-                    self._through_cache(kinds)
-                if self.cached.signatures:
-                    return self.cached
-            self.plain.compile(kinds)
-            return self.plain
-
-    def _through_cache(self, kinds: tuple[Any, ...]) -> None:
-        for path in () if self.is_cached() else self.folder.glob(self.pattern):
-            path.unlink(missing_ok=True)
-        self.cached.compile(kinds)
-        if self.cached.stats.cache_misses:
-            self.seal.write_bytes(self._digest())
+                    self.cache.load_or_compile(signature)
+                if self.cache.kernel.signatures:
+                    return self.cache.kernel
+            self.uncached.compile(signature)
+            return self.uncached
 
 
-def _without_wraparound(path: str) -> dict[str, types.CodeType]:
-    """A file's functions with each computed index made unsigned. That spares numba the test for a
-    negative one, which would take a tenth of the time; so a kernel must use none."""
-    tree = ast.parse("".join(linecache.getlines(path)))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Subscript) and not isinstance(
-            node.slice, ast.Constant | ast.Slice | ast.Tuple
-        ):
-            node.slice = ast.Call(ast.Name("_unsigned", ast.Load()), [node.slice], [])
-    constants = compile(ast.fix_missing_locations(tree), path, "exec").co_consts
-    return {code.co_name: code for code in constants if isinstance(code, types.CodeType)}
+class _SealedCache:
+    """numba's cache files of one kernel, with a checksum beside them.
+
+    numba loads whatever it finds, and damaged machine code could crash or miscount.
+    """
+
+    def __init__(self, kernel: Any, source: Path) -> None:
+        import numba
+
+        python = f"py{sys.version_info.major}{sys.version_info.minor}"
+        self.kernel = kernel
+        self.folder = Path(kernel.stats.cache_path)
+        self.file_pattern = f"{source.stem}.*.{python}*.nb?"
+        self.checksum_file = self.folder / f"{source.stem}..{python}.sha256"
+        self.made_from = numba.__version__.encode() + source.read_bytes()
+
+    def _checksum(self) -> bytes:
+        digest = hashlib.sha256(self.made_from)
+        for path in sorted(self.folder.glob(self.file_pattern)):
+            digest.update(path.read_bytes())
+        return digest.digest()
+
+    def is_intact(self) -> bool:
+        """Whether the files are as they were written."""
+        try:
+            return self.checksum_file.read_bytes() == self._checksum()
+        except OSError:
+            return False
+
+    def load_or_compile(self, signature: tuple[Any, ...]) -> None:
+        if not self.is_intact():
+            for path in self.folder.glob(self.file_pattern):
+                path.unlink(missing_ok=True)
+        self.kernel.compile(signature)
+        if self.kernel.stats.cache_misses:
+            self.checksum_file.write_bytes(self._checksum())
 
 
 @contextmanager
@@ -112,10 +126,13 @@ def _interruptible() -> Iterator[None]:
     with held_interrupts() as pressed:
         from numba.core import event
 
-        def stop_if_pressed(*_: Any) -> None:
-            if pressed and threading.current_thread() is threading.main_thread():
-                raise KeyboardInterrupt
+        class StopIfPressed(event.Listener):
+            def on_start(self, _: Any) -> None:
+                if pressed and threading.current_thread() is threading.main_thread():
+                    raise KeyboardInterrupt
 
-        methods = {"on_start": stop_if_pressed, "on_end": lambda *_: None}
-        with event.install_listener("numba:run_pass", type("Stop", (event.Listener,), methods)()):
+            def on_end(self, _: Any) -> None:
+                pass
+
+        with event.install_listener("numba:run_pass", StopIfPressed()):
             yield

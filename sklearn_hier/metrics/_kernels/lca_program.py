@@ -22,9 +22,9 @@ Terms = dict[int, float]  # variable -> coefficient
 _MEND = "Predict fewer labels, or use the hierarchical measure."
 _STATUS = highspy.HighsModelStatus
 # A step of work stands for about 1/60 microsecond. The costs are fitted to layered graphs and MeSH.
-_WORK_A_NODE_CLIMBED = 100
-_ITERATIONS_A_ROUND = 2_000
-_ITERATIONS_A_CHECK = 600  # about what the integer search does between two looks at its limits
+_WORK_PER_NODE_CLIMBED = 100
+_ITERATIONS_PER_ROUND = 2_000
+_ITERATIONS_PER_CHECK = 600  # about what the integer search does between two looks at its limits
 
 
 class _Program:
@@ -36,7 +36,9 @@ class _Program:
     """
 
     def __init__(self) -> None:
-        self.size = self.work = self.fractions = 0
+        self.size = 0  # the number of variables
+        self.work = 0
+        self.fractions = 0  # the variables that the last relaxation left between 0 and 1
         self.rows: list[tuple[Terms, float, float]] = []
         self.solver: Any = highspy.Highs()
         options: dict[str, Any] = {
@@ -68,17 +70,17 @@ class _Program:
 
     def _pass_on(self, objective: Terms) -> None:
         """Give the solver what is new since it last ran, so that it can go on from there."""
-        solver, size, count = self.solver, self.size, self.size - self.solver.getNumCol()
-        solver.addVars(count, np.zeros(count), np.ones(count))
+        solver, size = self.solver, self.size
+        n_new = size - solver.getNumCol()
+        solver.addVars(n_new, np.zeros(n_new), np.ones(n_new))
         costs = np.zeros(size)
         costs[list(objective)] = list(objective.values())
         solver.changeColsCost(size, np.arange(size, dtype=np.int32), costs)
-        terms, *bounds = zip(*self.rows[solver.getNumRow() :])
-        starts = offsets(list(map(len, terms))).astype(np.int32)
-        columns, values = np.array([term for row in terms for term in row.items()]).reshape(-1, 2).T
-        solver.addRows(
-            len(terms), *bounds, starts[-1], starts[:-1], columns.astype(np.int32), values
-        )
+        rows, lows, highs = zip(*self.rows[solver.getNumRow() :])
+        starts = offsets(list(map(len, rows))).astype(np.int32)
+        variables = np.array([variable for row in rows for variable in row], dtype=np.int32)
+        coefficients = np.array([value for row in rows for value in row.values()], dtype=float)
+        solver.addRows(len(rows), lows, highs, starts[-1], starts[:-1], variables, coefficients)
 
     def _solve(self, whole: bool, iterations: int = 2**31 - 1) -> np.ndarray:
         solver, size = self.solver, self.size
@@ -95,7 +97,7 @@ class _Program:
         return iterations * (400 + self.size // 80 + 7 * self.fractions)
 
     def _check(self, event: Any) -> None:
-        self.work += self._cost(_ITERATIONS_A_CHECK)
+        self.work += self._cost(_ITERATIONS_PER_CHECK)
         if self.pressed or self.work > limits.SOLVER_WORK:
             event.data_in.user_interrupt = True
 
@@ -105,16 +107,18 @@ class _Program:
         The relaxation comes first. It is often whole; and its iterations can be limited, which
         those at the start of the integer search cannot.
         """
-        solver, status, before = self.solver, _STATUS.kIterationLimit, self.work
+        solver, work_before = self.solver, self.work
         self._pass_on(objective)
+        status = _STATUS.kIterationLimit
         while status == _STATUS.kIterationLimit:
-            values, status = self._solve(False, _ITERATIONS_A_ROUND), solver.getModelStatus()
+            values = self._solve(whole=False, iterations=_ITERATIONS_PER_ROUND)
+            status = solver.getModelStatus()
             self.fractions = int((np.abs(values - values.round()) > 1e-9).sum())
             self.spend(self._cost(max(solver.getInfo().simplex_iteration_count, 1)))
         if self.fractions or status != _STATUS.kOptimal:
-            self.spend(self.work - before)  # the search starts by solving the relaxation again
-            values = self._solve(True)
-            self.spend(0)
+            self.spend(self.work - work_before)  # The search solves the relaxation again.
+            values = self._solve(whole=True)
+            self.spend(0)  # This raises if `_check` stopped the search at the limit.
         if solver.getModelStatus() != _STATUS.kOptimal:
             raise RuntimeError(f"The LCA solver failed: {solver.getModelStatus()}")
         self.require(objective, -np.inf, round(solver.getInfo().objective_function_value))
@@ -132,26 +136,34 @@ def best_graphs(graph: Graph, true: list[int], pred: list[int]) -> tuple[set[int
 
 def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[set[int], set[int]]:
     near = [graph.climb(side) for side in labels]
+    # The variables that say whether a node is in a side's graph, whether it is chosen as an LCA,
+    # and whether each label of a side picks it as its own.
     member: list[dict[int, int]] = [defaultdict(program.variable) for _ in labels]
     chosen: dict[int, int] = defaultdict(program.variable)
     choosers: dict[tuple[int, int], list[int]] = defaultdict(list)
 
+    # Each label that is not shared picks one of its nearest LCAs, and has a path to it.
     for side, other in ((0, 1), (1, 0)):
         for label in labels[side]:
             program.require({member[side][label]: 1}, low=1)
             if near[other].get(label) == 0:
                 continue
             steps = graph.climb([label])
-            program.spend(_WORK_A_NODE_CLIMBED * len(steps))
-            totals = {a: d + near[other][a] for a, d in steps.items() if a in near[other]}
-            least = min(totals.values())
-            picks = {a: program.variable() for a, total in totals.items() if total == least}
+            program.spend(_WORK_PER_NODE_CLIMBED * len(steps))
+            lengths = {
+                node: steps_up + near[other][node]
+                for node, steps_up in steps.items()
+                if node in near[other]
+            }
+            least = min(lengths.values())
+            picks = {node: program.variable() for node in lengths if lengths[node] == least}
             program.require(dict.fromkeys(picks.values(), 1), low=1, high=1)
             for lca, pick in picks.items():
                 program.require({chosen[lca]: 1, pick: -1})
                 choosers[side, lca].append(pick)
             _route(program, _predecessors(graph, steps), picks, member[side])
 
+    # A side needs a bridge to each chosen LCA that none of its own labels picks.
     for side in (0, 1):
         below = _predecessors(graph, near[side])
         for lca, used in chosen.items():
@@ -164,11 +176,13 @@ def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[s
         for side in (0, 1):
             program.require({member[side][node]: 1, shared: -1})
 
+    # In order: the fewest LCAs, the fewest nodes, the greatest overlap, the smallest true graph.
     program.minimise(dict.fromkeys(chosen.values(), 1))
     program.minimise(dict.fromkeys([*member[0].values(), *member[1].values()], 1))
     program.minimise(dict.fromkeys(both.values(), -1))
     solution = program.minimise(dict.fromkeys(member[0].values(), 1))
-    true_nodes, pred_nodes = ({n for n, v in side.items() if solution[v]} for side in member)
+    true_nodes = {node for node, variable in member[0].items() if solution[variable]}
+    pred_nodes = {node for node, variable in member[1].items() if solution[variable]}
     return true_nodes, pred_nodes
 
 

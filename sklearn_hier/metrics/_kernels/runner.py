@@ -17,8 +17,9 @@ from sklearn_hier.metrics._kernels.threads import run_rows
 
 GAVE_UP = -1  # in a sample's first count
 _HEAP_BYTES = 2**21
-_PYTHON_WORK = 150_000  # in one process; it takes about as long as loading the compiled kernel
-_WORK_A_LABEL = 30
+# A process does this much work in Python, which takes about as long as loading the compiled kernel.
+_PYTHON_WORK = 150_000
+_WORK_PER_LABEL = 30
 
 # Casts keep numba from compiling a helper once for each kind of integer that it is called with.
 int32: Any = np.int32
@@ -61,10 +62,12 @@ class Memory:
             return np.zeros(count, dtype)
         return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
-    def records(self, count: int, /, **fields: str) -> Any:
+    def records(self, count: int, fields: dict[str, str]) -> Any:
+        """An array of zeroed records, from the NumPy type of each field."""
         return self.zeros(count, np.dtype(list(fields.items()), align=True))
 
     def given(self, array: np.ndarray) -> Any:
+        """An existing array, in the form in which the kernel reads it."""
         return array
 
 
@@ -86,7 +89,7 @@ class _PythonMemory(Memory):
     def zeros(self, count: int, dtype: Any = np.int32) -> Any:
         return super().zeros(count, dtype).data
 
-    def records(self, count: int, /, **fields: str) -> Any:
+    def records(self, count: int, fields: dict[str, str]) -> Any:
         records = _Records(dict.fromkeys(fields, 0).copy)
         records.count = count
         return records
@@ -98,12 +101,14 @@ class _PythonMemory(Memory):
 class Kernel:
     """A function ``(problem, scratch, start, stop, out)``, as `run_rows` calls it.
 
-    Its scratch space has the counters ``at[0]``: the ``work`` of the last call, and the ``budget``
-    past which it gives a sample up.
+    Its scratch space has the record ``counters[0]``, with the ``work`` of the last call and the
+    ``budget`` past which it gives a sample up.
     """
 
     def __init__(self, function: Callable[..., int]) -> None:
-        self.function, self.compiled, self.python_work = function, None, _PYTHON_WORK
+        self.function = function
+        self.compiled: Any = None
+        self.python_work = _PYTHON_WORK  # what is left of it
         self.lock = threading.Lock()
 
     @cached_property
@@ -113,37 +118,41 @@ class Kernel:
     def run(
         self,
         problem: Problem,
-        scratch: Callable[[Memory], Any],
+        make_scratch: Callable[[Memory], Any],
         out: np.ndarray,
         n_jobs: int | None,
         finish: Callable[[np.ndarray, int], None],
     ) -> None:
         """Fill `out`. `finish` completes or refuses the rows that the kernel gave up."""
-        if self.compiled is None and self._done_in_python(problem, scratch, out):
-            return
-        if self.compiled is None and self.compiler.is_disabled:
-            viewed, space = _viewed(problem), partial(scratch, _PythonMemory(Memory.work))
-            return run_rows(self.function, viewed, space, out, n_jobs, finish)
+        if self.compiled is None:
+            if self._done_in_python(problem, make_scratch, out):
+                return
+            if self.compiler.is_disabled:
+                unlimited = partial(make_scratch, _PythonMemory(Memory.work))
+                run_rows(self.function, _as_memoryviews(problem), unlimited, out, n_jobs, finish)
+                return
         with self.lock:
-            self.compiled = self.compiled or self.compiler.compiled(
-                problem, scratch(Memory()), 0, 0, out
-            )
-        return run_rows(self.compiled, problem, partial(scratch, Memory()), out, n_jobs, finish)
+            if self.compiled is None:
+                self.compiled = self.compiler.compiled(problem, make_scratch(Memory()), 0, 0, out)
+        run_rows(self.compiled, problem, partial(make_scratch, Memory()), out, n_jobs, finish)
 
     def _done_in_python(
-        self, problem: Problem, scratch: Callable[[Memory], Any], out: np.ndarray
+        self, problem: Problem, make_scratch: Callable[[Memory], Any], out: np.ndarray
     ) -> bool:
         """Try a small input without numba. A second call is a sign of many, so it takes the
         compiled kernel if that need only be loaded."""
-        least = (len(problem.true) + len(problem.pred) + len(out)) * _WORK_A_LABEL
-        is_first = self.python_work == _PYTHON_WORK
-        if least > self.python_work or (not is_first and self.compiler.is_cached()):
+        least_work = (len(problem.true) + len(problem.pred) + len(out)) * _WORK_PER_LABEL
+        if least_work > self.python_work:
             return False
-        space = scratch(_PythonMemory(self.python_work))
-        stop = self.function(_viewed(problem), space, 0, len(out), out)
-        self.python_work -= max(space.at[0]["work"], least)
+        is_first_call = self.python_work == _PYTHON_WORK
+        if not is_first_call and self.compiler.is_cached():
+            return False
+        scratch = make_scratch(_PythonMemory(self.python_work))
+        stop = self.function(_as_memoryviews(problem), scratch, 0, len(out), out)
+        self.python_work -= max(scratch.counters[0]["work"], least_work)
         return stop == len(out) and GAVE_UP not in out[:, 0]
 
 
-def _viewed(problem: Problem) -> Problem:
+def _as_memoryviews(problem: Problem) -> Problem:
+    """Indexing a memoryview gives Python's integers."""
     return Problem._make(array.data for array in problem)

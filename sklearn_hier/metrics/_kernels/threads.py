@@ -13,7 +13,7 @@ import numpy as np
 
 from sklearn_hier._utils.progress import progress
 
-_ROWS_A_TURN = 256  # at least
+_FEWEST_ROWS_PER_TURN = 256
 
 
 def run_rows(
@@ -35,25 +35,27 @@ def run_rows(
         from joblib import cpu_count
 
         threads = max(cpu_count() + 1 + threads, 1)
-    turn = max(_ROWS_A_TURN, len(out) // 100)
-    starts, cancelled = iter(range(0, len(out), turn)), threading.Event()
+    rows_per_turn = max(_FEWEST_ROWS_PER_TURN, len(out) // 100)
+    turns = iter(range(0, len(out), rows_per_turn))  # Each thread takes the next when it is free.
+    cancelled = threading.Event()
 
     def work(advance: Callable[[int], Any]) -> None:
         try:
             scratch = make_scratch()
-            for row in starts:
-                stop = min(row + turn, len(out))
-                while row < stop:
+            for start in turns:
+                stop = min(start + rows_per_turn, len(out))
+                while start < stop:
                     if cancelled.is_set():
                         return
-                    start, row = row, kernel(problem, scratch, row, stop, out)
-                    finish(out[start:row], start)
-                    advance(row - start)
+                    reached = kernel(problem, scratch, start, stop, out)
+                    finish(out[start:reached], start)
+                    advance(reached - start)
+                    start = reached
         except BaseException:
             cancelled.set()
             raise
 
-    helpers = min(threads - 1, (len(out) - 1) // turn)
+    helpers = min(threads - 1, (len(out) - 1) // rows_per_turn)
     with progress(len(out), "scoring") as advance, ThreadPoolExecutor(max(helpers, 1)) as pool:
         try:
             futures = [pool.submit(work, advance) for _ in range(helpers)]
