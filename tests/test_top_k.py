@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import pickle
 import random
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.metrics import log_loss, ndcg_score, roc_auc_score
 
 import sklearn_hier as sh
 from sklearn_hier import io
+from sklearn_hier.evaluation.tally import ratio_tally
 from tests.strategies import every_cell, random_problem
 
 FORMS = [np.asarray, every_cell, lambda x: every_cell(x.astype(np.float32))]
@@ -119,6 +121,42 @@ def test_ranked_lists_in_every_form():
 def test_what_would_be_guessed_is_refused(given, name, message):
     with pytest.raises(ValueError, match=message):
         sh.evaluate(["a"], measures=[name], **given)
+
+
+PSP = {"measures": ["psp@1"], "train_counts": {"a": 2, "b": 5}, "n_train": 9}
+
+
+def psp_of_batch(true, best):
+    """An accumulator of one sample, as it comes back from a pickle."""
+    return pickle.loads(pickle.dumps(sh.Accumulator(**PSP).update([true], [[best]])))
+
+
+@pytest.mark.parametrize("order", itertools.permutations(["a", "unseen", "new"]))
+def test_psp_accepts_batches_of_only_unseen_labels(order):
+    total = sh.Accumulator(**PSP)
+    for place, label in enumerate(order, 1):
+        total.merge(psp_of_batch(label, "unseen"))
+        if "a" in order[:place]:
+            expected = sh.evaluate(list(order[:place]), [["unseen"]] * place, **PSP)
+            assert total.compute() == pytest.approx(expected)
+        else:
+            with pytest.raises(ValueError, match="train_counts has none of the labels in use"):
+                total.compute()
+
+
+@pytest.mark.parametrize("label", ["b", "unseen"])
+def test_psp_goes_on_from_the_two_sums_that_releases_have_stored(label):
+    def stored():
+        """One hit on "a": its weight over the same, in place of whatever is summed today."""
+        weight = 1 + (math.log(9) - 1) * (2.5 / 3.5) ** 0.55
+        sums = ratio_tally([weight], [weight], if_none="No sample has a true label.").sums()
+        accumulator = psp_of_batch("a", "a")
+        accumulator._totals = accumulator._totals._replace(sums={"psp@1": sums})
+        return accumulator
+
+    expected = pytest.approx(sh.evaluate(["a", label], [["a"], ["wrong"]], **PSP))
+    assert stored().update([label], [["wrong"]]).compute() == expected
+    assert psp_of_batch(label, "wrong").merge(stored()).compute() == expected
 
 
 def single_labels(seed):

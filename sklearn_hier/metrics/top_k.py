@@ -11,7 +11,7 @@ import numpy as np
 from sklearn_hier._labels import Label, listed
 from sklearn_hier._parameters import PARAMETERS, REQUIRED
 from sklearn_hier.evaluation import measure
-from sklearn_hier.evaluation.tally import Tally, dense, divide, ratio_tally, refuse_if_zero
+from sklearn_hier.evaluation.tally import Sums, Tally, divide, ratio_tally, refuse_if_zero
 from sklearn_hier.metrics._hits import STANDING, Hits, Standing
 from sklearn_hier.metrics._reduce import NO_TRUTH, counted_mean
 
@@ -113,42 +113,64 @@ def label_ndcg_score(hits: Hits, *, k: int | None, empty_truth: str) -> Tally:
     return counted_mean(hits.ndcg(k), hits.n_true, empty_truth)
 
 
-class _Weighted(NamedTuple):
+class _WeightedHits(NamedTuple):
     hits: Hits
     mismatch: str | None  # the message, if train_counts has none of these samples' labels
 
 
 def _by_propensity(
-    places: Standing, *, train_counts: Mapping[Label, float], n_train: int, A: float, B: float
-) -> _Weighted:
-    vocabulary = places.data.vocabulary
-    codes, counts = vocabulary.find(list(train_counts)), np.array([*train_counts.values(), 0])
-    seen = np.bincount(codes[codes >= 0], counts[:-1][codes >= 0], vocabulary.size)
-    weights = 1 + (np.log(n_train) - 1) * ((B + 1) / (seen[places.data.true.indices] + B)) ** A
+    standing: Standing, *, train_counts: Mapping[Label, float], n_train: int, A: float, B: float
+) -> _WeightedHits:
+    vocabulary = standing.data.vocabulary
+    codes = vocabulary.find(list(train_counts))
+    in_use = codes >= 0
+    counts = np.array(list(train_counts.values()), dtype=float)
+    count_of_code = np.bincount(codes[in_use], counts[in_use], vocabulary.size)
+    times_seen = count_of_code[standing.data.true.indices]
+    weights = 1 + (np.log(n_train) - 1) * ((B + 1) / (times_seen + B)) ** A
     mismatch = None
-    if (codes < 0).all():
-        names = [x for x in vocabulary.names if x is not None]
+    if not in_use.any():
+        names = [name for name in vocabulary.names if name is not None]
         mismatch = (
             f"train_counts has none of the labels in use: {listed(train_counts, 3)} against "
             f"{listed(names, 3)}. Check that they are written alike."
         )
-    return _Weighted(places.hits(weights), mismatch)
+    return _WeightedHits(standing.hits(weights), mismatch)
 
 
-def _check_sums(mismatch: str | None, sums: np.ndarray) -> None:
-    """One batch may have only labels that training lacked, so this waits for all of them."""
+class _UnmatchedSums(Sums):
+    """The sums of samples whose labels are all missing from `train_counts`.
+
+    They refuse to give a score, since the labels are probably written differently. But one batch
+    may have only labels that training lacked, so merging with any other sums lifts the refusal.
+    The mark is a class and not one more sum, because stored accumulators hold exactly two sums.
+    """
+
+    def merged(self, other: Sums) -> Sums:
+        # Merged sums keep the class and the check of the first of the two.
+        if isinstance(other, _UnmatchedSums):
+            return super().merged(other)
+        return other.merged(self)
+
+
+class _UnmatchedTally(Tally):
+    def sums(self, weights: np.ndarray | None = None) -> Sums:
+        return _UnmatchedSums(*super().sums(weights))
+
+
+def _refuse_unmatched(message: str, sums: np.ndarray) -> None:
     refuse_if_zero(NO_TRUTH, 1, sums)
-    if mismatch is not None:
-        refuse_if_zero(mismatch, 2, sums)
+    raise ValueError(message)
 
 
 def _check_counts(*, train_counts: Mapping[Label, float], n_train: int) -> None:
-    if (most := max(train_counts.values(), default=0)) > n_train:
+    most = max(train_counts.values(), default=0)
+    if most > n_train:
         raise ValueError(f"train_counts has {most:g} for one label, but n_train is {n_train}.")
 
 
 @measure("psp_at_k", STANDING.then(_by_propensity, _check_counts), k=K)
-def psp_at_k_score(weighted: _Weighted, *, k: int) -> Tally:
+def psp_at_k_score(weighted: _WeightedHits, *, k: int) -> Tally:
     """Propensity-scored precision: the weight of all hits, over the most that it could be.
 
     A label that m of n training samples have weighs ``1 + (ln n - 1) * ((B + 1) / (m + B)) ** A``,
@@ -170,7 +192,7 @@ def psp_at_k_score(weighted: _Weighted, *, k: int) -> Tally:
     0.272...
     """
     hits, mismatch = weighted
-    gained, ideal = hits.gained(k), hits.ideal(k)
-    statistics = dense(gained, ideal, np.full(len(ideal), mismatch is None))
-    tally = ratio_tally(gained, ideal)
-    return tally._replace(statistics=statistics, check=partial(_check_sums, mismatch))
+    tally = ratio_tally(hits.gained(k), hits.ideal(k), if_none=NO_TRUTH)
+    if mismatch is None:
+        return tally
+    return _UnmatchedTally(tally.statistics, tally.finish, partial(_refuse_unmatched, mismatch))
