@@ -51,16 +51,26 @@ class Hits(NamedTuple):
 
     def gained(self, k: Any, discount: Discount = np.ones_like) -> np.ndarray:
         """Each sample's gain in the first `k` places; or, given an array, in its own number."""
-        cut = np.inf if k is None else k[self.rows] if np.ndim(k) else k
-        first, last = (np.minimum(x, cut).astype(int) for x in (self.above, self.above + self.tied))
-        upto = np.append(0, np.cumsum(discount(np.arange(1.0, last.max(initial=0) + 1))))
-        shares = (upto[last] - upto[first]) / self.tied
+        if k is None:
+            cut = np.inf
+        elif np.ndim(k):
+            cut = k[self.rows]
+        else:
+            cut = k
+        # Each label gets an equal share of the places that its tie takes up within the cut.
+        before_tie = np.minimum(self.above, cut).astype(int)
+        end_of_tie = np.minimum(self.above + self.tied, cut).astype(int)
+        places = np.arange(1.0, end_of_tie.max(initial=0) + 1)
+        weight_up_to = np.append(0, np.cumsum(discount(places)))
+        shares = (weight_up_to[end_of_tie] - weight_up_to[before_tie]) / self.tied
         return np.bincount(self.rows, self.gains * shares, len(self.indptr) - 1)
 
     def ideal(self, k: int | None, discount: Discount = np.ones_like) -> np.ndarray:
         """The most that each sample could gain."""
         places = places_in_rows(self.indptr) + 1.0
-        gains = -sorted_rows(-self.true_gains, self.indptr) * (places <= (k or np.inf))
+        gains = -sorted_rows(-self.true_gains, self.indptr)  # falling within each sample
+        if k is not None:
+            gains[places > k] = 0
         return np.bincount(row_numbers(self.indptr), gains * discount(places), len(self.indptr) - 1)
 
     def ndcg(self, k: int | None) -> np.ndarray:
@@ -85,9 +95,15 @@ class Standing(NamedTuple):
     def hits(self, gains: np.ndarray | None = None) -> Hits:
         indptr = self.data.true.indptr
         gains = np.ones(len(self.tied)) if gains is None else gains
-        kept = self.tied > 0
-        ranked = (x[kept] for x in (row_numbers(indptr), self.above, self.tied, gains))
-        return Hits._make([*ranked, indptr, gains])
+        is_ranked = self.tied > 0
+        return Hits(
+            rows=row_numbers(indptr)[is_ranked],
+            above=self.above[is_ranked],
+            tied=self.tied[is_ranked],
+            gains=gains[is_ranked],
+            indptr=indptr,
+            true_gains=gains,
+        )
 
 
 def scores_at(
@@ -110,18 +126,22 @@ def scores_at(
 def standing(data: ScoredColumns) -> Standing:
     """Rank each sample's true labels among its scores, a block of rows at a time."""
     table, indptr = data.table, data.true.indptr
-    rows, is_dense = row_numbers(indptr), table.is_dense
-    values, is_listed = scores_at(table, rows, data.true_columns())
-    counts = np.zeros((2, len(rows)), dtype=np.int64)
-    stored = np.full(*table.matrix.shape) if is_dense else row_lengths(table.matrix)
-    for block in row_blocks(1 + np.diff(indptr) + stored // 4):
-        part, span = table.matrix[block], slice(indptr[block.start], indptr[block.stop])
-        bounds = offsets(stored[block])
-        ordered = np.sort(part, axis=1).ravel() if is_dense else sorted_rows(part.data, bounds)
-        for count, test in zip(counts, (np.greater, np.greater_equal)):
-            within = rows[span] - block.start
-            count[span] = count_reaching(ordered, bounds, within, values[span], test)
-    return Standing(data, values, counts[0], (counts[1] - counts[0]) * is_listed)
+    rows = row_numbers(indptr)
+    scores, is_listed = scores_at(table, rows, data.true_columns())
+    above, at_least = np.zeros((2, len(rows)), dtype=np.int64)
+    n_rows, n_columns = table.matrix.shape
+    n_stored = np.full(n_rows, n_columns) if table.is_dense else row_lengths(table.matrix)
+    for block in row_blocks(1 + np.diff(indptr) + n_stored // 4):
+        part, bounds = table.matrix[block], offsets(n_stored[block])
+        if table.is_dense:
+            ordered = np.sort(part, axis=1).ravel()
+        else:
+            ordered = sorted_rows(part.data, bounds)
+        span = slice(indptr[block.start], indptr[block.stop])
+        part_rows = rows[span] - block.start
+        above[span] = count_reaching(ordered, bounds, part_rows, scores[span], np.greater)
+        at_least[span] = count_reaching(ordered, bounds, part_rows, scores[span], np.greater_equal)
+    return Standing(data, scores, above, np.where(is_listed, at_least - above, 0))
 
 
 STANDING = RANKED_LABELS.then(standing)

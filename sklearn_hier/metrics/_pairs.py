@@ -27,24 +27,39 @@ class Meetings(NamedTuple):
 
 def meetings(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
     """Each distinct pair is looked at once."""
-    (trues, rows), (preds, columns) = (distinct_integers(x, graph.size) for x in (true, pred))
-    pairs, which = distinct_integers(rows * len(preds) + columns, len(trues) * len(preds))
-    true, pred = trues[pairs // len(preds)], preds[pairs % len(preds)]
-    (ancestors, steps), size = graph.ancestry, graph.size
-    sizes, found = row_lengths(ancestors), np.empty((2, len(pairs)), dtype=np.int64)
-    for block in row_blocks(sizes[true] + sizes[pred]):
-        entries, keys = [], []
-        for nodes in (true[block], pred[block]):
-            positions, lengths = gather(ancestors.indptr, nodes)
-            entries.append(positions)
-            keys.append(
-                np.repeat(np.arange(len(nodes)) * size, lengths) + ancestors.indices[positions]
-            )
-        places = places_among(keys[1], keys[0])
+    true, pred, pair_of_sample = _distinct_pairs(true, pred, graph.size)
+    ancestors, steps = graph.ancestry
+    size, n_ancestors = graph.size, row_lengths(ancestors)
+    # Each of these packs two numbers as ``first * size + second``, so that a minimum goes by both.
+    length_and_up, height_and_node = np.empty((2, len(true)), dtype=np.int64)
+    for block in row_blocks(n_ancestors[true] + n_ancestors[pred]):
+        true_entries, true_keys = _ancestor_entries(graph, true[block])
+        pred_entries, pred_keys = _ancestor_entries(graph, pred[block])
+        places = places_among(pred_keys, true_keys)
         common = np.flatnonzero(places >= 0)
-        owners, nodes = np.divmod(keys[0][common], size)
-        up, down = steps[entries[0][common]].astype(np.int64), steps[entries[1][places[common]]]
-        orders = (up + down) * size + up, graph.height[nodes] * size + nodes
-        found[:, block] = np.minimum.reduceat(orders, np.flatnonzero(first_of_runs(owners)), axis=1)
-    length, up = np.divmod(found[0], size)
-    return Meetings(up[which], (length - up)[which], (found[1] % size)[which])
+        pairs, nodes = np.divmod(true_keys[common], size)
+        up = steps[true_entries[common]].astype(np.int64)
+        down = steps[pred_entries[places[common]]]
+        starts = np.flatnonzero(first_of_runs(pairs))
+        length_and_up[block] = np.minimum.reduceat((up + down) * size + up, starts)
+        height_and_node[block] = np.minimum.reduceat(graph.height[nodes] * size + nodes, starts)
+    length, up = np.divmod(length_and_up, size)
+    down, lowest = length - up, height_and_node % size
+    return Meetings(up[pair_of_sample], down[pair_of_sample], lowest[pair_of_sample])
+
+
+def _distinct_pairs(true: np.ndarray, pred: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+    """The two nodes of each distinct pair, and each sample's place among the pairs."""
+    true_nodes, rows = distinct_integers(true, size)
+    pred_nodes, columns = distinct_integers(pred, size)
+    width = len(pred_nodes)
+    cells, places = distinct_integers(rows * width + columns, len(true_nodes) * width)
+    return true_nodes[cells // width], pred_nodes[cells % width], places
+
+
+def _ancestor_entries(graph: Graph, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes' entries in the ancestor table, and a rising key of (place, ancestor) for each."""
+    ancestors = graph.ancestors(include_root=True)
+    entries, lengths = gather(ancestors.indptr, nodes)
+    keys = np.repeat(np.arange(len(nodes)) * graph.size, lengths) + ancestors.indices[entries]
+    return entries, keys

@@ -45,8 +45,10 @@ class Counts(NamedTuple):
 
 def fraction(counts: Counts, beta: float) -> tuple[np.ndarray, np.ndarray]:
     """The numerator and denominator of F-beta."""
-    if beta in (0, np.inf):
-        return counts.overlap, counts.n_true if beta else counts.n_pred
+    if beta == 0:
+        return counts.overlap, counts.n_pred
+    if beta == np.inf:
+        return counts.overlap, counts.n_true
     return (1 + beta**2) * counts.overlap, beta**2 * counts.n_true + counts.n_pred
 
 
@@ -71,17 +73,27 @@ class NodeSets:
         found = np.flatnonzero(columns >= 0)
         check_distinct([data.names[column] for column in columns[found].tolist()], "labels")
         choice = pattern(offsets(columns >= 0), columns[found], len(data.names)).T.tocsr()
-        return cls(lambda: ([side @ choice for side in block] for block in blocks()), labels, True)
+
+        def chosen_blocks() -> Iterator[list[scipy.sparse.csr_array]]:
+            for block in blocks():
+                yield [side @ choice for side in block]
+
+        return cls(chosen_blocks, labels, fixed=True)
 
     @cached_property
     def counts(self) -> Counts:
-        parts = self.sizes() if self.sizes else (map(_sizes, x) for x in _with_overlap(self.blocks))
-        return Counts(*map(np.concatenate, zip(*map(tuple, parts))))
+        if self.sizes is not None:
+            by_block = list(self.sizes())
+        else:
+            by_block = [list(map(_sizes, sets)) for sets in _with_overlap(self.blocks)]
+        overlap, n_true, n_pred = zip(*by_block)
+        return Counts(np.concatenate(overlap), np.concatenate(n_true), np.concatenate(n_pred))
 
     @cached_property
     def by_class(self) -> Streamed:
         """Each sample's right, true and predicted classes."""
-        return Streamed(partial(_pieces, self.blocks), (3, len(self.names)), self.names, True)
+        shape = 3, len(self.names)
+        return Streamed(partial(_pieces, self.blocks), shape, self.names, over_classes=True)
 
     def class_counts(self, weights: np.ndarray | None = None) -> Counts:
         sums = self.by_class.total(weights)
@@ -95,7 +107,8 @@ def _sizes(sets: scipy.sparse.csr_array) -> np.ndarray:
 
 def _with_overlap(blocks: Blocks) -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
     for *hits, true, pred in blocks():
-        yield hits[0] if hits else true.multiply(pred).tocsr(), true, pred
+        overlap = hits[0] if hits else true.multiply(pred).tocsr()
+        yield overlap, true, pred
 
 
 def _pieces(blocks: Blocks) -> Iterator[Piece]:
@@ -161,7 +174,9 @@ def harmonic_mean(precision: Any, recall: Any) -> np.ndarray:
 
 def counted_mean(values: np.ndarray, n_true: np.ndarray, empty_truth: str) -> Tally:
     """The mean over all samples, or over those that have a true label."""
-    return mean_tally(np.where((n_true > 0) | (empty_truth == "count"), values, np.nan), NO_TRUTH)
+    if empty_truth != "count":
+        values = np.where(n_true > 0, values, np.nan)
+    return mean_tally(values, NO_TRUTH)
 
 
 def zero_fill(zero_division: Any) -> float:
@@ -206,22 +221,26 @@ def _over_classes(
 
 
 def _warn_if_undefined(beta: float, average: str | None, fixed: bool, sums: np.ndarray) -> None:
-    if average in ("micro", "samples"):
-        undefined = sums[1] == 0 if average == "micro" else sums[2] > 0
+    if average == "micro":
+        where, is_undefined = "the samples", sums[1] == 0
+    elif average == "samples":
+        where, is_undefined = "some samples", sums[2] > 0
     else:
         scores, counted = _class_scores(beta, np.nan, fixed, split_counts(sums))
-        undefined = np.isnan(scores[counted]).any()
-    if undefined:
-        from sklearn.exceptions import UndefinedMetricWarning
+        where, is_undefined = "some classes", np.isnan(scores[counted]).any()
+    if not is_undefined:
+        return
+    from sklearn.exceptions import UndefinedMetricWarning
 
-        where = {"micro": "the samples", "samples": "some samples"}.get(
-            str(average), "some classes"
-        )
-        lacks = {0: ("Precision", "no prediction"), np.inf: ("Recall", "no true label")}
-        name, lack = lacks.get(beta, ("F", "no true label and no prediction"))
-        warnings.warn(
-            f"{name} is undefined, and set to 0, for {where} with {lack}. "
-            "Choose the value with zero_division.",
-            UndefinedMetricWarning,
-            stacklevel=2,
-        )
+    if beta == 0:
+        name, lack = "Precision", "no prediction"
+    elif beta == np.inf:
+        name, lack = "Recall", "no true label"
+    else:
+        name, lack = "F", "no true label and no prediction"
+    warnings.warn(
+        f"{name} is undefined, and set to 0, for {where} with {lack}. "
+        "Choose the value with zero_division.",
+        UndefinedMetricWarning,
+        stacklevel=2,
+    )

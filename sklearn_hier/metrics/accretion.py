@@ -58,19 +58,24 @@ def information_accretion(
     target, labels, hierarchy = encode_target(y, reader, handle_unknown)
     graph, ancestors = hierarchy.graph, hierarchy.graph.ancestors()
     weights = check_weights(sample_weight, labels.shape[0])
-    weights = np.ones(labels.shape[0]) if weights is None else weights
-    weights = weights if target.missing is None else weights * ~target.missing
+    if weights is None:
+        weights = np.ones(labels.shape[0])
+    if target.missing is not None:
+        weights = np.where(target.missing, 0, weights)
     children = graph.children.astype(np.int32)
     n_parents = row_lengths(graph.parents[:, 1:])
-    has, could_have = np.zeros(graph.size), np.where(n_parents == 0, weights.sum(), 0)
+    # The weight of the samples that have each class, and of those that have all its parents.
+    has = np.zeros(graph.size)
+    could_have = np.where(n_parents == 0, weights.sum(), 0)
     for outer in product_blocks(ancestors, labels):
         closed = labels[outer] @ ancestors
         has += weights[outer] @ closed
         for inner in product_blocks(children, closed):
-            present = closed[inner] @ children
-            complete = present.data == n_parents[present.indices]
-            shares = weights[outer][inner][row_numbers(present.indptr)[complete]]
-            could_have += np.bincount(present.indices[complete], shares, graph.size)
+            parents_present = closed[inner] @ children
+            has_all = parents_present.data == n_parents[parents_present.indices]
+            rows = row_numbers(parents_present.indptr)[has_all]
+            nodes = parents_present.indices[has_all]
+            could_have += np.bincount(nodes, weights[outer][inner][rows], graph.size)
     bits = np.log2(np.maximum(divide(could_have + pseudocount, has + pseudocount, 1), 1))
     bits[0] = 0
     return {name: value for name, value in zip(hierarchy.names, bits.tolist()) if name is not None}

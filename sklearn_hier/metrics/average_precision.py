@@ -45,12 +45,12 @@ def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
         yield samples
 
     def by_sorting() -> np.ndarray:
-        few = [samples, *(slots.piece(0, pairs) for pairs in blocks.true_pairs())]
-        sums = summed(few, shape)
-        by_sample = slots.average == "samples"
-        sums[1] = slots.counted(
-            (x.rows, x.scores.T) if by_sample else (x.nodes, x.scores) for x in blocks.tables()
-        )
+        true = [slots.piece(0, pairs) for pairs in blocks.true_pairs()]
+        sums = summed([samples, *true], shape)
+        if slots.average == "samples":
+            sums[1] = slots.counted((table.rows, table.scores.T) for table in blocks.tables())
+        else:
+            sums[1] = slots.counted((table.nodes, table.scores) for table in blocks.tables())
         return sums
 
     over_classes = slots.average in ("macro", "weighted")
@@ -60,10 +60,17 @@ def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
 def _precisions(slots: Slots, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each group's average precision, and its true weight."""
     true, scored, samples = np.split(sums, 3, axis=-1)
-    retrieved, count = slots.at_or_above(scored), samples[..., :1]
-    all_pairs = {"micro": count * n_nodes, "samples": n_nodes}.get(str(slots.average), count)
-    retrieved[..., slots.starts] = all_pairs
-    gains, support = true * divide(slots.at_or_above(true), retrieved, 0), slots.by_group(true)
+    n_samples = samples[..., :1]
+    retrieved = slots.at_or_above(scored)
+    # A group's lowest slot retrieves all its pairs, with those that have no score.
+    if slots.average == "micro":
+        retrieved[..., slots.starts] = n_samples * n_nodes
+    elif slots.average == "samples":
+        retrieved[..., slots.starts] = n_nodes
+    else:
+        retrieved[..., slots.starts] = n_samples
+    gains = true * divide(slots.at_or_above(true), retrieved, 0)
+    support = slots.by_group(true)
     return divide(slots.by_group(gains), support, 0), support
 
 
@@ -99,23 +106,25 @@ def hierarchical_average_precision_score(
     ... )
     0.583...
     """
-    counted, excluded = np.ones(data.true.shape[1], dtype=bool), data.hierarchy.nodes(exclude or [])
-    counted[0], counted[excluded[excluded >= 0]] = include_root, False
+    excluded = data.hierarchy.nodes(exclude or [])
+    counted = np.ones(data.true.shape[1], dtype=bool)
+    counted[0] = include_root
+    counted[excluded[excluded >= 0]] = False
     counted = data.among_chosen(counted)
     systems = ScoreBlocks.of_all(data, counted, propagate)
-    slots = data.once(
-        (id(systems), average),
-        partial(Slots, (x for blocks in systems for x in blocks.true_pairs()), average),
-    )
-    statistics, width = _statistics(slots, systems[data.place]), len(slots)
-    precisions, groups = partial(_precisions, slots, counted.sum()), slots.groups[slots.starts]
+
+    def slots_of_all() -> Slots:
+        return Slots((pairs for blocks in systems for pairs in blocks.true_pairs()), average)
+
+    slots = data.once((id(systems), average), slots_of_all)
+    statistics = _statistics(slots, systems[data.place])
+    precisions = partial(_precisions, slots, counted.sum())
+    groups = slots.groups[slots.starts]
     if average == "samples":
-        (values, support), each = (
-            precisions(statistics.total(None)),
-            np.full(data.true.shape[0], np.nan),
-        )
-        each[groups[support > 0]] = values[support > 0]
-        return mean_tally(each, _NOTHING)
+        values, support = precisions(statistics.total(None))
+        by_sample = np.full(data.true.shape[0], np.nan)
+        by_sample[groups[support > 0]] = values[support > 0]
+        return mean_tally(by_sample, _NOTHING)
 
     def finish(sums: np.ndarray) -> np.ndarray:
         values, support = precisions(sums)
@@ -124,4 +133,5 @@ def hierarchical_average_precision_score(
         shares = support if average == "weighted" else support > 0
         return divide((values * shares).sum(axis=-1), shares.sum(axis=-1), np.nan)
 
-    return Tally(statistics, finish, partial(refuse_if_zero, _NOTHING, slice(width)))
+    true_part = slice(len(slots))
+    return Tally(statistics, finish, partial(refuse_if_zero, _NOTHING, true_part))

@@ -12,7 +12,7 @@ from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
 from sklearn_hier.metrics._reduce import PARTS, Averages, scores_of, split_counts
 from sklearn_hier.metrics.flat import given_sets
 
-FIGURES = ("accuracy", *(kind + part for kind in ("Eb", "Ma", "Mi") for part in "PRF"))
+FIGURES = ("accuracy", "EbP", "EbR", "EbF", "MaP", "MaR", "MaF", "MiP", "MiR", "MiF")
 
 
 def _macro(part: str, sums: np.ndarray) -> np.ndarray:
@@ -45,13 +45,8 @@ def bioasq_flat_scores(data: LabelSets) -> dict[str, Tally]:
     """
     sets = given_sets(data)
     overlap, n_true, n_pred = sets.counts
-    averages = {
-        "Eb": Averages(sets, average="samples", zero_division=0).all_three(),
-        "Ma": tuple(Tally(sets.by_class, partial(_macro, part)) for part in PARTS),
-        "Mi": Averages(sets, average="micro", zero_division=0).all_three(),
-    }
-    return {"accuracy": mean_tally(divide(overlap, n_true + n_pred - overlap, 0))} | {
-        prefix + letter: tally
-        for prefix, tallies in averages.items()
-        for letter, tally in zip("PRF", tallies)
-    }
+    jaccard = mean_tally(divide(overlap, n_true + n_pred - overlap, 0))
+    example_based = Averages(sets, average="samples", zero_division=0).all_three()
+    macro = [Tally(sets.by_class, partial(_macro, part)) for part in PARTS]
+    micro = Averages(sets, average="micro", zero_division=0).all_three()
+    return dict(zip(FIGURES, [jaccard, *example_based, *macro, *micro], strict=True))

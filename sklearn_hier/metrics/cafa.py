@@ -15,8 +15,9 @@ from sklearn_hier._targets import ScoredNodes
 from sklearn_hier.evaluation import BESIDE_KNOWN, Measure
 from sklearn_hier.evaluation.tally import Tally, beside
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._curve import Curve, Swept, swept
+from sklearn_hier.metrics._curve import Curve
 from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
+from sklearn_hier.metrics._curves.whole_curve import Swept, swept
 
 GRID = np.arange(0.01, 1, 0.01)  # with its rounding errors, on which published figures depend
 
@@ -45,14 +46,20 @@ def _both_curves(
     hierarchy, graph = data.hierarchy, data.hierarchy.graph
     if thresholds is None:
         data.systems[data.place].table.check_probabilities("CAFA's thresholds are 0.01 to 0.99")
-    counted = data.among_chosen(np.arange(graph.size) >= (hierarchy.root is None))
-    is_orphan = graph.level <= (hierarchy.root is None)
-    sweep = partial(
-        swept, data, counted, GRID if thresholds is None else thresholds, propagate, norm
-    )
-    if node_weights is None:  # one walk will do, and fresh memory takes time
+        thresholds = GRID
+    is_term = np.ones(graph.size, dtype=bool)
+    orphan_level = 0
+    if hierarchy.root is None:  # An added root is no term, so the orphans are its children.
+        is_term[0] = False
+        orphan_level = 1
+    counted = data.among_chosen(is_term)
+    sweep = partial(swept, data, counted, thresholds, propagate, norm)
+    if node_weights is None:  # One walk will do, and keeping its blocks would take time.
         ScoreBlocks.of_all(data, counted, propagate)[data.place].room = 0
-    plain = sweep((counted & ~(is_orphan & no_orphans)).astype(float))
+    plain_weights = counted.astype(float)
+    if no_orphans:
+        plain_weights[graph.level <= orphan_level] = 0
+    plain = sweep(plain_weights)
     curves = {False: plain._replace(curve=plain.curve.mapped(_twice))}
     if node_weights is not None:
         weighted = sweep(_accretion(hierarchy, node_weights) * counted)
@@ -65,7 +72,8 @@ def _twice(curve: Curve) -> tuple[Curve, Curve]:
 
 
 def _check_one_namespace(*, hierarchy: Any) -> None:
-    if len(names := set(getattr(hierarchy, "namespaces", {}).values())) > 1:
+    names = set(getattr(hierarchy, "namespaces", {}).values())
+    if len(names) > 1:
         raise ValueError(
             f"CAFA scores each namespace by itself, but the hierarchy has {listed(sorted(names))}. "
             "Read one at a time, with io.read_hierarchy(path, namespace=...), and pass "
@@ -87,9 +95,13 @@ def optimum(name: str, part: str, weighted: bool, curves: dict[bool, Swept]) -> 
 
 def _at_optimum(name: str, part: str, curves: tuple[Curve, Curve]) -> np.ndarray:
     curve, plain = curves
-    values = curve.f1 if name == "fmax" else curve.distance()
-    losses = np.where(plain.usable(), -values if name == "fmax" else values, np.inf)
+    if name == "fmax":
+        values, losses = curve.f1, -curve.f1
+    else:
+        values = losses = curve.distance()
+    losses = np.where(plain.usable(), losses, np.inf)
     # Sums in another order must not decide a tie, which goes to the lowest threshold.
-    best = (losses <= losses.min(axis=-1, keepdims=True) + 1e-12).argmax(axis=-1, keepdims=True)
+    is_best = losses <= losses.min(axis=-1, keepdims=True) + 1e-12
+    best = is_best.argmax(axis=-1, keepdims=True)
     shown = {"": values, "_threshold": curve.thresholds, "_coverage": curve.coverage}[part]
     return np.take_along_axis(np.broadcast_to(shown, values.shape), best, -1)[..., 0]

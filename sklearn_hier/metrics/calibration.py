@@ -11,7 +11,7 @@ import scipy
 
 from sklearn_hier._targets import Paired, tidied
 from sklearn_hier._targets._prepared import scores_as_given
-from sklearn_hier._utils.arrays import matrix_blocks, one_hot, row_lengths
+from sklearn_hier._utils.arrays import matrix_blocks, one_hot, places_among, row_lengths
 from sklearn_hier.evaluation import SCORES, measure
 from sklearn_hier.evaluation.tally import Tally, dense, divide, mean_tally
 from sklearn_hier.metrics.distance import single_columns
@@ -40,7 +40,9 @@ def _lifted(system: Paired, depth: int | None, policy: str) -> tuple[Any, Any, n
     lift = one_hot(data.codes, data.vocabulary.size)
     if depth is not None:
         lift = tidied(truth.on_nodes(lift, policy, depth))
-        for column in np.flatnonzero(row_lengths(lift) > 1)[:1]:
+        has_several = row_lengths(lift) > 1
+        if has_several.any():
+            column = int(has_several.argmax())
             raise ValueError(
                 f"{data.table.names[column]!r} has several ancestors at depth {depth}, so its "
                 "probability cannot be given to one. Pass the probabilities of that level."
@@ -50,7 +52,10 @@ def _lifted(system: Paired, depth: int | None, policy: str) -> tuple[Any, Any, n
 
 
 def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, Any, Any, Any]]:
-    """Runs of rows and their probabilities by class; then those, none empty, as CSR arrays."""
+    """Runs of rows, their probabilities by class, and the same as CSR values and offsets.
+
+    Each sparse row gets a 0 at its end, since ``reduceat`` cannot take an empty one.
+    """
     is_dense = isinstance(matrix, np.ndarray)
     for block in matrix_blocks(matrix):
         part = matrix[block] @ lift
@@ -66,22 +71,33 @@ def _forecasts(system: Paired, *, depth: int | None, handle_unknown: str) -> For
     matrix, lift, classes = _lifted(system, depth, handle_unknown)
     labels = truth.matrix if depth is None else truth.true_nodes(handle_unknown, depth)
     true = single_columns(tidied(labels), truth.positions, "y_true", _WHO)
-    columns, parts = np.searchsorted(classes, true), []
-    has_column = np.append(classes, -1)[columns] == true
+    columns = places_among(classes, true)
+    has_column = columns >= 0
+    columns[~has_column] = 0
+    of_truth, squares, confidence, right = np.zeros((4, len(true)))
     for block, part, cells, indptr in _blocks(matrix, lift):
         starts = indptr[:-1]
-        for row in np.flatnonzero((total := np.add.reduceat(cells, starts)) > 1 + _ROUNDING)[:1]:
-            raise ValueError(
-                f"{_WHO} need classes that exclude each other, but the probabilities of sample "
-                f"{truth.positions[block][row]} add up to {total[row]:.3g}. Pass those of one "
-                "level, or of the leaves."
-            )
-        mine = part[np.arange(len(starts)), columns[block] * has_column[block]] * has_column[block]
-        best = np.maximum.reduceat(cells, starts)
+        _check_exclusive(np.add.reduceat(cells, starts), truth.positions[block])
+        in_true_column = part[np.arange(len(starts)), columns[block]]
+        of_truth[block] = np.where(has_column[block], in_true_column, 0)
+        squares[block] = np.add.reduceat(cells**2, starts)
+        confidence[block] = best = np.maximum.reduceat(cells, starts)
         at_best = np.flatnonzero(cells == np.repeat(best, np.diff(indptr)))
-        ties = np.diff(np.searchsorted(at_best, indptr)) * (best > 0)
-        parts.append((mine, np.add.reduceat(cells**2, starts), best, divide(mine == best, ties, 0)))
-    return Forecasts._make([*map(np.concatenate, zip(*parts)), true, system])
+        n_tied = np.diff(np.searchsorted(at_best, indptr))
+        is_right = (of_truth[block] == best) & (best > 0)
+        right[block] = divide(is_right, n_tied, 0)
+    return Forecasts(of_truth, squares, confidence, right, true, system)
+
+
+def _check_exclusive(totals: np.ndarray, positions: np.ndarray) -> None:
+    is_too_much = totals > 1 + _ROUNDING
+    if is_too_much.any():
+        row = is_too_much.argmax()
+        raise ValueError(
+            f"{_WHO} need classes that exclude each other, but the probabilities of sample "
+            f"{positions[row]} add up to {totals[row]:.3g}. Pass those of one "
+            "level, or of the leaves."
+        )
 
 
 FORECASTS = SCORES.then(_forecasts)
@@ -169,11 +185,11 @@ def expected_calibration_error(
     right, truth = forecasts.right, forecasts.system.truth
     if "answers" in truth.batch.outputs:
         rows = truth.batch.outputs["answers"][forecasts.system.place]
-        answers = truth.placed_beside(
-            rows, "y_pred", None if depth is None else handle_unknown, depth
-        )
+        policy = None if depth is None else handle_unknown
+        answers = truth.placed_beside(rows, "y_pred", policy, depth)
         right = single_columns(answers, truth.positions, "y_pred", _WHO) == forecasts.true_columns
     # Sums of probabilities can fall just short of an edge that they stand for.
     bins = np.minimum((forecasts.confidence * _BINS + 1e-9).astype(int), _BINS - 1)
-    gaps = (right - forecasts.confidence) * (bins == np.arange(_BINS)[:, None])
+    gaps = np.zeros((_BINS, len(bins)))  # Each sample's gap goes in the row of its bin.
+    gaps[bins, np.arange(len(bins))] = right - forecasts.confidence
     return Tally(dense(np.ones(len(bins)), *gaps), _mean_gap)

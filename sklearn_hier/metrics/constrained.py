@@ -21,20 +21,25 @@ def constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSets
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
         for block in product_blocks(ancestors, data.true, data.pred):
             true, pred = data.true[block] @ ancestors, data.pred[block]
-            # A path names every class on its way.
-            pred = (
-                pred @ ancestors
-                if data.hierarchy.is_paths
-                else keep_entries(pred, pred.indices > 0)
-            )
-            both = true.multiply(pred).tocsr()
-            starts = row_numbers(both.indptr) * both.shape[1]
-            positions, lengths = gather(ancestors.indptr, both.indices)
-            needed = np.repeat(starts, lengths) + ancestors.indices[positions]
-            lacking = offsets(~np.isin(needed, starts + both.indices))[offsets(lengths)]
-            yield keep_entries(both, np.diff(lacking) == 0), true, pred
+            if data.hierarchy.is_paths:  # A path names every class on its way.
+                pred = pred @ ancestors
+            else:
+                pred = keep_entries(pred, pred.indices > 0)  # Leave out the root.
+            yield _with_all_ancestors(true.multiply(pred).tocsr(), ancestors), true, pred
 
     return NodeSets.chosen(blocks, data, labels)
+
+
+def _with_all_ancestors(
+    sets: scipy.sparse.csr_array, ancestors: scipy.sparse.csr_array
+) -> scipy.sparse.csr_array:
+    """The entries whose ancestors are all in the same row."""
+    row_keys = row_numbers(sets.indptr) * sets.shape[1]
+    positions, n_needed = gather(ancestors.indptr, sets.indices)
+    needed = np.repeat(row_keys, n_needed) + ancestors.indices[positions]
+    is_lacking = ~np.isin(needed, row_keys + sets.indices)
+    n_lacking = np.diff(offsets(is_lacking)[offsets(n_needed)])  # summed for each entry
+    return keep_entries(sets, n_lacking == 0)
 
 
 @measure("constrained_f1", NODES.then(constrained_sets).then(Averages))

@@ -35,7 +35,8 @@ def _counts(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
 
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
         for block in product_blocks(ancestors, data.true, data.pred):
-            true, pred = (x[block].astype(np.int64) @ ancestors for x in (data.true, data.pred))
+            true = data.true[block].astype(np.int64) @ ancestors
+            pred = data.pred[block].astype(np.int64) @ ancestors
             yield true.minimum(pred), true, pred
 
     return NodeSets.chosen(blocks, data, labels)

@@ -19,7 +19,8 @@ def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> 
     hierarchy = data.hierarchy
     weights = np.ones(hierarchy.graph.size)
     if given is not None:
-        weights[0], weights[1:] = 0, np.nan
+        weights[0] = 0  # The root need not be given.
+        weights[1:] = np.nan
         nodes = hierarchy.nodes(list(given))
         weights[nodes[nodes >= 0]] = np.array(list(given.values()))[nodes >= 0]
         labels = np.concatenate([data.true.indices, *(system.nodes for system in data.systems)])
@@ -39,7 +40,8 @@ def _swept(
     norm: str,
 ) -> CurveSearch:
     node_weight = _weight_of_nodes(data, node_weights)
-    node_weight[0] *= include_root
+    if not include_root:
+        node_weight[0] = 0
     return CurveSearch(data, thresholds, propagate, norm, data.among_chosen(node_weight))
 
 

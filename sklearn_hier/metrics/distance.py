@@ -30,7 +30,9 @@ def single_columns(
 ) -> np.ndarray:
     """The one column in each row."""
     lengths = row_lengths(matrix)
-    for row in np.flatnonzero(lengths != 1)[:1]:
+    is_not_single = lengths != 1
+    if is_not_single.any():
+        row = is_not_single.argmax()
         raise ValueError(
             f"{who} need exactly one label a sample, but sample {positions[row]} of {what} has "
             f"{lengths[row]}. Use the hierarchical or LCA measures for label sets."
@@ -55,7 +57,8 @@ def gaps_between(
     if heights is not None:
         cost[:] = np.nan
         cost[[hierarchy.node(label) for label in heights]] = list(heights.values())
-        if len(lacking := np.unique(met.lowest[wrong & np.isnan(cost[met.lowest])])):
+        lacking = np.unique(met.lowest[wrong & np.isnan(cost[met.lowest])])
+        if len(lacking):
             names = [hierarchy.names[node] for node in lacking.tolist()]
             raise ValueError(f"heights lacks {listed(names)}. An added root goes by None.")
     return Gaps(met.up + met.down, np.where(wrong, cost[met.lowest], 0), wrong)

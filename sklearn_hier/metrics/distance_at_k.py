@@ -41,9 +41,14 @@ def _places(data: ScoredNodes, table: ScoreTable, k: int) -> int:
     """`k`, or all the classes if there are fewer. Every sample must rank that many."""
     width, graph = table.matrix.shape[1], data.hierarchy.graph
     lengths = np.full(table.size, width) if table.is_dense else row_lengths(table.matrix)
-    lengths = lengths if table.unanswered is None else lengths * ~table.unanswered
-    places = min(k, max(width, (graph.height == 0).sum() if table.listed else 1))
-    for row in np.flatnonzero(lengths < places)[:1]:
+    if table.unanswered is not None:
+        lengths = np.where(table.unanswered, 0, lengths)
+    # Scores that are listed by label may leave out classes, so there the leaves are counted too.
+    fewest_classes = (graph.height == 0).sum() if table.listed else 1
+    places = min(k, max(width, fewest_classes))
+    is_short = lengths < places
+    if is_short.any():
+        row = is_short.argmax()
         raise ValueError(
             f"The distance at {k} needs the {places} best classes, but sample "
             f"{data.positions[row]} ranks only {lengths[row]}. Give scores for all classes, or "
@@ -55,14 +60,19 @@ def _places(data: ScoredNodes, table: ScoreTable, k: int) -> int:
 def best_gaps(data: ScoredNodes, *, k: int, heights: Mapping[Label, float] | None) -> Gaps:
     """Each sample's mean gaps over its best places."""
     table, nodes = data.systems[data.place]
-    true, k = single_nodes(data, tidied(data.true), "y_true"), _places(data, table, k)
+    true = single_nodes(data, tidied(data.true), "y_true")
+    k = _places(data, table, k)
     sums = np.zeros((len(Gaps._fields), table.size))
-    for rows, columns, scores in (entries for entries in _best(table, k) if len(entries.rows)):
+    for rows, columns, scores in _best(table, k):
+        if not len(rows):
+            continue
         starts = np.flatnonzero(first_of_runs(rows))
         sizes = np.diff(starts, append=len(rows))
+        # The classes that tie for last share the places that the others leave.
         is_last = scores == np.repeat(np.minimum.reduceat(scores, starts), sizes)
-        ties = np.add.reduceat(is_last, starts, dtype=int)
-        shares = np.where(is_last, np.repeat((k - sizes + ties) / ties, sizes), 1) / k
+        n_tied = np.add.reduceat(is_last, starts, dtype=int)
+        places_left = k - (sizes - n_tied)
+        shares = np.where(is_last, np.repeat(places_left / n_tied, sizes), 1) / k
         gaps = gaps_between(data.hierarchy, true[rows], nodes[columns], heights)
         sums[:, rows[starts]] = np.add.reduceat(np.array(gaps) * shares, starts, axis=1)
     return Gaps(*sums)

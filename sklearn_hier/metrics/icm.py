@@ -32,7 +32,8 @@ def _contrast(data: LabelSets) -> Callable[[bool], Tally]:
         return graph.closed(data.true, pred, include_root=True)
 
     # The root's true count is the number of samples that have a truth.
-    counts, parents = NodeSets(blocks, data.names).by_class, np.append(0, graph.parents.indices)
+    counts = NodeSets(blocks, data.names).by_class
+    parents = np.append(0, graph.parents.indices)
     check = partial(refuse_if_zero, "No sample has a true label, so ICM is undefined.", graph.size)
     return lambda normalised: Tally(counts, partial(_score, parents, normalised), check)
 
@@ -42,7 +43,9 @@ def _score(parents: np.ndarray, normalised: bool, sums: np.ndarray) -> np.ndarra
     once = true.min(axis=-1, keepdims=True, initial=1, where=true > 0)  # weights may be below 1
     bits = -np.log2(np.maximum(true, once))  # the number of samples cancels out of the differences
     weights = bits - bits[..., parents]
-    total, best = ((weights * counts).sum(axis=-1) for counts in (3 * both - true - pred, true))
+    # A shared class counts for the prediction, and one on a single side against it.
+    total = (weights * (3 * both - true - pred)).sum(axis=-1)
+    best = (weights * true).sum(axis=-1)
     if normalised:
         return np.maximum(divide(total + best, 2 * best, 0), 0)
     return divide(total, true[..., 0], np.nan)

@@ -13,13 +13,15 @@ from sklearn_hier.metrics.retrieval import geometric_tally
 _NOTHING = "No sample has a true label, so there is nothing to rank."
 
 
-def _average_precisions(places: Standing) -> np.ndarray:
+def _average_precisions(standing: Standing) -> np.ndarray:
     """Ties enter together."""
-    n_true, ranked = np.diff(places.data.true.indptr), places.tied > 0
-    rows, scores = row_numbers(places.data.true.indptr)[ranked], places.scores[ranked]
+    n_true = np.diff(standing.data.true.indptr)
+    is_ranked = standing.tied > 0
+    rows = row_numbers(standing.data.true.indptr)[is_ranked]
+    scores = standing.scores[is_ranked]
     indptr = row_offsets(rows, len(n_true))
     found = count_reaching(sorted_rows(scores, indptr), indptr, rows, scores, np.greater_equal)
-    precisions = found / (places.above + places.tied)[ranked]
+    precisions = found / (standing.above + standing.tied)[is_ranked]
     return divide(np.bincount(rows, precisions, len(n_true)), n_true, np.nan)
 
 

@@ -31,21 +31,21 @@ class QueryScores(NamedTuple):
 def _per_query(
     data: Rankings, *, k: int | None, denominator: str, denominator_k: int | None
 ) -> QueryScores:
-    count, kept = len(data.counted), data.ranks <= (k or np.inf)
+    n_queries, cut = len(data.counted), k or np.inf
+    kept = data.ranks <= cut
     queries, ranks = data.queries[kept], data.ranks[kept]
-    n_hits = np.bincount(queries, minlength=count)
-    counts = Counts(n_hits, data.n_relevant, np.minimum(data.n_ranked, k or np.inf))
-    found = np.arange(1, len(ranks) + 1) - offsets(n_hits)[queries]
-    columns = [
-        *scores_of(counts).values(),
-        divide(
-            np.bincount(queries, found / ranks, count),
-            divisor(counts.n_true, denominator, denominator_k or k),
-            0,
-        ),
-        np.bincount(queries, (found == 1) / ranks, count),
-        divide(n_hits, k or counts.n_pred, 0),
-    ]
+    n_hits = np.bincount(queries, minlength=n_queries)
+    counts = Counts(n_hits, data.n_relevant, np.minimum(data.n_ranked, cut))
+    hits_so_far = np.arange(1, len(ranks) + 1) - offsets(n_hits)[queries]
+    precision_sums = np.bincount(queries, hits_so_far / ranks, n_queries)
+    average_precision = divide(
+        precision_sums, divisor(counts.n_true, denominator, denominator_k or k), 0
+    )
+    is_first_hit = hits_so_far == 1
+    reciprocal_rank = np.zeros(n_queries)
+    reciprocal_rank[queries[is_first_hit]] = 1 / ranks[is_first_hit]
+    precision_in_cut = divide(n_hits, k or counts.n_pred, 0)
+    columns = [*scores_of(counts).values(), average_precision, reciprocal_rank, precision_in_cut]
     return QueryScores(*(np.where(data.counted, column, np.nan) for column in columns))
 
 
@@ -55,7 +55,11 @@ def _without_denominator(data: Rankings, *, k: int | None) -> QueryScores:
 
 def divisor(n_relevant: np.ndarray, denominator: str, k: int | None) -> Any:
     """What average precision is divided by."""
-    return {"relevant": n_relevant, "k": k, "min": np.minimum(n_relevant, k or 0)}[denominator]
+    if denominator == "relevant":
+        return n_relevant
+    if denominator == "k":
+        return k
+    return np.minimum(n_relevant, k or 0)
 
 
 def _check_denominator(*, k: int | None, denominator: str, denominator_k: int | None) -> None:
@@ -238,7 +242,8 @@ def _graded(data: Rankings) -> tuple[Hits, np.ndarray]:
 
 
 def _ndcg_of_each(graded: tuple[Hits, np.ndarray], *, k: int | None) -> np.ndarray:
-    return np.where(graded[1], graded[0].ndcg(k), np.nan)
+    hits, counted = graded
+    return np.where(counted, hits.ndcg(k), np.nan)
 
 
 NDCG = RANKINGS.then(_graded).then(_ndcg_of_each)

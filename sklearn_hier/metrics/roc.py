@@ -58,17 +58,18 @@ def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
     """The true cells and the stored cells in each slot; and what says how many are absent."""
     matrix, rows = data.table.matrix, np.arange(data.table.size)
 
-    def few() -> Iterator[Piece]:
+    def all_but_stored_cells() -> Iterator[Piece]:
         yield slots.piece(0, _true_pairs(data))
-        for place, value in enumerate((1.0, data.n_labels, _absent(data) == 0)):
-            yield Piece(2, rows, np.full_like(rows, place), float(value))
+        yield Piece(2, rows, np.full_like(rows, _SAMPLES), 1.0)
+        yield Piece(2, rows, np.full_like(rows, _CELLS), float(data.n_labels))
+        yield Piece(2, rows, np.full_like(rows, _ABSENT_IS_ZERO), float(_absent(data) == 0))
 
     def pieces() -> Iterator[Piece]:
-        yield from few()
+        yield from all_but_stored_cells()
         yield from (slots.piece(1, pairs) for pairs in _stored_pairs(data))
 
     def by_sorting() -> np.ndarray:
-        sums = summed(few(), (3, len(slots)))
+        sums = summed(all_but_stored_cells(), (3, len(slots)))
         table = matrix if slots.average == "micro" else matrix.T
         blocks = row_blocks(np.full(len(table), table.shape[1] // 8 + 1))
         sums[1] = slots.counted((data.codes[block], table[block]) for block in blocks)
@@ -81,15 +82,17 @@ def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
 def _area(slots: Slots, sums: np.ndarray) -> np.ndarray:
     true, cells, counts = np.split(sums.copy(), 3, axis=-1)
     total = counts[..., [_CELLS if slots.average == "micro" else _SAMPLES]]
+    # The cells without a score join the slot of 0, or else the lowest slot.
     absent = total - slots.by_group(cells)
     zeros = absent * divide(counts[..., [_ABSENT_IS_ZERO]], counts[..., [_SAMPLES]], 0)
     cells[..., slots.scores == 0] += zeros
     cells[..., slots.starts] += absent - zeros
+    # Each false cell is beaten by the true ones above it, and by half of those that tie with it.
     beaten = slots.by_group((cells - true) * (slots.at_or_above(true) - true / 2))
     n_true = slots.by_group(true)
     counted = (n_true > 0) & (total - n_true > 1e-9 * total)
-    areas = divide(beaten, n_true * (total - n_true) * counted, 0)
-    shares = n_true * counted if slots.average == "weighted" else counted
+    areas = divide(beaten, np.where(counted, n_true * (total - n_true), 0), 0)
+    shares = np.where(counted, n_true, 0) if slots.average == "weighted" else counted
     return divide((areas * shares).sum(axis=-1), shares.sum(axis=-1), np.nan)
 
 
@@ -127,7 +130,7 @@ def label_roc_auc_score(system: Paired, *, average: str, labels: list[Label] | N
 
     def slots_of_all() -> Slots:
         pairs = (_true_pairs(scores_of(place)) for place in range(len(truth.systems)))
-        return Slots(pairs, average, True)
+        return Slots(pairs, average, ties=True)
 
     slots = truth.once(("roc", average, None if labels is None else tuple(labels)), slots_of_all)
     statistics = _statistics(scores_of(system.place), slots)

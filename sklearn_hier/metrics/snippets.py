@@ -37,16 +37,33 @@ def _merged(snippets: list[Snippet]) -> list[Snippet]:
     """Those that share a position become their union, at the rank of the earliest."""
     merged: list[Snippet] = []
     for snippet in snippets:
-        places = [i for i, x in enumerate(merged) if x[:3] == snippet[:3] and _shared(x, snippet)]
-        members = [snippet, *(merged.pop(place) for place in reversed(places))]
-        first, last = min(x.first for x in members), max(x.last for x in members)
-        merged.insert([*places, len(merged)][0], snippet._replace(first=first, last=last))
+        places = [
+            place
+            for place, other in enumerate(merged)
+            if other.document == snippet.document
+            and _same_sections(other, snippet)
+            and _shared(other, snippet)
+        ]
+        members = [snippet, *(merged[place] for place in places)]
+        union = snippet._replace(
+            first=min(member.first for member in members),
+            last=max(member.last for member in members),
+        )
+        rank = places[0] if places else len(merged)
+        for place in reversed(places):
+            del merged[place]
+        merged.insert(rank, union)
     return merged
 
 
+def _same_sections(a: Snippet, b: Snippet) -> bool:
+    return a.begin == b.begin and a.end == b.end
+
+
 def _overlap(found: Snippet, wanted: Snippet) -> int:
-    same = found[1:3] == wanted[1:3] or (found.begin, wanted.begin) == ("0", "abstract")
-    return _shared(found, wanted) * same
+    if _same_sections(found, wanted) or (found.begin == "0" and wanted.begin == "abstract"):
+        return _shared(found, wanted)
+    return 0
 
 
 def _number(address: str) -> str:
@@ -56,15 +73,19 @@ def _number(address: str) -> str:
 
 def _sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
     """The overlap, both sides' sizes, the summed precisions, and the number of gold snippets."""
-    overlap = exact = size = precisions = 0.0
+    overlap = overlap_by_address = size = precisions = 0.0
     for found in run:
-        alike = [x for x in gold if _number(x.document) == _number(found.document)]
-        same = [x for x in alike if x.document == found.document]
-        overlap += sum(_overlap(found, wanted) for wanted in alike)
-        exact += sum(_overlap(found, wanted) for wanted in same)
+        # Precision and recall match documents by number, but average precision by whole address.
+        number = _number(found.document)
+        same_number = [wanted for wanted in gold if _number(wanted.document) == number]
+        same_address = [wanted for wanted in same_number if wanted.document == found.document]
+        overlap += sum(_overlap(found, wanted) for wanted in same_number)
+        overlap_by_address += sum(_overlap(found, wanted) for wanted in same_address)
         size += found.last - found.first + 1
-        precisions += exact / size if same and size else 0  # whether or not this one overlaps
-    return overlap, size, sum(x.last - x.first + 1 for x in gold), precisions, len(gold)
+        if same_address and size:  # It counts whether or not this snippet overlaps.
+            precisions += overlap_by_address / size
+    gold_size = sum(wanted.last - wanted.first + 1 for wanted in gold)
+    return overlap, size, gold_size, precisions, len(gold)
 
 
 def _per_question(
@@ -82,9 +103,8 @@ def _zero_or_exp(mean: np.ndarray) -> np.ndarray:
 
 
 def _gmap(scores: SnippetScores, *, epsilon: float) -> Tally:
-    return mean_tally(np.nan_to_num(np.log(scores.average_precision + epsilon))).mapped(
-        _zero_or_exp
-    )
+    logarithms = np.nan_to_num(np.log(scores.average_precision + epsilon))
+    return mean_tally(logarithms).mapped(_zero_or_exp)
 
 
 QUESTIONS = Takes("ranked", (_per_question,))

@@ -29,13 +29,13 @@ from sklearn_hier.metrics.hemkit import FIGURES as HEMKIT_FIGURES
 from sklearn_hier.metrics.hemkit import hemkit_scores
 from sklearn_hier.metrics.top_k import K
 
-Entries = dict[str, Entry]
+SuiteEntries = dict[str, Entry]
 Outputs = Collection[str]
 Params = Mapping[str, Any]
 _CODING_CUTS = (5, 8, 15)
 
 
-def _named(name: str, **fixed: Any) -> Entry:
+def _entry_of(name: str, **fixed: Any) -> Entry:
     measure, params = parse_name(name)
     quiet = {"zero_division": 0} if "zero_division" in measure.parameters else {}
     return Entry(measure, params | quiet | fixed)
@@ -59,15 +59,15 @@ def _above(system: Paired, *, threshold: float | None) -> Paired:
     return Paired(system.truth, system.place, labels)
 
 
-def _of_labels(outputs: Outputs, **entries: Entry) -> Entries:
+def _of_labels(outputs: Outputs, **entries: Entry) -> SuiteEntries:
     """Measures of predicted labels, which are cut from the scores unless they are given."""
     if "y_pred" in outputs:
         return entries
-    return {key: _with_step(x, 0, _above, output="y_score") for key, x in entries.items()}
+    return {key: _with_step(entry, 0, _above, output="y_score") for key, entry in entries.items()}
 
 
-def _areas() -> Entries:
-    return {f"{average}_auc": _named(f"roc_auc_{average}") for average in ("micro", "macro")}
+def _areas() -> SuiteEntries:
+    return {f"{average}_auc": _entry_of(f"roc_auc_{average}") for average in ("micro", "macro")}
 
 
 def _every_label(system: Paired, *, labels: list[Label] | None, classes: Any) -> NodeSets:
@@ -77,19 +77,23 @@ def _every_label(system: Paired, *, labels: list[Label] | None, classes: Any) ->
         sides = [batch.true, *(systems[system.place] for systems in batch.outputs.values())]
         named = itertools.chain(*(side.names for side in sides), classes or ())
         names = [name for name in dict.fromkeys(named) if name is not None]
-        spelt = (x if code < 0 else data.names[code] for x, code in zip(names, data.find(names)))
+        # Several spellings of one label share a column, and count once.
+        columns = data.find(names)
+        spelt = (
+            data.names[column] if column >= 0 else name for name, column in zip(names, columns)
+        )
         labels = list(dict.fromkeys(spelt))
     return NodeSets.chosen(lambda: [(data.true, data.pred)], data, labels)
 
 
-def _precision_among_codes(places: Standing, *, k: int) -> Tally:
+def _precision_among_codes(standing: Standing, *, k: int) -> Tally:
     """Precision at k, divided by the number of codes if there are fewer than k."""
-    hits = places.hits()
-    return counted_mean(hits.gained(k) / np.clip(places.data.n_labels, 1, k), hits.n_true, "count")
+    hits, n_places = standing.hits(), np.clip(standing.data.n_labels, 1, k)
+    return counted_mean(hits.gained(k) / n_places, hits.n_true, "count")
 
 
 @suite
-def caml(outputs: Outputs, params: Params) -> Entries:
+def caml(outputs: Outputs, params: Params) -> SuiteEntries:
     every_code = Takes("y_pred", (_every_label,))
     micro, macro = _f1(every_code, "micro"), _f1(every_code, "macro", Averages.f1_of_means)
     of_labels = _of_labels(outputs, micro_f1=micro, macro_f1=macro)
@@ -123,7 +127,7 @@ _TRUE_CODES = CHOSEN_LABELS.then(_sets_of_true_codes)
 
 
 @suite
-def mimic(outputs: Outputs, params: Params) -> Entries:
+def mimic(outputs: Outputs, params: Params) -> SuiteEntries:
     def filtered(entry: Entry) -> Entry:
         """Its first two steps prepare the data, and choose `labels`."""
         skip = {"empty_truth": "skip"} if "empty_truth" in entry.measure.parameters else {}
@@ -134,8 +138,8 @@ def mimic(outputs: Outputs, params: Params) -> Entries:
     entries = _of_labels(outputs, micro_f1=micro, macro_f1=macro)
     if "y_score" in outputs:
         ranked = [*(f"precision@{k}" for k in _CODING_CUTS), "r_precision", "map"]
-        entries |= _areas() | {name: filtered(_named(name)) for name in ranked}
-    return entries | _of_labels(outputs, exact_match=filtered(_named("exact_match")))
+        entries |= _areas() | {name: filtered(_entry_of(name)) for name in ranked}
+    return entries | _of_labels(outputs, exact_match=filtered(_entry_of("exact_match")))
 
 
 def _every_node(
@@ -157,7 +161,7 @@ _EVERY_NODE = {"": partial(_every_node, False), "c_": partial(_every_node, True)
 
 
 @suite
-def htc(outputs: Outputs, params: Params) -> Entries:
+def htc(outputs: Outputs, params: Params) -> SuiteEntries:
     entries = {
         f"{prefix}{average}_f1": _f1(NODES.then(step), average)
         for prefix, step in _EVERY_NODE.items()
@@ -167,25 +171,28 @@ def htc(outputs: Outputs, params: Params) -> Entries:
 
 
 @suite
-def xmc(outputs: Outputs, params: Params) -> Entries:
+def xmc(outputs: Outputs, params: Params) -> SuiteEntries:
     rule = {} if "empty_truth" in params else {"empty_truth": "count"}
     families: dict[str, Params] = {"precision": rule, "ndcg": rule}
     if params.get("train_counts") is not None or params.get("n_train") is not None:
         families["psp"] = {}
     return {
-        f"{name}@{k}": _named(f"{name}@{k}", **fixed)
+        f"{name}@{k}": _entry_of(f"{name}@{k}", **fixed)
         for name, fixed in families.items()
         for k in (1, 3, 5)
     }
 
 
 @suite
-def mistakes(outputs: Outputs, params: Params) -> Entries:
-    first, cut = (GAPS, {}) if len(outputs) > 1 else (BEST_GAPS, {"k": 1})
-    return {
-        name: Entry(Measure(name, first.then(formula), summable=heights_are_fixed), cut)
-        for name, formula in (("accuracy", accuracy), ("mistake_severity", severity))
-    } | {f"distance@{k}": _named(f"neg_distance@{k}") for k in (1, 5, 20)}
+def mistakes(outputs: Outputs, params: Params) -> SuiteEntries:
+    # The prediction is y_pred if that is given beside the scores, and else the best-scored class.
+    gaps, fixed = (GAPS, {}) if len(outputs) > 1 else (BEST_GAPS, {"k": 1})
+    entries = {}
+    for name, formula in (("accuracy", accuracy), ("mistake_severity", severity)):
+        entries[name] = Entry(Measure(name, gaps.then(formula), summable=heights_are_fixed), fixed)
+    for k in (1, 5, 20):
+        entries[f"distance@{k}"] = _entry_of(f"neg_distance@{k}")
+    return entries
 
 
 def _count(field: str, curves: Mapping[bool, Any]) -> Tally:
@@ -193,18 +200,21 @@ def _count(field: str, curves: Mapping[bool, Any]) -> Tally:
 
 
 @suite
-def cafa(outputs: Outputs, params: Params) -> Entries:
+def cafa(outputs: Outputs, params: Params) -> SuiteEntries:
     def entry(formula: Any, is_score: bool) -> Entry:
         return Entry(Measure("cafa", official.CURVES.then(formula), False, _on_grid), {}, is_score)
 
-    kinds = [False] if params.get("node_weights") is None else [False, True]
-    parts = itertools.product(kinds, ("fmax", "smin"), ("", "_threshold", "_coverage"))
-    return {
-        name + "_weighted" * weighted + part: entry(
-            partial(official.optimum, name, part, weighted), not part
-        )
-        for weighted, name, part in parts
-    } | {f"n_{x}": entry(partial(_count, x), False) for x in ("targets", "nothing_left")}
+    weightings = {"": False}
+    if params.get("node_weights") is not None:
+        weightings["_weighted"] = True
+    entries = {}
+    for suffix, weighted in weightings.items():
+        for name, part in itertools.product(("fmax", "smin"), ("", "_threshold", "_coverage")):
+            formula = partial(official.optimum, name, part, weighted)
+            entries[name + suffix + part] = entry(formula, is_score=part == "")
+    for field in ("targets", "nothing_left"):
+        entries[f"n_{field}"] = entry(partial(_count, field), is_score=False)
+    return entries
 
 
 def _on_grid(*, thresholds: np.ndarray | None) -> bool:
@@ -212,18 +222,18 @@ def _on_grid(*, thresholds: np.ndarray | None) -> bool:
 
 
 @suite
-def bioasq(outputs: Outputs, params: Params) -> Entries:
+def bioasq(outputs: Outputs, params: Params) -> SuiteEntries:
     hierarchy = params.get("hierarchy")
-    groups: list[tuple[Any, Any, Params]] = [(bioasq_flat_scores, FLAT_FIGURES, {})]
+    entries = _figures_of(bioasq_flat_scores, FLAT_FIGURES)
     if hierarchy is not None and not getattr(hierarchy, "fused", None):
-        groups.append((hemkit_scores, HEMKIT_FIGURES, {"per_sample": False}))
-    return {
-        key: Entry(
-            Measure(key, vars(function)["declaration"].takes.then(partial(_item, key))), fixed
-        )
-        for function, keys, fixed in groups
-        for key in keys
-    }
+        entries |= _figures_of(hemkit_scores, HEMKIT_FIGURES, per_sample=False)
+    return entries
+
+
+def _figures_of(function: Any, keys: Collection[str], **fixed: Any) -> SuiteEntries:
+    """An entry for each key of a public function that returns a dict of figures."""
+    takes = function.declaration.takes
+    return {key: Entry(Measure(key, takes.then(partial(_item, key))), fixed) for key in keys}
 
 
 def _item(key: str, figures: Mapping[str, Tally]) -> Tally:

@@ -41,32 +41,50 @@ def violation_rate(data: ScoredNodes, *, classes: Any) -> Tally:
     >>> violation_rate(["cat"], [[0.5, 0.7, 0.2]], hierarchy=taxa, classes=taxa.labels)
     0.5
     """
-    graph, (table, nodes) = data.hierarchy.graph, data.systems[data.place]
+    graph = data.hierarchy.graph
+    table, nodes = data.systems[data.place]
     check_distinct(list(data.hierarchy.named(nodes)), "y_score")
-    columns = np.full(graph.size, -1)
+    no_column = len(nodes)  # one past the last
+    columns = np.full(graph.size, no_column)
     columns[nodes] = np.arange(len(nodes))
-    counted = columns >= 0
-    counted[1:] |= table.listed and classes is None
+    counted = columns != no_column
+    if table.listed and classes is None:
+        counted[1:] = True
     counted = data.among_chosen(counted)
-    ends = np.array([row_numbers(graph.parents.indptr), graph.parents.indices])
-    child, parent = columns[ends[:, counted[ends].all(axis=0)]]
+    child_nodes, parent_nodes = row_numbers(graph.parents.indptr), graph.parents.indices
+    edge_counts = counted[child_nodes] & counted[parent_nodes]
+    child, parent = columns[child_nodes[edge_counts]], columns[parent_nodes[edge_counts]]
     if not len(child):
         raise ValueError(
             "No class has a score beside one for its parent, so none can be a violation. This "
             "measure is for models that score the inner classes too."
         )
-    matrix, counts = table.matrix, np.zeros(table.size)
-    if table.is_dense:
-        for block in row_blocks(np.full(table.size, len(child))):
-            part = np.pad(matrix[block], [(0, 0), (0, 1)], constant_values=-np.inf)
-            counts[block] = (part.take(child, axis=1) > part.take(parent, axis=1)).sum(axis=1)
-    else:
-        if matrix.data.min(initial=1) <= 0:  # their ranks, from 1, lie above the absent ones' 0
-            ranks = np.unique(matrix.data, return_inverse=True)[1] + 1.0
-            matrix = scipy.sparse.csr_array((ranks, matrix.indices, matrix.indptr), matrix.shape)
-        sides = [
-            one_hot(x % (len(nodes) + 1), len(nodes) + 1).T.tocsr()[:-1] for x in (child, parent)
-        ]
-        for block in product_blocks(scipy.sparse.hstack(sides, "csr"), matrix.astype(bool)):
-            counts[block] = (matrix[block] @ sides[0] > matrix[block] @ sides[1]).sum(axis=1)
-    return mean_tally(counts / len(child))
+    count_violations = _count_in_dense if table.is_dense else _count_in_sparse
+    return mean_tally(count_violations(table.matrix, child, parent) / len(child))
+
+
+def _count_in_dense(scores: np.ndarray, child: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    """Each row's violations. The column past the last stands for a node without a score."""
+    counts = np.zeros(len(scores))
+    for block in row_blocks(np.full(len(scores), len(child))):
+        part = np.pad(scores[block], [(0, 0), (0, 1)], constant_values=-np.inf)
+        counts[block] = (part.take(child, axis=1) > part.take(parent, axis=1)).sum(axis=1)
+    return counts
+
+
+def _count_in_sparse(
+    scores: scipy.sparse.csr_array, child: np.ndarray, parent: np.ndarray
+) -> np.ndarray:
+    """The same for sparse scores, of which an absent one ranks last."""
+    if scores.data.min(initial=1) <= 0:  # Their ranks, from 1, lie above the absent ones' 0.
+        _, ranks = np.unique(scores.data, return_inverse=True)
+        scores = scipy.sparse.csr_array((ranks + 1.0, scores.indices, scores.indptr), scores.shape)
+    # A product with one of these gives the score of each edge's child, or of its parent.
+    pick_child = one_hot(child, scores.shape[1] + 1).T.tocsr()[:-1]
+    pick_parent = one_hot(parent, scores.shape[1] + 1).T.tocsr()[:-1]
+    pick_both = scipy.sparse.hstack([pick_child, pick_parent], "csr")
+    counts = np.zeros(scores.shape[0])
+    for block in product_blocks(pick_both, scores.astype(bool)):
+        part = scores[block]
+        counts[block] = (part @ pick_child > part @ pick_parent).sum(axis=1)
+    return counts

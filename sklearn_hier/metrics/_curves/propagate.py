@@ -41,28 +41,34 @@ def node_scores(
     """
     if is_spread_densely(scores, propagate, floor):
         spread = DenseSpread(graph, nodes, propagate)
-        for block, table in spread.tables(scores, 1):
+        for block, table in spread.tables(scores, blocks=1):
             values = np.ascontiguousarray(table.T)
             kept = (values > floor) & counted[spread.reached]
             yield block, _stored(values, kept, spread.reached, graph.size)
         return
-    selves, above = one_hot(nodes, graph.size), graph.ancestors(include_root=True)[nodes]
+    own_node = one_hot(nodes, graph.size)
+    # For each column, the nodes that its score goes to.
+    receivers = own_node if propagate is None else graph.ancestors(include_root=True)[nodes]
+    if propagate != "fill":  # A filled score may come by way of a node that does not count.
+        receivers = keep_entries(receivers, counted[receivers.indices])
     is_sparse = scipy.sparse.issparse(scores) and floor == 0
-    targets = selves if propagate is None else above
-    targets = targets if propagate == "fill" else keep_entries(targets, counted[targets.indices])
-    costs = np.full(scores.shape[0], targets.nnz + 1)
-    for block in product_blocks(targets, scores.astype(bool)) if is_sparse else row_blocks(costs):
+    if is_sparse:
+        blocks = product_blocks(receivers, scores.astype(bool))
+    else:
+        blocks = row_blocks(np.full(scores.shape[0], receivers.nnz + 1))
+    for block in blocks:
         if is_sparse:
             given = scores[block]
             part = keep_values(given, given.data > 0).astype(float)
         else:
             values = as_dense(scores[block], -np.inf)
             part = _stored(values, values > floor, np.arange(len(nodes)), len(nodes))
-        result = (
-            (part @ targets).sorted_indices() if propagate == "sum" else _greatest(part, targets)
-        )
+        if propagate == "sum":
+            result = (part @ receivers).sorted_indices()
+        else:
+            result = _greatest(part, receivers)
         if propagate == "fill":
-            _fill(graph, result, _greatest(part, selves))
+            _fill(graph, result, _greatest(part, own_node))
             result = keep_values(result, counted[result.indices])
         yield block, result
 
@@ -78,6 +84,7 @@ def is_spread_densely(scores: Any, propagate: str | None, floor: float) -> bool:
 def _stored(
     values: np.ndarray, kept: np.ndarray, columns: np.ndarray, width: int
 ) -> scipy.sparse.csr_array:
+    """The `kept` cells of a table, whose columns are these of a sparse matrix."""
     indices = np.broadcast_to(columns, values.shape)[kept]
     arrays = values[kept].astype(float, copy=False), indices, offsets(kept.sum(axis=1))
     return scipy.sparse.csr_array(arrays, shape=(len(values), width))
@@ -90,18 +97,25 @@ def _greatest(
 
     A key holds an entry's row, its node and the rank of its score, so one sort finds the greatest.
     """
-    levels, ranks = np.unique(part.data, return_inverse=True)
-    low, middle = len(levels).bit_length(), above.shape[1].bit_length()
-    kind = np.uint32 if part.shape[0].bit_length() + middle + low <= 32 else np.int64
-    reached, own = above[part.indices], row_numbers(part.indptr) << middle + low | ranks
-    keys = np.repeat(own.astype(kind), row_lengths(reached))
-    keys |= reached.indices.astype(kind) << low
+    distinct_scores, ranks = np.unique(part.data, return_inverse=True)
+    row_bits = part.shape[0].bit_length()
+    node_bits = above.shape[1].bit_length()
+    rank_bits = len(distinct_scores).bit_length()
+    key_type = np.uint32 if row_bits + node_bits + rank_bits <= 32 else np.int64
+    reached = above[part.indices]
+    row_and_rank = (row_numbers(part.indptr) << (node_bits + rank_bits)) | ranks
+    keys = np.repeat(row_and_rank.astype(key_type), row_lengths(reached))
+    keys |= reached.indices.astype(key_type) << rank_bits
     keys.sort()
-    cells = keys >> low
-    last = np.flatnonzero(np.append(cells[1:] != cells[:-1], True)[: len(keys)])
-    cells, values = cells[last], levels.take(keys[last] & (1 << low) - 1)
-    indptr = np.searchsorted(cells, (np.arange(part.shape[0] + 1) << middle).astype(kind))
-    arrays = values, (cells & (1 << middle) - 1).astype(np.int32), indptr.astype(np.int32)
+    cells = keys >> rank_bits
+    is_last_of_cell = np.ones(len(keys), dtype=bool)
+    is_last_of_cell[:-1] = cells[1:] != cells[:-1]
+    greatest = np.flatnonzero(is_last_of_cell)
+    cells = cells[greatest]
+    values = distinct_scores.take(keys[greatest] & ((1 << rank_bits) - 1))
+    nodes = cells & ((1 << node_bits) - 1)
+    indptr = np.searchsorted(cells, (np.arange(part.shape[0] + 1) << node_bits).astype(key_type))
+    arrays = values, nodes.astype(np.int32), indptr.astype(np.int32)
     return scipy.sparse.csr_array(arrays, shape=(part.shape[0], above.shape[1]))
 
 
@@ -111,12 +125,12 @@ def _fill(graph: Graph, closed: scipy.sparse.csr_array, given: scipy.sparse.csr_
     values[:] = -np.inf
     values[np.searchsorted(keys, entry_keys(given))] = given.data
     positions, lengths = gather(graph.parents.indptr, closed.indices)
+    # The edges, as pairs of entries in one row.
     children = np.repeat(np.arange(len(keys)), lengths)
-    parents = np.searchsorted(
-        keys, (keys - closed.indices)[children] + graph.parents.indices[positions]
-    )
-    open_ = values[parents] == -np.inf
-    children, parents = children[open_], parents[open_]
+    row_keys = keys - closed.indices
+    parents = np.searchsorted(keys, row_keys[children] + graph.parents.indices[positions])
+    lacks_score = values[parents] == -np.inf
+    children, parents = children[lacks_score], parents[lacks_score]
     levels = graph.level[closed.indices[children]].astype(np.int16)
     order = np.argsort(levels, kind="stable")
     for edges in reversed(np.split(order, np.flatnonzero(np.diff(levels[order])) + 1)):
@@ -128,21 +142,23 @@ class DenseSpread:
 
     def __init__(self, graph: Graph, nodes: np.ndarray, propagate: str | None) -> None:
         above = graph.ancestors(include_root=True)[nodes]
-        self.reached = distinct_integers(above.indices if propagate else nodes, graph.size)[0]
+        self.reached, _ = distinct_integers(above.indices if propagate else nodes, graph.size)
         self.below = above[:, self.reached].T.tocsr() if propagate == "sum" else None
         self.places = np.searchsorted(self.reached, nodes)
         self.unscored = np.flatnonzero(np.bincount(self.places, minlength=len(self.reached)) == 0)
-        self.steps = list(self._families(graph)) if propagate == "max" else []
+        self.families = list(self._families(graph)) if propagate == "max" else []
 
     def _families(self, graph: Graph) -> Iterator[np.ndarray]:
         """From the leaves up, tables in which each column has a node and then its children."""
         children = graph.children[self.reached][:, self.reached]
         sizes = row_lengths(children)
         inner = np.flatnonzero(sizes)
-        widths = np.ceil(2 * np.log2(sizes[inner] + 1)).astype(np.int64)  # like sizes go together
-        kinds = graph.height[self.reached[inner]] << 8 | widths
+        # Nodes share a table if they have the same height, and about as many children.
+        size_class = np.ceil(2 * np.log2(sizes[inner] + 1)).astype(np.int64)
+        kinds = (graph.height[self.reached[inner]] << 8) | size_class
         order = np.argsort(kinds, kind="stable")
         for nodes in np.split(inner[order], np.flatnonzero(first_of_runs(kinds[order])))[1:]:
+            # A short column repeats its last child, which changes no maximum.
             places = np.minimum(np.arange(sizes[nodes].max())[:, None], sizes[nodes] - 1)
             yield np.vstack([nodes, children.indices[children.indptr[nodes] + places]])
 
@@ -157,9 +173,10 @@ class DenseSpread:
         if self.below is not None:
             return self.below @ given.astype(float)
         table = np.empty((len(self.reached), given.shape[1]), given.dtype)
-        table[self.unscored], table[self.places] = -np.inf, given
+        table[self.unscored] = -np.inf
+        table[self.places] = given
         if len(self.places) + len(self.unscored) > len(table):  # some columns share a node
             np.maximum.at(table, self.places, given)
-        for family in self.steps:
+        for family in self.families:
             table[family[0]] = table.take(family, axis=0).max(axis=0)
         return table

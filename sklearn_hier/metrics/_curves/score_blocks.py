@@ -22,6 +22,7 @@ from sklearn_hier._utils.arrays import (
 from sklearn_hier.metrics._curves.propagate import DenseSpread, is_spread_densely, node_scores
 
 _BYTES_KEPT = 640  # for each entry of a block of working memory
+_BYTES_PER_PAIR = 20
 
 
 class ScoreBlock(NamedTuple):
@@ -30,7 +31,7 @@ class ScoreBlock(NamedTuple):
     true: Entries  # all true pairs; those not in `scored` have the score -inf
 
 
-class Table(NamedTuple):
+class DenseBlock(NamedTuple):
     """The scores of some samples, with a row for each of some nodes. Uncounted ones have -inf."""
 
     rows: np.ndarray
@@ -66,13 +67,17 @@ class ScoreBlocks:
         return data.once(key, lambda: [cls(data, place, counted, propagate) for place in places])
 
     def __iter__(self) -> Iterator[ScoreBlock]:
-        return self._walk(self._compute, lambda x: 20 * (len(x.scored.rows) + len(x.true.rows)))
+        def n_bytes(block: ScoreBlock) -> int:
+            return _BYTES_PER_PAIR * (len(block.scored.rows) + len(block.true.rows))
 
-    def tables(self) -> Iterator[Table]:
+        return self._walk(self._compute, n_bytes)
+
+    def tables(self) -> Iterator[DenseBlock]:
         """All the scores, if `is_dense`."""
         return self._walk(self._tables, lambda table: table.scores.nbytes)
 
     def _walk(self, compute: Callable[[], Iterator[Any]], size: Callable[[Any], int]) -> Any:
+        """Yield what `compute` does, and keep it for the next walk if all of it fits the room."""
         if compute.__name__ in self._kept:
             yield from self._kept[compute.__name__]
             return
@@ -92,16 +97,18 @@ class ScoreBlocks:
             return
         for rows, nodes, table in self.tables():
             true = _entries(self._closed(self.true[rows[0] : rows[-1] + 1]), rows[0])
-            places, scores = places_among(nodes, true.nodes), np.full(len(true.rows), -np.inf)
-            scores[places >= 0] = table[places[places >= 0], true.rows[places >= 0] - rows[0]]
+            places = places_among(nodes, true.nodes)
+            is_scored = places >= 0
+            scores = np.full(len(true.rows), -np.inf)
+            scores[is_scored] = table[places[is_scored], true.rows[is_scored] - rows[0]]
             scores[scores <= self.floor] = -np.inf
             yield true._replace(scores=scores.astype(table.dtype))
 
-    def _tables(self) -> Iterator[Table]:
+    def _tables(self) -> Iterator[DenseBlock]:
         spread = DenseSpread(self.graph, self.nodes, self.propagate)
-        for block, table in spread.tables(self.scores, 16):
+        for block, table in spread.tables(self.scores, blocks=16):
             table[~self.counted[spread.reached]] = -np.inf
-            yield Table(np.arange(block.start, block.stop), spread.reached, table)
+            yield DenseBlock(np.arange(block.start, block.stop), spread.reached, table)
 
     def _closed(self, labels: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
         closed = labels @ self.graph.ancestors(include_root=True)
@@ -121,15 +128,19 @@ class ScoreBlocks:
                 closed = self._closed(labels[inner])
                 if self.known is not None:
                     known = self._closed(self.known[outer][inner])
-                    scored, closed = (
-                        keep_values(x, places_among(entry_keys(known), entry_keys(x)) < 0)
-                        for x in (scored, closed)
-                    )
+                    scored, closed = _without(scored, known), _without(closed, known)
                 places = places_among(entry_keys(scored), entry_keys(closed))
-                hits, values = places[places >= 0], np.full(len(places), -np.inf)
+                hits = places[places >= 0]
+                values = np.full(len(places), -np.inf)
                 values[places >= 0] = scored.data[hits]
                 true = _entries(closed, first)._replace(scores=values)
                 yield ScoreBlock(_entries(scored, first), hits, true)
+
+
+def _without(
+    matrix: scipy.sparse.csr_array, dropped: scipy.sparse.csr_array
+) -> scipy.sparse.csr_array:
+    return keep_values(matrix, places_among(entry_keys(dropped), entry_keys(matrix)) < 0)
 
 
 def _entries(matrix: scipy.sparse.csr_array, first_row: int) -> Entries:

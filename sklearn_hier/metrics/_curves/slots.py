@@ -23,7 +23,8 @@ class Slots:
         pairs = Entries(*map(np.concatenate, zip(*true)))
         groups, scores = self._groups(pairs), pairs.scores
         distinct = np.unique(groups) if len(groups) else np.zeros(1, dtype=np.int64)
-        for score in (-np.inf, 0)[: 1 + ties]:
+        scores_of_every_group = [-np.inf, 0] if ties else [-np.inf]
+        for score in scores_of_every_group:
             groups = np.append(groups, distinct)
             scores = np.append(scores, np.full(len(distinct), score, scores.dtype))
         if ties:
@@ -61,21 +62,22 @@ class Slots:
 
         Sorting the cells and looking up the slots is far quicker than looking up the cells.
         """
-        reaching, named = np.zeros(len(self) + 1), self.groups[self.starts]
+        reaching = np.zeros(len(self) + 1)  # the cells in each slot, or in a higher one
+        groups_with_slots = self.groups[self.starts]
         for groups, table in tables:
             if self.average == "micro":
                 cells = np.sort(table.ravel("K"))
-                reaching[:-1] += len(cells) - cells.searchsorted(
-                    rounded_up(self.scores, cells.dtype)
-                )
+                n_below = cells.searchsorted(rounded_up(self.scores, cells.dtype))
+                reaching[:-1] += len(cells) - n_below
                 continue
-            kept = np.flatnonzero(np.isin(groups, named))
+            kept = np.flatnonzero(np.isin(groups, groups_with_slots))
             ordered = np.ascontiguousarray(table[kept])
             ordered.sort(axis=1)
-            slots, lengths = gather(self.bounds, np.searchsorted(named, groups[kept]))
-            rows, indptr = np.repeat(np.arange(len(kept)), lengths), np.arange(len(kept) + 1)
+            slots, lengths = gather(self.bounds, np.searchsorted(groups_with_slots, groups[kept]))
+            rows = np.repeat(np.arange(len(kept)), lengths)
+            indptr = np.arange(len(kept) + 1) * table.shape[1]
             reaching[slots] += count_reaching(
-                ordered.ravel(), indptr * table.shape[1], rows, self.scores[slots], np.greater_equal
+                ordered.ravel(), indptr, rows, self.scores[slots], np.greater_equal
             )
         higher = reaching[1:].copy()
         higher[self.bounds[1:] - 1] = 0

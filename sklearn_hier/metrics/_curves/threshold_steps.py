@@ -10,28 +10,31 @@ import numpy as np
 
 from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.evaluation.tally import Piece, divide
+from sklearn_hier.metrics._curve import COVERAGE, PRECISION, PREDICTED_WEIGHT, RECALL, RIGHT_WEIGHT
 from sklearn_hier.metrics._curves.score_blocks import ScoreBlock
 
 _BUCKET_BITS = 19
 
 
-class Sweep:
-    """A score's *level* is the number of (rising) thresholds that it reaches.
+class ThresholdSteps:
+    """A score's *level* is the number of (rising) thresholds that it reaches, and a *step* is the
+    nodes of one sample at one level.
 
     If the thresholds are a range, the scores are their own levels.
     """
 
     def __init__(self, thresholds: Any, node_weight: np.ndarray, counted: np.ndarray) -> None:
         self.thresholds, self.node_weight = thresholds, node_weight
-        self.plain = bool((node_weight[counted] == 1).all())
+        self.is_unweighted = bool((node_weight[counted] == 1).all())
 
     def _buckets(self, values: np.ndarray) -> np.ndarray:
         """A coarse number that never falls as a value rises: the leading bits of the float.
 
         The buckets span 16 powers of two below the top threshold; the outer two take the rest.
         """
-        shift = 56 - _BUCKET_BITS
-        lowest = (int(np.abs(self.thresholds[-1:]).view(np.int64)[0]) >> shift) - 2**_BUCKET_BITS
+        shift = 52 + 4 - _BUCKET_BITS  # A float has 52 bits of fraction, and 16 powers take 4 more.
+        top_bits = int(np.abs(self.thresholds[-1:]).view(np.int64)[0])
+        lowest = (top_bits >> shift) - 2**_BUCKET_BITS
         buckets = values.view(np.int64) >> shift
         buckets -= lowest + 2
         return buckets.clip(0, 2**_BUCKET_BITS - 1, out=buckets)
@@ -64,33 +67,39 @@ class Sweep:
         top = len(self.thresholds)
         if not len(rows):
             return
-        level, width = self._levels(scores), top.bit_length()
-        keys = (rows - rows[0] << width) + (top - level)  # by sample, then by falling threshold
-        # A step is one sample at one level.
-        steps, weight = _sums_by_key(keys, None if self.plain else self.node_weight[nodes])
+        levels, level_bits = self._levels(scores), top.bit_length()
+        # A key names a step. Keys sort by sample, and then by falling threshold.
+        keys = ((rows - rows[0]) << level_bits) + (top - levels)
+        hits = block.hits
+        if self.is_unweighted:
+            steps, step_weight = _sums_by_key(keys, None)
+        else:
+            steps, step_weight = _sums_by_key(keys, self.node_weight[nodes])
+            hits = hits[self.node_weight[nodes[hits]] > 0]
         if not len(steps):
             return
-        step_rows, step_levels = (steps >> width) + rows[0], top - (steps & (1 << width) - 1)
-        hits = block.hits if self.plain else block.hits[self.node_weight[nodes[block.hits]] > 0]
-        hit_rows, hit_weight = rows[hits], self.node_weight[nodes[hits]]
-        right = np.bincount(np.searchsorted(steps, keys[hits]), hit_weight, len(steps))
-        first = np.flatnonzero(first_of_runs(step_rows))
+        step_rows = (steps >> level_bits) + rows[0]
+        step_levels = top - (steps & ((1 << level_bits) - 1))
+        hit_rows, hit_levels = rows[hits], levels[hits]
+        hit_weight = self.node_weight[nodes[hits]]
+        right_weight = np.bincount(np.searchsorted(steps, keys[hits]), hit_weight, len(steps))
+        first = np.flatnonzero(first_of_runs(step_rows))  # each sample's first step
 
-        def so_far(values: np.ndarray) -> np.ndarray:
+        def running_sum_in_sample(values: np.ndarray) -> np.ndarray:
             total = np.cumsum(values)
-            return total - np.repeat(
-                (total[first] - values[first]), np.diff(first, append=len(total))
-            )
+            before_sample = total[first] - values[first]
+            return total - np.repeat(before_sample, np.diff(first, append=len(total)))
 
-        precision = divide(so_far(right), so_far(weight), 0)
-        gain = np.diff(precision, prepend=0)
-        gain[first] = precision[first]
-        hit_levels = level[hits]
-        yield Piece(0, step_rows, step_levels, gain)
-        yield Piece(1, hit_rows, hit_levels, hit_weight / true_weight[hit_rows])
-        yield Piece(2, step_rows[first], step_levels[first])
-        yield Piece(3, hit_rows, hit_levels, hit_weight)
-        yield Piece(4, step_rows, step_levels, weight)
+        precision = divide(
+            running_sum_in_sample(right_weight), running_sum_in_sample(step_weight), 0
+        )
+        precision_gain = np.diff(precision, prepend=0)
+        precision_gain[first] = precision[first]
+        yield Piece(PRECISION, step_rows, step_levels, precision_gain)
+        yield Piece(RECALL, hit_rows, hit_levels, hit_weight / true_weight[hit_rows])
+        yield Piece(COVERAGE, step_rows[first], step_levels[first])
+        yield Piece(RIGHT_WEIGHT, hit_rows, hit_levels, hit_weight)
+        yield Piece(PREDICTED_WEIGHT, step_rows, step_levels, step_weight)
 
 
 def _sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -99,11 +108,14 @@ def _sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarr
     if bound <= 2 * len(keys):
         sums = np.bincount(keys, weights).astype(float, copy=False)
         return np.flatnonzero(sums), sums[sums > 0]
-    keys = keys.astype(np.int32) if bound < 2**31 else keys
-    order = None if weights is None else np.argsort(keys)
-    ordered = np.sort(keys) if order is None else keys[order]
-    starts = np.flatnonzero(first_of_runs(ordered))
+    if bound < 2**31:
+        keys = keys.astype(np.int32)  # These sort more quickly.
     if weights is None:
+        ordered = np.sort(keys)
+        starts = np.flatnonzero(first_of_runs(ordered))
         return ordered[starts].astype(np.int64), np.diff(starts, append=len(keys)).astype(float)
+    order = np.argsort(keys)
+    ordered = keys[order]
+    starts = np.flatnonzero(first_of_runs(ordered))
     sums = np.add.reduceat(weights[order], starts)
     return ordered[starts[sums > 0]].astype(np.int64), sums[sums > 0]
