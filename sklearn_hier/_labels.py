@@ -48,6 +48,12 @@ def factorize(values: Iterable[Hashable]) -> tuple[list[Any], np.ndarray]:
     return list(index), codes
 
 
+def distinct_labels(samples: Any) -> list[Label]:
+    """Each label once, in order of appearance, from samples that are labels or sets of them."""
+    rows = (sample if isinstance(sample, ROW_TYPES) else [sample] for sample in as_list(samples))
+    return list(dict.fromkeys(itertools.chain.from_iterable(rows)))
+
+
 def plain(value: Any) -> Label:
     """A label as a built-in value, or None for padding ("", None, NaN, pandas' NA)."""
     if type(value) is str:
@@ -133,9 +139,8 @@ def listed(items: Collection[Any], most: int = 5) -> str:
 
 def folded(text: str) -> str:
     """Text without differences of letter case, Unicode form, spacing and final punctuation."""
-    text = (
-        unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").replace("\ufeff", "")
-    )
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = text.replace("\u200b", "").replace("\ufeff", "")  # These have no width.
     return " ".join(text.split()).rstrip(".,;") or text
 
 
@@ -160,31 +165,37 @@ def suggestion(word: Any, known: Iterable[Any]) -> str:
 def _skeleton(text: str) -> str:
     """Folded text without what a code often loses or gets wrong: marks, zeros and their twins."""
     if any(map(str.isdigit, text)):
-        text = re.sub(r"(?<=\d)o|o(?=\d)", "0", re.sub(r"(?<=\d)l|l(?=\.\d)", "1", text))
-    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\W_]", "", text))
+        text = re.sub(r"(?<=\d)l|l(?=\.\d)", "1", text)
+        text = re.sub(r"(?<=\d)o|o(?=\d)", "0", text)
+    text = re.sub(r"[\W_]", "", text)
+    return re.sub(r"(?<!\d)0+(?=\d)", "", text)  # leading zeros
+
+
+def _is_slip(typed: str, other: str) -> bool:
+    """Whether two words differ by little, and neither in their first letter nor in numbers."""
+    if typed[:1] != other[:1] or abs(len(other) - len(typed)) > 2:
+        return False
+    if re.findall(r"\d+", other) != re.findall(r"\d+", typed):
+        return False
+    is_swap = sorted(other) == sorted(typed) and sum(a != b for a, b in zip(other, typed)) == 2
+    return is_swap or difflib.SequenceMatcher(None, typed, other).ratio() >= 0.8
 
 
 def likely_meant(word: Label, known: Iterable[Label]) -> str:
     """The same for a user's label or id. Codes that differ by one character are all plausible, so
     only another way of writing it counts; or, for words, the only one that is a slip away."""
-    pairs, text = [(folded(as_text(label)), label) for label in known], folded(as_text(word))[:100]
-    skeleton, digits = _skeleton(text), re.findall(r"\d+", text)
-
-    def is_slip(other: str) -> bool:
-        if abs(len(other) - len(text)) > 2 or re.findall(r"\d+", other) != digits:
-            return False
-        is_swap = sorted(other) == sorted(text) and sum(map(str.__ne__, other, text)) == 2
-        return is_swap or difflib.SequenceMatcher(None, text, other).ratio() >= 0.8
-
-    is_word = sum(map(str.isalpha, text)) >= (5 if digits else 3)
-    for fits in (
-        text.__eq__,
-        lambda x: _skeleton(x) == skeleton,
-        lambda x: is_word and x[:1] == text[:1] and is_slip(x),
-    ):
-        if guesses := [label for other, label in pairs if fits(other)]:
-            return _asked(guesses if len(guesses) == 1 or fits == text.__eq__ else ())
-    return ""
+    typed = folded(as_text(word))[:100]
+    candidates = [(folded(as_text(label)), label) for label in known]
+    guesses = [label for text, label in candidates if text == typed]
+    if guesses:
+        return _asked(guesses)
+    skeleton = _skeleton(typed)
+    guesses = [label for text, label in candidates if _skeleton(text) == skeleton]
+    fewest_letters = 5 if re.search(r"\d", typed) else 3
+    is_word = sum(map(str.isalpha, typed)) >= fewest_letters
+    if not guesses and is_word:
+        guesses = [label for text, label in candidates if _is_slip(typed, text)]
+    return _asked(guesses) if len(guesses) == 1 else ""
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:

@@ -25,8 +25,8 @@ from sklearn_hier._utils.arrays import (
 
 _STEP_BITS = limits.DEPTH.bit_length()
 _SMALL_TABLE = 20_000_000  # ancestor pairs
-_SHALLOW = 200  # generations
-_PROBES = 41
+_SHALLOW = 200  # generations; walking up takes a product for each
+_PROBES = 41  # nodes whose ancestors are counted, to judge the table's size
 
 
 class Graph:
@@ -129,7 +129,8 @@ class Graph:
     ) -> Iterator[list[scipy.sparse.csr_array]]:
         """Each side's label rows with all their ancestors, in blocks of bounded size."""
         if self.prefers_walking(*sides):
-            costs = 1 + sum(map(row_lengths, sides)) * int(self.typical_pairs / self.size / 8 + 1)
+            cost_per_label = int(self.typical_pairs / self.size / 8 + 1)
+            costs = 1 + sum(map(row_lengths, sides)) * cost_per_label
             for block in row_blocks(costs):
                 yield [self._walk_up(side[block], include_root) for side in sides]
             return
@@ -140,8 +141,8 @@ class Graph:
     def prefers_walking(self, *sides: scipy.sparse.csr_array) -> bool:
         """Whether to close these rows without the ancestor table."""
         few_labels = sum(side.nnz for side in sides) < self.size / 4
-        walk = self.typical_pairs > (_SMALL_TABLE if few_labels else limits.ANCESTOR_PAIRS / 2)
-        return walk and len(self.bounds) < _SHALLOW
+        largest_table = _SMALL_TABLE if few_labels else limits.ANCESTOR_PAIRS / 2
+        return self.typical_pairs > largest_table and len(self.bounds) < _SHALLOW
 
     def at_distance(self, steps: int) -> scipy.sparse.csr_array:
         """Each node's ancestors to which the shortest way has this many edges."""
@@ -161,7 +162,7 @@ class Graph:
         """Close rows a step at a time, where the ancestor table would cost more than it saves."""
         frontier = rows
         while frontier.nnz:
-            frontier = frontier @ self.parents > rows
+            frontier = (frontier @ self.parents) > rows  # the parents that the rows lack
             rows = rows + frontier
         return rows if include_root else keep_entries(rows, rows.indices != 0)
 
@@ -171,7 +172,8 @@ class Graph:
         parts = []
         for block in product_blocks(ancestors, rows):
             part = rows[block]
-            parts.append(part > part @ self.parents @ ancestors)
+            above = part @ self.parents @ ancestors
+            parts.append(part > above)
         result = scipy.sparse.vstack(parts, format="csr")
         result.sort_indices()
         return keep_entries(result, result.data)
@@ -196,6 +198,15 @@ class Graph:
                     queue.append(parent)
         return steps
 
+    def at_or_below(self, top: int) -> set[int]:
+        found, queue = {top}, [top]
+        for node in queue:
+            for child in self.children_of(node):
+                if child not in found:
+                    found.add(child)
+                    queue.append(child)
+        return found
+
     def parents_of(self, node: int) -> list[int]:
         return _row(self.parents, node)
 
@@ -205,6 +216,12 @@ class Graph:
 
 def _row(matrix: scipy.sparse.csr_array, row: int) -> list[int]:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist()
+
+
+def _with_room(values: np.ndarray, size: int) -> np.ndarray:
+    grown = np.empty(size, dtype=values.dtype)
+    grown[: len(values)] = values
+    return grown
 
 
 class _Ancestry:
@@ -229,9 +246,8 @@ class _Ancestry:
         for nodes, parents, indptr in graph.generations():
             if base is not None and nodes.start < base.size:
                 continue
-            inherited = np.add.reduceat(
-                self.indptr[parents + 1] - self.indptr[parents], indptr[:-1]
-            )
+            parent_lengths = self.indptr[parents + 1] - self.indptr[parents]
+            inherited = np.add.reduceat(parent_lengths, indptr[:-1])
             # Nodes with very many parents cost time even where few pairs result.
             merged += inherited.sum()
             self._check(merged / 5)
@@ -247,7 +263,7 @@ class _Ancestry:
         count, size = len(lengths), self.graph.size
         if len(parents) > count:  # Ancestors may repeat: keep each at its least distance.
             pairs = np.repeat(np.arange(count, dtype=np.int64) * size, lengths) + nodes
-            keys = np.sort(pairs << _STEP_BITS | steps)
+            keys = np.sort((pairs << _STEP_BITS) | steps)
             keys = keys[first_of_runs(keys >> _STEP_BITS)]
             rows, nodes = np.divmod(keys >> _STEP_BITS, size)
             steps, lengths = keys & (2**_STEP_BITS - 1), np.bincount(rows)
@@ -262,11 +278,9 @@ class _Ancestry:
         stop = start + len(nodes)
         self._check(stop)
         if stop > len(self.nodes):
-            for name in ("nodes", "steps"):
-                old = getattr(self, name)
-                grown = np.empty(min(2 * stop, limits.ANCESTOR_PAIRS), dtype=old.dtype)
-                grown[:start] = old[:start]
-                setattr(self, name, grown)
+            room = min(2 * stop, limits.ANCESTOR_PAIRS)
+            self.nodes = _with_room(self.nodes[:start], room)
+            self.steps = _with_room(self.steps[:start], room)
         self.indptr[first : first + len(lengths) + 1] = start + offsets(lengths)
         self.nodes[start:stop], self.steps[start:stop] = nodes, steps
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
@@ -13,17 +12,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import ROW_TYPES, Label, check_choice, likely_meant, listed
+from sklearn_hier._labels import Label, check_choice, likely_meant
 from sklearn_hier._parameters import checked
 from sklearn_hier._utils.arrays import row_numbers
-from sklearn_hier._utils.frames import as_list, unwrap
+from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
-from sklearn_hier.hierarchy._build import Layout, build
+from sklearn_hier.hierarchy._aliases import kept_aliases, layered_titles
 from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.hierarchy._icd import Icd10Titles, icd10_edges, plain_code
-from sklearn_hier.hierarchy._icd9 import icd9_line, icd9_parts
-from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_layout, split_delimited
+from sklearn_hier.hierarchy._icd import Icd10Titles, icd9_edges, icd10_edges, plain_code
+from sklearn_hier.hierarchy._node_order import NamedGraph, build
+from sklearn_hier.hierarchy._other_forms import nested_edges, networkx_edges
+from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_tree, split_delimited
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -84,8 +84,8 @@ class Hierarchy:
     ) -> None:
         self._adopt(build(*read_edges(edges, nodes), root, checked("cycles", cycles)))
 
-    def _adopt(self, layout: Layout, is_paths: bool = False) -> Hierarchy:
-        self._names, self._graph, self._fused = layout
+    def _adopt(self, built: NamedGraph, is_paths: bool = False) -> Hierarchy:
+        self._names, self._graph, self._fused = built
         self._spellings: dict[Label, Label] = {}
         self._retired: dict[Label, str] = {}  # a label that is no longer a class -> why
         self._is_paths = is_paths
@@ -116,16 +116,7 @@ class Hierarchy:
         Hierarchy
             Of all the graph's nodes.
         """
-        if not g.is_directed():
-            raise HierarchyError("The graph is undirected; use a DiGraph from parent to child.")
-        if g.is_multigraph() and any(key == "is_a" for _, _, key in g.edges(keys=True)):
-            heads = sum(degree == 0 for _, degree in g.in_degree())
-            if heads > sum(degree == 0 for _, degree in g.out_degree()):
-                raise HierarchyError(
-                    "This graph's is_a edges point from child to parent. Pass g.reverse(), or "
-                    "read the OBO file with io.read_hierarchy."
-                )
-        return cls(list(g.edges()), nodes=list(g), root=root, cycles=cycles)
+        return cls(networkx_edges(g), nodes=list(g), root=root, cycles=cycles)
 
     @classmethod
     @documented
@@ -176,11 +167,7 @@ class Hierarchy:
         >>> Hierarchy.from_children({"animal": ["cat", "dog"], "plant": "oak"}).parents("dog")
         ('animal',)
         """
-        edges, nested = [], [mapping]
-        for level in nested:
-            inner = {key: value for key, value in level.items() if isinstance(value, Mapping)}
-            edges += mapped_pairs(dict(level) | {key: list(value) for key, value in inner.items()})
-            nested += inner.values()
+        edges = nested_edges(mapping)
         check_upright(edges, "from_children", "from_parents")
         return cls(edges, nodes=list(mapping.keys()), root=root, cycles=cycles)
 
@@ -229,9 +216,9 @@ class Hierarchy:
         ('01/02', '01')
         """
         paths, spellings = split_delimited(labels, sep)
-        names, graph, _ = path_layout(paths)
-        layout = Layout([None, *map(sep.join, names[1:])], graph, {})
-        return object.__new__(cls)._adopt(layout).with_spellings(spellings)
+        names, graph, _ = path_tree(paths)
+        built = NamedGraph([None, *map(sep.join, names[1:])], graph, {})
+        return object.__new__(cls)._adopt(built).with_spellings(spellings)
 
     @classmethod
     def icd10(cls, variant: str = "who") -> Hierarchy:
@@ -278,18 +265,9 @@ class Hierarchy:
         >>> Hierarchy.icd9(["25000", "38.93"]).ancestors("250.00")
         ('250.0', '250', '249-259', '240-279')
         """
-        rows = (row if isinstance(row, ROW_TYPES) else [row] for row in as_list(codes))
-        labels = dict.fromkeys(itertools.chain.from_iterable(rows))
-        parts = {x: isinstance(x, str) and icd9_parts(plain_code(x)) for x in labels}
-        if others := [
-            x for x, found in parts.items() if not found and (x == x and x not in (None, ""))
-        ]:
-            raise HierarchyError(
-                f"{listed(others)} are not ICD-9-CM codes. Give codes as text, with their zeros."
-            )
-        lines = [icd9_line(*found) for found in parts.values() if found]
-        hierarchy = cls([edge for line in lines for edge in itertools.pairwise(line)], root=None)
-        undotted = {x.replace(".", ""): x for x in hierarchy if x.find(".") > 2}
+        hierarchy = cls(icd9_edges(codes), root=None)
+        # A procedure has two digits before its dot, and cannot do without the dot.
+        undotted = {code.replace(".", ""): code for code in hierarchy if code.find(".") > 2}
         return hierarchy._replace(_is_icd=True, _spellings=undotted)
 
     @cached_property
@@ -334,7 +312,8 @@ class Hierarchy:
     @cached_property
     def namespaces(self) -> Mapping[Label, str]:
         """From each class to its namespace, if it is from an OBO file that gives one."""
-        return MappingProxyType({x: y for x, y in self._namespaces.items() if x in self._index})
+        pairs = self._namespaces.items()
+        return MappingProxyType({label: name for label, name in pairs if label in self._index})
 
     @property
     def is_paths(self) -> bool:
@@ -417,9 +396,12 @@ class Hierarchy:
         if isinstance(self._titles, dict) and not self._titles:
             return {}
         labels = list(labels)
-        pairs = zip(labels, self.nodes(labels).tolist())
-        found = {x: self._titles.get(self._names[node]) for x, node in pairs if node >= 0}
-        return {label: title for label, title in found.items() if title}
+        found = {}
+        for label, node in zip(labels, self.nodes(labels).tolist()):
+            title = self._titles.get(self._names[node]) if node >= 0 else None
+            if title:
+                found[label] = title
+        return found
 
     def to_networkx(self) -> nx.DiGraph:
         """Export the classes and edges.
@@ -467,8 +449,9 @@ class Hierarchy:
 
     def _find(self, label: Label) -> int:
         node = self._index.get(as_path(label) if self._is_paths else label, -1)
-        retry = node < 0 and self._is_icd and isinstance(label, str)
-        return self._index.get(plain_code(label).removesuffix("."), -1) if retry else node
+        if node < 0 and self._is_icd and isinstance(label, str):
+            return self._index.get(plain_code(label).removesuffix("."), -1)
+        return node
 
     def nodes(self, labels: Sequence[Label]) -> np.ndarray:
         """The numbers of many classes in `graph`.
@@ -483,13 +466,14 @@ class Hierarchy:
         ndarray
             With -1 for a label that is no class.
         """
-        last = self._last_lookup
-        if isinstance(labels, list) and labels == last[0]:
-            return last[1].copy()
+        last_labels, last_nodes = self._last_lookup
+        if isinstance(labels, list) and labels == last_labels:
+            return last_nodes.copy()
         found = map(self._index.get, labels, itertools.repeat(-1))
         nodes = np.fromiter(found, dtype=np.int32, count=len(labels))
-        for place in np.flatnonzero(nodes < 0).tolist() if self._is_icd else ():
-            nodes[place] = self._find(labels[place])
+        if self._is_icd:
+            for place in np.flatnonzero(nodes < 0).tolist():
+                nodes[place] = self._find(labels[place])
         if len(labels) >= _MANY_LABELS:
             self._last_lookup = list(labels), nodes.copy()
         return nodes
@@ -539,10 +523,13 @@ class Hierarchy:
         Hierarchy
             A copy, in which the nodes already here keep their numbers.
         """
-        for label in filter(self.__contains__, parents):
-            raise HierarchyError(f"{label!r} is in the hierarchy already.")
+        if not parents:
+            return self
+        for label in parents:
+            if label in self:
+                raise HierarchyError(f"{label!r} is in the hierarchy already.")
         graph = self._graph.with_leaves(list(map(self.node, parents.values())))
-        return self._replace(_names=[*self._names, *parents], _graph=graph) if parents else self
+        return self._replace(_names=[*self._names, *parents], _graph=graph)
 
     def with_spellings(
         self, spellings: Mapping[Label, Label], *, retired: Mapping[Label, str] | None = None
@@ -561,12 +548,16 @@ class Hierarchy:
         Hierarchy
             A copy.
         """
+        resolved = {}
         for spelling, label in spellings.items():
-            if self.node(label) != self._index.get(spelling, self.node(label)):
+            node = self.node(label)
+            if self._index.get(spelling, node) != node:
                 raise HierarchyError(f"{spelling!r} is a class, so it cannot stand for {label!r}.")
-        resolved = {key: self._spellings.get(label, label) for key, label in spellings.items()}
-        more = {"_spellings": self._spellings | resolved} if resolved else {}
-        return self._replace(_retired=self._retired | dict(retired or {}), **more)
+            resolved[spelling] = self._spellings.get(label, label)
+        all_retired = self._retired | dict(retired or {})
+        if not resolved:  # The copy can then share the index of names.
+            return self._replace(_retired=all_retired)
+        return self._replace(_retired=all_retired, _spellings=self._spellings | resolved)
 
     def with_titles(
         self, titles: Mapping[Label, str], *, namespaces: Mapping[Label, str] | None = None
@@ -585,11 +576,13 @@ class Hierarchy:
         Hierarchy
             A copy, with the same fingerprint.
         """
-        nodes = self.nodes([as_path(x) for x in titles] if self._is_paths else list(titles))
+        nodes = self.nodes(list(map(as_path, titles)) if self._is_paths else list(titles))
         pairs = zip(nodes.tolist(), titles.values())
         named = {self._names[node]: str(title) for node, title in pairs if node >= 0}
-        homes = {**self._namespaces, **(namespaces or {})}
-        return self._replace(_titles=_layered(named, self._titles), _namespaces=homes)
+        return self._replace(
+            _titles=layered_titles(named, self._titles),
+            _namespaces={**self._namespaces, **(namespaces or {})},
+        )
 
     def union(self, other: Hierarchy) -> Hierarchy:
         """Join two hierarchies, such as diagnoses and procedures.
@@ -612,16 +605,34 @@ class Hierarchy:
         """
         if self._is_paths != other._is_paths:
             raise HierarchyError("A hierarchy of paths can only be joined to another of paths.")
-        # A class that is another's spelling in either hierarchy becomes that one.
-        names = {x: self._names[self.node(x)] if x in self else x for x in other}
-        names |= {x: other._names[other.node(x)] for x in self if x in other and x not in names}
-        same = {x: y for x, y in names.items() if x != y and names.get(y, y) == y}
-        edges = [(same.get(a, a), same.get(b, b)) for a, b in self._edges() + other._edges()]
-        nodes = [same.get(label, label) for label in (*self, *other)]
-        layout = build(edges, nodes, "auto", "error")
-        if layout.names[0] not in (same.get(root, root) for root in (self.root, other.root, None)):
-            layout = build(edges, nodes, None, "error")
-        return self._rebuilt(layout, [self, other], same)
+        renamed = self._renamed_in_union(other)
+
+        def rename(label: Label) -> Label:
+            return renamed.get(label, label)
+
+        edges = [
+            (rename(parent), rename(child)) for parent, child in self._edges() + other._edges()
+        ]
+        nodes = [rename(label) for label in (*self, *other)]
+        built = build(edges, nodes, "auto", "error")
+        if built.names[0] not in (rename(self.root), rename(other.root), None):
+            built = build(edges, nodes, None, "error")
+        return self._rebuilt(built, [self, other], renamed)
+
+    def _renamed_in_union(self, other: Hierarchy) -> dict[Label, Label]:
+        """A class that is another's spelling in either hierarchy becomes that one."""
+        new_names = {}
+        for label in other:
+            new_names[label] = self._names[self.node(label)] if label in self else label
+        for label in self:
+            if label in other and label not in new_names:
+                new_names[label] = other._names[other.node(label)]
+        # No class takes a name that is itself given up.
+        return {
+            old: new
+            for old, new in new_names.items()
+            if old != new and new_names.get(new, new) == new
+        }
 
     @documented
     def subtree(self, label: Label) -> Hierarchy:
@@ -637,41 +648,36 @@ class Hierarchy:
         >>> Hierarchy([("animal", "cat"), ("plant", "oak")]).subtree("animal").labels
         ('animal', 'cat')
         """
-        queue = [self.node(label)]
-        below = set(queue)
-        for node in queue:
-            queue += [child for child in self._graph.children_of(node) if child not in below]
-            below.update(self._graph.children_of(node))
-        if queue[0] == 0:
+        top = self.node(label)
+        if top == 0:
             return self
-        labels = set(self.named(below))
-        edges = [edge for edge in self._edges() if edge[0] in labels]
-        return self._rebuilt(build(edges, labels, self._names[queue[0]], "error"), [self], {})
+        labels = set(self.named(self._graph.at_or_below(top)))
+        edges = [(parent, child) for parent, child in self._edges() if parent in labels]
+        return self._rebuilt(build(edges, labels, self._names[top], "error"), [self], {})
 
     def _rebuilt(
-        self, layout: Layout, parts: list[Hierarchy], same: dict[Label, Label]
+        self, built: NamedGraph, parts: list[Hierarchy], renamed: dict[Label, Label]
     ) -> Hierarchy:
         """A hierarchy of other edges, with those aliases of the `parts` whose classes it has."""
-        classes = set(layout.names)
-
-        def kept(tables: Iterable[Mapping[Label, Label]]) -> dict[Label, Label]:
-            pairs = [(alias, same.get(x, x)) for table in tables for alias, x in table.items()]
-            return {
-                alias: x for alias, x in reversed(pairs) if x in classes and alias not in classes
-            }
-
-        spellings = [
-            {x: part._fused.get(y, y) for x, y in part._spellings.items()} for part in parts
-        ]
+        classes = set(built.names)
+        spellings = [renamed]
+        retired: dict[Label, str] = {}
+        for part in parts:
+            pairs = part._spellings.items()
+            spellings.append({alias: part._fused.get(label, label) for alias, label in pairs})
+            retired.update(part._retired)
+        namespaces: dict[Label, str] = {}
+        for part in reversed(parts):  # The first part that has a class decides.
+            namespaces.update(part._namespaces)
         return self._replace(
-            _names=layout.names,
-            _graph=layout.graph,
-            _fused=kept(part._fused for part in parts),
-            _spellings=kept([same, *spellings]),
-            _retired={label: why for part in parts for label, why in part._retired.items()},
+            _names=built.names,
+            _graph=built.graph,
+            _fused=kept_aliases([part._fused for part in parts], renamed, classes),
+            _spellings=kept_aliases(spellings, renamed, classes),
+            _retired=retired,
             _is_icd=any(part._is_icd for part in parts),
-            _titles=_layered(*(part._titles for part in parts)),
-            _namespaces={x: home for part in parts[::-1] for x, home in part._namespaces.items()},
+            _titles=layered_titles(*(part._titles for part in parts)),
+            _namespaces=namespaces,
         )
 
     def __contains__(self, label: Label) -> bool:
@@ -702,12 +708,6 @@ class Hierarchy:
         return self
 
 
-def _layered(*tables: Any) -> Mapping[Label, str]:
-    """The first table that has a key decides. None is read before it is needed."""
-    kept = [table for table in tables if not isinstance(table, dict) or table]
-    return kept[0] if len(kept) == 1 else ChainMap(*kept)
-
-
 def of_path_nodes(paths: Iterable[Any]) -> Hierarchy:
     """The tree of paths that are already tuples of strings."""
-    return object.__new__(Hierarchy)._adopt(path_layout(paths), is_paths=True)
+    return object.__new__(Hierarchy)._adopt(path_tree(paths), is_paths=True)

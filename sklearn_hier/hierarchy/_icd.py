@@ -1,13 +1,17 @@
-"""ICD codes, and the ICD-10 trees that the simple-icd-10 packages carry."""
+"""ICD codes and the edges between them. ICD-10's come from the simple-icd-10 packages."""
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import Any
 
+from sklearn_hier._labels import distinct_labels, listed
 from sklearn_hier._utils.extras import require
-from sklearn_hier.hierarchy._icd9 import icd9_parts
+from sklearn_hier.exceptions import HierarchyError
+from sklearn_hier.hierarchy._icd9 import icd9_line, icd9_parts
 
 _ICD10 = re.compile(r"([A-Z]\d[0-9A-Z]|QA\d)\.?[0-9A-Z]{0,4}-?", re.ASCII)
 
@@ -19,19 +23,42 @@ def plain_code(label: str) -> str:
 
 def edition_of(labels: Iterable[str]) -> int | None:
     """9 or 10, if the codes that only one of the two has are all of that one."""
-    codes = set(map(plain_code, labels))
-    fits = {(bool(icd9_parts(code)), bool(_ICD10.fullmatch(code))) for code in codes}
-    editions = {9 if ninth else 10 for ninth, tenth in fits if ninth != tenth}
+    editions = set()
+    for code in set(map(plain_code, labels)):
+        is_ninth, is_tenth = bool(icd9_parts(code)), bool(_ICD10.fullmatch(code))
+        if is_ninth != is_tenth:
+            editions.add(9 if is_ninth else 10)
     return editions.pop() if len(editions) == 1 else None
 
 
 def categories(label: str, edition: int | None) -> list[str]:
     """The categories that a label could be a code of: none, or two for such as E8809."""
-    ninth, tenth = icd9_parts(plain_code(label)), _ICD10.fullmatch(plain_code(label))
-    found = {9: ninth and ninth[0], 10: tenth and tenth[1]}
-    if edition and found[edition]:
-        return [str(found[edition])]
-    return list(dict.fromkeys(str(category) for category in found.values() if category))
+    code = plain_code(label)
+    by_edition: dict[int | None, str] = {}
+    if parts := icd9_parts(code):
+        by_edition[9] = parts[0]
+    if match := _ICD10.fullmatch(code):
+        by_edition[10] = match[1]
+    if edition in by_edition:
+        return [by_edition[edition]]
+    return list(dict.fromkeys(by_edition.values()))
+
+
+def icd9_edges(codes: Iterable[Any]) -> list[tuple[str, str]]:
+    """The (parent, child) pairs from chapters down to these codes, or to those in these sets."""
+    edges: list[tuple[str, str]] = []
+    others = []
+    for label in distinct_labels(codes):
+        parts = icd9_parts(plain_code(label)) if isinstance(label, str) else None
+        if parts is not None:
+            edges += itertools.pairwise(icd9_line(*parts))
+        elif label == label and label not in (None, ""):  # NaN and these two are padding.
+            others.append(label)
+    if others:
+        raise HierarchyError(
+            f"{listed(others)} are not ICD-9-CM codes. Give codes as text, with their zeros."
+        )
+    return edges
 
 
 def icd10_edges(variant: str) -> list[tuple[str, str]]:
@@ -62,7 +89,8 @@ def _titles(variant: str) -> dict[str, str]:
     if variant == "cm":
         for code in [code for code in titles if package.get_parent(code) == code]:
             titles[f"{code}-{code}"] = package.get_description(code, prioritize_blocks=True)
-    return {code: re.sub(r" \([A-Z]\w\w(-[A-Z]\w\w)?\)$", "", x) for code, x in titles.items()}
+    final_range = re.compile(r" \([A-Z]\w\w(-[A-Z]\w\w)?\)$")  # as in "Neoplasms (C00-D49)"
+    return {code: final_range.sub("", title) for code, title in titles.items()}
 
 
 class Icd10Titles(Mapping[str, str]):

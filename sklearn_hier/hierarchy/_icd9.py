@@ -26,11 +26,15 @@ _SECTIONS = """
     E860-E869 E870-E876 E878-E879 E880-E888 E890-E899 E900-E909 E910-E915 E916-E928 E929-E929
     E930-E949 E950-E959 E960-E969 E970-E979 E980-E989 E990-E999
 """
+_RANGES = [(name, *name.split("-")) for name in (_CHAPTERS + _SECTIONS).split()]
 # Without its dot, a procedure cannot be told from a diagnosis, so only a diagnosis may lack it.
 _CODE = re.compile(
-    r"(?:((?!000)\d{3}|V(?!00|9[2-9])\d\d)\.?(\d{0,2})|(E(?:0[0-2]\d|030|[89]\d\d))\.?(\d?)"
-    r"|(\d\d)(?:\.(\d{0,2}))?)",
-    re.ASCII,
+    r"""
+      ( (?!000)\d{3} | V(?!00|9[2-9])\d\d )  \.? (\d{0,2})     # a diagnosis or a V code
+    | ( E(?:0[0-2]\d|030|[89]\d\d) )         \.? (\d?)         # an E code
+    | ( \d\d )                            (?:\.  (\d{0,2}) )?  # a procedure
+    """,
+    re.ASCII | re.VERBOSE,
 )
 
 
@@ -54,10 +58,11 @@ def icd9_parts(code: str) -> tuple[str, str] | None:
 
 def icd9_line(category: str, digits: str) -> list[str]:
     """The classes from a code's chapter down to the code itself."""
-    ranges = [
-        name
-        for name in (*_CHAPTERS.split(), *_SECTIONS.split())
-        if len(name) == 2 * len(category) + 1
-        and name[: len(category)] <= category <= name[-len(category) :]
-    ]
-    return [*ranges, category, *(f"{category}.{digits[:n]}" for n in range(1, len(digits) + 1))]
+    line = []
+    for name, first, last in _RANGES:
+        if len(first) == len(category) and first <= category <= last:
+            line.append(name)
+    line.append(category)
+    for n_digits in range(1, len(digits) + 1):
+        line.append(f"{category}.{digits[:n_digits]}")
+    return line

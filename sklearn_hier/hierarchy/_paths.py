@@ -8,13 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, plain, sorted_order
+from sklearn_hier._labels import (
+    ROW_TYPES,
+    Label,
+    LabelRows,
+    distinct_labels,
+    factorize,
+    plain,
+    sorted_order,
+)
 from sklearn_hier._utils.arrays import offsets
-from sklearn_hier._utils.frames import as_list
 from sklearn_hier.exceptions import HierarchyError
-from sklearn_hier.hierarchy._build import Layout, check_depth, check_nodes
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.hierarchy._marks import Path, padding_marks, without_padding
+from sklearn_hier.hierarchy._node_order import NamedGraph, check_depth, check_nodes
 
 SEPARATORS = ("::", "->", ">", "/")
 _RARER_SEPARATORS = ("|", ";", "\\", "--", ".", ":")
@@ -50,11 +57,16 @@ def read_paths(y: Any) -> tuple[LabelRows, bool]:
         indptr = np.arange(len(y) + 1) * per_sample
         return LabelRows(_as_paths(distinct), indptr, codes), y.ndim == 3
 
-    table = isinstance(y, np.ndarray) and y.ndim == 2 and y.size > 0
-    rows = y if table else y.tolist() if isinstance(y, np.ndarray) else list(y)
-    if table or set(map(type, rows)) <= {list, tuple}:
+    is_table = isinstance(y, np.ndarray) and y.ndim == 2 and y.size > 0
+    if is_table:
+        rows = y
+    elif isinstance(y, np.ndarray):
+        rows = y.tolist()
+    else:
+        rows = list(y)
+    if is_table or set(map(type, rows)) <= {list, tuple}:
         try:
-            distinct, codes = factorize(zip(*y.T.tolist()) if table else map(tuple, rows))
+            distinct, codes = factorize(zip(*y.T.tolist()) if is_table else map(tuple, rows))
         except TypeError:  # the steps are lists, so each row holds several paths
             pass
         else:
@@ -86,7 +98,7 @@ def _as_paths(rows: list[tuple[Any, ...]]) -> list[Path | None]:
     return [as_path(row) for row in rows]
 
 
-def path_layout(paths: Iterable[Path | None]) -> Layout:
+def path_tree(paths: Iterable[Path | None]) -> NamedGraph:
     """The tree of all prefixes of the paths, under an added root."""
     rows = list(filter(None, paths))
     if not rows:
@@ -97,19 +109,20 @@ def path_layout(paths: Iterable[Path | None]) -> Layout:
     lengths = np.diff(bounds)
     check_depth(lengths.max())
     names: list[Label] = [None]
-    parents, sizes = [], [1]
-    going, node = np.arange(len(rows)), np.zeros(len(rows), dtype=np.int64)
+    parents, sizes = [], [1]  # by generation
+    active = np.arange(len(rows))  # the rows that have a step at this depth
+    node = np.zeros(len(rows), dtype=np.int64)  # the one that each row has reached
     for depth in range(1, lengths.max() + 1):
-        going = going[lengths[going] >= depth]
-        keys = node[going] * len(steps) + ranks[bounds[going] + depth - 1]
+        active = active[lengths[active] >= depth]
+        keys = node[active] * len(steps) + ranks[bounds[active] + depth - 1]  # parent, then step
         distinct, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        node[going] = len(names) + which
-        names += [rows[row][:depth] for row in going[first].tolist()]
+        node[active] = len(names) + which
+        names += [rows[row][:depth] for row in active[first].tolist()]
         check_nodes(len(names))
         parents.append(distinct // len(steps))
         sizes.append(len(distinct))
     indptr = np.append(0, np.arange(len(names)))
-    return Layout(names, Graph(indptr, np.concatenate(parents), offsets(sizes)), {})
+    return NamedGraph(names, Graph(indptr, np.concatenate(parents), offsets(sizes)), {})
 
 
 def declared_paths(rows: Any) -> list[Path]:
@@ -123,10 +136,9 @@ def split_delimited(labels: Iterable[Any], sep: str) -> tuple[set[Path], dict[La
     """The paths in delimited labels, and the spellings that differ from a path's plain one."""
     if isinstance(labels, str) or not sep:
         raise HierarchyError("Give a list of labels and a separator: (['A/a', 'A/b'], sep='/').")
-    rows = (row if isinstance(row, ROW_TYPES) else [row] for row in as_list(labels))
     paths = set()
     spelt: dict[str, Path] = {}
-    for label in map(plain, dict.fromkeys(itertools.chain.from_iterable(rows))):
+    for label in map(plain, distinct_labels(labels)):
         if label is None:
             continue
         if not isinstance(label, str):

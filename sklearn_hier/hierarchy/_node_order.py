@@ -16,19 +16,19 @@ from sklearn_hier.hierarchy._graph import Graph
 _TOO_BIG = "Build the hierarchy from the labels in use and their ancestors alone."
 
 
-class Layout(NamedTuple):
+class NamedGraph(NamedTuple):
     names: list[Label]  # by node; names[0] is None for an added root
     graph: Graph
     fused: dict[Label, Label]  # a member of a merged cycle -> the name of its node
 
 
-def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Layout:
+def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> NamedGraph:
     """Lay out a hierarchy given by (parent, child) pairs."""
     names, parent, child = _number(edges, nodes)
     parent, child = _distinct_edges(parent, child, len(names))
     level = _levels(parent, child, len(names))
     fused: dict[Label, Label] = {}
-    if (level < 0).any():
+    if (level < 0).any():  # Refuse the cycles, or fuse each into its first node.
         inside = level[parent] < 0
         leader = _cycle_leaders(names, parent[inside], child[inside], cycles)
         fused = {names[i]: names[j] for i, j in enumerate(leader.tolist()) if i != j}
@@ -39,10 +39,10 @@ def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Layou
 
     tops = np.flatnonzero(level == 0)
     top = _find_root(names, tops, fused.get(root, root))
-    if top is None:
+    if top is None:  # Add a root.
         top = len(names)
         names, level = [*names, None], np.append(level + 1, 0)
-    others = tops[tops != top]
+    others = tops[tops != top]  # These become the root's children.
     parent, child = np.append(parent, np.full(len(others), top)), np.append(child, others)
     if names[top] is not None and len(others):
         level = _levels(*_distinct_edges(parent, child, len(names)), len(names))
@@ -52,7 +52,7 @@ def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Layou
     number = np.argsort(order)
     child, parent = _distinct_edges(number[child], number[parent], len(names))
     graph = Graph(row_offsets(child, len(names)), parent, row_offsets(level))
-    return Layout([names[i] for i in order.tolist()], graph, fused)
+    return NamedGraph([names[i] for i in order.tolist()], graph, fused)
 
 
 def _number(edges: Any, nodes: Iterable[Label]) -> tuple[list[Label], np.ndarray, np.ndarray]:
@@ -111,9 +111,11 @@ def _levels(parent: np.ndarray, child: np.ndarray, size: int) -> np.ndarray:
     while len(ready):
         check_depth(depth)
         level[ready] = depth
-        reached, times = np.unique(child[gather(indptr, ready)[0]], return_counts=True)
+        edges, _ = gather(indptr, ready)
+        reached, times = np.unique(child[edges], return_counts=True)
         waiting[reached] -= times
-        ready, depth = reached[waiting[reached] == 0], depth + 1
+        ready = reached[waiting[reached] == 0]
+        depth += 1
     return level
 
 
