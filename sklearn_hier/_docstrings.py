@@ -41,8 +41,11 @@ def complete(item: Any, shared: Mapping[str, Parameter]) -> None:
 
 
 def _entry(argument: inspect.Parameter, parameter: Parameter) -> str:
-    default = argument.default
-    shown = f", default={default!r}".replace("'", '"')
-    ending = "" if default is REQUIRED else ", optional" if default is None else shown
-    stars = "**" * (argument.kind is argument.VAR_KEYWORD)
+    if argument.default is REQUIRED:
+        ending = ""
+    elif argument.default is None:
+        ending = ", optional"
+    else:
+        ending = f", default={argument.default!r}".replace("'", '"')
+    stars = "**" if argument.kind is argument.VAR_KEYWORD else ""
     return f"{stars}{argument.name} : {parameter.kind}{ending}\n{_wrapped(parameter.text)}"

@@ -25,7 +25,9 @@ class Parameter(NamedTuple):
     affects_scores: bool = True  # so that a signature names it
 
     def checked(self, name: str, value: Any) -> Any:
-        return value if self.check is None or value is self.default else self.check(name, value)
+        if self.check is None or value is self.default:
+            return value
+        return self.check(name, value)
 
 
 def choice(choices: tuple[Any, ...], text: str) -> Parameter:
@@ -54,21 +56,16 @@ positive_integer = rule("a positive integer", lambda x: x > 0, numbers.Integral)
 
 
 def _zero_division(name: str, value: Any) -> Any:
-    if not isinstance(value, str | numbers.Real) or (
-        value == value and value not in ("warn", 0, 1)
-    ):
+    # NaN is the one number that differs from itself.
+    if not (isinstance(value, str | numbers.Real) and (value != value or value in ("warn", 0, 1))):
         raise ValueError(f'{name} must be "warn", 0, 1 or np.nan; got {value!r}.')
     return value
 
 
 def _thresholds(name: str, value: Any) -> np.ndarray:
     values = np.asarray(value)
-    if (
-        values.ndim != 1
-        or values.dtype.kind not in "iuf"
-        or not len(values)
-        or np.isnan(values).any()
-    ):
+    is_list_of_numbers = values.ndim == 1 and values.dtype.kind in "iuf"
+    if not is_list_of_numbers or not len(values) or np.isnan(values).any():
         raise ValueError(f"{name} must be a list of numbers; got {value!r:.60}.")
     return np.unique(values.astype(float))
 

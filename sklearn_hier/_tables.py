@@ -27,12 +27,16 @@ def printable(text: str) -> str:
 def cell_text(value: Any) -> str:
     if value is None:
         return ""
-    return f"{value + 0.0:.4f}" if isinstance(value, float) else printable(str(value))
+    if isinstance(value, float):
+        return f"{value + 0.0:.4f}"  # Adding 0.0 turns -0.0 into 0.0.
+    return printable(str(value))
 
 
 def _width(text: str) -> int:
-    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
-    return len(text) + wide
+    """The columns that text takes in a terminal, where a wide character takes two."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,10 +56,12 @@ class Table:
     def titled(self, titles: Mapping[str, str], *columns: str) -> Table:
         """The table with a column of titles after each of these, if any of its cells has one."""
         names, rows = list(self.columns), [list(row) for row in self.rows]
-        for column in (x for x in columns if x in names):
+        for column in columns:
+            if column not in names:
+                continue
             place = names.index(column)
             if any(row[place] in titles for row in rows):
-                names.insert(place + 1, f"{column} title" if columns[1:] else "title")
+                names.insert(place + 1, f"{column} title" if len(columns) > 1 else "title")
                 for row in rows:
                     row.insert(place + 1, titles.get(row[place], ""))
         return Table(self.title, names, rows, self.indents)
@@ -82,9 +88,10 @@ class Table:
         lines = [list(map(printable, self.columns))]
         for indent, row in self.nested_rows():
             lines.append(["  " * indent + cell_text(row[0]), *map(cell_text, row[1:])])
-        for place in (i for i, name in enumerate(self.columns) if name.endswith("title")):
-            for line in lines:
-                line[place] = clipped(line[place], _TITLE_WIDTH)
+        for place, name in enumerate(self.columns):
+            if name.endswith("title"):
+                for line in lines:
+                    line[place] = clipped(line[place], _TITLE_WIDTH)
         widths = [max(map(_width, column)) for column in zip(*lines)]
         numeric = self.numeric()
 
@@ -101,7 +108,10 @@ class Table:
         def line(tag: str, cells: Sequence[Any], indent: int = 0) -> str:
             texts = [html.escape(cell_text(cell)) for cell in cells]
             texts[0] = "&emsp;" * indent + texts[0]
-            parts = (f'<{tag} style="text-align:{s}">{t}</{tag}>' for s, t in zip(sides, texts))
+            parts = [
+                f'<{tag} style="text-align:{side}">{text}</{tag}>'
+                for side, text in zip(sides, texts)
+            ]
             return f"<tr>{''.join(parts)}</tr>"
 
         if not self.rows:

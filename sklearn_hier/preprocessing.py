@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, listed, row_lists
 from sklearn_hier._targets import Reader, encode_target, find_nodes
-from sklearn_hier._utils.arrays import object_array, pattern
+from sklearn_hier._utils.arrays import object_array, one_hot, row_lengths
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -98,9 +99,11 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
         self._hierarchy, nodes = find_nodes(self.hierarchy, names, "classes", self.handle_unknown)
         wanted = dict.fromkeys(nodes[nodes > 0].tolist())
         if self.classes is not None:
-            above = (sorted(self._hierarchy.graph.climb([node]))[1:] for node in wanted)
+            # Each class comes after its ancestors. The first of a line is the root.
+            lines = (sorted(self._hierarchy.graph.climb([node]))[1:] for node in wanted)
+            ordered = itertools.chain.from_iterable(lines)
             wanted = dict.fromkeys(
-                node for line in above for node in line if self.include_ancestors or node in wanted
+                node for node in ordered if self.include_ancestors or node in wanted
             )
         self._nodes = np.array(list(wanted), dtype=np.int32)
         labels = self._hierarchy.named(wanted)
@@ -133,19 +136,20 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
         reader = Reader(self._hierarchy, self.classes_ if unnamed else self.classes, self.id2label)
         _, matrix, hierarchy = encode_target(y, reader, self.handle_unknown)
         if self.include_ancestors:
-            spread = hierarchy.graph.ancestors()[:, self._nodes]
+            columns_of_node = hierarchy.graph.ancestors()[:, self._nodes]
         else:
             size = hierarchy.graph.size
-            spread = pattern(np.arange(size + 1), np.arange(size), size)[:, self._nodes]
+            columns_of_node = one_hot(np.arange(size), size)[:, self._nodes]
         used = np.unique(matrix.indices)
-        lost = hierarchy.named(used[(np.diff(spread.indptr)[used] == 0) & (used > 0)])
+        has_no_column = row_lengths(columns_of_node)[used] == 0
+        lost = hierarchy.named(used[has_no_column & (used > 0)])
         if lost and self.handle_unknown != "ignore":
             raise UnknownLabelError(
                 f"There is no column for {listed(lost)}. Add them to classes, or drop them with "
                 'handle_unknown="ignore".',
                 lost,
             )
-        result = sparse.csr_matrix(matrix @ spread, dtype=int)
+        result = sparse.csr_matrix(matrix @ columns_of_node, dtype=int)
         result.sort_indices()
         return result if self.sparse_output else result.toarray()
 

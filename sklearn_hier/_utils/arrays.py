@@ -79,7 +79,8 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
     bits = len(keys).bit_length()
     if int(keys.max(initial=0)) << bits >= 2**63:
         return np.argsort(keys, kind="stable")
-    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & (1 << bits) - 1
+    key_and_position = (keys.astype(np.int64) << bits) | np.arange(len(keys))
+    return np.sort(key_and_position) & ((1 << bits) - 1)
 
 
 def places_among(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -94,10 +95,11 @@ def count_reaching(
     """How many entries of its row pass `test`, > or >=, against each value. Each row rises."""
     stop = indptr[rows + 1].astype(np.int64)
     low, high = indptr[rows].astype(np.int64), stop
-    while (open_ := low < high).any():
+    while (is_searching := low < high).any():  # a binary search for all values at once
         middle = (low + high) // 2
         passes = test(ordered[np.minimum(middle, len(ordered) - 1)], values)
-        low, high = np.where(open_ & ~passes, middle + 1, low), np.where(passes, middle, high)
+        low = np.where(is_searching & ~passes, middle + 1, low)
+        high = np.where(passes, middle, high)
     return stop - np.minimum(low, stop)
 
 
@@ -127,8 +129,10 @@ def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
 
 def matrix_blocks(matrix: Any) -> Iterator[slice]:
     """Runs of rows of an array or a CSR matrix whose stored values fit one block of memory."""
-    is_dense = isinstance(matrix, np.ndarray)
-    return row_blocks(1 + (np.full(*matrix.shape) if is_dense else row_lengths(matrix)))
+    if isinstance(matrix, np.ndarray):
+        n_rows, n_columns = matrix.shape
+        return row_blocks(np.full(n_rows, 1 + n_columns))
+    return row_blocks(1 + row_lengths(matrix))
 
 
 def product_blocks(
@@ -207,8 +211,9 @@ def label_array(names: Sequence[Any], codes: np.ndarray, as_rows: bool = True) -
     kinds = set(map(type, labels))
     if tuple in kinds and kinds <= {tuple, type(None)} and as_rows:
         return padded([label or () for label in labels], 0, "").astype(str)[places]
-    plain_type = len(kinds) == 1 and tuple not in kinds and (as_rows or str not in kinds)
-    return (np.array(labels) if plain_type else object_array(labels))[places]
+    if len(kinds) == 1 and tuple not in kinds and (as_rows or str not in kinds):
+        return np.array(labels)[places]
+    return object_array(labels)[places]
 
 
 def padded(rows: Any, width: int, fill: Any) -> np.ndarray:

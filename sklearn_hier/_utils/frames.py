@@ -13,7 +13,7 @@ import scipy
 from sklearn_hier._utils.arrays import distinct_integers, some_place
 
 _EXACT_FLOATS = 2**53
-_LONG = 1_000
+_LONG = 1_000  # entries, from which it pays to factorize a series of text
 
 
 class Unwrapped(NamedTuple):
@@ -34,19 +34,11 @@ def unwrap(data: Any, coded: bool = False) -> Unwrapped:
 
     If `coded`, a long series of text is factorized by its own library.
     """
-    if (
-        coded
-        and type(data) is np.ndarray
-        and data.dtype.kind == "U"
-        and data.ndim == 1
-        and len(data) > _LONG
-    ):
-        return Unwrapped(_coded_text(data))
-    if (
-        type(data) in (list, dict, np.ndarray)
-        or isinstance(data, tuple)
-        or scipy.sparse.issparse(data)
-    ):
+    if type(data) is np.ndarray:
+        if coded and data.dtype.kind == "U" and data.ndim == 1 and len(data) > _LONG:
+            return Unwrapped(_coded_text(data))
+        return Unwrapped(data)
+    if type(data) in (list, dict) or isinstance(data, tuple) or scipy.sparse.issparse(data):
         return Unwrapped(data)
     if isinstance(data, np.ma.MaskedArray):
         masked = np.ma.is_masked(data)
@@ -77,11 +69,12 @@ def _coded_text(text: np.ndarray) -> Coded:
     characters = np.ascontiguousarray(text).view(np.uint32).reshape(len(text), -1)
     factors = np.random.default_rng(0).integers(2**32, size=characters.shape[1], dtype=np.uint32)
     bits = min(len(text).bit_length(), 20)
-    used, codes = distinct_integers(characters @ (factors | 1) >> np.uint32(32 - bits), 1 << bits)
+    buckets = (characters @ (factors | 1)) >> np.uint32(32 - bits)
+    used, codes = distinct_integers(buckets, 1 << bits)
     names = text[some_place(codes, len(used))]
-    odd = np.flatnonzero(names[codes] != text)
-    more, places = np.unique(text[odd], return_inverse=True)
-    codes[odd] = len(names) + places
+    collided = np.flatnonzero(names[codes] != text)
+    more, places = np.unique(text[collided], return_inverse=True)
+    codes[collided] = len(names) + places
     return Coded([*names.tolist(), *more.tolist()], codes)
 
 
@@ -95,23 +88,19 @@ def _coded(series: Any) -> Coded | None:
         with suppress(TypeError):
             codes, names = native.factorize(use_na_sentinel=False)
             names = names.tolist()
-            return (
-                None
-                if any(isinstance(x, tuple | frozenset) for x in names)
-                else Coded(names, codes)
-            )
+            if not any(isinstance(name, tuple | frozenset) for name in names):
+                return Coded(names, codes)
         return None
     if hasattr(native, "dictionary_encode"):  # Arrow
         encoded = native.combine_chunks().dictionary_encode()
-        names, numbers = (
-            encoded.dictionary.to_pylist(),
-            encoded.indices.fill_null(len(encoded.dictionary)),
-        )
-        used, codes = distinct_integers(numbers.to_numpy(), len(names) + 1)
-        return Coded(list(map([*names, None].__getitem__, used.tolist())), codes)
+        names = [*encoded.dictionary.to_pylist(), None]
+        numbers = encoded.indices.fill_null(len(names) - 1)
+        used, codes = distinct_integers(numbers.to_numpy(), len(names))
+        return Coded([names[number] for number in used.tolist()], codes)
     import polars as pl
 
-    native = native.cast(pl.Categorical) if series.dtype == nw.String else native
+    if series.dtype == nw.String:
+        native = native.cast(pl.Categorical)
     numbers = (native.to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy()
     used, codes = distinct_integers(numbers, numbers.max() + 1)
     return Coded(native.gather(some_place(codes, len(used))).to_list(), codes)
@@ -121,9 +110,10 @@ def _table(frame: Any) -> Any:
     native = frame.to_native()
     if hasattr(native, "sparse") and frame.shape[1] > 1 and not native.isna().any(axis=None):
         return native.sparse.to_coo()
-    own = set(native.dtypes) if hasattr(native, "iloc") else ()
-    if len(own) == 1 and all(isinstance(x, np.dtype) and x.kind in "biuf" for x in own):
-        return native.to_numpy()  # a schema is slow to make for thousands of classes
+    if hasattr(native, "iloc"):  # pandas, whose schema is slow to make for thousands of classes
+        dtypes = list(set(native.dtypes))
+        if len(dtypes) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biuf":
+            return native.to_numpy()
     import narwhals as nw
 
     kinds = set(frame.schema.dtypes())
@@ -191,4 +181,7 @@ def series_like(entries: Any, library: str) -> Any:
 def library_of(container: type) -> str:
     """The package that defines a container, or the one that it derives from."""
     packages = [kind.__module__.partition(".")[0] for kind in container.__mro__]
-    return next((x for x in packages if x in ("pandas", "polars", "pyarrow")), packages[0])
+    for package in packages:
+        if package in ("pandas", "polars", "pyarrow"):
+            return package
+    return packages[0]

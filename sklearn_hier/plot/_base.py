@@ -14,11 +14,14 @@ BLUE, ORANGE, GREY = "#2166ac", "#d6801d", "#777777"
 def shortened(text: str, most: int) -> str:
     """A label that fits. Draw it with ``parse_math=False``, so that $ stays a dollar sign."""
     text = printable(text)
-    if (
-        " " in text[:most] and "/" not in text and " > " not in text
-    ):  # a title says most at its start
+    if len(text) <= most:
+        return text
+    is_path = "/" in text or " > " in text
+    if " " in text[:most] and not is_path:  # A title says most at its start.
         return clipped(text, most)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[most // 2 - most + 1 :]}"
+    n_first = most // 2
+    n_last = most - n_first - 1
+    return f"{text[:n_first]}…{text[-n_last:]}"
 
 
 class Display:

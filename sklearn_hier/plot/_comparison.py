@@ -71,12 +71,10 @@ class ComparisonDisplay(Display):
         ComparisonDisplay
             Drawn, with ``ax_`` and ``figure_``.
         """
-        named = (
-            estimator if isinstance(estimator, Mapping) else {type(estimator).__name__: estimator}
-        )
-        return cls.from_predictions(
-            y, {name: model.predict(X) for name, model in named.items()}, **options
-        )
+        if not isinstance(estimator, Mapping):
+            estimator = {type(estimator).__name__: estimator}
+        predictions = {name: model.predict(X) for name, model in estimator.items()}
+        return cls.from_predictions(y, predictions, **options)
 
     def _size(self) -> tuple[float, float]:
         return 9, 0.9 + 0.26 * len(self.comparison.measures) * (len(self.comparison.results) + 1)
@@ -92,9 +90,9 @@ class ComparisonDisplay(Display):
                 colour = BLUE if "p_holm" in cell else GREY
                 ax.plot([cell["low"], cell["high"]], [place, place], color=colour, linewidth=2)
                 ax.plot(cell["score"], place, "o", color=colour)
-                text = f"{cell['score']:.3f}" + (
-                    f", p = {cell['p_holm']:.2g}" if "p_holm" in cell else ""
-                )
+                text = f"{cell['score']:.3f}"
+                if "p_holm" in cell:
+                    text += f", p = {cell['p_holm']:.2g}"
                 ax.text(
                     1.01, place, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9
                 )

@@ -91,13 +91,17 @@ class HierarchicalConfusionDisplay(PredictionDisplay):
             range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor", **style
         )
         ax.set(xlabel="predicted", ylabel="true")
-        for row, column in np.argwhere(matrix >= min(0.5, matrix.max(initial=1e-9) / 100)):
-            value, colour = matrix[row, column], "white" if shares[row, column] > 0.6 else "black"
-            text = (
-                f"{value / 1000:.0f}k"
-                if value >= 1e4
-                else f"{value:.0f}"
-                if value > 0.5
-                else f"{value:.1g}"
-            )
+        least_shown = min(0.5, matrix.max(initial=1e-9) / 100)
+        for row, column in np.argwhere(matrix >= least_shown):
+            text = _count_text(matrix[row, column])
+            colour = "white" if shares[row, column] > 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)
+
+
+def _count_text(count: float) -> str:
+    """A count that fits a cell. Label sets and weights can make it a fraction."""
+    if count >= 1e4:
+        return f"{count / 1000:.0f}k"
+    if count > 0.5:
+        return f"{count:.0f}"
+    return f"{count:.1g}"

@@ -62,18 +62,12 @@ class DepthScoresDisplay(PredictionDisplay):
     def _draw(self, ax: Any) -> None:
         depths = {depth: scores for depth, scores in self.report.depths.items() if depth != "all"}
         for name, (colour, style) in _LINES.items():
-            ax.plot(
-                list(depths),
-                [scores[name] for scores in depths.values()],
-                style,
-                color=colour,
-                label=name,
-            )
+            values = [scores[name] for scores in depths.values()]
+            ax.plot(list(depths), values, style, color=colour, label=name)
         ax.set(xlabel="depth", ylabel="score", ylim=(0, 1.03))
         if len(depths) <= 14:
-            ax.set_xticks(
-                list(depths), [f"{d}\n{scores['support']:,.0f}" for d, scores in depths.items()]
-            )
+            ticks = [f"{depth}\n{scores['support']:,.0f}" for depth, scores in depths.items()]
+            ax.set_xticks(list(depths), ticks)
             ax.set_xlabel("depth, and its support")
         ax.grid(axis="y", alpha=0.3)
         ax.spines[["top", "right"]].set_visible(False)

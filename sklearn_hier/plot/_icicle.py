@@ -97,13 +97,10 @@ class IcicleDisplay(PredictionDisplay):
         collections = require("matplotlib.collections", "plot")
         boxes = list(self._boxes())
         depth = max((node.depth for node, _, _ in boxes), default=1)
-        corners = [
-            [
-                (node.depth + x, top + y * height)
-                for x, y in ((-0.49, 0), (0.49, 0), (0.49, 1), (-0.49, 1))
-            ]
-            for node, top, height in boxes
-        ]
+        corners = []
+        for node, top, height in boxes:
+            left, right, bottom = node.depth - 0.49, node.depth + 0.49, top + height
+            corners.append([(left, top), (right, top), (right, bottom), (left, bottom)])
         widths = [0.5 if height > 0.004 else 0 for _, _, height in boxes]
         self.bars_ = collections.PolyCollection(
             corners, cmap="RdYlBu", edgecolors="white", linewidths=widths
@@ -115,10 +112,11 @@ class IcicleDisplay(PredictionDisplay):
         ax.spines[:].set_visible(False)
         ax.figure.colorbar(self.bars_, ax=ax, label="F1", fraction=0.04, pad=0.02)
 
-        points = [72 * pixels / ax.figure.dpi for pixels in ax.bbox.size]
-        room = max(4, int(points[0] / depth / (0.6 * _FONT)) - 6)
+        width_in_points, height_in_points = 72 * ax.bbox.size / ax.figure.dpi
+        # A character is about 0.6 of the font's size wide, and the score takes six of them.
+        room = max(4, int(width_in_points / depth / (0.6 * _FONT)) - 6)
         for node, top, height in boxes:
-            if height * points[1] >= _FONT * 0.9:
+            if height * height_in_points >= _FONT * 0.9:
                 ax.text(
                     node.depth - 0.46,
                     top + height / 2,

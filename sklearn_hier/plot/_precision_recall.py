@@ -98,12 +98,16 @@ class HierarchicalPrecisionRecallDisplay(Display):
         return 6.5, 5.5
 
     def _draw(self, ax: Any) -> None:
-        for f in np.arange(1, 10) / 10 if not ax.lines else ():
-            recall = np.linspace(f / (2 - f), 1)
-            ax.plot(recall, f * recall / (2 * recall - f), color=GREY, alpha=0.25, linewidth=0.6)
+        if not ax.lines:  # Draw the lines of equal F only once on the same axes.
+            for f in np.arange(1, 10) / 10:
+                recall = np.linspace(f / (2 - f), 1)
+                precision = f * recall / (2 * recall - f)
+                ax.plot(recall, precision, color=GREY, alpha=0.25, linewidth=0.6)
         for name, curve in self.curves.items():
             shown, best = curve.coverage > 0, curve.f1.argmax()
-            text = f"{shortened(name, 40)}{': ' * bool(name)}Fmax {curve.f1[best]:.3f}"
+            text = f"Fmax {curve.f1[best]:.3f}"
+            if name:
+                text = f"{shortened(name, 40)}: {text}"
             (line,) = ax.plot(curve.recall[shown], curve.precision[shown], label=f" {text}")
             ax.plot(curve.recall[best], curve.precision[best], "o", color=line.get_color())
         ax.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
