@@ -14,10 +14,9 @@ import numpy as np
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, check_choice, likely_meant
 from sklearn_hier._parameters import checked
-from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
-from sklearn_hier.hierarchy._aliases import kept_aliases, layered_titles
+from sklearn_hier.hierarchy import _combine
 from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.hierarchy._icd import Icd10Titles, icd9_edges, icd10_edges, plain_code
@@ -415,13 +414,8 @@ class Hierarchy:
 
         graph = nx.DiGraph()
         graph.add_nodes_from(self.labels)
-        graph.add_edges_from(self._edges())
+        graph.add_edges_from(_combine.named_edges(self))
         return graph
-
-    def _edges(self) -> list[tuple[Label, Label]]:
-        parents, names = self._graph.parents, self._names
-        pairs = zip(parents.indices.tolist(), row_numbers(parents.indptr).tolist())
-        return [(names[up], names[down]) for up, down in pairs if names[up] is not None]
 
     @cached_property
     def _index(self) -> dict[Label, int]:
@@ -580,7 +574,7 @@ class Hierarchy:
         pairs = zip(nodes.tolist(), titles.values())
         named = {self._names[node]: str(title) for node, title in pairs if node >= 0}
         return self._replace(
-            _titles=layered_titles(named, self._titles),
+            _titles=_combine.layered_titles(named, self._titles),
             _namespaces={**self._namespaces, **(namespaces or {})},
         )
 
@@ -605,34 +599,8 @@ class Hierarchy:
         """
         if self._is_paths != other._is_paths:
             raise HierarchyError("A hierarchy of paths can only be joined to another of paths.")
-        renamed = self._renamed_in_union(other)
-
-        def rename(label: Label) -> Label:
-            return renamed.get(label, label)
-
-        edges = [
-            (rename(parent), rename(child)) for parent, child in self._edges() + other._edges()
-        ]
-        nodes = [rename(label) for label in (*self, *other)]
-        built = build(edges, nodes, "auto", "error")
-        if built.names[0] not in (rename(self.root), rename(other.root), None):
-            built = build(edges, nodes, None, "error")
-        return self._rebuilt(built, [self, other], renamed)
-
-    def _renamed_in_union(self, other: Hierarchy) -> dict[Label, Label]:
-        """A class that is another's spelling in either hierarchy becomes that one."""
-        new_names = {}
-        for label in other:
-            new_names[label] = self._names[self.node(label)] if label in self else label
-        for label in self:
-            if label in other and label not in new_names:
-                new_names[label] = other._names[other.node(label)]
-        # No class takes a name that is itself given up.
-        return {
-            old: new
-            for old, new in new_names.items()
-            if old != new and new_names.get(new, new) == new
-        }
+        renamed = _combine.renamed_in_union(self, other)
+        return self._rebuilt(_combine.union_graph(self, other, renamed), [self, other], renamed)
 
     @documented
     def subtree(self, label: Label) -> Hierarchy:
@@ -651,9 +619,7 @@ class Hierarchy:
         top = self.node(label)
         if top == 0:
             return self
-        labels = set(self.named(self._graph.at_or_below(top)))
-        edges = [(parent, child) for parent, child in self._edges() if parent in labels]
-        return self._rebuilt(build(edges, labels, self._names[top], "error"), [self], {})
+        return self._rebuilt(_combine.subtree_graph(self, top), [self], {})
 
     def _rebuilt(
         self, built: NamedGraph, parts: list[Hierarchy], renamed: dict[Label, Label]
@@ -672,11 +638,11 @@ class Hierarchy:
         return self._replace(
             _names=built.names,
             _graph=built.graph,
-            _fused=kept_aliases([part._fused for part in parts], renamed, classes),
-            _spellings=kept_aliases(spellings, renamed, classes),
+            _fused=_combine.kept_aliases([part._fused for part in parts], renamed, classes),
+            _spellings=_combine.kept_aliases(spellings, renamed, classes),
             _retired=retired,
             _is_icd=any(part._is_icd for part in parts),
-            _titles=layered_titles(*(part._titles for part in parts)),
+            _titles=_combine.layered_titles(*(part._titles for part in parts)),
             _namespaces=namespaces,
         )
 
