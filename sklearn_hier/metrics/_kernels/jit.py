@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import inspect
+import operator
 import sys
 import threading
 import types
@@ -27,14 +28,11 @@ _HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {
 }
 
 
-def unsigned(index: Any) -> Any:
-    """Promise that an index is not negative, as in ``table[unsigned(place)]``.
-
-    numba then leaves out its test for an index that counts from the end, which takes a quarter of
-    the time of a kernel's inner loops. Use it only between brackets: arithmetic on the result can
-    give a float.
-    """
-    return index
+# A kernel writes ``table[unsigned(place)]`` to promise that an index is not negative. In Python
+# that changes nothing. `Compiler` makes it a cast, so that numba leaves out its test for an index
+# that counts from the end; with that test the kernels take up to 30% longer. Use it only between
+# brackets, since arithmetic on the cast can give a float.
+unsigned: Callable[[Any], Any] = operator.index
 
 
 class Compiler:

@@ -197,7 +197,7 @@ def count_rows(problem: Problem, scratch: Scratch, start: int, stop: int, out: n
             if _load(problem, scratch, true) and _load(problem, scratch, pred):
                 solved = _solve(scratch, true, pred)
                 break
-            if counters["budget"] < BUDGET:
+            if counters["budget"] < BUDGET:  # A trial in Python leaves it to the compiled kernel.
                 break
             _forget(scratch)
         out[row, 0] = counters["overlap"] if solved else GAVE_UP
