@@ -26,7 +26,9 @@ def required_by(name, label):
 
 
 def taken_by(name, params):
-    taken = {*MEASURES[name].parameters, "sample_weight", *["y_pred"] * (name == "neg_ece")}
+    taken = {*MEASURES[name].parameters, "sample_weight"}
+    if name == "neg_ece":
+        taken.add("y_pred")
     return {key: value for key, value in params.items() if key in taken}
 
 

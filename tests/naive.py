@@ -1,6 +1,7 @@
 """Slow, literal versions of the measures. They share no code with the package."""
 
 import itertools
+from functools import lru_cache
 
 import networkx as nx
 
@@ -8,12 +9,25 @@ ADDED = -99
 
 
 def rooted(edges):
-    graph = nx.DiGraph(edges)
+    """The graph, which is frozen because callers share it, and its root."""
+    return _rooted(tuple(map(tuple, edges)))
+
+
+@lru_cache(maxsize=1)
+def _rooted(edges):
+    graph = nx.DiGraph(list(edges))
     tops = [node for node, degree in graph.in_degree() if degree == 0]
     if len(tops) == 1:
-        return graph, tops[0]
+        return nx.freeze(graph), tops[0]
     graph.add_edges_from((ADDED, top) for top in tops)
-    return graph, ADDED
+    return nx.freeze(graph), ADDED
+
+
+@lru_cache(maxsize=1)
+def _upwards(graph):
+    """The graph with its edges reversed, and the distance from each node to each ancestor."""
+    up = graph.reverse()
+    return up, dict(nx.all_pairs_shortest_path_length(up))
 
 
 def closed(edges, labels, include_root=False):
@@ -29,8 +43,7 @@ def hierarchical(edges, true, pred, include_root=False):
 
 def lca(edges, true, pred):
     """Tries every choice."""
-    up = rooted(edges)[0].reverse()
-    d = dict(nx.all_pairs_shortest_path_length(up))
+    up, d = _upwards(rooted(edges)[0])
     sides = [{x for x in s if not any(x in d[y] for y in s if y != x)} for s in (true, pred)]
     if not all(sides):
         return 0, len(sides[0]), len(sides[1])
@@ -64,7 +77,7 @@ def lca(edges, true, pred):
 
 def distance_and_height(edges, true, pred):
     graph, _ = rooted(edges)
-    d = dict(nx.all_pairs_shortest_path_length(graph.reverse()))
+    _, d = _upwards(graph)
     common = d[true].keys() & d[pred].keys()
     heights = [
         nx.dag_longest_path_length(graph.subgraph(nx.descendants(graph, a) | {a})) for a in common

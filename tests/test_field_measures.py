@@ -98,6 +98,8 @@ def test_icm(seed):
 def test_icm_needs_a_tree():
     with pytest.raises(ValueError, match="several parents"):
         sh.get_scorer("icm", hierarchy=sh.Hierarchy([("a", "c"), ("b", "c")]))
+    tree = sh.Hierarchy([("a", "b"), ("a", "c")])
+    assert sh.icm_norm_score(["b", "c"], ["b", "c"], hierarchy=tree) == 1
 
 
 def test_icm_with_small_weights(taxa):

@@ -38,22 +38,29 @@ def test_an_empty_side_scores_zero():
 
 
 @pytest.mark.parametrize(
-    ("hierarchy", "options", "message"),
+    ("fault", "message"),
     [
-        (Hierarchy([("a", "b")]), {}, "breaks ties between ancestors by label number"),
-        (Hierarchy([("a", "b")]), {"numbering": {"b": 1}}, "lacks 'a'"),
-        (Hierarchy([("a", "b")]), {"numbering": {"a": 1, "b": 1}}, "share the number 1"),
-        (Hierarchy([(0, 1)]), {}, "positive integers"),
-        (Hierarchy([(1, 2)]), {"max_distance": 0}, "max_distance"),
-        (Hierarchy([(3, 1), (1, 2), (2, 1)], cycles="merge"), {}, "cycles"),
+        ({"numbering": None}, "breaks ties between ancestors by label number"),
+        ({"numbering": {"b": 1}}, "lacks 'a'"),
+        ({"numbering": {"a": 1, "b": 1}}, "share the number 1"),
+        ({"numbering": {"a": 0, "b": 1}}, "positive integers"),
+        ({"hierarchy": Hierarchy([(0, 1)]), "numbering": None}, "positive integers"),
+        ({"max_distance": 0}, "max_distance must be a positive integer"),
+        (
+            {"hierarchy": Hierarchy([("a", "b"), ("b", "c"), ("c", "b")], cycles="merge")},
+            "no defined scores on a hierarchy with cycles",
+        ),
     ],
 )
-def test_refusals(hierarchy, options, message):
-    y = [hierarchy.labels[-1]]
+def test_refusals(fault, message):
+    sound = {"hierarchy": Hierarchy([("a", "b")]), "numbering": {"a": 1, "b": 2}}
+    assert hemkit_scores(["b"], ["b"], **sound)["LCA-F"] == 1
+    faulty = sound | fault
+    y = [faulty["hierarchy"].labels[-1]]
     with pytest.raises(ValueError, match=message):
-        hemkit_scores(y, y, hierarchy=hierarchy, **options)
+        hemkit_scores(y, y, **faulty)
     with pytest.raises(ValueError, match=message):
-        sh.get_scorer("hemkit_lca_f1", hierarchy=hierarchy, **options)
+        sh.get_scorer("hemkit_lca_f1", **faulty)
 
 
 def test_flat_figures():

@@ -73,33 +73,37 @@ def test_cycles():
 
 
 @pytest.mark.parametrize(
-    ("build", "message"),
+    ("build", "faulty", "message", "mended"),
     [
-        (lambda: Hierarchy([]), "empty"),
-        (lambda: Hierarchy(["ab"]), "not an edge"),
-        (lambda: Hierarchy({"ab": "c"}), "from_parents"),
-        (lambda: Hierarchy([(None, "a")]), "empty label"),
-        (lambda: Hierarchy([(1, 2), ("2", "3")]), "integers and as strings"),
-        (lambda: Hierarchy([("a", "b")], root="b"), "has a parent"),
-        (lambda: Hierarchy([("top", "b")], root="Top"), "did you mean 'top'"),
-        (lambda: Hierarchy([("a", "b")], cycles="merged"), "did you mean 'merge'"),
-        (lambda: Hierarchy.from_networkx(nx.Graph([(1, 2)])), "undirected"),
+        (Hierarchy, [], "hierarchy is empty", [("a", "b")]),
+        (Hierarchy, ["ab"], "not an edge", [("a", "b")]),
+        (Hierarchy, {"ab": "c"}, "from_parents", [("ab", "c")]),
+        (Hierarchy, [(None, "a")], "empty label", [("top", "a")]),
+        (Hierarchy, [(1, 2), ("2", "1")], "integers and as strings", [(1, 2)]),
+        (lambda root: Hierarchy([("a", "b")], root=root), "b", "has a parent", "a"),
+        (lambda root: Hierarchy([("top", "b")], root=root), "Top", "did you mean 'top'", "top"),
+        (lambda how: Hierarchy([(1, 2)], cycles=how), "merged", "did you mean 'merge'", "merge"),
+        (Hierarchy.from_networkx, nx.Graph([(1, 2)]), "undirected", nx.DiGraph([(1, 2)])),
         (
-            lambda: Hierarchy.from_networkx(nx.MultiDiGraph([(2, 1, "is_a"), (3, 1, "is_a")])),
-            "reverse",
+            Hierarchy.from_networkx,
+            nx.MultiDiGraph([(2, 1, "is_a"), (3, 1, "is_a")]),
+            "point from child to parent",
+            nx.MultiDiGraph([(1, 2, "is_a")]),
         ),
-        (lambda: Hierarchy.from_paths([["a", "", "c"]]), "gap"),
-        (lambda: Hierarchy.from_delimited(["a//c"]), "empty step"),
+        (Hierarchy.from_paths, [["a", "", "c"]], "has a gap", [["a", "c", ""]]),
+        (Hierarchy.from_delimited, ["a//c"], "empty step", ["a/c"]),
     ],
 )
-def test_bad_input(build, message):
+def test_bad_input(build, faulty, message, mended):
     with pytest.raises(ValueError, match=message):
-        build()
+        build(faulty)
+    assert len(build(mended)) == 2
 
 
 def test_unknown_label(taxa):
     with pytest.raises(UnknownLabelError, match="did you mean 'cat'"):
         taxa.parents("Cat")
+    assert taxa.parents("cat") == ("animal",)
 
 
 def test_clone_and_pickle(taxa):

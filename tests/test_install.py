@@ -42,14 +42,15 @@ def test_readme_example_and_command_without_extras(source, environment, route, t
     if route == "wheel":
         subprocess.check_call([*pip, "wheel", "--no-deps", "-w", tmp_path, source])
         target = next(tmp_path.glob("*.whl"))
-    subprocess.check_call([*pip, "install", target])
+    # Most modules of the dependencies are never imported here, so compiling them is wasted time.
+    subprocess.check_call([*pip, "install", "--no-compile", target])
     package = next(environment.glob("lib/*/site-packages/sklearn_hier"))
     assert (package / "py.typed").exists()
     assert (package / "report/page.html.jinja").exists()
 
     # A file where each cache folder would go blocks root too, as permissions would not.
-    shutil.rmtree(package / "metrics/__pycache__")
-    (package / "metrics/__pycache__").touch()
+    kernel_cache = package / "metrics/_kernels/__pycache__"
+    kernel_cache.touch()
     blocked = tmp_path / "blocked"
     blocked.touch()
     variables = {"PATH": os.environ["PATH"], "HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}
@@ -65,7 +66,7 @@ def test_readme_example_and_command_without_extras(source, environment, route, t
     flags = ["-p", files / "predictions.tsv", "-g", files / "truth.tsv", "-H"]
     assert "0.6708" in run("sklearn-hier", *flags, files / "hierarchy.tsv").stdout
     assert "'icd' extra" in run("sklearn-hier", *flags, "icd10").stderr
-    assert not list(environment.glob("**/*kernel*.nbi"))
+    assert not list(package.glob("**/*.nbi"))
 
-    (package / "metrics/__pycache__").unlink()
+    kernel_cache.unlink()
     subprocess.check_call([*pip, "uninstall", "-y", "sklearn-hier"])

@@ -87,7 +87,24 @@ class Case:
         return true, output, params
 
 
-CASES = [(name, x, seed) for name in MEASURES for x in variants(name) for seed in range(2)]
+def all_cases():
+    """Measures of scores get both seeds, since one brings negative scores. To measures of labels
+    the seeds are just two problems, so their variants take them in turns."""
+    for name in MEASURES:
+        for place, settings in enumerate(variants(name)):
+            seeds = [0, 1] if name in OF_SCORES else [place % 2]
+            for seed in seeds:
+                yield name, settings, seed
+
+
+CASES = list(all_cases())
+# Labels of any form become one matrix before an average sees them, so one average will do there.
+# Scores stay dense or sparse, and an average may have code for each.
+CASES_OF_FORMS = [
+    (name, settings, seed)
+    for name, settings, seed in CASES
+    if name in OF_SCORES or "average" not in settings or settings == next(variants(name))
+]
 
 
 @pytest.fixture(params=CASES, ids=str)
@@ -169,13 +186,8 @@ def test_command(case, write, command):
             f"d{i}" + "".join(f"\t{x}" for x in row) + "\n" for i, row in enumerate(sets)
         )
 
-    header = "\t".join(map(str, ["id", *case.classes])) + "\n"
-    flags = [
-        "-g",
-        write("g", lines(case.true)),
-        "-p",
-        write("p", header * case.of_scores + lines(case.output)),
-    ]
+    header = "\t".join(map(str, ["id", *case.classes])) + "\n" if case.of_scores else ""
+    flags = ["-g", write("g", lines(case.true)), "-p", write("p", header + lines(case.output))]
     flags += ["-H", write("h", "".join(f"{p}\t{c}\n" for p, c in case.edges)), "--parent-first"]
     if counts := case.params.get("train_counts"):
         rows = "".join(f"{label}\t{count}\n" for label, count in counts.items())
@@ -253,6 +265,7 @@ def contents(data):
     return data
 
 
+@pytest.mark.parametrize("case", CASES_OF_FORMS, indirect=True, ids=str)
 def test_forms_of_input_agree_and_are_left_unchanged(case):
     truths = label_forms(case.true, case.classes)
     outputs = (matrix_forms if case.of_scores else label_forms)(case.output, case.classes)
@@ -282,5 +295,6 @@ def test_unlabelled_samples_are_left_out(case):
 
 def test_block_size(case, monkeypatch):
     monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", 7)
-    for output in (case.output, *[every_cell(case.output) for _ in range(case.of_scores)]):
+    outputs = [case.output, every_cell(case.output)] if case.of_scores else [case.output]
+    for output in outputs:
         assert case.score(case.true, output, hierarchy=Hierarchy(case.edges)) == case.expected

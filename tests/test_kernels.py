@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 
 import sklearn_hier as sh
+from sklearn_hier.metrics._kernels import hemkit_walks, lca_search, runner
 from tests import naive
 from tests.strategies import random_problem
 from tests.test_hemkit import per_sample
 from tests.test_measures import rows
 
 ROOT = Path(__file__).parent.parent
+KERNELS = lca_search.count_rows, hemkit_walks.count_rows
 on_posix = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
 
 
@@ -44,34 +46,47 @@ def check_against_the_definitions(seeds):
         np.testing.assert_allclose(figures, [naive.hemkit(edges, *pair, limit) for pair in pairs])
 
 
-def test_with_the_compiler_disabled():
+def check_every_index():
+    """Make the kernels, as Python, refuse each index with which compiled code would leave its
+    array. Their plain arrays refuse one past the end already."""
+
+    def unsigned(index):
+        assert index >= 0
+        return index
+
+    def new_record(records, index):
+        assert 0 <= index < len(records)
+        records[index] = records.default_factory()
+        return records[index]
+
+    lca_search.unsigned = hemkit_walks.unsigned = unsigned
+    runner._Records.__missing__ = new_record
+
+
+def test_with_the_compiler_disabled_and_every_index_checked():
     code = """
-from sklearn_hier.metrics._kernels import lca_search
-from tests.test_kernels import check_against_the_definitions
+from tests.test_kernels import KERNELS, check_against_the_definitions, check_every_index
+check_every_index()
 check_against_the_definitions(range(150))
-print(lca_search.count_rows.compiled)
+print(*(kernel.compiled for kernel in KERNELS))
 """
-    assert run(code, NUMBA_DISABLE_JIT="1") == ["None"]
+    assert run(code, NUMBA_DISABLE_JIT="1") == ["None", "None"]
 
 
-def test_compiled_with_bounds_checked(tmp_path):
-    """This also finds a negative index, which the compiled kernels do not wrap around."""
-    code = """
-from sklearn_hier.metrics._kernels import hemkit_walks, lca_search
-from tests.test_kernels import check_against_the_definitions
-kernels = lca_search.count_rows, hemkit_walks.count_rows
-for kernel in kernels:
-    kernel.python_work = 0
-check_against_the_definitions(range(150))
-print(all(kernel.compiled for kernel in kernels))
-"""
-    assert run(code, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == ["True"]
+def test_compiled(monkeypatch):
+    for kernel in KERNELS:
+        monkeypatch.setattr(kernel, "python_work", 0)
+    check_against_the_definitions(range(150))
+    assert all(kernel.compiled for kernel in KERNELS)
 
 
-def test_small_inputs_do_not_load_numba():
+def test_small_inputs_and_other_measures_do_not_load_numba():
     code = """
 import sys, sklearn_hier as sh
 tree = sh.Hierarchy([(1, 2), (1, 3)])
+sh.get_scorers(["hierarchical_f1", "neg_tree_distance", "lca_f1"], hierarchy=tree)
+for measure in sh.flat_f1_score, sh.hierarchical_f1_score, sh.tree_distance:
+    measure([2], [3], hierarchy=tree)
 print(sh.lca_f1_score([2] * 99_999, [3] * 99_999, hierarchy=tree))
 print(sh.lca_f1_score([{2, 3}], [{3}], hierarchy=tree))
 print(sh.hemkit_lca_f1_score([2], [3], hierarchy=tree), "numba" in sys.modules)
@@ -100,27 +115,22 @@ def call(tmp_path):
     return lambda first="": run(first + CALL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
 
 
-@pytest.mark.parametrize(
-    ("kind", "damage"),
-    [
-        ("nbi", lambda x: x[:20]),
-        ("nbc", lambda x: b""),
-        ("nbc", lambda x: x.replace(b"\xc3", b"\xcc")),
-    ],
-)
-def test_a_damaged_cache_is_mended(call, tmp_path, kind, damage):
+def test_a_damaged_cache_is_mended(call, tmp_path):
     assert call() == ["42", "False"]
-    (path,) = tmp_path.glob(f"cache/*/*.{kind}")
-    path.write_bytes(damage(path.read_bytes()))
-    assert [call(), call()] == [["42", "False"], ["42", "True"]]
+    for suffix, damage in [
+        ("nbi", lambda content: content[:20]),
+        ("nbc", lambda content: b""),
+        ("nbc", lambda content: content.replace(b"\xc3", b"\xcc")),  # Each return becomes a trap.
+    ]:
+        (path,) = tmp_path.glob(f"cache/*/*.{suffix}")
+        path.write_bytes(damage(path.read_bytes()))
+        assert [call(), call()] == [["42", "False"], ["42", "True"]]
 
 
 @on_posix
 def test_a_full_cache(call):
-    assert call("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))") == [
-        "42",
-        "False",
-    ]
+    limit_file_size = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))"
+    assert call(limit_file_size) == ["42", "False"]
     assert call() == ["42", "False"]
 
 
@@ -131,12 +141,11 @@ def test_a_cache_that_cannot_be_written(call, tmp_path):
         path.mkdir()
     assert call() == ["42", "False"]
     for name in ("no", "__pycache__"):
-        (tmp_path / name).exists() or (tmp_path / name).write_text("")
+        if not (tmp_path / name).exists():
+            (tmp_path / name).write_text("")
     nowhere = str(tmp_path / "no/folder")
-    assert (
-        run(CALL, tmp_path, NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere)[0]
-        == "42"
-    )
+    answer, _ = run(CALL, tmp_path, NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere)
+    assert answer == "42"
 
 
 @on_posix

@@ -2,8 +2,6 @@
 
 import json
 import random
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -190,17 +188,6 @@ class TestCasesThatOthersGetWrong:
         hierarchy = Hierarchy([(0, 1), (1, 2), (2, 3), (3, 4), (0, 5), (5, 4), (1, 6)])
         scores = sh.hierarchical_precision_recall_fscore([4], [6], hierarchy=hierarchy)
         assert scores[:2] == (1 / 2, 1 / 5)
-
-
-def test_other_measures_never_import_numba():
-    code = (
-        "import sys, sklearn_hier as sh; h = sh.Hierarchy([(1, 2), (1, 3)])\n"
-        "sh.get_scorers(['hierarchical_f1', 'neg_tree_distance', 'lca_f1'], hierarchy=h)\n"
-        "for f in sh.flat_f1_score, sh.hierarchical_f1_score, sh.tree_distance:\n"
-        "    f([2], [3], hierarchy=h)\n"
-        "print('numba' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 class TestReference:

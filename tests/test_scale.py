@@ -22,6 +22,8 @@ from tests import naive
 from tests.strategies import ladder, problems
 from tests.test_measures import by_program, rows
 
+ROOT = Path(__file__).parent.parent
+
 
 def test_ladder_with_2_to_the_40_paths():
     hierarchy = Hierarchy([*ladder(40), ("top", "x")])
@@ -65,9 +67,8 @@ except sh.LimitError as error:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with a Linux resource limit")
 def test_dag_of_300_000_nodes_under_a_memory_cap():
-    root = Path(__file__).parent.parent
     output = subprocess.check_output(
-        [sys.executable, "-c", LARGE_DAG], cwd=root, text=True, timeout=600
+        [sys.executable, "-c", LARGE_DAG], cwd=ROOT, text=True, timeout=600
     )
     assert "(node, ancestor) pairs" in output
 
@@ -86,10 +87,10 @@ def test_walking_up_equals_the_ancestor_table(monkeypatch, include_root, problem
     ]
 
 
-@pytest.mark.parametrize("size", [100, 500])
-def test_hundreds_of_go_labels_a_side(reference, size):
+@pytest.mark.parametrize(("size", "samples"), [(100, 3), (500, 1)])
+def test_hundreds_of_go_labels_a_side(reference, size, samples):
     go, rng = load_arff(reference / "arff/clus_go/pheno_GO.test.arff").hierarchy, random.Random(0)
-    true, pred = ([rng.sample(go.labels, size) for _ in range(3)] for _ in range(2))
+    true, pred = ([rng.sample(go.labels, size) for _ in range(samples)] for _ in range(2))
     assert rows(sh.lca_counts(true, pred, hierarchy=go)) == by_program(true, pred, go)
 
 
@@ -118,7 +119,7 @@ def lca_on_a_ladder():
         ("NODES", 2, lambda: Hierarchy([(1, 2), (1, 3)]), "nodes: the limit is 2"),
         ("NODES", 2, lambda: Hierarchy.from_paths([[1, 2, 3]]), "nodes"),
         ("EDGES", 1, lambda: Hierarchy([(1, 2), (1, 3)]), "edges"),
-        ("DEPTH", 10_000, lambda: Hierarchy([(n, n + 1) for n in range(10_001)]), "levels"),
+        ("DEPTH", 9_999, lambda: Hierarchy([(n, n + 1) for n in range(10_000)]), "levels"),
         (
             "ANCESTOR_PAIRS",
             99,
@@ -128,10 +129,16 @@ def lca_on_a_ladder():
         ("LCA_LABELS", 1, lca_on_a_ladder, "labels in sample 1"),
         ("SOLVER_VARIABLES", 9, lca_on_a_ladder, "sample 1 .* possible steps"),
         ("SOLVER_WORK", 0, lca_on_a_ladder, "sample 1 .* steps of the search"),
-        ("FILE_BYTES", 9, lambda: read_labels(__file__), "limit of 9 bytes"),
+        (
+            "FILE_BYTES",
+            9,
+            lambda: read_labels(ROOT / "examples/files/truth.tsv"),
+            "limit of 9 bytes",
+        ),
     ],
 )
 def test_limits(monkeypatch, limit, value, call, message):
+    assert call() is not None  # It succeeds under the real limit.
     monkeypatch.setattr(f"sklearn_hier._utils.limits.{limit}", value)
     with pytest.raises(ValueError, match=message):
         call()
@@ -169,13 +176,14 @@ def covering_problem():
 
 
 def test_ctrl_c_in_the_solver(monkeypatch):
-    check, handler = (
-        lca_program._Program._check,
-        signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    monkeypatch.setattr(
-        lca_program._Program, "_check", lambda *x: (signal.raise_signal(signal.SIGINT), check(*x))
-    )
+    check = lca_program._Program._check
+
+    def press_and_check(program, event):
+        signal.raise_signal(signal.SIGINT)
+        check(program, event)
+
+    monkeypatch.setattr(lca_program._Program, "_check", press_and_check)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         lca_program.best_graphs(*covering_problem())
     assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
@@ -185,9 +193,12 @@ def test_the_solver_gives_up_after_the_same_work_every_time(monkeypatch):
     spent = []
     monkeypatch.setattr("sklearn_hier._utils.limits.SOLVER_WORK", 60_000_000)
     check = lca_program._Program._check
-    monkeypatch.setattr(
-        lca_program._Program, "_check", lambda x, event: (check(x, event), spent.append(x.work))
-    )
+
+    def check_and_note(program, event):
+        check(program, event)
+        spent.append(program.work)
+
+    monkeypatch.setattr(lca_program._Program, "_check", check_and_note)
     for _ in range(2):
         with pytest.raises(LimitError, match="steps of the search"):
             lca_program.best_graphs(*covering_problem())

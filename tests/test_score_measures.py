@@ -189,6 +189,16 @@ def test_sparse_scores_stay_sparse(name):
 
 
 @pytest.mark.parametrize("name", OF_SCORES)
+def test_good_scores(taxa, name):
+    options = {"hierarchy": taxa, "classes": ["cat", "dog", "animal"], **required_by(name, "cat")}
+    scores = np.eye(2, 3)
+    if name == "neg_violation_rate":
+        scores[:, 2] = 1
+    value = FUNCTIONS[name](["cat", "dog"], scores, **options)
+    assert value == pytest.approx(0 if name.startswith("neg_") else 1, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", OF_SCORES)
 @pytest.mark.parametrize(
     ("scores", "classes", "message"),
     [

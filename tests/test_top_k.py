@@ -106,21 +106,37 @@ def test_ranked_lists_in_every_form():
 
 
 @pytest.mark.parametrize(
-    ("given", "name", "message"),
+    ("name", "given", "message", "mend"),
     [
-        ({"y_pred": [{"a", "b"}]}, "precision@1", "need an order"),
-        ({"y_pred": np.array([[1, 1]]), "classes": ["a", "b"]}, "precision@1", "need an order"),
-        ({"y_pred": [["a", "b"]]}, "roc_auc", "pass them as y_score"),
-        ({"y_score": [["a", "b"]]}, "roc_auc", "matrix of numbers"),
-        ({"y_pred": [["a"]], "train_counts": {"A": 1}, "n_train": 5}, "psp@1", "written alike"),
-        ({"y_pred": [["a"]], "train_counts": {"a": 9}, "n_train": 5}, "psp@1", "n_train is 5"),
-        ({"y_score": [[2.0, -1.0]], "classes": ["a", "b"]}, "neg_brier", "must be probabilities"),
-        ({"y_score": [[0.9, 0.8]], "classes": ["a", "b"]}, "neg_ece", "add up to 1.7"),
+        ("precision@1", {"y_pred": [{"a", "b"}]}, "need an order", {"y_pred": [["a", "b"]]}),
+        ("precision@1", {"y_pred": np.array([[1, 1]])}, "need an order", {"y_pred": [["a"]]}),
+        ("neg_brier", {"y_score": [[2.0, -1.0]]}, "must be probabilities", {"y_score": [[1.0, 0]]}),
+        ("neg_ece", {"y_score": [[0.9, 0.8]]}, "add up to 1.7", {"y_score": [[1.0, 0]]}),
     ],
 )
-def test_what_would_be_guessed_is_refused(given, name, message):
+def test_what_would_be_guessed_is_refused(name, given, message, mend):
     with pytest.raises(ValueError, match=message):
-        sh.evaluate(["a"], measures=[name], **given)
+        sh.evaluate(["a"], measures=[name], classes=["a", "b"], **given)
+    best = 0 if name.startswith("neg_") else 1
+    assert sh.evaluate(["a"], measures=[name], classes=["a", "b"], **mend) == {name: best}
+
+
+def test_roc_auc_needs_scores():
+    true, lists = ["a", "b"], [["a", "b"], ["b", "a"]]
+    with pytest.raises(ValueError, match="pass them as y_score"):
+        sh.evaluate(true, lists, measures=["roc_auc"])
+    with pytest.raises(ValueError, match="matrix of numbers"):
+        sh.evaluate(true, y_score=lists, measures=["roc_auc"])
+    assert sh.label_roc_auc_score(true, np.eye(2), classes=["a", "b"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("counts", "message"), [({"A": 1}, "written alike"), ({"a": 9}, "n_train is 5")]
+)
+def test_psp_needs_counts_that_fit(counts, message):
+    with pytest.raises(ValueError, match=message):
+        sh.psp_at_k_score(["a"], [["a"]], k=1, train_counts=counts, n_train=5)
+    assert sh.psp_at_k_score(["a"], [["a"]], k=1, train_counts={"a": 5}, n_train=5) == 1
 
 
 PSP = {"measures": ["psp@1"], "train_counts": {"a": 2, "b": 5}, "n_train": 9}
@@ -194,8 +210,10 @@ def test_distance_at_k(seed, form):
 def test_distance_needs_enough_places_and_heights(taxa):
     with pytest.raises(ValueError, match="ranks only 1"):
         sh.distance_at_k(["cat"], [["dog"]], hierarchy=taxa, k=2)
+    assert sh.distance_at_k(["cat"], [["dog", "cat"]], hierarchy=taxa, k=2) == 0.5
     with pytest.raises(ValueError, match="heights lacks None"):
         sh.mistake_severity(["cat"], ["oak"], hierarchy=taxa, heights={"animal": 1})
+    assert sh.mistake_severity(["cat"], ["oak"], hierarchy=taxa, heights={None: 7}) == 7
 
 
 @seeds
