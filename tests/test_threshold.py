@@ -337,7 +337,7 @@ class Silent(ClassifierMixin, BaseEstimator):
     [
         ({"estimator": Silent()}, ValueError, "Silent gives no scores"),
         ({"cv": "prefit"}, NotFittedError, "must be fitted already"),
-        ({"scoring": "fmax"}, ValueError, "does not depend on a threshold"),
+        ({"scoring": "fmax"}, ValueError, "no measure of predicted labels"),
         ({"scoring": "lca_f"}, ValueError, "did you mean"),
         ({"thresholds": []}, ValueError, "thresholds"),
     ],

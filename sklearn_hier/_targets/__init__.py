@@ -11,6 +11,7 @@ from sklearn_hier._targets._prepared import LabelSets, Paired, ScoredColumns, Sc
 from sklearn_hier._targets._queries import Rankings
 from sklearn_hier._targets._reader import Reader
 from sklearn_hier._targets._scores import RankedLists, ScoreTable
+from sklearn_hier._targets._unknown import check_known, unknown_labels
 from sklearn_hier._targets._vocabulary import (
     Vocabulary,
     check_hierarchy,

@@ -13,16 +13,17 @@ import scipy
 
 from sklearn_hier._labels import Label, LabelRows, listed, sorted_order
 from sklearn_hier._parameters import checked
+from sklearn_hier._targets._unknown import check_known, longest_prefix
 from sklearn_hier._utils.arrays import keep_entries, pattern
-from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._hierarchy import of_path_nodes
 
 
 def wants_paths(hierarchy: Any) -> bool:
     """Whether targets are to be read as paths under this `hierarchy` argument."""
-    is_named = isinstance(hierarchy, str)
-    return hierarchy == "paths" if is_named else getattr(hierarchy, "is_paths", False)
+    if isinstance(hierarchy, str):
+        return hierarchy == "paths"
+    return getattr(hierarchy, "is_paths", False)
 
 
 def check_hierarchy(hierarchy: Any) -> None:
@@ -59,22 +60,24 @@ class Vocabulary:
 
     def __init__(self, hierarchy: Any, lists: Sequence[tuple[str, Sequence[Label]]]) -> None:
         if isinstance(hierarchy, str):
-            paths = list(filter(None, itertools.chain.from_iterable(x for _, x in lists)))
+            paths = [path for _, names in lists for path in names if path]
             hierarchy = of_path_nodes(paths or [("no label",)])
         self.hierarchy: Hierarchy | None = hierarchy
         self.lists = list(lists)
+        # Sides often share one list of names, which is then looked up once.
         distinct = {id(names): names for _, names in lists}
         codes = {key: self._nodes(names) for key, names in distinct.items()}
-        strays = {key: np.flatnonzero(found < 0).tolist() for key, found in codes.items()}
-        others = list({distinct[key][i] for key in strays for i in strays[key]} - {None})
+        unplaced = {key: np.flatnonzero(nodes < 0).tolist() for key, nodes in codes.items()}
+        strays = {key: [distinct[key][i] for i in places] for key, places in unplaced.items()}
+        others = list(set().union(*strays.values()) - {None})
         self.others = [others[i] for i in sorted_order(others)]
-        first = 0 if hierarchy is None else hierarchy.graph.size
-        self._other_codes = dict(zip(self.others, itertools.count(first)))
-        for key, places in strays.items():
+        n_nodes = 0 if hierarchy is None else hierarchy.graph.size
+        self._other_codes = dict(zip(self.others, itertools.count(n_nodes)))
+        for key, places in unplaced.items():
             if places:
-                codes[key][places] = [self._other_codes.get(distinct[key][i], -1) for i in places]
+                codes[key][places] = [self._other_codes.get(label, -1) for label in strays[key]]
         self.codes = [codes[id(names)] for _, names in lists]
-        self.size = first + len(others)
+        self.size = n_nodes + len(others)
 
     def _nodes(self, names: Sequence[Label]) -> np.ndarray:
         if self.hierarchy is None:
@@ -136,12 +139,14 @@ class Vocabulary:
         lists = [*(names for _, names in self.lists), *more]
         kinds = [set(map(type, names)) - {type(None)} for names in lists]
         kinds = [{int if kind is bool else kind for kind in side} for side in kinds]
-        twins = set()
-        if len(set().union(*kinds)) > 1:
-            pool = set(itertools.chain(*lists))
-            twins = {str(name) for name in pool if type(name) is int} & pool
-        if twins or any(a and b and a.isdisjoint(b) for a, b in itertools.combinations(kinds, 2)):
-            shown = " and ".join(listed([x for x in side if x is not None], 3) for side in lists)
+        if len(set().union(*kinds)) < 2:
+            return
+        pool = set(itertools.chain(*lists))
+        has_twins = any(type(name) is int and str(name) in pool for name in pool)  # as 1 and "1"
+        pairs = itertools.combinations(filter(None, kinds), 2)
+        if has_twins or any(first.isdisjoint(second) for first, second in pairs):
+            sides = ([name for name in names if name is not None] for names in lists)
+            shown = " and ".join(listed(side, 3) for side in sides)
             raise ValueError(
                 f"The labels are of different types, so they can never match: {shown}. Use "
                 "strings throughout or integers throughout; say what class ids stand for with "
@@ -154,11 +159,12 @@ class Vocabulary:
         assert hierarchy is not None
         parents = dict.fromkeys(label for label in self.others if label not in hierarchy)
         if checked("handle_unknown", handle_unknown) == "prefix":
-            parents = {label: _longest_prefix(label, hierarchy) for label in parents}
-        for what, names in self.lists if parents else ():
-            orphans = dict.fromkeys(x for x in names if parents.get(x, ()) is None)
-            if orphans:
-                _check_unknown(list(orphans), what, hierarchy, handle_unknown)
+            parents = {label: longest_prefix(label, hierarchy) for label in parents}
+        orphans = {label for label, parent in parents.items() if parent is None}
+        if orphans:
+            for what, names in self.lists:
+                among_names = [name for name in names if name in orphans]
+                check_known(hierarchy, among_names, what, handle_unknown)
         return {} if handle_unknown == "ignore" else parents
 
     def placed(self, handle_unknown: str) -> tuple[Hierarchy, np.ndarray]:
@@ -176,49 +182,6 @@ def find_nodes(
     vocabulary = Vocabulary(hierarchy, [(what, labels)])
     hierarchy, nodes = vocabulary.placed(handle_unknown)
     return hierarchy, np.append(nodes, -1)[vocabulary.codes[0]]
-
-
-def _longest_prefix(label: Label, hierarchy: Hierarchy) -> Label:
-    """A class counts only where names grow downwards: ICD's chapter "I" is no prefix of "I04"."""
-    for length in range(len(label) - 1, 0, -1) if isinstance(label, str | tuple) else ():
-        if label[:length] in hierarchy:
-            name = hierarchy.names[hierarchy.node(label[:length])]
-            children = hierarchy.children(name)
-            if not children or any(child[: len(name)] == name for child in children):
-                return name
-    return None
-
-
-def _check_unknown(unknown: list[Label], what: str, hierarchy: Hierarchy, policy: str) -> None:
-    """Raise unless the policy takes them in; under any policy, if their type is the cause."""
-    kinds = set(map(type, hierarchy.labels))
-    numbers = [x for x in unknown if isinstance(x, int)]
-    as_text = {str(x) for x in hierarchy.labels if type(x) is int} if int in kinds else set()
-    ids = (
-        "If they are class ids, as XGBoost needs and as RidgeClassifierCV passes to a scorer, give "
-        "their labels with id2label, or decode them with the encoder's inverse_transform."
-    )
-    if twins := [x for x in numbers if str(x) in hierarchy]:
-        mend = (
-            f"The hierarchy has {twins[0]} as a string, not an integer; convert one of the two. "
-            + ids
-        )
-    elif twins := [x for x in unknown if x in as_text]:
-        mend = f"The hierarchy has {twins[0]} as an integer, not a string; convert one of the two."
-    elif numbers and int not in kinds:
-        mend = f"They are integers, and the hierarchy's labels are strings. {ids}"
-    elif policy in ("error", "prefix"):
-        mend = "No class is a prefix of them. " * (policy == "prefix") + (
-            'Correct them or the hierarchy, or pass handle_unknown="isolate" (each becomes a '
-            'top-level class) or "ignore" (they are dropped).'
-        )
-    else:
-        return
-    shown = ", ".join(f"{x!r:.80}{hierarchy.hint(x)}" for x in unknown[:5])
-    more = f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
-    raise UnknownLabelError(
-        f"{what} has labels that are not in the hierarchy: {shown}{more}. {mend}", unknown
-    )
 
 
 def to_matrix(

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sklearn_hier.evaluation import Evaluator
+from sklearn_hier.evaluation import Evaluator, Prepared
 from sklearn_hier.metrics._reduce import BETAS
 
 
 class Goal(NamedTuple):
+    """One measure of predicted labels, with a value for each of its parameters."""
+
     evaluator: Evaluator
     name: str  # as declared
     params: dict[str, Any]
@@ -25,19 +27,36 @@ class Goal(NamedTuple):
     def beta(self) -> float:
         return self.params.get("beta", BETAS.get(self.name.partition("_")[2], 1.0))
 
+    def score(self, prepared: Prepared) -> float:
+        """The measure of the first of some prepared systems."""
+        (score,) = self.evaluator.scores(prepared).values()
+        return score
+
 
 def goal_of(scoring: Any, offered: Mapping[str, Any]) -> Goal:
-    """From a name, one of our scorers or an `Evaluator`. It gets the `offered` that it lacks."""
-    evaluator = getattr(getattr(scoring, "metric", None), "evaluator", scoring)
-    if isinstance(scoring, str):
-        evaluator = Evaluator([scoring], {}, offered)
-    elif isinstance(evaluator, Evaluator):
-        measures, params, earlier, _ = evaluator.arguments
-        evaluator = Evaluator(measures, params, {**offered, **earlier})
-    if not isinstance(evaluator, Evaluator) or evaluator.outputs != ["y_pred"]:
+    """The one way from a `scoring` argument to a measure.
+
+    It may be a name, one of our scorers of labels or an `Evaluator`. The measure gets those of the
+    `offered` parameters that it takes and has from nowhere else.
+    """
+    evaluator = _evaluator_of(scoring, offered)
+    if evaluator is None or evaluator.outputs != ["y_pred"]:
         raise ValueError(
             f"scoring={scoring!r} is no measure of predicted labels. Give a name such as "
             '"hierarchical_f1" or "lca_f1", or its scorer from get_scorer.'
         )
     (request,) = evaluator.requests.values()
     return Goal(evaluator, request.measure.name, request.params)
+
+
+def _evaluator_of(scoring: Any, offered: Mapping[str, Any]) -> Evaluator | None:
+    if isinstance(scoring, str):
+        return Evaluator([scoring], {}, offered)
+    # A `LabelScorer` is known by its attributes, since importing it would load scikit-learn.
+    evaluator = getattr(getattr(scoring, "metric", None), "evaluator", scoring)
+    if not isinstance(evaluator, Evaluator):
+        return None
+    if not offered:
+        return evaluator
+    measures, params, offered_before, _ = evaluator.arguments
+    return Evaluator(measures, params, {**offered, **offered_before})

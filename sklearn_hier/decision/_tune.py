@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,11 +16,9 @@ from sklearn_hier._targets._thresholds import between_scores, label_sets, passin
 from sklearn_hier._utils.arrays import pattern
 from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._per_class import proposals
+from sklearn_hier.decision._search import best_place, refine, score_candidates
 from sklearn_hier.decision._sweep import sweep
-from sklearn_hier.evaluation import Prepared
 from sklearn_hier.hierarchy import Hierarchy
-
-_TRIALS = 200  # thresholds a round, for measures that cannot be swept
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +117,7 @@ def tune_threshold(
 def tuned(
     goal: Goal, y_true: Any, y_score: Any, per_class: bool = False, sample_weight: Any = None
 ) -> TunedThreshold:
+    """`tune_threshold` for a goal that is already made."""
     evaluator, reader = goal.evaluator, goal.evaluator.reader
     batch = reader.batch(
         y_true, {"y_score": [y_score]}, sample_weight, need_names=evaluator.needs_hierarchy
@@ -127,52 +125,25 @@ def tuned(
     (table,) = batch.outputs["y_score"]
     truth = Truth(reader.hierarchy, batch, "y_score")
     weights = np.ones(table.size) if batch.weights is None else batch.weights
+    system, codes = Paired(truth, 0), truth.vocabulary.codes[1]
 
-    def rate(threshold: Any) -> float:
-        system = {"y_pred": Paired(truth, 0, label_sets(table, threshold))}
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* is undefined, and set to 0")
-            (score,) = evaluator.scores(
-                Prepared([system], batch.weights, batch.positions, batch.n_given)
-            ).values()
-        return score
+    def score_all(thresholds: Iterable[Any]) -> list[float]:
+        return score_candidates(goal, truth, (label_sets(table, each) for each in thresholds))
 
-    codes = truth.vocabulary.codes[1]
-    if goal.family == "hierarchical" or (
-        goal.family == "flat" and len(set(codes.tolist())) == len(codes)
-    ):
-        common = _best(*sweep(goal, Paired(truth, 0), weights))
+    has_distinct_columns = len(set(codes.tolist())) == len(codes)
+    if goal.family == "hierarchical" or (goal.family == "flat" and has_distinct_columns):
+        thresholds, swept = sweep(goal, system, weights)
+        common = float(thresholds[best_place(thresholds, swept)])
     else:
-        common = _search(np.unique(passing(table.matrix).scores)[::-1], rate)
+        common = refine(np.unique(passing(table.matrix).scores)[::-1], score_all)
     options: list[Any] = [common]
     if per_class:
-        options = [*proposals(goal, Paired(truth, 0), weights, common), np.full(len(codes), common)]
-    scores = list(map(rate, options))
+        options = [*proposals(goal, system, weights, common), np.full(len(codes), common)]
+    scores = score_all(options)
     best = int(np.nanargmax(scores))
+
+    lowered = between_scores(np.append(options[best], common), stored_scores(table.matrix))
+    threshold = lowered[:-1] if per_class else float(lowered[0])
     as_matrix = getattr(y_true, "ndim", 1) == 2 and list(batch.true.names) == list(table.names)
     names = table.names if isinstance(table.names, range) else list(table.names)
-    lowered = between_scores(np.append(options[best], common), stored_scores(table.matrix))
-    threshold, common = lowered[:-1] if per_class else float(lowered[0]), float(lowered[-1])
-    return TunedThreshold(threshold, scores[best], names, common, reader, as_matrix)
-
-
-def _best(thresholds: np.ndarray, scores: np.ndarray) -> float:
-    """The first threshold that has the best score."""
-    if np.isnan(scores).all():
-        raise ValueError("No threshold gives a score: y_score is all 0, or the measure is NaN.")
-    return float(thresholds[(scores >= np.nanmax(scores) - 1e-12).argmax()])
-
-
-def _search(thresholds: np.ndarray, rate: Callable[[float], float]) -> float:
-    """The best of some falling thresholds. Most are low and poor, so the high ones lie closer."""
-    if len(thresholds) <= _TRIALS:
-        return _best(thresholds, np.array(list(map(rate, thresholds))))
-    steps = np.r_[
-        np.geomspace(1, len(thresholds), _TRIALS // 2),
-        np.linspace(1, len(thresholds), _TRIALS // 2),
-    ]
-    places = np.unique(steps.round().astype(int) - 1)
-    best = int((thresholds[places] == _search(thresholds[places], rate)).argmax())
-    start, stop = places[max(best - 1, 0)], places[min(best + 1, len(places) - 1)]
-    finer = _search(thresholds[start : stop + 1], rate)
-    return _search(np.array(sorted({finer, thresholds[places[best]]}, reverse=True)), rate)
+    return TunedThreshold(threshold, scores[best], names, float(lowered[-1]), reader, as_matrix)

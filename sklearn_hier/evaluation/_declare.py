@@ -14,12 +14,15 @@ from sklearn_hier._docstrings import complete
 from sklearn_hier._parameters import PARAMETERS, Parameter
 from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
-from sklearn_hier.evaluation._stand_ins import renaming_for, scored_estimator
+from sklearn_hier.evaluation._sklearn_workarounds import (
+    renaming_for,
+    scored_estimator,
+    signature_without_labels,
+)
 from sklearn_hier.evaluation.tally import Tally, map_results
 
 Decorator = Callable[[Step], Callable[..., Any]]
-_Kind = inspect.Parameter
-_ALSO = {"answers": "y_pred"}  # what a function calls it
+_KEYWORDS = {"answers": "y_pred"}  # what a function calls the further labels under this key
 
 
 def measure(
@@ -35,7 +38,8 @@ def measure(
     """
 
     def decorate(formula: Step) -> Callable[..., Any]:
-        declaration = Measure(name, takes.then(formula, **variants), name[:4] == "neg_", summable)  # type: ignore[arg-type]
+        steps = takes.then(formula, None, **variants)
+        declaration = Measure(name, steps, is_loss=name.startswith("neg_"), summable=summable)
         REGISTRY[takes.output == "ranked"][name] = declaration
         return _public(declaration, formula, weighted=True)
 
@@ -46,7 +50,7 @@ def function(takes: Takes, *, weighted: bool = True, **variants: Parameter) -> D
     """Declare a function of several results: a tuple or dict of tallies or per-sample arrays."""
 
     def decorate(formula: Step) -> Callable[..., Any]:
-        declaration = Measure(formula.__name__, takes.then(formula, **variants))  # type: ignore[arg-type]
+        declaration = Measure(formula.__name__, takes.then(formula, None, **variants))
         return _public(declaration, formula, weighted)
 
     return decorate
@@ -56,11 +60,11 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
     output, parameters = declaration.takes.output, declaration.parameters
     truth = "relevant" if output == "ranked" else "y_true"
     defaults = {name: parameter.default for name, parameter in parameters.items()}
-    also = {_ALSO.get(key, key): key for key in declaration.takes.also}
-    defaults |= dict.fromkeys([*also, *["sample_weight"] * weighted])
-    listing = [_Kind(name, _Kind.POSITIONAL_OR_KEYWORD) for name in (truth, output)]
-    listing += [_Kind(name, _Kind.KEYWORD_ONLY, default=x) for name, x in defaults.items()]
-    signature = inspect.Signature(listing)
+    also = {_KEYWORDS.get(key, key): key for key in declaration.takes.also}
+    defaults |= dict.fromkeys(also)
+    if weighted:
+        defaults["sample_weight"] = None
+    signature = _signature((truth, output), defaults)
 
     def public(*args: Any, **kwargs: Any) -> Any:
         params = signature.bind(*args, **kwargs).arguments
@@ -71,7 +75,8 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
         renaming = renaming_for(scored_estimator(sys._getframe(1)), evaluator)
         if renaming is not None:
             y_true = renaming.of(y_true)
-            given = renaming.of(given) if output == "y_pred" else given
+            if output == "y_pred":
+                given = renaming.of(given)
         outputs = {output: [given]} | beside
         prepared = evaluator.prepare(y_true, outputs, sample_weight)
         result = evaluator.tallies(prepared.systems[0])[declaration.name]
@@ -79,14 +84,17 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
 
     for name in ("__name__", "__qualname__", "__module__", "__doc__"):
         setattr(public, name, getattr(formula, name))
-    # LogisticRegressionCV passes its own classes to any scoring function that shows a parameter
-    # `labels`. That would leave out all ancestors, or be a list of positions, so it is not shown.
-    if "labels" in parameters:
-        listing = [each for each in listing if each.name != "labels"]
-        listing.append(_Kind("selection", _Kind.VAR_KEYWORD))
-    vars(public).update(__signature__=inspect.Signature(listing), declaration=declaration)
+    vars(public).update(__signature__=signature_without_labels(signature), declaration=declaration)
     complete(public, PARAMETERS | parameters)
     return public
+
+
+def _signature(positional: tuple[str, ...], defaults: dict[str, Any]) -> inspect.Signature:
+    argument = inspect.Parameter
+    listing = [argument(name, argument.POSITIONAL_OR_KEYWORD) for name in positional]
+    for name, default in defaults.items():
+        listing.append(argument(name, argument.KEYWORD_ONLY, default=default))
+    return inspect.Signature(listing)
 
 
 def _resolved(prepared: Prepared, result: Any) -> Any:

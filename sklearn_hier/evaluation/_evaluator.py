@@ -9,7 +9,7 @@ import numpy as np
 
 from sklearn_hier._labels import LabelRows, suggestion
 from sklearn_hier._parameters import REQUIRED, Parameter, check_weights
-from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Vocabulary, find_nodes
+from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Vocabulary, check_known
 from sklearn_hier._targets._queries import Rankings, read_rankings
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
 from sklearn_hier.evaluation._names import parse_name
@@ -187,8 +187,9 @@ class Evaluator:
             raise ValueError(f"{name} needs hierarchy to find the labels at a depth.")
         if request.needs_hierarchy and isinstance(params["hierarchy"], Hierarchy):
             policy = params["handle_unknown"].replace("ignore", "error")
-            for key in (key for key in ("labels", "exclude") if params.get(key)):
-                find_nodes(params["hierarchy"], params[key], key, policy)
+            for key in ("labels", "exclude"):
+                if params.get(key):
+                    check_known(params["hierarchy"], params[key], key, policy)
         for check in measure.takes.checks:
             request.call(check)
         return request
@@ -210,14 +211,17 @@ class Evaluator:
     def check_known(self, batch: Batch | None = None) -> None:
         """Refuse now the labels, of a batch or else of the parameters, that would fail later."""
         reader = self.reader
-        for output, policy in self._policies if isinstance(reader.hierarchy, Hierarchy) else ():
-            lists = [
-                ("classes", reader.classes or ()),
-                ("id2label", list((reader.id2label or {}).values())),
-            ]
-            if batch is not None:
-                lists = [("y_true", batch.true.names), (output, batch.outputs[output][0].names)]
-            Vocabulary(reader.hierarchy, lists).adoptions(policy)
+        if not isinstance(reader.hierarchy, Hierarchy):
+            return
+        for output, policy in self._policies:
+            if batch is None:
+                id2label = reader.id2label or {}
+                lists = {"classes": reader.classes or (), "id2label": list(id2label.values())}
+            else:
+                lists = {"y_true": batch.true.names, output: batch.outputs[output][0].names}
+            for what, labels in lists.items():
+                if getattr(labels, "nodes", None) is None:  # or else all were found when read
+                    check_known(reader.hierarchy, labels, what, policy)
 
     def read(
         self,

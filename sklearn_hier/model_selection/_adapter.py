@@ -13,6 +13,7 @@ from sklearn_hier._utils.arrays import keep_entries, label_array, one_hot, row_l
 from sklearn_hier.decision._climb import Climb
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.decision._rules import ClimbRule, DeepestRule, SetRule
+from sklearn_hier.evaluation._sklearn_workarounds import INDICATOR_DTYPE
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._curves.propagate import node_scores
 from sklearn_hier.model_selection._answers import AnswerForm
@@ -42,8 +43,8 @@ class Adapter:
         flat: bool = False,
         as_ids: bool = False,
     ) -> None:
-        (target, labels, hierarchy), self.id2label = encoded, reader.id2label
-        self.form, self.climbs = target.form, True
+        target, labels, hierarchy = encoded
+        self.id2label, self.form, self.climbs = reader.id2label, target.form, True
         if self.id2label and hierarchy.is_paths and self.form in ("labels", "sets") and not as_ids:
             self.form = "paths" if self.form == "labels" else "multipaths"
             y, target = [], target._replace(form=self.form)
@@ -57,22 +58,22 @@ class Adapter:
             hierarchy, self.columns = find_nodes(hierarchy, given, "classes", handle_unknown)
             if (self.columns < 0).any():
                 raise ValueError('Columns cannot be ignored here; use handle_unknown="isolate".')
-        self.hierarchy, closed = hierarchy, True
+        self.hierarchy = hierarchy
+        is_closed = True  # whether the target has every ancestor that its form can hold
         if not self.single:
             labels = self.widened(labels)
             lacking = (labels @ hierarchy.graph.ancestors() > labels).indices
-            closed = not len(
-                np.intersect1d(lacking, self.columns) if self.form == "indicator" else lacking
-            )
-            self.propagates = closed or not flat
+            if self.form == "indicator":
+                lacking = np.intersect1d(lacking, self.columns)
+            is_closed = len(lacking) == 0
+            self.propagates = is_closed or not flat
             if self.propagates and not self.declared:
                 self.columns = np.union1d(self.columns, lacking)
         ids = self._ids() if as_ids else None
         if ids is not None:
             self.columns = self.columns[np.isin(self.columns, list(ids))]
-        self.answers = AnswerForm(
-            y, target, hierarchy, self.columns, self.propagates and not closed, ids
-        )
+        specific = self.propagates and not is_closed
+        self.answers = AnswerForm(y, target, hierarchy, self.columns, specific, ids)
 
     def widened(self, labels: sparse.csr_array) -> sparse.csr_array:
         """The labels, with columns for any classes that were adopted after them."""
@@ -86,8 +87,9 @@ class Adapter:
 
     def _ids(self) -> dict[int, int]:
         """The class id of each node that has one."""
-        nodes = self.hierarchy.nodes(list((self.id2label or {}).values())).tolist()
-        return {node: key for node, key in zip(nodes, self.id2label or ()) if node >= 0}
+        id2label = self.id2label or {}
+        nodes = self.hierarchy.nodes(list(id2label.values())).tolist()
+        return {node: class_id for node, class_id in zip(nodes, id2label) if node >= 0}
 
     def check_labelled(self, labels: sparse.csr_array) -> None:
         if self.single and not row_lengths(labels).all():
@@ -101,7 +103,9 @@ class Adapter:
         if not self.single:
             target = self.training_target(labels)
             self.unseen = self.columns[~target.reshape(len(target), -1).any(axis=0)]
-            return for_indicators(estimator) if target.ndim == 2 else estimator, target
+            if target.ndim == 2:
+                estimator = for_indicators(estimator)
+            return estimator, target
         if not takes_paths(estimator):
             estimator = for_labels(estimator)
             self.on_ids = self._ids().keys() >= set(labels.indices.tolist())
@@ -111,8 +115,7 @@ class Adapter:
     def training_target(self, labels: sparse.csr_array) -> np.ndarray:
         """Labels in the form that the estimator learns from."""
         if not self.single:
-            # Not a smaller type: one-against-rest numbers its columns in it, and would overflow.
-            table = self.closed(labels)[:, self.columns].astype(np.int32).toarray()
+            table = self.closed(labels)[:, self.columns].astype(INDICATOR_DTYPE).toarray()
             return table if table.shape[1] > 1 else table[:, 0]
         self.check_labelled(labels)
         if self.on_ids:
@@ -142,7 +145,9 @@ class Adapter:
             return scores, np.array(names)
         names = Reader(hierarchy, None, self.id2label).labels(names, "The estimator")
         nodes = find_nodes(hierarchy, names, "The estimator")[1]
-        return scores * ~np.isin(nodes, self.unseen) if len(self.unseen) else scores, nodes
+        if len(self.unseen):
+            scores = scores * ~np.isin(nodes, self.unseen)  # those columns become 0
+        return scores, nodes
 
     def distribution(self, model: Any, X: Any) -> Distribution:
         return Distribution(self.hierarchy, *self._scores(model, X))
@@ -168,10 +173,9 @@ class Adapter:
         if self.single or (np.ndim(pred) == 1 and len(self.columns) > 1):
             nodes = encode_target(pred, Reader(self.hierarchy, None, self.id2label))[1]
         else:
-            marks = sparse.csr_array(pred if np.ndim(pred) == 2 else np.reshape(pred, (-1, 1))) > 0
-            nodes = to_matrix(
-                marks, np.where(np.isin(self.columns, self.unseen), -1, self.columns), size
-            )
+            indicators = pred if np.ndim(pred) == 2 else np.reshape(pred, (-1, 1))
+            column_nodes = np.where(np.isin(self.columns, self.unseen), -1, self.columns)
+            nodes = to_matrix(sparse.csr_array(indicators) > 0, column_nodes, size)
         if self.single:
             return nodes
         nodes = self.closed(nodes)

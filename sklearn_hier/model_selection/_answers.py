@@ -37,10 +37,8 @@ class AnswerForm:
         self.specific, self.ids = specific, ids
         self.spellings = _spellings(target, hierarchy)
         self.form, self.hierarchy, self.columns = target.form, hierarchy, columns
-        self.container, self.header = (
-            type(y),
-            getattr(y, "column_names", getattr(y, "columns", None)),
-        )
+        self.container = type(y)
+        self.header = getattr(y, "column_names", getattr(y, "columns", None))
         self.is_sparse = sparse.issparse(y)
         self.shape: tuple[int, ...] = getattr(y, "shape", ())[1:]
         self.dtype = y.dtype if isinstance(y, np.ndarray) or self.is_sparse else None
@@ -69,10 +67,14 @@ class AnswerForm:
     def allowed(self) -> np.ndarray:
         """Marks the nodes that can be written."""
         nodes = np.arange(self.hierarchy.graph.size)
-        if self.form == "indicator" or self.ids is not None:
-            return np.isin(nodes, self.columns if self.ids is None else list(self.ids))
-        has_root = 0 in self.columns or self.form in ("labels", "paths")
-        return nodes >= (not has_root or self.hierarchy.root is None)
+        if self.ids is not None:
+            return np.isin(nodes, list(self.ids))
+        if self.form == "indicator":
+            return np.isin(nodes, self.columns)
+        may_be_root = 0 in self.columns or self.form in ("labels", "paths")
+        allowed = np.ones(len(nodes), dtype=bool)
+        allowed[0] = may_be_root and self.hierarchy.root is not None
+        return allowed
 
     def _conventional(self, nodes: sparse.csr_array) -> sparse.csr_array:
         specific = self.specific or self.form == "multipaths"
@@ -92,6 +94,7 @@ class AnswerForm:
     def _written(self, nodes: sparse.csr_array, X: Any) -> Any:
         names = self.names
         if self.form == "labels":
+            # With the columns' own labels, the type and width are the same whatever the answers.
             labels = label_array(names, np.append(nodes.indices, self.columns))[: nodes.shape[0]]
             numeric = self.dtype is not None and {self.dtype.kind, labels.dtype.kind} <= set("iuf")
             return labels.astype(np.result_type(self.dtype, labels)) if numeric else labels
@@ -122,7 +125,9 @@ class AnswerForm:
         if len(self.shape) != 2:
             return [[list(path) for path in paths] for paths in samples]
         most = max(self.shape[0], *map(len, samples))
-        paths = [path for row in samples for path in [*row, *[()] * (most - len(row))]]
+        paths = []
+        for row in samples:
+            paths += row + [()] * (most - len(row))
         return padded(paths, self.shape[1], "").astype(str).reshape(len(samples), most, -1)
 
 

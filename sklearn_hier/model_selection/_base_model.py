@@ -13,10 +13,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
+from sklearn_hier.evaluation._sklearn_workarounds import (
+    allowing_constant_columns,
+    own_fit_requests,
+    supports_routing,
+)
 from sklearn_hier.model_selection._fit_params import with_eval_sets
 from sklearn_hier.scorers._hiclass import is_hiclass
 
@@ -97,9 +101,7 @@ def fit_copy(estimator: Any, X: Any, y: Any, sample_weight: Any, params: Mapping
     """Fit a clone. Weights reach every step of a composite estimator that takes them."""
     model = clone(estimator)
     fit = partial(model.fit, X, y, **params)
-    with warnings.catch_warnings():
-        # A rare class is often absent from a fold, and a top class present throughout.
-        warnings.filterwarnings("ignore", "Label .* is present in all training examples")
+    with allowing_constant_columns():
         if sample_weight is None or "sample_weight" in params:
             return fit()
         if get_config()["enable_metadata_routing"] and _declines_weights(model):
@@ -126,11 +128,7 @@ def _declines_weights(model: Any) -> bool:
     """Whether the user has routed weights away from this model."""
     if not _can_be_routed_to(model):
         return False
-    request = get_routing_for_object(model)
-    if isinstance(request, MetadataRouter):  # it may have wishes of its own among its routes
-        own = dict(iter(request)).get("$self_request")
-        request = own and own.router
-    return request is not None and request.fit.requests.get("sample_weight") is False
+    return own_fit_requests(model).get("sample_weight") is False
 
 
 def _weight_keys(model: Any) -> list[str]:
@@ -143,11 +141,8 @@ def _weight_keys(model: Any) -> list[str]:
 
 
 def _can_be_routed_to(model: Any) -> bool:
-    try:
-        getattr(model, "get_metadata_routing", dict)()
-    except NotImplementedError:
-        return False
-    return not _is_search(model)  # whose scorer would have to ask for weights too
+    """A search cannot, since its scorer would have to ask for weights too."""
+    return supports_routing(model) and not _is_search(model)
 
 
 def _request_weights(model: Any) -> bool:

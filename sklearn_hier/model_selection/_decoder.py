@@ -102,8 +102,6 @@ class HierarchicalDecoder(DecidingClassifier):
         float
             The measure that is decoded for: a name's mean over samples, or a scorer as it is.
         """
-        offered = {
-            name: getattr(self, name) for name in ("hierarchy", "id2label", "handle_unknown")
-        }
-        offered |= {"average": "samples"} if isinstance(self.scoring, str) else {}
+        names = ("hierarchy", "id2label", "handle_unknown")
+        offered = {name: getattr(self, name) for name in names} | {"average": "samples"}
         return Rater(self.scoring, offered).score(y, self.predict(X), sample_weight)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import numbers
 from collections.abc import Callable, Mapping
@@ -30,8 +29,9 @@ from sklearn_hier._labels import listed
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, encode_target
 from sklearn_hier._targets._reader import holds_integers
-from sklearn_hier._utils.frames import check_aligned, library_of, unwrap
+from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.decision._distribution import CALIBRATE
+from sklearn_hier.evaluation._sklearn_workarounds import supports_routing, take_rows
 from sklearn_hier.model_selection._adapter import Adapter
 from sklearn_hier.model_selection._base_model import fit_copy
 from sklearn_hier.model_selection._fit_params import of_rows, with_eval_sets
@@ -46,8 +46,24 @@ class Training(NamedTuple):
     weights: np.ndarray | None
 
     def truth(self, rows: np.ndarray) -> Any:
-        is_arrow = library_of(type(self.y)) == "pyarrow"  # which scikit-learn 1.6 cannot index
-        return self.y.take(rows) if is_arrow else _safe_indexing(self.y, rows)
+        return take_rows(self.y, rows)
+
+
+def _fit_fold(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    params: Mapping[str, Any],
+    split: tuple[Any, Any],
+    held_out: Callable[[Any, Any], Any],
+) -> tuple[np.ndarray, Any]:
+    """A fold's test rows, and what `held_out` makes of them with a model of the other rows."""
+    train, test = split
+    train_weights = None if weights is None else weights[train]
+    train_params = of_rows(params, train, len(y))
+    model = fit_copy(estimator, _safe_indexing(X, train), y[train], train_weights, train_params)
+    return np.arange(len(y))[test], held_out(model, _safe_indexing(X, test))
 
 
 class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
@@ -75,9 +91,16 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         reader, values = Reader(self.hierarchy, self.classes, self.id2label), unwrap(y)
         check_aligned({"y": values.index, "sample_weight": unwrap(sample_weight).index})
         target, labels, _ = encoded = encode_target(y, reader, self.handle_unknown)
-        as_ids = not self._needs_distribution and bool(reader.id2label)
-        as_ids = as_ids and target.form != "indicator" and holds_integers(values.values)
-        if not as_ids and any(isinstance(x, int) for x in (reader.id2label or {}).values()):
+        as_ids = (  # whether the answers are to be class ids, as the target is
+            not self._needs_distribution
+            and bool(reader.id2label)
+            and target.form != "indicator"
+            and holds_integers(values.values)
+        )
+        has_integer_labels = any(
+            isinstance(label, int) for label in (reader.id2label or {}).values()
+        )
+        if has_integer_labels and not as_ids:
             raise ValueError("Predicted integer labels would be mistaken for ids. Decode y first.")
         if target.form == "labels" and len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
@@ -112,30 +135,27 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         groups: Any = None,
     ) -> list[tuple[np.ndarray, Any]]:
         """Fit on all the data. Return each fold's test rows, and ``held_out(model, their X)``."""
-        X, y, labels, weights = data
+        folds = []
         if self._is_prefit or isinstance(self.estimator, FrozenEstimator):
             if params:
                 raise ValueError(
                     f"The estimator is fitted already, so nothing takes {listed(params)}."
                 )
             self.estimator_ = self.estimator
-            folds = [(np.arange(labels.shape[0]), held_out(self.estimator, X))] if held_out else []
+            if held_out is not None:
+                folds = [(np.arange(data.labels.shape[0]), held_out(self.estimator, data.X))]
         else:
-            estimator, y_fit = self._adapter.training_input(self.estimator, labels)
+            estimator, y_fit = self._adapter.training_input(self.estimator, data.labels)
             params = with_eval_sets(self._routed(params, groups), self._as_trained)
-
-            def fit_fold(train: Any, test: Any) -> tuple[np.ndarray, Any]:
-                shares = None if weights is None else weights[train]
-                more = of_rows(params, train, len(y_fit))
-                model = fit_copy(estimator, _safe_indexing(X, train), y_fit[train], shares, more)
-                return np.arange(len(y_fit))[test], held_out and held_out(
-                    model, _safe_indexing(X, test)
+            if held_out is not None:
+                folds = Parallel(self.n_jobs)(
+                    delayed(_fit_fold)(
+                        estimator, data.X, y_fit, data.weights, params, split, held_out
+                    )
+                    for split in self._splitter().split(data.X, data.y, groups)
                 )
-
-            splits = self._splitter().split(X, y, groups) if held_out else ()
-            folds = Parallel(self.n_jobs)(delayed(fit_fold)(*split) for split in splits)
-            self.estimator_ = fit_copy(estimator, X, y_fit, weights, params)
-        self.classes_ = self._adapter.classes(self.estimator_, _safe_indexing(X, [0]))
+            self.estimator_ = fit_copy(estimator, data.X, y_fit, data.weights, params)
+        self.classes_ = self._adapter.classes(self.estimator_, _safe_indexing(data.X, [0]))
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
@@ -150,10 +170,9 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return process_routing(self, "fit", **params).estimator.fit if params else {}
 
     def _estimator_asks_for(self, name: str) -> bool:
-        try:
-            return bool(get_routing_for_object(self.estimator).consumes("fit", [name]))
-        except NotImplementedError:  # as AdaBoost raises
+        if not supports_routing(self.estimator):
             return False
+        return bool(get_routing_for_object(self.estimator).consumes("fit", [name]))
 
     def _as_trained(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         """Further samples, with their target in the form that the estimator learns from."""
@@ -177,7 +196,7 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 own.fit.add_request(param=name, alias=True)
         router = MetadataRouter(owner=type(self).__name__).add_self_request(own)
         fit_to_fit = MethodMapping().add(caller="fit", callee="fit")
-        with contextlib.suppress(NotImplementedError):
+        if supports_routing(self.estimator):
             router.add(estimator=self.estimator, method_mapping=fit_to_fit)
         return router
 

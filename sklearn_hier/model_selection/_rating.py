@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from sklearn_hier._labels import LabelRows
-from sklearn_hier._targets import Paired
-from sklearn_hier.evaluation import Evaluator
+from sklearn_hier.decision._goal import goal_of
+from sklearn_hier.decision._search import score_candidates
 from sklearn_hier.model_selection._answers import AnswerForm
 from sklearn_hier.scorers._label_scorer import LabelScorer
 from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
@@ -27,32 +27,32 @@ class _Answer(BaseEstimator):
         return self.y_pred
 
 
+def _is_foreign(scoring: Any) -> bool:
+    """Whether this is a scorer, but none of ours."""
+    is_ours = isinstance(scoring, LabelScorer | ScoreScorer | MultimetricScorer)
+    return callable(scoring) and not is_ours
+
+
 class Rater:
-    """A name gets those of the `offered` parameters that its measure takes."""
+    """A classifier's `scoring`: a `Goal`, or else a foreign scorer, which can only be called.
+
+    A name gets those of the `offered` parameters that its measure takes. A scorer stays as it is.
+    """
 
     def __init__(self, scoring: Any, offered: Mapping[str, Any]) -> None:
-        self.scoring, self.evaluator = scoring, None
-        if isinstance(scoring, str):
-            self.evaluator = Evaluator([scoring], {}, offered)
-        elif isinstance(scoring, LabelScorer):
-            self.evaluator = scoring.metric.evaluator
-        foreign = callable(scoring) and not isinstance(scoring, ScoreScorer | MultimetricScorer)
-        if not (self.evaluator.outputs == ["y_pred"] if self.evaluator else foreign):
-            raise ValueError(
-                f"scoring={scoring!r} does not depend on a threshold, or is not one number. Choose "
-                'a measure of predicted labels, such as "hierarchical_f1" or "lca_f1".'
-            )
+        self.scoring, self.goal = scoring, None
+        if not _is_foreign(scoring):
+            self.goal = goal_of(scoring, offered if isinstance(scoring, str) else {})
 
     @property
     def credits_ancestors(self) -> bool:
-        return self.evaluator is not None and self.evaluator.needs_hierarchy
+        return self.goal is not None and self.goal.evaluator.needs_hierarchy
 
     def score(self, y_true: Any, y_pred: Any, weights: Any) -> float:
-        if self.evaluator is None:
+        if self.goal is None:
             options = {} if weights is None else {"sample_weight": weights}
             return self.scoring(_Answer(y_pred), None, y_true, **options)
-        prepared = self.evaluator.prepare(y_true, {"y_pred": [y_pred]}, weights)
-        return next(iter(self.evaluator.scores(prepared).values()))
+        return self.goal.score(self.goal.evaluator.prepare(y_true, {"y_pred": [y_pred]}, weights))
 
     def rate(
         self,
@@ -67,21 +67,16 @@ class Rater:
 
         Only the `possible` nodes occur, so only their labels need reading.
         """
-        evaluator = self.evaluator
-        if evaluator is None or evaluator.reader.hierarchy is None:
+        goal = self.goal
+        if goal is None or goal.evaluator.reader.hierarchy is None:
             return [self.score(y_true, answers.write(nodes), weights) for nodes in candidates]
         names: list[Any] = [None] * answers.hierarchy.graph.size
         labels = answers.labels
         for node in possible.tolist():
             names[node] = labels[node]
-        widest = LabelRows(names, np.zeros(size + 1, dtype=int), possible[:0])
-        prepared = evaluator.prepare(y_true, {"y_pred": [widest]}, weights)
-        truth, whole = (
-            prepared.systems[0]["y_pred"].truth,
-            len(prepared.positions) == prepared.n_given,
-        )
-        scores: list[float] = []
-        for nodes in candidates:
-            system = Paired(truth, 0, answers.rows(nodes if whole else nodes[prepared.positions]))
-            scores += evaluator.scores(prepared._replace(systems=[{"y_pred": system}])).values()
-        return scores
+        no_answers = LabelRows(names, np.zeros(size + 1, dtype=int), possible[:0])
+        prepared = goal.evaluator.prepare(y_true, {"y_pred": [no_answers]}, weights)
+        if len(prepared.positions) < prepared.n_given:
+            candidates = (nodes[prepared.positions] for nodes in candidates)
+        truth = prepared.systems[0]["y_pred"].truth
+        return score_candidates(goal, truth, map(answers.rows, candidates))

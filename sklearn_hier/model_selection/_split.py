@@ -105,9 +105,10 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
         reader = Reader(self.hierarchy, self.classes, self.id2label)
         _, labels, hierarchy = encode_target(y, reader, self.handle_unknown)
         count = labels.shape[0]
-        given = X.shape[0] if hasattr(X, "shape") else count if X is None else len(X)
-        if given != count:
-            raise ValueError(f"X has {given:,} samples and y has {count:,}.")
+        if X is not None:
+            given = X.shape[0] if hasattr(X, "shape") else len(X)
+            if given != count:
+                raise ValueError(f"X has {given:,} samples and y has {count:,}.")
         check_aligned({"y": unwrap(y).index, "groups": unwrap(groups).index})
         units = np.arange(count) if groups is None else check_groups(groups, count)
         if units.max() + 1 < self.n_splits:
@@ -118,49 +119,81 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
         nodes = members @ (labels @ hierarchy.graph.ancestors() + root)
         nodes.sort_indices()
         rng = check_random_state(self.random_state) if self.shuffle else None
-        folds = _deal(nodes, self.n_splits, rng)[units]
+        folds = _Dealer(nodes, self.n_splits).deal(rng)[units]
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
-def _deal(nodes: sparse.csr_array, n_splits: int, rng: np.random.RandomState | None) -> np.ndarray:
-    """The fold of each row of `nodes`, which counts a group's samples of each node and the root.
+class _Dealer:
+    """Deals out the rows of `nodes`, each of which counts a group's samples of each node.
 
-    A node's *load* in a fold is the share of its samples that are there. Adding a group where its
-    nodes' loads are least adds least to the chi-square distance from perfect balance.
+    Every sample has the root. A node's *load* in a fold is the share of its samples that are
+    there. Adding a group where its nodes' loads are least adds least to the chi-square distance
+    from perfect balance.
     """
-    count, size = nodes.shape
-    frequency = np.bincount(nodes.indices, nodes.data, size)
-    share, members = 1 / np.maximum(frequency, 1), nodes.data[nodes.indptr[:-1]]
-    by_rarity = np.lexsort((-np.arange(size), frequency))  # of equally rare nodes, the deeper first
-    rank = np.minimum.reduceat(np.argsort(by_rarity)[nodes.indices], nodes.indptr[:-1])
-    rarest = by_rarity[rank]
-    order = np.arange(count) if rng is None else rng.permutation(count)
-    rarity = rank[order] if rng is None else frequency[rarest[order]]
-    weight = nodes.power(2) @ share  # how much a group can disturb the balance
-    order = order[np.lexsort((rarity, -(weight * (members > 1))[order]))]
 
-    load, folds = np.zeros((size, n_splits)), np.empty(count, dtype=int)
-    bounds, amounts = nodes.indptr.tolist(), nodes.data * share[nodes.indices]
-    priority = np.where(members == 1, frequency[rarest] * (size + 1.0), 0)
-    for row, rare in zip(order.tolist(), rarest[order].tolist()):
-        entries = slice(bounds[row], bounds[row + 1])
-        held = nodes.indices[entries]
-        costs = (load.take(held, 0) * nodes.data[entries, None]).sum(0) + load[rare] * priority[row]
-        folds[row] = fold = costs.argmin()
-        load[held, fold] += amounts[entries]
+    def __init__(self, nodes: sparse.csr_array, n_splits: int) -> None:
+        self.nodes, self.n_splits = nodes, n_splits
+        n_groups, n_nodes = nodes.shape
+        starts = nodes.indptr[:-1]
+        self.group_sizes = nodes.data[starts]  # a row's first entry is the root's
+        self.frequency = np.bincount(nodes.indices, nodes.data, n_nodes)
+        share = 1 / np.maximum(self.frequency, 1)
+        self.entry_loads = nodes.data * share[nodes.indices]
+        self.disturbance = nodes.power(2) @ share  # how much each group can upset the balance
+        # Of equally rare nodes, the deeper comes first.
+        by_rarity = np.lexsort((-np.arange(n_nodes), self.frequency))
+        self.rarest_rank = np.minimum.reduceat(np.argsort(by_rarity)[nodes.indices], starts)
+        self.rarest = by_rarity[self.rarest_rank]  # each group's rarest node
+        self.load = np.zeros((n_nodes, n_splits))
+        self.folds = np.empty(n_groups, dtype=int)
 
-    # Even out the sizes by the moves that disturb the balance least.
-    sizes = np.bincount(folds, members, n_splits)
-    while (movable := members < sizes[folds] - sizes.min()).any():
-        full = (sizes * (np.bincount(folds[movable], minlength=n_splits) > 0)).argmax()
-        short = sizes.argmin()
-        rows, lack = np.flatnonzero(movable & (folds == full)), load[:, short] - load[:, full]
-        harm = nodes[rows] @ lack + weight[rows] + size * (lack[rarest[rows]] > -1e-12)
-        row = rows[harm.argmin()]
-        entries = slice(bounds[row], bounds[row + 1])
-        load[nodes.indices[entries], full] -= amounts[entries]
-        load[nodes.indices[entries], short] += amounts[entries]
-        folds[row] = short
-        sizes[[full, short]] += -members[row], members[row]
-    return folds
+    def deal(self, rng: np.random.RandomState | None) -> np.ndarray:
+        """The fold of each group."""
+        self._place(self._order(rng))
+        self._even_out_sizes()
+        return self.folds
+
+    def _order(self, rng: np.random.RandomState | None) -> np.ndarray:
+        """Groups of several samples, most disturbing first; then lone ones, rarest first."""
+        if rng is None:
+            order, rarity = np.arange(len(self.folds)), self.rarest_rank
+        else:
+            order = rng.permutation(len(self.folds))
+            rarity = self.frequency[self.rarest[order]]
+        disturbance = np.where(self.group_sizes > 1, self.disturbance, 0)[order]
+        return order[np.lexsort((rarity, -disturbance))]
+
+    def _place(self, order: np.ndarray) -> None:
+        nodes, load, bounds = self.nodes, self.load, self.nodes.indptr.tolist()
+        # For a lone sample, the load of its rarest node outweighs all the others.
+        outweighing = self.frequency[self.rarest] * (len(load) + 1.0)
+        priority = np.where(self.group_sizes == 1, outweighing, 0)
+        for group, rarest in zip(order.tolist(), self.rarest[order].tolist()):
+            entries = slice(bounds[group], bounds[group + 1])
+            held = nodes.indices[entries]
+            costs = (load.take(held, 0) * nodes.data[entries, None]).sum(0)
+            fold = (costs + load[rarest] * priority[group]).argmin()
+            self.folds[group] = fold
+            load[held, fold] += self.entry_loads[entries]
+
+    def _even_out_sizes(self) -> None:
+        """Move groups to the smallest fold, by the moves that disturb the balance least."""
+        nodes, load, folds = self.nodes, self.load, self.folds
+        sizes = np.bincount(folds, self.group_sizes, self.n_splits)
+        while (movable := self.group_sizes < sizes[folds] - sizes.min()).any():
+            can_give = np.bincount(folds[movable], minlength=self.n_splits) > 0
+            source, target = np.where(can_give, sizes, 0).argmax(), sizes.argmin()
+            groups = np.flatnonzero(movable & (folds == source))
+            surplus = load[:, target] - load[:, source]
+            has_enough_of_rarest = surplus[self.rarest[groups]] > -1e-12
+            harm = nodes[groups] @ surplus + self.disturbance[groups]
+            harm += np.where(has_enough_of_rarest, len(load), 0)
+            group = groups[harm.argmin()]
+
+            entries = slice(nodes.indptr[group], nodes.indptr[group + 1])
+            load[nodes.indices[entries], source] -= self.entry_loads[entries]
+            load[nodes.indices[entries], target] += self.entry_loads[entries]
+            folds[group] = target
+            sizes[source] -= self.group_sizes[group]
+            sizes[target] += self.group_sizes[group]

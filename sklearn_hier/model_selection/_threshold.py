@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,14 +14,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import checked
-from sklearn_hier._targets._thresholds import between_scores
 from sklearn_hier.decision._rules import SetRule
+from sklearn_hier.decision._search import best_place, spread_over_true_scores
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.model_selection._meta import DecidingClassifier, Training
 from sklearn_hier.model_selection._rating import Rater
 
-#: A fold's test rows, with the rule for them and the estimator's own prediction, if that competes.
-Fold = tuple[np.ndarray, tuple[SetRule, list[sparse.csr_array]]]
+
+class _HeldOut(NamedTuple):
+    """What a fold's model makes of the fold's test rows."""
+
+    rule: SetRule
+    own_prediction: sparse.csr_array | None  # None if it does not compete
 
 
 @documented
@@ -129,25 +133,28 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
         data = self._read(X, y, sample_weight, flat=not rater.credits_ancestors)
         adapter, competes = self._adapter, given is None or len(given) > 1
 
-        def held_out(model: Any, X: Any) -> tuple[SetRule, list[sparse.csr_array]]:
-            plain = [adapter.prediction(model, X)] if competes and hasattr(model, "predict") else []
-            return adapter.rule(model, X), plain
+        def held_out(model: Any, X: Any) -> _HeldOut:
+            own = adapter.prediction(model, X) if competes and hasattr(model, "predict") else None
+            return _HeldOut(adapter.rule(model, X), own)
 
         folds = self._fit(data, params, held_out, groups)
         candidates = self._candidates(data, folds) if given is None else given
 
-        def rate(rows: np.ndarray, rule: SetRule, plain: list[sparse.csr_array]) -> list[float]:
-            shares = None if data.weights is None else data.weights[rows]
-            cuts = itertools.chain(map(rule.at, candidates), plain)
-            possible = np.unique(np.concatenate([x.indices for x in (rule.scores, *plain)]))
+        def rate(rows: np.ndarray, fold: _HeldOut) -> list[float]:
+            weights = None if data.weights is None else data.weights[rows]
+            own = [] if fold.own_prediction is None else [fold.own_prediction]
+            predictions = itertools.chain(map(fold.rule.at, candidates), own)
+            used_nodes = [matrix.indices for matrix in (fold.rule.scores, *own)]
+            possible = np.unique(np.concatenate(used_nodes))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", UndefinedMetricWarning)
                 return rater.rate(
-                    data.truth(rows), len(rows), cuts, possible, adapter.answers, shares
+                    data.truth(rows), len(rows), predictions, possible, adapter.answers, weights
                 )
 
-        scores = Parallel(self.n_jobs)(delayed(rate)(rows, *held) for rows, held in folds)
-        self._choose(candidates, np.array(scores), folds[0][1][0].neutral)
+        scores = Parallel(self.n_jobs)(delayed(rate)(rows, fold) for rows, fold in folds)
+        _, first_fold = folds[0]
+        self._choose(candidates, np.array(scores), first_fold.rule.neutral)
         return self
 
     @documented
@@ -181,21 +188,16 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
         is_count = isinstance(self.thresholds, int | np.integer) and self.thresholds > 0
         return None if is_count else checked("thresholds", self.thresholds)
 
-    def _candidates(self, data: Training, folds: list[Fold]) -> np.ndarray:
-        """Evenly spread among the scores of true classes, each in the gap below such a score."""
-        closed, of_true, of_all = self._adapter.closed(data.labels), [], []
+    def _candidates(self, data: Training, folds: list[tuple[np.ndarray, _HeldOut]]) -> np.ndarray:
+        """The thresholds to try, from the held-out scores of the samples that count."""
+        closed_truth = self._adapter.closed(data.labels)
+        of_true, of_all = [], []
         for rows, (rule, _) in folds:
             counted = np.ones(len(rows), bool) if data.weights is None else data.weights[rows] > 0
-            of_true.append(rule.scores[counted].multiply(closed[rows[counted]]).data)
+            of_true.append(rule.scores[counted].multiply(closed_truth[rows[counted]]).data)
             of_all.append(rule.scores[counted].data)
-        values, scores = np.unique(_without_noise(of_true)), _without_noise(of_all)
-        values = values[values > 0]
-        places = np.linspace(0, len(values) - 1, min(int(self.thresholds) - 1, len(values)))
-        points = values[places.round().astype(int)]
-        is_on_a_score = rule.neutral in scores
-        points = np.append(points, rule.neutral) if is_on_a_score else points
-        candidates = between_scores(points, np.append(scores, 0).astype(rule.precision))
-        return np.unique(candidates if is_on_a_score else np.append(candidates, rule.neutral))
+        scores = np.concatenate(of_true), np.concatenate(of_all)
+        return spread_over_true_scores(*scores, int(self.thresholds), rule.neutral, rule.precision)
 
     def _rater(self) -> Rater:
         names = ("hierarchy", "classes", "id2label", "handle_unknown")
@@ -203,28 +205,17 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
 
     def _choose(self, candidates: np.ndarray, scores: np.ndarray, neutral: float) -> None:
         """`scores` has a row for each fold, and may end in a column for the estimator itself."""
-        means, scores = scores.mean(axis=0), scores[:, : len(candidates)]
-        if np.isnan(means).all():
-            raise ValueError(
-                "The score is NaN at every threshold. Check the scorer's zero_division."
-            )
-        thresholds, means = (
-            np.append(candidates, np.nan),
-            np.append(means, np.nan)[: len(candidates) + 1],
-        )
-        best = np.flatnonzero(means >= np.nanmax(means) - 1e-12)
-        best = best[np.abs(thresholds[best] - neutral).argsort(kind="stable")[0]]
+        count = len(candidates)
+        # The estimator's own prediction takes part as the threshold NaN.
+        thresholds, means = np.append(candidates, np.nan), np.full(count + 1, np.nan)
+        means[: scores.shape[1]] = scores.mean(axis=0)
+        best = best_place(thresholds, means, nearest_to=neutral)
         self.best_threshold_, self.best_score_ = float(thresholds[best]), float(means[best])
-        self.estimator_score_ = float(means[-1])
+        self.estimator_score_ = float(means[count])
+        by_fold = scores[:, :count]
         self.cv_results_ = {
             "thresholds": candidates,
-            "scores": means[:-1],
-            "std": scores.std(axis=0),
+            "scores": means[:count],
+            "std": by_fold.std(axis=0),
+            **{f"split{fold}_score": row for fold, row in enumerate(by_fold)},
         }
-        self.cv_results_ |= {f"split{i}_score": row for i, row in enumerate(scores)}
-
-
-def _without_noise(parts: list[np.ndarray]) -> np.ndarray:
-    """Rounding down merges the scores that differ only by noise, and keeps their classes in."""
-    fractions, powers = np.frexp(np.concatenate(parts))
-    return np.ldexp(np.floor(fractions * 2**30) / 2**30, powers)

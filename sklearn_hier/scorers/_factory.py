@@ -97,8 +97,10 @@ def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
     scorers = {}
     for name, request in get_multimetric_scorer(names, **params).evaluator().requests.items():
         taken = request.params.keys() - parse_name(name)[1].keys()
-        taken -= set() if request.needs_hierarchy else {"handle_unknown"}
-        taken |= {"response_method"} if request.output == "y_score" else set()
+        if not request.needs_hierarchy:
+            taken.discard("handle_unknown")
+        if request.output == "y_score":
+            taken.add("response_method")
         scorers[name] = get_scorer(name, **{key: params[key] for key in params if key in taken})
     return scorers
 

@@ -33,7 +33,8 @@ def path_probabilities(model: Any, X: Any) -> tuple[np.ndarray, list[Path]]:
         [tuple(name.split(model.separator_)) for name in names.tolist()]
         for names in model.global_classes_
     ]
-    if all(map(all, levels[-1])):
+    has_even_depth = all(all(path) for path in levels[-1])  # a shorter path ends in ""
+    if has_even_depth:
         columns = _columns(levels[-1], scores[-1], model.classes_[-1])
         return np.column_stack(list(columns.values())), list(columns)
 
@@ -41,10 +42,8 @@ def path_probabilities(model: Any, X: Any) -> tuple[np.ndarray, list[Path]]:
     # path's probability is shared among its children.
     reached: dict[Path, np.ndarray] = {(): np.ones(len(scores[0]))}
     for paths, level_scores, steps in zip(levels, scores, model.classes_):
-        columns, families = (
-            _columns(list(filter(all, paths)), level_scores, steps),
-            defaultdict(list),
-        )
+        columns = _columns([path for path in paths if all(path)], level_scores, steps)
+        families = defaultdict(list)
         for path in columns:
             families[path[:-1]].append(path)
         for parent, children in families.items():

@@ -12,6 +12,7 @@ from sklearn.utils import _safe_indexing
 
 from sklearn_hier._labels import Label
 from sklearn_hier._utils.frames import as_list, unwrap
+from sklearn_hier.evaluation._sklearn_workarounds import with_constant_columns_at_the_ends
 from sklearn_hier.hierarchy._paths import as_path
 from sklearn_hier.scorers._hiclass import is_hiclass, path_probabilities
 
@@ -38,14 +39,14 @@ def _innermost(estimator: Any) -> tuple[Any, list[Any]]:
     """The fitted classifier inside pipelines and searches, and the transformers before it."""
     if isinstance(estimator, Pipeline):
         inner, before = _innermost(estimator.steps[-1][1])
-        return inner, [*[estimator[:-1]] * (len(estimator) > 1), *before]
+        if len(estimator) > 1:
+            before = [estimator[:-1], *before]
+        return inner, before
     if isinstance(estimator, FrozenEstimator):
         return _innermost(estimator.estimator)
-    return (
-        _innermost(estimator.best_estimator_)
-        if hasattr(estimator, "best_estimator_")
-        else (estimator, [])
-    )
+    if hasattr(estimator, "best_estimator_"):
+        return _innermost(estimator.best_estimator_)
+    return estimator, []
 
 
 def get_response(
@@ -64,10 +65,12 @@ def get_response(
     scores, classes = unwrap(getattr(estimator, method)(X)).values, _classes(estimator)
     if classes and isinstance(classes[0], np.ndarray):
         return Response(_positive_columns(scores, classes), None, False)
-    if method == "decision_function":
-        scores = _checked_margins(inner, scores)
-    if np.ndim(scores) == 1:
-        scores = np.column_stack([1 - scores if method == "predict_proba" else -scores, scores])
+    if method == "decision_function" and np.ndim(scores) == 2:
+        _check_not_pairwise(inner)
+        scores = with_constant_columns_at_the_ends(inner, scores)
+    if np.ndim(scores) == 1:  # of the second of two classes
+        of_first = 1 - scores if method == "predict_proba" else -scores
+        scores = np.column_stack([of_first, scores])
     if classes is None:
         return Response(scores, None, False)
     if columns is not None and len(columns) == 1 and set(classes) <= {0, 1}:
@@ -88,17 +91,18 @@ def get_response(
 
 def _classes(estimator: Any) -> list[Any] | None:
     classes = getattr(estimator, "classes_", None)
-    if isinstance(classes, np.ndarray) and classes.ndim == 2 and classes.dtype.kind == "U":
-        return [as_path(row) for row in classes]
     if classes is None:
         return None
+    if isinstance(classes, np.ndarray) and classes.ndim == 2 and classes.dtype.kind == "U":
+        return [as_path(row) for row in classes]
     return list(classes) if getattr(classes, "ndim", 1) == 2 else as_list(classes)
 
 
 def _predicts_rows(estimator: Any, X: Any, y_pred: Any) -> bool:
     if y_pred is None and hasattr(estimator, "predict"):
         y_pred = estimator.predict(_safe_indexing(X, [0]))
-    return getattr(y_pred, "shape", ())[1:] > (1,)
+    row_shape = getattr(y_pred, "shape", ())[1:]
+    return row_shape > (1,)  # a row is neither one label nor a column of one
 
 
 def _positive_columns(scores: Any, classes: list[np.ndarray]) -> Any:
@@ -112,23 +116,11 @@ def _positive_columns(scores: Any, classes: list[np.ndarray]) -> Any:
     )
 
 
-def _checked_margins(estimator: Any, margins: Any) -> Any:
-    """The margins, with a class that was never seen last and one that was always there first."""
-    if np.ndim(margins) != 2:
-        return margins
-    params = (
-        estimator.get_params()
-        if hasattr(estimator, "fit") and hasattr(estimator, "get_params")
-        else {}
-    )
-    if any(key.endswith("decision_function_shape") and x == "ovo" for key, x in params.items()):
-        raise ValueError(
-            'One-against-one scores belong to pairs; set decision_function_shape="ovr".'
-        )
-    # One-against-rest fits no classifier to a constant column, and gives its 0 or 1 as the margin.
-    parts = getattr(estimator, "estimators_", ()) if hasattr(estimator, "label_binarizer_") else ()
-    margins = np.array(margins, dtype=float) if len(parts) else margins
-    for column, part in enumerate(parts):
-        if hasattr(part, "y_") and not hasattr(part, "classes_"):
-            margins[:, column] = np.inf if part.y_.any() else -np.inf
-    return margins
+def _check_not_pairwise(estimator: Any) -> None:
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
+        return
+    for name, value in estimator.get_params().items():
+        if name.endswith("decision_function_shape") and value == "ovo":
+            raise ValueError(
+                'One-against-one scores belong to pairs; set decision_function_shape="ovr".'
+            )

@@ -15,13 +15,13 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Reader, ScoreTable
 from sklearn_hier.evaluation import Evaluator, Prepared, has_label_sets
-from sklearn_hier.scorers._label_scorer import described, with_own_labels
+from sklearn_hier.evaluation._sklearn_workarounds import (
+    PrivateScorerInterface,
+    stopping_searches,
+    with_own_labels,
+)
+from sklearn_hier.scorers._label_scorer import described
 from sklearn_hier.scorers._responses import get_response, response_method
-from sklearn_hier.scorers._searches import stopping_searches
-
-
-class NotAMetricError(AttributeError, ValueError):
-    """Says why a scorer has no function of predicted labels inside; `hasattr` still works."""
 
 
 def _table(
@@ -49,7 +49,7 @@ def scores_and_propagation(
     return table, _propagation(exclusive, evaluator.prepare(y_true, {"y_score": [table]}))
 
 
-class _EstimatorScorer:
+class _EstimatorScorer(PrivateScorerInterface):
     def __init__(self, name: Any, params: dict[str, Any]) -> None:
         self.name, self.params = name, params
         self._weight_request: bool | str | None = None
@@ -65,18 +65,21 @@ class _EstimatorScorer:
     def evaluator(self, propagate: str = "max") -> Evaluator:
         """The measures, with this propagation wherever the user chose none."""
         if propagate not in self._evaluators:
-            params = {key: x for key, x in self.params.items() if key != "response_method"}
+            params = dict(self.params)
+            params.pop("response_method", None)
             self._evaluators[propagate] = Evaluator(self.name, params, {"propagate": propagate})
         return self._evaluators[propagate]
 
     def _scores(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any) -> dict[str, float]:
-        evaluator, outputs, exclusive = self.evaluator(), {}, False
+        evaluator = self.evaluator()
         estimator, y_true = with_own_labels(estimator, y_true, evaluator)
+        outputs, y_pred, exclusive = {}, None, False
         if "y_pred" in evaluator.outputs:
-            outputs["y_pred"] = [estimator.predict(X)]
+            y_pred = estimator.predict(X)
+            outputs["y_pred"] = [y_pred]
         if "y_score" in evaluator.outputs:
-            method, labels = self.params.get("response_method"), outputs.get("y_pred", ())
-            table, exclusive = _table(estimator, X, y_true, evaluator.reader, method, *labels)
+            method = self.params.get("response_method")
+            table, exclusive = _table(estimator, X, y_true, evaluator.reader, method, y_pred)
             outputs["y_score"] = [table]
         with stopping_searches():
             prepared = evaluator.prepare(y_true, outputs, sample_weight)
@@ -95,18 +98,6 @@ class _EstimatorScorer:
         request = MetadataRequest(owner=repr(self))
         request.score.add_request(param="sample_weight", alias=self._weight_request)
         return request
-
-    def _accept_sample_weight(self) -> bool:
-        """Searches ask this when routing is off."""
-        return True
-
-    @property
-    def _score_func(self) -> Any:
-        """TunedThresholdClassifierCV asks for this."""
-        raise NotAMetricError(
-            f"{self!r} cannot choose a threshold, which takes one measure of predicted labels, "
-            'such as get_scorer("hierarchical_f1", ...).'
-        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_evaluators"}
