@@ -29,7 +29,10 @@ class Batch(NamedTuple):
 
     def without(self, dropped: np.ndarray) -> Batch:
         kept = np.flatnonzero(~dropped)
-        outputs = {key: [_take(x, kept) for x in systems] for key, systems in self.outputs.items()}
+        outputs = {
+            key: [_take(system, kept) for system in systems]
+            for key, systems in self.outputs.items()
+        }
         weights = None if self.weights is None else self.weights[kept]
         true, positions = _take(self.true, kept), self.positions[kept]
         return self._replace(true=true, outputs=outputs, weights=weights, positions=positions)
@@ -44,7 +47,15 @@ class Batch(NamedTuple):
     def entries(self) -> int:
         """How many labels and scores it holds."""
         parts = [self.true, *itertools.chain(*self.outputs.values())]
-        return sum(x.matrix.size if isinstance(x, ScoreTable) else len(x.codes) for x in parts)
+        return sum(map(_n_entries, parts))
+
+
+def _n_entries(part: Output) -> int:
+    return part.matrix.size if isinstance(part, ScoreTable) else len(part.codes)
+
+
+def _weights_or_ones(batch: Batch) -> np.ndarray:
+    return np.ones(len(batch.positions)) if batch.weights is None else batch.weights
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -57,9 +68,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
     }
     weights = None
     if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate(
-            [np.ones(len(x.positions)) if x.weights is None else x.weights for x in batches]
-        )
+        weights = np.concatenate([_weights_or_ones(batch) for batch in batches])
     positions = np.concatenate([batch.positions for batch in batches])
     true = _join([batch.true for batch in batches])
     return Batch(true, outputs, weights, positions, sum(batch.n_given for batch in batches))
@@ -93,7 +102,9 @@ def _join(parts: Sequence[Any]) -> Any:
         places = np.split(codes, np.cumsum([len(part.names) for part in parts])[:-1])
     if isinstance(parts[0], ScoreTable):
         return _join_scores(parts, names, places)
-    each = [part.codes if places is None else places[i][part.codes] for i, part in enumerate(parts)]
+    each = [part.codes for part in parts]
+    if places is not None:
+        each = [moved[codes] for moved, codes in zip(places, each)]
     indptr = offsets(np.concatenate([np.diff(part.indptr) for part in parts]))
     return LabelRows(names, indptr, np.concatenate(each))
 

@@ -24,9 +24,12 @@ def _are_positions(values: Iterable[Any]) -> bool:
 def in_column_order(classes: Mapping[Any, Any]) -> list[Label]:
     """The label of each column, from a label2id or an id2label."""
     readings = []
-    if _are_positions(classes.values()):
+    could_be_label2id = _are_positions(classes.values())
+    if could_be_label2id:
         readings.append(sorted(classes, key=classes.__getitem__))
-    if _are_positions(classes if readings else map(as_id, classes)):
+    # Beside values that are positions, keys such as "0" are labels, and no ids kept as JSON.
+    keys = list(classes) if could_be_label2id else [as_id(key) for key in classes]
+    if _are_positions(keys):
         readings.append([classes[key] for key in sorted(classes, key=as_id)])
     if not readings:
         raise ValueError(

@@ -65,14 +65,15 @@ def _read_sparse(y: Any, what: str) -> Target:
     if y.ndim != 2:
         raise ValueError(f"A sparse {what} must be 2-D, with a column for each class.")
     matrix = y.tocsr()
-    indptr, indices, set_ = matrix.indptr, matrix.indices, matrix.data == 1
-    if not set_.all():
-        for odd in matrix.data[~set_ & (matrix.data != 0)][:1]:
+    indptr, indices, is_one = matrix.indptr, matrix.indices, matrix.data == 1
+    if not is_one.all():
+        odd = matrix.data[~is_one & (matrix.data != 0)]
+        if len(odd):
             raise ValueError(
-                f"The sparse {what} holds {odd}, but indicators are 0 or 1. If these are "
+                f"The sparse {what} holds {odd[0]}, but indicators are 0 or 1. If these are "
                 "probabilities or scores, threshold them or use a score-based measure."
             )
-        indptr, indices = offsets(set_)[indptr], indices[set_]
+        indptr, indices = offsets(is_one)[indptr], indices[is_one]
     return Target(LabelRows(range(matrix.shape[1]), indptr, indices), "indicator")
 
 
@@ -105,16 +106,20 @@ def _is_binary(table: np.ndarray, what: str) -> bool:
             raise ValueError(f"A cell of {what} is a collection; put one label in each.") from None
     if table.dtype.kind in "iu" and table.size:
         return bool(table.min() >= 0 and table.max() <= 1)
-    return table.dtype.kind == "b" or (
-        table.dtype.kind in "iuf" and bool(((table == 0) | (table == 1)).all())
-    )
+    if table.dtype.kind in "iuf":
+        return bool(((table == 0) | (table == 1)).all())
+    return table.dtype.kind == "b"
 
 
 def built_in_entries(y: Any) -> tuple[list[Any], set[type]]:
     """A sequence's entries, with arrays, tensors and series as lists; and their types."""
-    items = y.tolist() if isinstance(y, np.ndarray) else y if isinstance(y, list) else list(y)
+    if isinstance(y, np.ndarray):
+        y = y.tolist()
+    items = y if isinstance(y, list) else list(y)
     kinds = set(map(type, items))
-    arrays = {x for x in kinds if hasattr(x, "__array__") and not issubclass(x, np.generic)}
+    arrays = {
+        kind for kind in kinds if hasattr(kind, "__array__") and not issubclass(kind, np.generic)
+    }
     if not arrays:
         return items, kinds
     items = [unwrap(item).values if type(item) in arrays else item for item in items]
@@ -150,7 +155,9 @@ def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
             )
     if paths:
         return _read_path_rows(items, items)
-    rows = items if row_kinds == kinds else [x if type(x) in row_kinds else [x] for x in items]
+    rows = items
+    if row_kinds != kinds:  # a bare label among rows is a row of one
+        rows = [item if type(item) in row_kinds else [item] for item in items]
     indptr = offsets(np.fromiter(map(len, rows), dtype=np.int64, count=len(rows)))
     labels = _label_rows(itertools.chain.from_iterable(rows), indptr, what)
     return Target(labels, "sets", None if rows is items else _missing(labels, items))

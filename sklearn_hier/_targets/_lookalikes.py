@@ -22,6 +22,10 @@ def _some_columns(rows: LabelRows, width: int) -> list[list[Label]]:
     return [[rows.names[code] for code in column] for column in columns]
 
 
+def _are_bits(values: set[Label]) -> bool:
+    return values <= {0, 1} or values <= {"0", "1"}
+
+
 def check_not_indicators(
     rows: LabelRows,
     width: int,
@@ -33,17 +37,22 @@ def check_not_indicators(
     values = set(rows.names) - {None, PADDING_ID}
     if not values:
         return
-    near = values <= {0, 1} or values <= {"0", "1"} or values == {-1, 1}
-    if near and PADDING_ID in rows.names:  # padded labels, unlike masked indicators, never repeat
-        near = any(max(map(row.count, values)) > 1 for row in zip(*_some_columns(rows, width)))
-    foreign = classes is not None and len(classes) == width and values.isdisjoint(classes)
-    if near or (foreign and all(type(x) is int for x in values)):
+    are_bits = _are_bits(values) or values == {-1, 1}
+    columns = _some_columns(rows, width)
+    if are_bits and PADDING_ID in rows.names:  # padded labels, unlike masked bits, never repeat
+        are_bits = any(row.count(value) > 1 for row in zip(*columns) for value in values)
+    has_a_column_a_class = classes is not None and len(classes) == width
+    are_counts = (
+        has_a_column_a_class
+        and values.isdisjoint(classes or ())
+        and all(type(value) is int for value in values)
+    )
+    if are_bits or are_counts:
         raise ValueError(
             f"{what} looks like an indicator matrix, but holds {listed(rows.names)}. Indicators "
             "must be the numbers 0 and 1, with none missing; for label sets, pass a list of sets."
         )
-    columns = _some_columns(rows, width)
-    binary = [set(column) <= {0, 1} or set(column) <= {"0", "1"} for column in columns]
+    binary = [_are_bits(set(column)) for column in columns]
     repeats = any(len(set(row)) < len(row) for row in zip(*itertools.compress(columns, binary)))
     kinds = [set(map(type, column)) - {type(None)} for column in columns]
     if not all(binary) and (repeats or (header and any(binary))):
@@ -71,7 +80,9 @@ def check_no_id_column(
     if len(counting) == len(names) and binary.sum() != len(names) - 1:
         return  # ranks or votes
     for place in counting.tolist():
-        if names[place] not in known and len(set(part[:, place])) == len(part) > 2 * binary[place]:
+        all_differ = len(set(part[:, place])) == len(part)
+        could_be_scores = binary[place] and len(part) == 2  # one 0 and one 1
+        if names[place] not in known and all_differ and not could_be_scores:
             raise ValueError(
                 f"Column {names[place]!r} of {what} looks like ids, not scores. Leave it out; or, "
                 "if it is a class, list all the classes in classes=."
@@ -92,7 +103,7 @@ def are_levels(columns: Sequence[Sequence[Label]], hierarchy: Any = None) -> boo
         return all(low in hierarchy and up in hierarchy.ancestors(low) for up, low in steps)
     tops, lowers = set(columns[0]), {lower for _, lower in steps}
     few_tops = 1 < len(tops) <= len(columns[0]) / 2 and tops.isdisjoint(lowers)
-    mostly_filled = 2 * sum(x is not None for x in columns[1]) > len(columns[1])
+    mostly_filled = 2 * sum(step is not None for step in columns[1]) > len(columns[1])
     return few_tops and mostly_filled and len(steps) <= 1.5 * len(lowers)  # "Other" may recur
 
 

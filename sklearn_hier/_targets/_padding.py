@@ -38,8 +38,9 @@ class Padding:
         is_padding = np.array([name in found for name in names])
         if target.form == "labels":  # a sample whose one label is padding is unlabelled
             missing = is_padding[target.rows.codes]
-            earlier = False if target.missing is None else target.missing
-            target = target._replace(missing=missing | earlier)
+            if target.missing is not None:
+                missing |= target.missing
+            target = target._replace(missing=missing)
         return target.with_names([None if name in found else name for name in names])
 
     def _marks_in_table(self, names: Sequence[Label], what: str) -> set[Label]:
@@ -57,7 +58,7 @@ class Padding:
         marks = marks_among(itertools.chain.from_iterable(filter(None, paths)))
         if not marks:
             return paths
-        return [path and self._out_of_path(path, marks, what) for path in paths]
+        return [self._out_of_path(path, marks, what) if path else path for path in paths]
 
     def _out_of_path(self, given: Path, marks: set[str], what: str) -> Path | None:
         if len(given) == 1 and could_be_a_name(given[0]) and not self.hierarchy:

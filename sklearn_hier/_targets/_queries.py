@@ -76,7 +76,8 @@ def read_rankings(relevant: Any, ranked: Any) -> Rankings:
         ranks += hits
         sizes.append((len(hits), len(wanted), len(items)))
         listings.append(listing)
-        example = (wanted, items) if wanted and items else example
+        if wanted and items:
+            example = wanted, items
     if not ranks:
         _check_comparable(*example)
     n_hits, n_relevant, n_ranked = np.array(sizes).T
@@ -90,15 +91,17 @@ def read_rankings(relevant: Any, ranked: Any) -> Rankings:
     return Rankings(n_relevant, n_ranked, queries, places[order], grades)
 
 
-def _read_grades(*queries: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """The grades of the hits, and those of all relevant items."""
-    hits, everything = [], list[float]()
-    for judged, answer, listing in zip(*queries):
+def _read_grades(
+    judgements: list[Any], answers: list[Any], listings: list[Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The grades of the hits, and those of all relevant items. See `Query.found` for `listings`."""
+    hits: list[float] = []
+    everything: list[float] = []
+    for judged, answer, found in zip(judgements, answers, listings):
         wanted = _relevant_items(judged)
         given = judged if isinstance(judged, Mapping) else getattr(judged, "grades", {})
-        found = (
-            filter(wanted.__contains__, _in_order(wanted, answer)) if listing is None else listing
-        )
+        if found is None:
+            found = filter(wanted.__contains__, _in_order(wanted, answer))
         hits += [given.get(item, 1) for item in found]
         everything += [given.get(item, 1) for item in wanted]
     return np.array(hits, dtype=float), np.array(everything, dtype=float)
@@ -113,7 +116,7 @@ def as_lists(relevant: Any, ranked: Any) -> tuple[list[set[Any]], list[list[Any]
 
 def _check_comparable(wanted: Collection[Any], items: Collection[Any]) -> None:
     firsts = [next(iter(side), None) for side in (wanted, items)]
-    if len({(isinstance(x, str), isinstance(x, tuple)) for x in firsts}) > 1:
+    if len({(isinstance(item, str), isinstance(item, tuple)) for item in firsts}) > 1:
         raise ValueError(
             f"The relevant items ({listed(wanted, 3)}) and the ranked ones ({listed(items, 3)}) "
             "are of different types, so they can never match. Convert one side."
@@ -130,11 +133,8 @@ def _lined_up(relevant: Any, ranked: Any) -> tuple[list[Any], list[Any], list[An
                 f"relevant and ranked share no query: {listed(relevant, 3)} against "
                 f"{listed(ranked, 3)}. Check that they belong together."
             )
-        names, wanted, answers = (
-            list(relevant),
-            list(relevant.values()),
-            list(map(ranked.get, relevant)),
-        )
+        names, wanted = list(relevant), list(relevant.values())
+        answers = [ranked.get(name) for name in names]
     else:
         check_aligned({"relevant": unwrap(relevant).index, "ranked": unwrap(ranked).index})
         wanted, answers = _as_list(relevant, "relevant"), _as_list(ranked, "ranked")
@@ -189,26 +189,24 @@ def _relevant_items(judged: Any) -> Collection[Any]:
     if is_plain and judged.isdisjoint((None, "", PADDING_ID)):
         return judged
     items = _distinct(judged)
-    if (
-        items.keys() <= {0, 1}
-        and isinstance(judged, list | np.ndarray)
-        and len(judged) > 2
-        and items
-        and PADDING_ID not in judged
-    ):
+    are_bits = bool(items) and items.keys() <= {0, 1}
+    is_row_of_bits = are_bits and isinstance(judged, list | np.ndarray) and len(judged) > 2
+    if is_row_of_bits and PADDING_ID not in judged:
         raise ValueError("the relevant items are a row of 0s and 1s. List the items themselves.")
     return items
 
 
 def _locate(wanted: Collection[Any], answer: Any) -> Query:
     if isinstance(answer, Mapping):
-        if math.isnan(sum(answer.values())):
-            for item in (item for item, score in answer.items() if math.isnan(score)):
-                raise ValueError(f"the score of {item!r} is NaN.")
+        if math.isnan(sum(answer.values())):  # as it also is with both infinities
+            for item, score in answer.items():
+                if math.isnan(score):
+                    raise ValueError(f"the score of {item!r} is NaN.")
         # Unless a relevant item is in a tie, the order of the others does not matter.
         values, hits = sorted(answer.values()), list(filter(answer.__contains__, wanted))
         scores = list(map(answer.__getitem__, hits))
         ranks = [len(values) - bisect_left(values, score) for score in scores]
+        # The scores rise, so the one just ahead of a rank is at index 1 - rank.
         if all(rank == 1 or values[1 - rank] > score for rank, score in zip(ranks, scores)):
             return Query(wanted, answer, ranks, hits)
     items = _in_order(wanted, answer)

@@ -140,8 +140,10 @@ class Reader:
     def scores(self, y_score: Any, columns: Sequence[Label] | None = None) -> ScoreTable:
         """Read scores without a truth. `columns` names those that have no names of their own."""
         y = unwrap(y_score)
-        if columns is not None and not y.header and (table := read_scores(y.values)).names is None:
-            return table._replace(names=_check_width("y_score", table.matrix.shape[1], columns))
+        if columns is not None and not y.header:
+            table = read_scores(y.values)
+            if table.names is None:
+                return table._replace(names=_check_width("y_score", table.matrix.shape[1], columns))
         return self._with_all_classes(self._scores(y, None, True))
 
     def _scores(self, y: Unwrapped, true: Target | None, need_names: bool) -> ScoreTable:
@@ -183,27 +185,37 @@ class Reader:
             )
         if target.width > 1:
             lookalikes.check_not_levels(target.rows, target.width, what, self.hierarchy)
-        names, columns = factorize([None, *self._with_labels(target, what).names])
+        # None is put first, so that padding gets the column -1.
+        names, places = factorize([None, *self._with_labels(target, what).names])
         _, indptr, codes = target.rows
-        kept = np.flatnonzero(columns[1:][codes])
+        columns = places[1:][codes] - 1
+        kept = np.flatnonzero(columns >= 0)
         values = 1 / (1 + places_in_rows(indptr)[kept])
-        entries = row_numbers(indptr)[kept], names[1:], columns[1:][codes[kept]] - 1
-        return listed_scores(*entries, values, target.size)
+        rows = row_numbers(indptr)[kept]
+        return listed_scores(rows, names[1:], columns[kept], values, target.size)
+
+    def _is_meant_as_names(self, header: Any, true: Target | None) -> bool:
+        """A frame's default header, 0, 1, 2, ..., names no column if none of those is a label."""
+        if not is_numbered(header, ""):
+            return True
+        known: Any = self.columns
+        if not known and isinstance(self.hierarchy, Hierarchy):
+            known = self.hierarchy
+        if not known and true is not None:
+            known = true.names
+        return not known or any(name in known for name in header)
 
     def _named(
         self, header: Any, width: int, what: str, true: Target | None, need_names: bool
     ) -> Any:
         """The names of a matrix's columns; a range if positions have to do."""
-        known = self.columns or (self.hierarchy if isinstance(self.hierarchy, Hierarchy) else None)
-        known = true.names if known is None and true is not None else known
-        if header and not (
-            is_numbered(header, "") and known and all(x not in known for x in header)
-        ):
+        if header and self._is_meant_as_names(header, true):
             names = self._column_names(header, f"The header of {what}")
             names.from_header = True
             if self.classes is not None and (strays := set(names).difference(self.classes)):
+                in_order = [name for name in names if name in strays]
                 raise ValueError(
-                    f"{what} has the columns {listed([x for x in names if x in strays])}, which "
+                    f"{what} has the columns {listed(in_order)}, which "
                     "are not in classes. Rename the columns after their labels, or pass an array."
                 )
             return names
@@ -237,25 +249,23 @@ class Reader:
         only once all ancestors are added. With `ranks`, ranked lists will do for scores.
         Frames of paths are matched by name to `levels`, or else to the truth's columns.
         """
-        truth, weights = (
-            unwrap(y_true, coded=not self.paths),
-            unwrap(sample_weight) if sample_weight is not None else None,
-        )
-        truth = in_level_order(truth, levels, "y_true")
+        truth = in_level_order(unwrap(y_true, coded=not self.paths), levels, "y_true")
         true = self._target(truth, "y_true", None, need_names)
         levels = truth.header if true.form == "paths" else None
+        weight_values = weight_index = None
+        if sample_weight is not None:
+            weight_values, _, weight_index = unwrap(sample_weight)
+
         read: dict[str, list[Any]] = {what: [] for what in outputs}
         for what, systems in outputs.items():
             for system in systems:
                 are_lists = isinstance(system, RankedLists)
-                given = (
-                    unwrap(system.lists)
-                    if are_lists
-                    else unwrap(system, what != "y_score" and not self.paths)
-                )
+                if are_lists:
+                    given = unwrap(system.lists)
+                else:
+                    given = unwrap(system, coded=what != "y_score" and not self.paths)
                 check_aligned(
-                    {"y_true": truth.index, what: given.index}
-                    | {"sample_weight": weights and weights.index}
+                    {"y_true": truth.index, what: given.index, "sample_weight": weight_index}
                 )
                 part: Any
                 if what != "y_score":
@@ -271,14 +281,11 @@ class Reader:
                     )
                 read[what].append(part)
 
-        shares = check_weights(weights and weights.values, true.size, partly=True)
-        rows = {what: [getattr(x, "rows", x) for x in parts] for what, parts in read.items()}
-        batch = Batch(
-            true.rows, rows, shares, np.arange(true.size), true.size, layout_of(truth, true)
-        )
-        dropped = true.missing if shares is None else shares == 0
-        if dropped is not None and true.missing is not None:
-            dropped = dropped | true.missing
+        weights = check_weights(weight_values, true.size, partly=True)
+        rows = {what: list(map(_rows_or_scores, parts)) for what, parts in read.items()}
+        layout = layout_of(truth, true)
+        batch = Batch(true.rows, rows, weights, np.arange(true.size), true.size, layout)
+        dropped = _uncounted(true.missing, weights)
         if dropped is not None and dropped.any():
             batch = batch.without(dropped)
         return self._decoded_batch(batch, true, read, flat)
@@ -301,27 +308,27 @@ class Reader:
         outputs: dict[str, list[Any]] = {what: [] for what in read}
         for what, parts in read.items():
             for part, rows in zip(parts, batch.outputs[what]):
-                outputs[what].append(finished(part, rows, what))
-                sides = {"y_true": (true, true_rows.names), what: (part, outputs[what][-1].names)}
-                self._check_fit(sides)
+                output = finished(part, rows, what)
+                self._check_fit(true, true_rows.names, part, output.names, what)
+                outputs[what].append(output)
         return batch._replace(true=true_rows, outputs=outputs)
 
-    def _check_fit(self, sides: dict[str, tuple[Any, Any]]) -> None:
-        """Refuse two sides, each as read and with its labels, that name classes differently."""
-        (_, true_names), (_, names) = sides.values()
+    def _check_fit(self, true: Target, true_names: Any, part: Any, names: Any, what: str) -> None:
+        """Refuse a truth and an output, each with its labels, that name classes differently."""
         if names is true_names:
             return
         if isinstance(true_names, range):
             raise _unnamed("y_true", len(true_names))
-        for (what, (part, labels)), (_, others) in zip(sides.items(), reversed(sides.values())):
-            if self.paths:
-                labels, others = (list(filter(None, side)) for side in (labels, others))
-                bare = getattr(part, "width", 1) == 1 or part.form == "indicator"
-                lookalikes.check_not_leaves(labels, others, what, bare, self.hierarchy)
-                if what != "y_true":
-                    lookalikes.check_not_printed(others, labels, what)
-            elif getattr(labels, "from_header", False) and self.classes is None:
-                self._check_header_matches(labels, set(others) - {None}, what)
+        if self.paths:
+            true_paths, paths = list(filter(None, true_names)), list(filter(None, names))
+            lookalikes.check_not_leaves(true_paths, paths, "y_true", _is_bare(true), self.hierarchy)
+            lookalikes.check_not_leaves(paths, true_paths, what, _is_bare(part), self.hierarchy)
+            lookalikes.check_not_printed(true_paths, paths, what)
+        elif self.classes is None:
+            if getattr(true_names, "from_header", False):
+                self._check_header_matches(true_names, set(names) - {None}, "y_true")
+            if getattr(names, "from_header", False):
+                self._check_header_matches(names, set(true_names) - {None}, what)
 
     def _check_header_matches(self, names: ColumnNames, others: set[Label], what: str) -> None:
         known = self.hierarchy is not None and (self.hierarchy.nodes(names) >= 0).any()
@@ -331,6 +338,24 @@ class Reader:
                 f"({listed(others, 3)}). Rename them after their labels; if they are as meant, "
                 "list all the classes in classes=."
             )
+
+
+def _rows_or_scores(part: Target | ScoreTable) -> LabelRows | ScoreTable:
+    return part.rows if isinstance(part, Target) else part
+
+
+def _uncounted(is_unlabelled: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray | None:
+    """Marks the samples that have no truth or no weight."""
+    if weights is None:
+        return is_unlabelled
+    if is_unlabelled is None:
+        return weights == 0
+    return is_unlabelled | (weights == 0)
+
+
+def _is_bare(part: Target | ScoreTable) -> bool:
+    """Whether its labels stand alone, as column names or one a sample, and not as rows of steps."""
+    return isinstance(part, ScoreTable) or part.width == 1 or part.form == "indicator"
 
 
 def _has_order(y: Unwrapped, target: Target) -> bool:

@@ -67,9 +67,9 @@ class ScoreTable(NamedTuple):
     def check_probabilities(self, reason: str) -> None:
         """Refuse scores outside [0, 1], but for rounding."""
         values = self.matrix if self.is_dense else self.matrix.data
-        for odd in (
-            x for x in (values.min(initial=0), values.max(initial=0)) if x < 0 or x > 1.001
-        ):
+        least, most = values.min(initial=0), values.max(initial=0)
+        if least < 0 or most > 1.001:
+            odd = least if least < 0 else most
             raise ValueError(
                 f"{reason}, so the scores must be probabilities, but one is {odd:.4g}. Put "
                 "margins or logits through a sigmoid or a softmax."
@@ -104,18 +104,19 @@ def holds_labels(y_score: Any) -> bool:
     firsts = [row[0] for row in y_score if len(row)]
     if all(isinstance(first, numbers.Integral) for first in firsts):
         return len(set(map(len, y_score))) > 1
-    return all(isinstance(first, str) for first in firsts) and not any(
-        _is_number(x) and x == x for row in y_score for x in row[1:]
-    )
+    if not all(isinstance(first, str) for first in firsts):
+        return False
+    later_cells = (cell for row in y_score for cell in row[1:])
+    return not any(_is_number(cell) and cell == cell for cell in later_cells)  # NaN is padding
 
 
 def are_listed(y_score: Any) -> bool:
     """Whether some row names its own labels: as a dict, as pairs, or as a pipeline's records."""
     if isinstance(y_score, LabelRows):
         return False
-    is_sequence = isinstance(y_score, list | tuple) or np.ndim(y_score) == 1
-    sized = (row for row in y_score if hasattr(row, "__len__") and len(row)) if is_sequence else ()
-    first = next(iter(sized), None)
+    if not isinstance(y_score, list | tuple) and np.ndim(y_score) != 1:
+        return False
+    first = next((row for row in y_score if hasattr(row, "__len__") and len(row)), None)
     if first is None:
         return False
     if isinstance(first, Mapping):
@@ -187,7 +188,8 @@ class _Pairs(list[Any]):
 
     def __init__(self, pairs: Iterable[Any]) -> None:
         super().__init__(pairs)
-        for odd in filterfalse(is_pair, self):
+        if not all(map(is_pair, self)):
+            odd = next(filterfalse(is_pair, self))
             raise ValueError(f"y_score has {odd!r:.60} among its (label, score) pairs.")
 
     def keys(self) -> Iterator[Any]:
@@ -236,31 +238,41 @@ def listed_scores(
 
 def read_matrix(y_score: Any) -> Any:
     """A float array or CSR matrix, without NaN."""
-    if scipy.sparse.issparse(y_score):
-        scores = scipy.sparse.csr_array(y_score, dtype="f" if y_score.dtype == "f" else float)
-        if not scores.has_canonical_format:
-            scores = scores.copy()
-            scores.sum_duplicates()
-        lost = np.flatnonzero(np.isnan(scores.data))[:1]
-        places = [(np.searchsorted(scores.indptr, i, "right") - 1, scores.indices[i]) for i in lost]
-    else:
-        scores = np.asarray(y_score)
-        is_text = scores.dtype.kind == "O" and str in set(map(type, scores.flat))
-        if scores.ndim != 2 or scores.dtype.kind not in "fiubO" or is_text or not scores.shape[1]:
-            raise ValueError(
-                "y_score must be a matrix of numbers, with a row for each sample and a column for "
-                f"each class; got shape {scores.shape} of {'text' if is_text else scores.dtype}."
-            )
-        if scores.dtype.kind == "O":
-            scores = np.frompyfunc(lambda x: x if _is_number(x) else np.nan, 1, 1)(scores)
-        # Half precision is widened: on some CPUs, NumPy can sort it wrongly if it has -inf.
-        kind = np.promote_types(scores.dtype, "f") if scores.dtype.kind == "f" else float
-        scores = scores.astype(kind, copy=False)
-        has_nan = np.isnan(scores.min(initial=0))
-        places = list(np.argwhere(np.isnan(scores))[:1]) if has_nan else []
-    for row, column in places:
-        raise ValueError(
-            f"y_score is NaN in row {row}, column {column}. Find why the model gave no score, or "
-            "replace it with one below all others."
-        )
+    return _read_sparse(y_score) if scipy.sparse.issparse(y_score) else _read_dense(y_score)
+
+
+def _read_sparse(y_score: Any) -> scipy.sparse.csr_array:
+    scores = scipy.sparse.csr_array(y_score, dtype="f" if y_score.dtype == "f" else float)
+    if not scores.has_canonical_format:
+        scores = scores.copy()
+        scores.sum_duplicates()
+    is_nan = np.isnan(scores.data)
+    if is_nan.any():
+        entry = is_nan.argmax()
+        raise _nan_error(np.searchsorted(scores.indptr, entry, "right") - 1, scores.indices[entry])
     return scores
+
+
+def _read_dense(y_score: Any) -> np.ndarray:
+    scores = np.asarray(y_score)
+    is_text = scores.dtype.kind == "O" and str in set(map(type, scores.flat))
+    if scores.ndim != 2 or scores.dtype.kind not in "fiubO" or is_text or not scores.shape[1]:
+        raise ValueError(
+            "y_score must be a matrix of numbers, with a row for each sample and a column for "
+            f"each class; got shape {scores.shape} of {'text' if is_text else scores.dtype}."
+        )
+    if scores.dtype.kind == "O":
+        scores = np.frompyfunc(lambda cell: cell if _is_number(cell) else np.nan, 1, 1)(scores)
+    # Half precision is widened: on some CPUs, NumPy can sort it wrongly if it has -inf.
+    kind = np.promote_types(scores.dtype, "f") if scores.dtype.kind == "f" else float
+    scores = scores.astype(kind, copy=False)
+    if np.isnan(scores.min(initial=0)):
+        raise _nan_error(*np.argwhere(np.isnan(scores))[0])
+    return scores
+
+
+def _nan_error(row: Any, column: Any) -> ValueError:
+    return ValueError(
+        f"y_score is NaN in row {row}, column {column}. Find why the model gave no score, or "
+        "replace it with one below all others."
+    )

@@ -15,10 +15,11 @@ from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.comparison._intervals import intervals
 from sklearn_hier.comparison._resample import Resampling, holm
-from sklearn_hier.evaluation import COUNTING, Evaluator, chosen, default_measures
+from sklearn_hier.evaluation import COUNTING, Evaluator, Prepared, chosen, default_measures
 from sklearn_hier.evaluation.tally import Tally
 
 _SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
+_OF_SOME_RANKINGS = ("denominator", "smoothing")  # no error if none of the measures takes them
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
 
 
@@ -151,42 +152,60 @@ def compare(
         raise ValueError("n_resamples must be a positive integer, and confidence between 0 and 1.")
     if not isinstance(random_state, numbers.Integral):
         random_state = np.random.default_rng(random_state).integers(2**32)
-    if suite is not None:
-        first = next(iter(systems.values()))
-        given = first if isinstance(first, Mapping) else [_SUITE_OUTPUT.get(suite, "y_score")]
-        params |= {"hierarchy": hierarchy} | ({"retrieval": True} if retrieval else {})
-        evaluator = Evaluator(chosen(metrics, suite, given, params), params)
-    elif retrieval:
-        offered = {key: params.pop(key) for key in ("denominator", "smoothing") if key in params}
-        names = RETRIEVAL_DEFAULTS if metrics is None else metrics
-        evaluator = Evaluator(names, params, offered, ranked=True)
-    else:
-        counting = {key: params.get(key) for key in COUNTING}
-        usual = compared_by_default(
-            ["y_pred"], hierarchy is not None, params.get("average"), **counting
-        )
-        names = usual if metrics is None else metrics
-        evaluator = Evaluator(names, params | {"hierarchy": hierarchy})
-    each = [_outputs(system, evaluator) | {"known": known} for system in systems.values()]
-    outputs = {key: [x.get(key) for x in each] for key in {key: None for x in each for key in x}}
-    prepared, units = evaluator.prepare(y_true, outputs, sample_weight), None
-    if groups is not None:
-        check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
-        units = check_groups(groups, prepared.n_given)[prepared.positions]
-        units = np.unique(units, return_inverse=True)[1]
-        if not units.any():
-            raise ValueError("There is only one group, so nothing can be resampled.")
+    evaluator = _evaluator(systems, hierarchy, metrics, suite, retrieval, params)
+    by_system = [_outputs(system, evaluator) | {"known": known} for system in systems.values()]
+    kinds = dict.fromkeys(kind for given in by_system for kind in given)
+    outputs = {kind: [given.get(kind) for given in by_system] for kind in kinds}
+    prepared = evaluator.prepare(y_true, outputs, sample_weight)
+    units = None if groups is None else _units(groups, y_true, prepared)
     count = len(prepared.positions)
     resampling = Resampling(count, n_resamples, random_state, prepared.weights, units)
     measured = dict(zip(systems, map(evaluator.comparable, prepared.systems)))
     return compare_tallies(measured, resampling, confidence)
 
 
+def _evaluator(
+    systems: Mapping[str, Any],
+    hierarchy: Any,
+    metrics: Any,
+    suite: str | None,
+    retrieval: bool,
+    params: dict[str, Any],
+) -> Evaluator:
+    """The measures that the arguments of `compare` ask for."""
+    if suite is not None:
+        first = next(iter(systems.values()))
+        given = first if isinstance(first, Mapping) else [_SUITE_OUTPUT.get(suite, "y_score")]
+        params = params | {"hierarchy": hierarchy}
+        if retrieval:  # no suite takes it, and the evaluator's error says so
+            params["retrieval"] = True
+        return Evaluator(chosen(metrics, suite, given, params), params)
+    if retrieval:
+        offered = {key: value for key, value in params.items() if key in _OF_SOME_RANKINGS}
+        params = {key: value for key, value in params.items() if key not in offered}
+        names = RETRIEVAL_DEFAULTS if metrics is None else metrics
+        return Evaluator(names, params, offered, ranked=True)
+    if metrics is None:
+        counting = {key: params.get(key) for key in COUNTING}
+        has_hierarchy = hierarchy is not None
+        metrics = compared_by_default(["y_pred"], has_hierarchy, params.get("average"), **counting)
+    return Evaluator(metrics, params | {"hierarchy": hierarchy})
+
+
+def _units(groups: Any, y_true: Any, prepared: Prepared) -> np.ndarray:
+    """The group of each sample that counts, numbered from 0 without gaps."""
+    check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
+    numbered = check_groups(groups, prepared.n_given)[prepared.positions]
+    units = np.unique(numbered, return_inverse=True)[1]
+    if not units.any():
+        raise ValueError("There is only one group, so nothing can be resampled.")
+    return units
+
+
 def _outputs(system: Any, evaluator: Evaluator) -> dict[str, Any]:
     if isinstance(system, Mapping) and evaluator.outputs != ["ranked"]:
-        return {key: system.get(key) for key in ("y_pred", "y_score")} | {
-            "answers": system.get("y_pred")
-        }
+        y_pred = system.get("y_pred")
+        return {"y_pred": y_pred, "y_score": system.get("y_score"), "answers": y_pred}
     if len(evaluator.outputs) > 1:
         raise ValueError(
             "Some of these measures take labels and some take scores. Give each system as "
@@ -199,19 +218,23 @@ def compare_tallies(
     measured: Mapping[str, Mapping[str, Tally]], resampling: Resampling, confidence: float = 0.95
 ) -> Comparison:
     """Compare systems that were prepared together, by ``measured[system][measure]``."""
-    baseline, *others = rows = [list(tallies.values()) for tallies in measured.values()]
-    bounds = iter(intervals([tally for row in rows for tally in row], resampling, confidence))
-    cells = [
-        [
-            dict(zip(("score", "low", "high"), [x.value(resampling.weights), *next(bounds)]))
-            for x in row
-        ]
-        for row in rows
-    ]
-    p_values = np.array([resampling.p_values(baseline, row) for row in others])
-    for i, family in enumerate(p_values.T):
-        for row, raw, corrected in zip(cells[1:], family.tolist(), holm(family).tolist()):
-            difference = row[i]["score"] - cells[0][i]["score"]
-            row[i] |= {"difference": difference, "p_value": raw, "p_holm": corrected}
-    results = {system: dict(zip(measured[system], row)) for system, row in zip(measured, cells)}
+    tallies = {system: list(by_measure.values()) for system, by_measure in measured.items()}
+    every_tally = [tally for row in tallies.values() for tally in row]
+    bounds = iter(intervals(every_tally, resampling, confidence))
+    results: dict[str, dict[str, dict[str, float]]] = {system: {} for system in measured}
+    for system, by_measure in measured.items():
+        for measure, tally in by_measure.items():
+            low, high = next(bounds)
+            score = tally.value(resampling.weights)
+            results[system][measure] = {"score": score, "low": low, "high": high}
+
+    baseline, *others = measured
+    p_values = np.array(
+        [resampling.p_values(tallies[baseline], tallies[other]) for other in others]
+    )
+    for measure, by_system in zip(measured[baseline], p_values.T):
+        for system, raw, corrected in zip(others, by_system.tolist(), holm(by_system).tolist()):
+            cell = results[system][measure]
+            difference = cell["score"] - results[baseline][measure]["score"]
+            cell |= {"difference": difference, "p_value": raw, "p_holm": corrected}
     return Comparison(results, confidence)

@@ -24,11 +24,15 @@ def intervals(
     """
     bounds: list[Any] = [None] * len(tallies)
     for over_classes in (False, True):
-        places = [i for i, x in enumerate(tallies) if x.statistics.over_classes == over_classes]
+        places = [
+            place
+            for place, tally in enumerate(tallies)
+            if tally.statistics.over_classes == over_classes
+        ]
         chosen = [tallies[place] for place in places]
         if not chosen:
             continue
-        draws = (resampling.jackknife if over_classes else resampling.bootstrap)(chosen)
+        draws = resampling.jackknife(chosen) if over_classes else resampling.bootstrap(chosen)
         for place, tally, scores in zip(places, chosen, draws):
             score = float(tally.finish(tally.statistics.total(resampling.weights)))
             if over_classes:

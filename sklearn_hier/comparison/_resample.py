@@ -32,7 +32,8 @@ class Resampling:
 
     def tables(self, tallies: Sequence[Tally], units: np.ndarray) -> dict[int, Any]:
         """Each unit's sums, by the id of the statistics, which tallies may share."""
-        return {key: x.by_unit(units, self._weights) for key, x in _statistics(tallies).items()}
+        distinct = _statistics(tallies)
+        return {key: each.by_unit(units, self._weights) for key, each in distinct.items()}
 
     def _change(self, before: Any, after: Any) -> Any:
         """For each unit, how the sums of one system's statistics differ from another's."""
@@ -74,19 +75,20 @@ class Resampling:
         Only units on which they differ matter. If those are few, every swap is tried.
         """
         statistics = _statistics([*first, *second])
-        totals = {key: x.total(self.weights) for key, x in statistics.items()}
-        pairs = {(id(a.statistics), id(b.statistics)): None for a, b in zip(first, second)}
+        totals = {key: each.total(self.weights) for key, each in statistics.items()}
+        pairs = dict.fromkeys((id(a.statistics), id(b.statistics)) for a, b in zip(first, second))
         changes = {(a, b): self._change(statistics[a], statistics[b]) for a, b in pairs}
         differing = np.flatnonzero(sum(map(_differs, changes.values())))
-        if (count := len(differing)) < self.n_units:
-            changes = {pair: x[differing] for pair, x in changes.items()}
+        count = len(differing)
+        if count < self.n_units:
+            changes = {pair: change[differing] for pair, change in changes.items()}
         observed = np.abs(_finished(first, totals) - _finished(second, totals))[:, None]
         exact = count < 62 and 2**count <= self.n_resamples
-        total, rng = 2**count if exact else self.n_resamples, np.random.default_rng(self.seed)
-        extreme = np.zeros(len(first))
+        total = 2**count if exact else self.n_resamples
+        rng, extreme = np.random.default_rng(self.seed), np.zeros(len(first))
         for batch in _batches(total, changes):
-            if exact:
-                swaps = (np.array(batch)[:, None] >> np.arange(count) & 1).astype(float)
+            if exact:  # the bits of a trial's number say which units it swaps
+                swaps = ((np.array(batch)[:, None] >> np.arange(count)) & 1).astype(float)
             else:
                 swaps = rng.integers(2, size=(len(batch), count), dtype=bool).astype(float)
             sums: dict[int, np.ndarray] = {}
@@ -94,7 +96,8 @@ class Resampling:
                 moved = swaps @ change
                 sums |= {a: _tidied(totals[a] + moved), b: _tidied(totals[b] - moved)}
             gaps = np.abs(_finished(first, sums) - _finished(second, sums))
-            extreme += (~(gaps < observed * (1 - 1e-9) - 1e-12)).sum(axis=1)
+            is_smaller = gaps < observed * (1 - 1e-9) - 1e-12  # so a gap of NaN counts as extreme
+            extreme += (~is_smaller).sum(axis=1)
         p_values = extreme / total if exact else (extreme + 1) / (total + 1)
         return np.where(np.isnan(observed[:, 0]), np.nan, p_values)
 

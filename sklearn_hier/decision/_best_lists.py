@@ -16,7 +16,8 @@ def best_sets(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_array:
     """Each sample's closed set with the greatest expected hierarchical F."""
     graph, masses = distribution.graph, Masses.of(distribution.above)
     starts = np.flatnonzero(first_of_runs(masses.nodes))
-    nodes, (sizes, groups) = masses.nodes[starts], np.unique(masses.sizes, return_inverse=True)
+    nodes = masses.nodes[starts]
+    sizes, groups = np.unique(masses.sizes, return_inverse=True)
     places = np.searchsorted(nodes, masses.nodes)
     parts = []
     for part in distribution.blocks(len(nodes) * len(sizes) / 4):
@@ -49,7 +50,7 @@ def _best_of_each_size(
         if not len(rows) and size >= sizes.max():
             break
         root = gain.of_sets(1, sizes, size)
-        step = (gain.of_sets(2, sizes, size) - root) * (sizes > 1)
+        step = np.where(sizes > 1, gain.of_sets(2, sizes, size) - root, 0)  # for each shared node
         values = heavy[rows, 1:] @ step
         top = np.sort(values)[:, ::-1][:, : size - 1]
         if size > reach or (top.min(axis=1, initial=np.inf) < lightest[rows] * step.max()).any():
@@ -75,9 +76,10 @@ def by_least_risk(distribution: Distribution, labels: np.ndarray) -> np.ndarray:
     ranked = np.empty((distribution.size, len(labels)), dtype=labels.dtype)
     for part in distribution.blocks((graph.size + len(labels)) / 2):
         risks = (above @ (drops[:, None] * (below @ part.T))).T
-        risks = risks - part * heights if heights.any() else risks
-        keys = (risks * scale).astype(np.int64, order="C") << bits | np.arange(len(labels))
+        if heights.any():  # a right answer is no mistake, whatever its own height
+            risks = risks - part * heights
+        keys = ((risks * scale).astype(np.int64, order="C") << bits) | np.arange(len(labels))
         keys.sort()
-        ranked[first : first + len(part)] = labels[keys & 2**bits - 1]
+        ranked[first : first + len(part)] = labels[keys & (2**bits - 1)]
         first += len(part)
     return ranked

@@ -43,15 +43,14 @@ class Gain(NamedTuple):
         """
         if self.family != "hierarchical":
             return self.of_steps(true - shared, answer - shared)
-        return self._fscore(*(size - (not self.include_root) for size in (shared, true, answer)))
+        uncounted = 0 if self.include_root else 1
+        return self._fscore(shared - uncounted, true - uncounted, answer - uncounted)
 
     def of_steps(self, true: Any, answer: Any) -> np.ndarray:
         """From the steps up from each side to their nearest common ancestor."""
-        return (
-            -1.0 * (true + answer)
-            if self.family == "distance"
-            else self._fscore(1, true + 1, answer + 1)
-        )
+        if self.family == "distance":
+            return -1.0 * (true + answer)
+        return self._fscore(1, true + 1, answer + 1)
 
 
 class Masses(NamedTuple):
@@ -76,9 +75,11 @@ def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
     if graph.is_tree:  # a class with none of the columns under it is no better than its parent
         wanted = np.bincount(distribution.above.indices, minlength=graph.size) > 0
     wanted[0] = distribution.hierarchy.root is not None
-    is_sum = graph.is_tree or gain.family == "hierarchical"
-    found = _by_masses(distribution, gain, wanted.copy()) if is_sum else None
-    return _by_table(distribution, gain, np.flatnonzero(wanted)) if found is None else found
+    if graph.is_tree or gain.family == "hierarchical":
+        found = _by_masses(distribution, gain, wanted.copy())
+        if found is not None:
+            return found
+    return _by_table(distribution, gain, np.flatnonzero(wanted))
 
 
 def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np.ndarray | None:
@@ -88,31 +89,36 @@ def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np
     their sum, and one answer with their greatest. None if the weights would not fit in memory.
     """
     graph, nodes, ancestors = distribution.graph, distribution.nodes, distribution.graph.ancestry[0]
-    inner = np.bincount(graph.parents[np.flatnonzero(wanted)].indices, minlength=graph.size) > 0
-    is_tip = ~inner[nodes] & (row_lengths(graph.parents)[nodes] == 1)
+    is_parent = np.bincount(graph.parents[np.flatnonzero(wanted)].indices, minlength=graph.size) > 0
+    is_leaf = ~is_parent[nodes] & (row_lengths(graph.parents)[nodes] == 1)
+    # A leaf's family goes by its parent. Any other column is a family of its own.
     families = nodes + graph.size
-    families[is_tip] = graph.parents[nodes[is_tip]].indices
-    members = np.bincount(families)[families]
-    order = np.lexsort((families, members))
+    families[is_leaf] = graph.parents[nodes[is_leaf]].indices
+    family_sizes = np.bincount(families)[families]
+    order = np.lexsort((families, family_sizes))
     starts = np.flatnonzero(first_of_runs(families[order]))
-    heads, tips = nodes[order[starts]], np.flatnonzero(is_tip[order[starts]])
-    wanted[nodes[is_tip]] = False
-    wanted[heads[tips]] = True
+    heads = nodes[order[starts]]  # the first member of each family stands for it
+    leaf_families = np.flatnonzero(is_leaf[order[starts]])
+    wanted[nodes[is_leaf]] = False
+    wanted[heads[leaf_families]] = True
     answers, masses = np.flatnonzero(wanted), Masses.of(ancestors[heads])
     weights = _weights(gain, ancestors, answers, masses)
     if weights is None:
         return None
-    tip_cells = np.searchsorted(masses.nodes, heads[tips])
+    leaf_cells = np.searchsorted(masses.nodes, heads[leaf_families])
     family_of = np.full(graph.size, -1)
-    family_of[heads[tips]] = tips
+    family_of[heads[leaf_families]] = leaf_families
     # Families of one size are reduced together, which is far quicker than one at a time.
-    alike = [order[members[order] == size].reshape(-1, size).T for size in np.unique(members)]
+    columns_by_size = [
+        order[family_sizes[order] == size].reshape(-1, size).T for size in np.unique(family_sizes)
+    ]
     chosen = []
     for part in distribution.blocks((len(nodes) + len(masses.nodes) + len(answers)) / 3):
-        tables = [part.take(columns, axis=1) for columns in alike]
-        cells = masses.matrix @ np.hstack([x.sum(axis=1, dtype=float) for x in tables]).T
-        cells[tip_cells] = np.hstack([x.max(axis=1) for x in tables]).T[tips]
+        tables = [part.take(columns, axis=1) for columns in columns_by_size]
+        cells = masses.matrix @ np.hstack([table.sum(axis=1, dtype=float) for table in tables]).T
+        cells[leaf_cells] = np.hstack([table.max(axis=1) for table in tables]).T[leaf_families]
         best = answers[(weights @ cells).argmax(axis=0)]
+        # Where a family of leaves won, the answer is its likeliest member.
         rows = np.flatnonzero(family_of[best] >= 0)
         columns, lengths = gather(np.append(starts, len(nodes)), family_of[best[rows]])
         rows = np.repeat(rows, lengths)
@@ -132,13 +138,11 @@ def _weights(
         return None
     cells, lengths = gather(bounds, above.indices)
     indptr = offsets(lengths)[above.indptr]
-    shared, others = (
-        sizes[masses.nodes[cells]],
-        (masses.sizes[cells], sizes[answers][row_numbers(indptr)]),
-    )
-    steps = gain.of_sets(shared, *others) - (shared > 1) * gain.of_sets(
-        np.maximum(shared - 1, 1), *others
-    )
+    shared = sizes[masses.nodes[cells]]
+    true_sizes, answer_sizes = masses.sizes[cells], sizes[answers][row_numbers(indptr)]
+    with_it = gain.of_sets(shared, true_sizes, answer_sizes)
+    without_it = gain.of_sets(np.maximum(shared - 1, 1), true_sizes, answer_sizes)
+    steps = with_it - np.where(shared > 1, without_it, 0)  # the root brings all of its gain
     return scipy.sparse.csr_array((steps, cells, indptr), (len(answers), len(masses.nodes)))
 
 
@@ -166,8 +170,7 @@ def _table(graph: Graph, gain: Gain, true: np.ndarray, answers: np.ndarray) -> n
     columns = np.repeat(np.arange(len(true)), lengths)
     keys[ancestors.indices[positions], columns] = steps[positions].astype(np.int64) * (_BASE + 1)
     for level, parents, indptr in graph.generations():
-        keys[level] = np.minimum(
-            keys[level], np.minimum.reduceat(keys[parents], indptr[:-1]) + _BASE
-        )
+        through_a_parent = np.minimum.reduceat(keys[parents], indptr[:-1]) + _BASE
+        keys[level] = np.minimum(keys[level], through_a_parent)
     length, up = np.divmod(keys[answers].T, _BASE)
     return gain.of_steps(up, length - up)

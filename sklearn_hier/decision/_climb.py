@@ -35,7 +35,8 @@ class Climb(NamedTuple):
                 positions, lengths = gather(parents.indptr, nodes)
                 rows, nodes = np.repeat(rows, lengths), parents.indices[positions]
                 order = np.lexsort((-nodes, -masses[nodes, rows], rows))
-                rows, nodes = (x[order[first_of_runs(rows)]] for x in (rows, nodes))
+                likeliest = order[first_of_runs(rows)]
+                rows, nodes = rows[likeliest], nodes[likeliest]
             first += len(part)
         rows, nodes, masses = map(np.concatenate, zip(*steps))
         order = np.argsort(rows, kind="stable")
@@ -59,7 +60,8 @@ class Climb(NamedTuple):
 
     def wrong_mass(self, closed_truth: scipy.sparse.csr_array) -> np.ndarray:
         """The mass of each way's highest wrong node; 0 if its first is right."""
-        return np.maximum.reduceat(self.masses * ~self.right(closed_truth), self.indptr[:-1])
+        wrong_masses = np.where(self.right(closed_truth), 0, self.masses)
+        return np.maximum.reduceat(wrong_masses, self.indptr[:-1])
 
 
 def conformal_threshold(wrong_masses: np.ndarray, accuracy: float) -> float:
@@ -79,6 +81,7 @@ def accuracy_and_specificity(
     right = climb.right(true @ graph.ancestors(include_root=True))
     classes = np.bincount(distribution.above.indices, minlength=graph.size)
     specificity = 1 - np.log(classes[climb.nodes]) / np.log(max(classes[0], 2))
-    means = [(right[x].mean(), specificity[x].mean()) for x in map(climb.stops, thresholds)]
+    all_stops = map(climb.stops, thresholds)
+    means = [(right[stops].mean(), specificity[stops].mean()) for stops in all_stops]
     accuracy, mean_specificity = np.transpose(means)
     return thresholds, accuracy, mean_specificity

@@ -41,7 +41,9 @@ class Distribution:
         if not self.size:
             raise ValueError("y_score has no samples.")
         totals = self.scores.sum(axis=1, dtype=np.promote_types(self.scores.dtype, np.float32))
-        for row in np.flatnonzero(~(np.abs(totals - 1) <= _TOLERANCE))[:1]:
+        adds_up = np.abs(totals - 1) <= _TOLERANCE
+        if not adds_up.all():
+            row = adds_up.argmin()
             fault = f"row {row} adds up to {totals[row]:.4g}"
             raise ValueError(f"The scores are not probabilities: {fault}. {CALIBRATE}")
         if self.scores.min() < 0:

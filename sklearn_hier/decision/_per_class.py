@@ -11,7 +11,7 @@ from sklearn_hier._targets import Paired
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
 from sklearn_hier._utils.arrays import first_of_runs, gather, offsets, pattern, row_numbers
 from sklearn_hier.decision._goal import Goal
-from sklearn_hier.decision._sweep import running_counts, scored_columns
+from sklearn_hier.decision._sweep import last_of_runs, running_counts, scored_columns
 from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.metrics._reduce import Counts, fraction
@@ -33,23 +33,24 @@ def proposals(
         if goal.family != "flat":
             closed = to_matrix(true, places, graph.size) @ graph.ancestors(include_root=True)
             true, codes = closed, nodes
-    pools, owners = _pools(np.bincount(true.indices, minlength=true.shape[1])[codes], graph, nodes)
+    n_true_samples = np.bincount(true.indices, minlength=true.shape[1])[codes]
+    pools, owners = _pools(n_true_samples, graph, nodes)
     support = np.bincount(true.indices, weights[row_numbers(true.indptr)], true.shape[1])[codes]
 
+    # Each score is a candidate in every pool that its column helps to tune.
     found = scored_columns(system.output.matrix, true, codes)
     positions, lengths = gather(pools.indptr, found.classes)
     found = found.taken(np.repeat(np.arange(len(lengths)), lengths))
     found = found._replace(classes=pools.indices[positions])
     found = found.taken(np.lexsort((-found.scores, found.classes)))
     counts = running_counts(found.classes, found.hits, weights[found.rows], support @ pools)
-    ends = (first_of_runs(found.classes[::-1]) | first_of_runs(found.scores[::-1]))[::-1]
-    units, scores, counts = (
-        found.classes[ends],
-        found.scores[ends],
-        Counts(*(x[ends] for x in counts)),
-    )
+    # A threshold takes all of a pool's equal scores, so only the counts after the last one matter.
+    ends = last_of_runs(found.classes) | last_of_runs(found.scores)
+    units, scores = found.classes[ends], found.scores[ends]
+    counts = Counts(*(values[ends] for values in counts))
     top, bottom = fraction(counts, goal.beta)
-    idle = fraction(counts._replace(n_pred=0 * counts.n_pred), goal.beta)[1]
+    # What a pool adds to the bottom even if it predicts nothing.
+    _, idle = fraction(counts._replace(n_pred=np.zeros_like(counts.n_pred)), goal.beta)
 
     # The pooled F is a ratio. Given its value, each class maximises `top - value * bottom` alone.
     worth = divide(top, bottom, 0)

@@ -44,7 +44,7 @@ def best_place(thresholds: np.ndarray, scores: np.ndarray, nearest_to: float | N
     """
     if np.isnan(scores).all():
         raise ValueError(
-            "No threshold gives a score: the scores are all 0, or the measure is NaN at every "
+            "No threshold gives a score: y_score is all 0, or the measure is NaN at every "
             "threshold. Check its zero_division."
         )
     tied = np.flatnonzero(scores >= np.nanmax(scores) - _TIE)

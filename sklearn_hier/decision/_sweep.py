@@ -33,6 +33,11 @@ class Candidates(NamedTuple):
         return self.taken(np.argsort(-self.scores))
 
 
+def last_of_runs(values: np.ndarray) -> np.ndarray:
+    """Marks the last of each run of equal values."""
+    return first_of_runs(values[::-1])[::-1]
+
+
 def running_counts(
     units: np.ndarray, hits: np.ndarray, weights: np.ndarray, n_true: np.ndarray
 ) -> Counts:
@@ -61,7 +66,8 @@ def _pairs(goal: Goal, system: Paired) -> tuple[Candidates, np.ndarray, np.ndarr
         found = scored_columns(system.output.matrix, true, codes)
         return found._replace(classes=codes[found.classes]), row_numbers(true.indptr), true.indices
     data = scores_in_hierarchy(system, handle_unknown=goal.params["handle_unknown"])
-    counted = np.arange(data.hierarchy.graph.size) >= (not goal.params["include_root"])
+    counted = np.ones(data.hierarchy.graph.size, dtype=bool)
+    counted[0] = goal.params["include_root"]
     parts = []
     for scored, places, true in ScoreBlocks(data, 0, counted, "max"):
         hits = np.zeros(len(scored.rows), dtype=bool)
@@ -75,7 +81,8 @@ def _pooled(goal: Goal, found: Candidates, n_true: int) -> tuple[np.ndarray, np.
     """Where all pairs count alike, only the top score or a true pair's can be best."""
     right, every = np.sort(found.scores[found.hits]), np.sort(found.scores)
     thresholds = np.unique(np.append(right, every[-1:]))
-    hits, n_pred = (len(x) - np.searchsorted(x, thresholds) for x in (right, every))
+    hits = len(right) - np.searchsorted(right, thresholds)
+    n_pred = len(every) - np.searchsorted(every, thresholds)
     counts = Counts(hits, np.full(len(hits), n_true), n_pred)
     values = divide(*fraction(counts, goal.beta), zero_fill(goal.params["zero_division"]))
     return thresholds[::-1], values[::-1]
@@ -104,10 +111,13 @@ def sweep(goal: Goal, system: Paired, weights: np.ndarray) -> tuple[np.ndarray, 
     def terms(counts: Counts, which: np.ndarray) -> np.ndarray:
         """What units add to the top and to the bottom of the mean."""
         values = divide(*fraction(counts, goal.beta), zero_fill(goal.params["zero_division"]))
-        shares = weights[which] if average == "samples" else counts.n_true
-        if average in ("micro", "macro"):
+        if average == "samples":
+            shares = weights[which]
+        elif average == "weighted":
+            shares = counts.n_true
+        else:  # every unit that occurs counts alike
             shares = counts.n_true + counts.n_pred > 0
-        shares = shares * ~np.isnan(values)
+        shares = np.where(np.isnan(values), 0, shares)
         return np.array([np.where(shares > 0, values, 0) * shares, shares])
 
     nothing = np.zeros(len(n_true))
@@ -123,5 +133,5 @@ def sweep(goal: Goal, system: Paired, weights: np.ndarray) -> tuple[np.ndarray, 
         sums = np.empty_like(after)
         sums[:, order] = after - before
         sums = np.cumsum(sums, axis=1) + initial.sum(axis=1, keepdims=True)
-    lasts = first_of_runs(found.scores[::-1])[::-1]
+    lasts = last_of_runs(found.scores)
     return found.scores[lasts], divide(sums[0][lasts], sums[1][lasts], np.nan)

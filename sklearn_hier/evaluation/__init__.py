@@ -12,7 +12,8 @@ from sklearn_hier.evaluation._defaults import (
     truth_sizes,
 )
 from sklearn_hier.evaluation._evaluate import Scores, chosen, evaluate
-from sklearn_hier.evaluation._evaluator import COUNTING, Evaluator, Prepared
+from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._keywords import COUNTING
 from sklearn_hier.evaluation._measure import (
     BESIDE_KNOWN,
     CHOSEN_LABELS,

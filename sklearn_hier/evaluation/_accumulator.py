@@ -138,7 +138,8 @@ class Accumulator:
         levels = next((layout.levels for layout in self._layouts if layout.levels), None)
         batch = evaluator.read(y_true, outputs, sample_weight, levels=levels)
         batch = batch.detached(self._n_given)
-        self._check_alike(given := list(outputs) if self._by_default else sorted(batch.outputs))
+        given = list(outputs) if self._by_default else sorted(batch.outputs)
+        self._check_alike(given)
         evaluator.check_known(batch)
         self._layouts = self._with_layouts([batch.layout] if batch.layout else [])
         self._evaluator, self._given = evaluator, given
@@ -163,21 +164,18 @@ class Accumulator:
         return [*self._layouts, *added]
 
     def _score_waiting(self, *more: Batch) -> None:
-        if not (batches := [*self._waiting, *more]):
+        batches = [*self._waiting, *more]
+        if not batches:
             return
         batch, requests = joined(batches), self._evaluator.requests
         prepared = Prepared.of_batch(batch, self._evaluator.reader.hierarchy)
-        summable = {name: x for name, x in requests.items() if x.call(x.measure.summable)}
-        sums = {
-            name: x.run(prepared.systems[0]).sums(batch.weights) for name, x in summable.items()
-        }
-        keys = {
-            key
-            for name, x in requests.items()
-            if name not in sums
-            for key in (x.output, *x.measure.takes.also)
-        }
-        outputs = {key: systems for key, systems in batch.outputs.items() if key in keys}
+        sums, still_needed = {}, set()
+        for name, request in requests.items():
+            if request.call(request.measure.summable):
+                sums[name] = request.run(prepared.systems[0]).sums(batch.weights)
+            else:
+                still_needed |= {request.output, *request.measure.takes.also}
+        outputs = {key: systems for key, systems in batch.outputs.items() if key in still_needed}
         kept = [batch._replace(outputs=outputs)] if outputs else []
         left_out = misleading_defaults(self._evaluator, prepared) if self._by_default else set()
         totals = Totals(
@@ -207,6 +205,7 @@ class Accumulator:
         """
         mine, theirs = self._evaluator, other._evaluator
         if self._by_default and other._by_default and not (self._n_given and other._n_given):
+            # An empty one has not chosen its measures yet, so it takes the other's.
             mine = theirs = mine if self._n_given else theirs
         setups = [
             f"{', '.join(sorted(evaluator.requests))} ({signature(each._evaluator.settings())})"

@@ -12,7 +12,8 @@ from sklearn_hier._targets._chosen import chosen_nodes
 from sklearn_hier._targets._prepared import scores_in_hierarchy
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
 from sklearn_hier._utils.arrays import entry_keys, places_among, product_blocks, row_lengths
-from sklearn_hier.evaluation._evaluator import COUNTING, Evaluator, Prepared
+from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._keywords import COUNTING
 from sklearn_hier.evaluation._names import parse_name
 
 
@@ -20,16 +21,15 @@ def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> lis
     """The usual measures for these outputs, of those that the parameters suit."""
     has_hierarchy, names = params.get("hierarchy") is not None, []
     if "y_pred" in outputs:
-        families = ["flat", *["hierarchical"] * has_hierarchy]
-        families += ["lca"] * (has_hierarchy and params.get("average") not in ("macro", "weighted"))
-        names += ["any_correct"]
-        names += [
-            f"{family}_{part}" for family in families for part in ("precision", "recall", "f1")
-        ]
-        names.insert(names.index("flat_f1") + 1, "flat_f1_macro")
+        names += ["any_correct", "flat_precision", "flat_recall", "flat_f1", "flat_f1_macro"]
+        if has_hierarchy:
+            names += ["hierarchical_precision", "hierarchical_recall", "hierarchical_f1"]
+        if has_hierarchy and params.get("average") not in ("macro", "weighted"):
+            names += ["lca_precision", "lca_recall", "lca_f1"]
     if "y_score" in outputs:
         names += ["map", "gmap"]
-        names += ["fmax", "neg_smin", "hierarchical_average_precision"] * has_hierarchy
+        if has_hierarchy:
+            names += ["fmax", "neg_smin", "hierarchical_average_precision"]
     given = {key for key in COUNTING if params.get(key) is not None}
     able = [name for name in names if given <= parse_name(name)[0].parameters.keys()]
     return able or names  # if none can take them, the evaluator's error says so
@@ -44,7 +44,7 @@ def misleading_defaults(evaluator: Evaluator, prepared: Prepared) -> set[str]:
     if is_placed and evaluator.suite is None:
         policy = evaluator.shared.get("handle_unknown", "error")
         labels = evaluator.requests["map"].params["labels"]
-        if any(_ranks_ancestors(x["y_score"], policy, labels) for x in prepared.systems):
+        if any(_ranks_ancestors(system["y_score"], policy, labels) for system in prepared.systems):
             names |= {"map", "gmap"}
     return names
 
@@ -60,11 +60,11 @@ def _ranks_ancestors(system: Paired, handle_unknown: str, labels: Any) -> bool:
     for block in product_blocks(ancestors, data.true):
         true = tidied(data.true[block])
         implied = (true @ ancestors) > true
-        counts = has_column[implied.indices]
+        is_scored = has_column[implied.indices]
         if not table.is_dense:
             listed = tidied(to_matrix(table.matrix[block], nodes, graph.size))
-            counts &= places_among(entry_keys(listed), entry_keys(implied)) >= 0
-        if counts.any():
+            is_scored &= places_among(entry_keys(listed), entry_keys(implied)) >= 0
+        if is_scored.any():
             return True
     return False
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._labels import LabelRows, suggestion
+from sklearn_hier._labels import LabelRows
 from sklearn_hier._parameters import REQUIRED, Parameter, check_weights
 from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Vocabulary, check_known
 from sklearn_hier._targets._queries import Rankings, read_rankings
+from sklearn_hier.evaluation._keywords import check_parameters, check_suite_parameters
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
 from sklearn_hier.evaluation._names import parse_name
 from sklearn_hier.evaluation._repeats import Distinct
@@ -19,7 +20,6 @@ from sklearn_hier.evaluation.tally import map_results, negated
 from sklearn_hier.hierarchy import Hierarchy
 
 _SCALARS = (str, int, float, type(None))
-COUNTING = ("labels", "depth")  # these change what is counted, so they hold for all measures
 _BY_LABEL = ("node_weights", "train_counts", "heights")
 
 
@@ -33,13 +33,13 @@ class Prepared(NamedTuple):
 
     @classmethod
     def of_batch(cls, batch: Batch, hierarchy: Any) -> Prepared:
-        truths = {
-            output: Truth(hierarchy, batch, output)
-            for output in batch.outputs
-            if output in ("y_pred", "y_score")
-        }
-        places = range(len(next(iter(batch.outputs.values()))))
-        systems = [{key: Paired(truth, i) for key, truth in truths.items()} for i in places]
+        kinds = [output for output in batch.outputs if output in ("y_pred", "y_score")]
+        truths = {output: Truth(hierarchy, batch, output) for output in kinds}
+        n_systems = len(next(iter(batch.outputs.values())))
+        systems = [
+            {output: Paired(truth, place) for output, truth in truths.items()}
+            for place in range(n_systems)
+        ]
         return cls(systems, batch.weights, batch.positions, batch.n_given)
 
     @classmethod
@@ -65,6 +65,11 @@ class Prepared(NamedTuple):
         return cls([{"ranked": system} for system in systems], weights, np.arange(count), count)
 
 
+def _as_key(value: Any) -> Any:
+    """A parameter's value for a key: itself if it is a scalar, or else its identity."""
+    return value if isinstance(value, _SCALARS) else (id(value),)
+
+
 class Request(NamedTuple):
     """A measure with a value for each of its parameters."""
 
@@ -88,16 +93,17 @@ class Request(NamedTuple):
     def run(self, system: Mapping[str, Any]) -> Any:
         """The formula's result, after those steps that no other measure has taken yet."""
         distinct = Distinct.of(system[self.output])
-        data: Any
-        data = source = system[self.output] if distinct is None else distinct.system
-        key: tuple[Any, ...] = ()
+        source = system[self.output] if distinct is None else distinct.system
+        data: Any = source
+        key: tuple[Any, ...] = ()  # the steps so far, with their parameters
         for step in self.measure.takes.steps:
             values = [self.params[name] for name in keywords(step)]
-            key += (step, *(x if isinstance(x, _SCALARS) else (id(x),) for x in values))
+            key += (step, *map(_as_key, values))
             if key not in source.derived:  # holding on to the values keeps their ids distinct
                 source.derived[key] = self.call(step, data), values
             data = source.derived[key][0]
-        data = data if distinct is None else map_results(distinct.repeated, data)
+        if distinct is not None:
+            data = map_results(distinct.repeated, data)
         return data.mapped(negated) if self.signed and self.measure.is_loss else data
 
 
@@ -125,35 +131,24 @@ class Evaluator:
         self.suite = measures.name if isinstance(measures, Suite) else None
         if isinstance(measures, Suite):
             parsed = measures.entries(self.shared)
-            _check_counted_alike(parsed, params)
-            free = {
-                key: None
-                for x in parsed.values()
-                for key in x.measure.parameters
-                if key not in x.fixed
-            }
-            _check_among(params, f"the suite {self.suite}", free)
+            check_suite_parameters(measures.name, parsed, params)
         else:
-            parsed = {
-                getattr(each, "name", str(each)): (
-                    Entry(each) if isinstance(each, Measure) else Entry(*parse_name(each, ranked))
-                )
-                for each in measures
-            }
-            _check_counted_alike(parsed, params)
-            _check_taken(parsed, params)
+            parsed = _entries(measures, ranked)
+            check_parameters(parsed, params)
         self.reader = Reader(*map(self.shared.get, READING))
         self._checked: dict[tuple[str, int, int], Any] = {}
         self.requests = {
             name: self._request(name, entry, not self.suite and name in measures)
             for name, entry in parsed.items()
         }
-        self.outputs = list(dict.fromkeys(request.output for request in self.requests.values()))
-        self.also = {key for x in self.requests.values() for key in x.measure.takes.also}
-        placing = [request for request in self.requests.values() if request.needs_hierarchy]
-        self._policies = {(x.output, x.params["handle_unknown"]) for x in placing}
+        requests = self.requests.values()
+        self.outputs = list(dict.fromkeys(request.output for request in requests))
+        self.also = {key for request in requests for key in request.measure.takes.also}
+        placing = [request for request in requests if request.needs_hierarchy]
+        self._policies = {(request.output, request.params["handle_unknown"]) for request in placing}
+        # Whether some measure counts labels without their ancestors.
         self._flat = any(
-            not x.needs_hierarchy or x.params.get("depth") for x in self.requests.values()
+            not request.needs_hierarchy or request.params.get("depth") for request in requests
         )
         if not placing and params.get("handle_unknown", "error") != "error":
             raise ValueError(
@@ -170,7 +165,8 @@ class Evaluator:
         return Evaluator, self.arguments
 
     def _request(self, name: str, entry: Entry, signed: bool) -> Request:
-        (measure, fixed, is_score), params = entry, {}
+        measure, fixed, is_score = entry
+        params = {}
         for key, parameter in measure.parameters.items():
             value = fixed.get(key, self.shared.get(key, parameter.default))
             if parameter.default is REQUIRED and (value is REQUIRED or value is None):
@@ -232,19 +228,24 @@ class Evaluator:
         levels: list[Any] | None = None,
     ) -> Batch:
         """Read a truth and, for the outputs that are taken and any `more`, each system's."""
-        given = {key: x for key, x in outputs.items() if all(each is not None for each in x)}
-        ranks = all(x.measure.takes.ranks for x in self.requests.values() if x.output == "y_score")
+        given = {
+            key: systems
+            for key, systems in outputs.items()
+            if all(system is not None for system in systems)
+        }
+        of_scores = [request for request in self.requests.values() if request.output == "y_score"]
+        ranks = all(request.measure.takes.ranks for request in of_scores)
         if ranks and "y_pred" in given:
             given.setdefault("y_score", list(map(RankedLists, given["y_pred"])))
         for name, request in self.requests.items():
-            if request.output not in given and not (
-                request.measure.takes.ranks and "y_pred" in given
-            ):
+            lists_will_do = request.measure.takes.ranks and "y_pred" in given
+            if request.output not in given and not lists_will_do:
                 kind = "predicted labels" if request.output == "y_pred" else "scores"
                 raise ValueError(f"{name} is a measure of {kind}: pass them as {request.output}.")
         if "known" in given and "known" not in self.also:
             raise ValueError("known only affects Fmax, Smin and their curve.")
-        needed = {key: x for key, x in given.items() if key in {*self.outputs, *self.also, *more}}
+        wanted = {*self.outputs, *self.also, *more}
+        needed = {key: systems for key, systems in given.items() if key in wanted}
         return self.reader.batch(
             y_true,
             needed,
@@ -270,7 +271,8 @@ class Evaluator:
 
     def comparable(self, system: Mapping[str, Any]) -> dict[str, Any]:
         """The tallies of the scores alone."""
-        return {name: x.run(system) for name, x in self.requests.items() if x.is_score}
+        requests = self.requests.items()
+        return {name: request.run(system) for name, request in requests if request.is_score}
 
     def scores(self, prepared: Prepared, place: int = 0) -> dict[str, float]:
         """The scores of one of the prepared systems."""
@@ -281,14 +283,16 @@ class Evaluator:
         """For a signature: the hierarchy, and the shared parameters that differ from defaults."""
         hierarchy = self.reader.hierarchy
         settings: dict[str, Any] = {"suite": self.suite}
-        settings |= {} if self.outputs == ["ranked"] else {"hierarchy": hierarchy or "none"}
+        if self.outputs != ["ranked"]:
+            settings["hierarchy"] = hierarchy or "none"
         if isinstance(hierarchy, Hierarchy):
             root = "added" if hierarchy.root is None else hierarchy.root
             settings |= {"hierarchy": hierarchy.fingerprint, "root": root}
         if hierarchy is not None:
             settings["unknown"] = self.shared.get("handle_unknown", "error")
         for name in sorted(self.shared.keys() - {"hierarchy", "handle_unknown"}):
-            for parameter in (x.measure.parameters.get(name) for x in self.requests.values()):
+            for request in self.requests.values():
+                parameter = request.measure.parameters.get(name)
                 if parameter is None or not parameter.affects_scores:
                     continue
                 value = self._value(name, parameter, self.shared[name])
@@ -299,50 +303,12 @@ class Evaluator:
         return settings
 
 
-def _check_counted_alike(parsed: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
-    """Refuse a keyword that would change what some measures count, and not the others."""
-    for key in COUNTING:
-        lacking = [name for name, entry in parsed.items() if key not in entry.measure.parameters]
-        if lacking and params.get(key) is not None:
-            raise ValueError(
-                f"{key!r} is not a parameter of {' or '.join(lacking)}, and it must hold for "
-                "every measure of a call. Score those apart, or put it in the names of the "
-                f'measures that take it, as in "flat_f1({key}=...)".'
-            )
-
-
-def _check_taken(parsed: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
-    """Refuse a parameter that would have no effect."""
-    for name, (measure, fixed, _) in parsed.items():
-        _check_among(fixed, measure.name, measure.parameters)
-        for key in fixed.keys() & set(READING):
-            raise ValueError(f"{name!r} cannot set {key}, which all measures share. Pass {key}=.")
-    taken = {key: None for x in parsed.values() for key in x.measure.parameters}
-    _check_among(params, " or ".join(parsed), taken)
-    for key, value in params.items():
-        takers = {name: fixed for name, (x, fixed, _) in parsed.items() if key in x.parameters}
-        if all(key in fixed and not np.array_equal(fixed[key], value) for fixed in takers.values()):
-            raise ValueError(f"{key}={value!r:.60} contradicts {' and '.join(takers)}. Drop one.")
-
-
-def _check_among(keys: Iterable[str], names: str, taken: Mapping[str, Any]) -> None:
-    for key in (key for key in keys if key not in taken):
-        if key in ("measures", "metrics"):
-            raise ValueError(
-                f"{key!r} is not a parameter here. compare takes the measures as metrics=; "
-                "evaluate and Accumulator take them as measures=."
-            )
-        if key in ("sample_weight", "known"):
-            raise ValueError(
-                f"{key} differs from fold to fold and from batch to batch, so it is no "
-                "parameter of a measure. Pass it with the data, "
-                + (
-                    "to evaluate or update."
-                    if key == "known"
-                    else "to fit, update or a scorer's call."
-                )
-            )
-        raise ValueError(
-            f"{key!r} is not a parameter of {names}{suggestion(key, taken)}. "
-            f"The parameters are {', '.join(sorted(taken))}."
-        )
+def _entries(measures: Iterable[str | Measure], ranked: bool) -> dict[str, Entry]:
+    """Each measure, by the name under which its score is given."""
+    entries = {}
+    for measure in measures:
+        if isinstance(measure, Measure):
+            entries[measure.name] = Entry(measure)
+        else:
+            entries[str(measure)] = Entry(*parse_name(measure, ranked))
+    return entries

@@ -28,8 +28,11 @@ def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]
             f"{name!r} is not the name of a measure{suggestion(base, measures)}. "
             f"The names are {', '.join(sorted(measures))}."
         )
-    short = {"average": match["average"], "k": match["k"] and int(match["k"])}
-    settings = [pair for pair in short.items() if pair[1] is not None]
+    settings: list[tuple[str, Any]] = []
+    if match["average"]:
+        settings.append(("average", match["average"]))
+    if match["k"]:
+        settings.append(("k", int(match["k"])))
     settings += _arguments(name, match["call"] or "()")
     if len(dict(settings)) < len(settings):
         raise ValueError(f"{name!r} sets a parameter twice.")

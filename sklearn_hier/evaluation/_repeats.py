@@ -32,19 +32,27 @@ class Repeated:
         return scipy.sparse.csr_array((weights, (units, self.which))) @ each
 
 
+def _has_many_single_labels(rows: LabelRows) -> bool:
+    n_samples = len(rows.indptr) - 1
+    if n_samples < _FEWEST or len(rows.codes) != n_samples:
+        return False
+    return bool(np.diff(rows.indptr).all())
+
+
 class Distinct:
     """A system's distinct pairs as a system of their own, and the way back from its results."""
 
     def __init__(self, system: Paired) -> None:
-        sides = system.truth.batch.true, system.output
-        count = len(sides[1].names)
-        keys = sides[0].codes.astype(np.int64) * count + sides[1].codes
-        pairs, self.which = distinct_integers(keys, len(sides[0].names) * count)
+        true, pred = system.truth.batch.true, system.output
+        n_names = len(pred.names)
+        keys = true.codes.astype(np.int64) * n_names + pred.codes
+        pairs, self.which = distinct_integers(keys, len(true.names) * n_names)
         self.times = np.bincount(self.which).astype(float)
+        true_codes, pred_codes = np.divmod(pairs, n_names)
         indptr, samples = np.arange(len(pairs) + 1), some_place(self.which, len(pairs))
-        true, pred = (LabelRows(x.names, indptr, y) for x, y in zip(sides, np.divmod(pairs, count)))
-        truth = system.truth.of_rows(true, system.truth.positions[samples])
-        self.system = Paired(truth, system.place, pred)
+        true_rows = LabelRows(true.names, indptr, true_codes)
+        truth = system.truth.of_rows(true_rows, system.truth.positions[samples])
+        self.system = Paired(truth, system.place, LabelRows(pred.names, indptr, pred_codes))
         self._wrapped: dict[int, Repeated] = {}
 
     @classmethod
@@ -54,10 +62,7 @@ class Distinct:
             return None
         if cls not in system.derived:
             sides = system.truth.batch.true, system.output
-            applies = all(
-                _FEWEST <= len(x.codes) == len(x.indptr) - 1 and np.diff(x.indptr).all()
-                for x in sides
-            )
+            applies = all(map(_has_many_single_labels, sides))
             system.derived[cls] = cls(system) if applies else None
         return system.derived[cls]
 

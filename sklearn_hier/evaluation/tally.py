@@ -41,6 +41,10 @@ class Piece(NamedTuple):
     values: Any = 1.0
 
 
+def _first_row(piece: Piece) -> int:
+    return piece.rows[0] if len(piece.rows) else 0
+
+
 def summed(
     pieces: Iterable[Piece], shape: tuple[int, int], weights: np.ndarray | None = None
 ) -> np.ndarray:
@@ -98,7 +102,7 @@ class Streamed:
 
         def pieces() -> Iterator[Piece]:
             taken = (piece._replace(values=-piece.values) for piece in other.pieces())
-            return heapq.merge(self.pieces(), taken, key=lambda piece: piece.rows[:1].sum())
+            return heapq.merge(self.pieces(), taken, key=_first_row)
 
         return Streamed(pieces, self.shape)
 
@@ -116,7 +120,8 @@ class Tally(NamedTuple):
     shortcut: Callable[[np.ndarray | None], float | None] | None = None
 
     def sums(self, weights: np.ndarray | None = None) -> Sums:
-        return Sums(self.statistics.total(weights), self.statistics.classes, *self[1:3])
+        totals = self.statistics.total(weights)
+        return Sums(totals, self.statistics.classes, self.finish, self.check)
 
     def value(self, weights: np.ndarray | None = None) -> Any:
         quick = self.shortcut(weights) if self.shortcut else None
@@ -144,7 +149,15 @@ class Deferred:
 
     def tally(self) -> Tally:
         """It does not pickle."""
-        return Tally(self, lambda x: self.made().finish(x), lambda x: self.made().check(x))  # type: ignore[misc]
+        return Tally(self, self._finish, self._check)
+
+    def _finish(self, sums: np.ndarray) -> Any:
+        return self.made().finish(sums)
+
+    def _check(self, sums: np.ndarray) -> None:
+        check = self.made().check
+        if check is not None:
+            check(sums)
 
 
 class Sums(NamedTuple):
@@ -178,7 +191,9 @@ def map_results(function: Callable[[Any], Any], result: Any) -> Any:
         return function(result)
     if isinstance(result, dict):
         return {name: map_results(function, part) for name, part in result.items()}
-    return getattr(result, "_make", tuple)(map_results(function, part) for part in result)
+    parts = [map_results(function, part) for part in result]
+    is_named_tuple = hasattr(result, "_make")
+    return result._make(parts) if is_named_tuple else tuple(parts)
 
 
 def _composed(outer: Callable[[Any], Any], inner: Callable[[Any], Any], sums: np.ndarray) -> Any:
@@ -216,17 +231,18 @@ def sum_tally(values: np.ndarray) -> Tally:
 
 def beside(first: Tally, second: Tally) -> Tally:
     """The tally of the pair of two results, whose statistics are streamed in one shape."""
-    a, b = first.statistics, second.statistics
-    assert isinstance(a, Streamed) and isinstance(b, Streamed)
+    left, right = first.statistics, second.statistics
+    assert isinstance(left, Streamed) and isinstance(right, Streamed)
+    n_parts, width = left.shape
 
     def pieces() -> Iterator[Piece]:
-        yield from a.pieces()
-        yield from (piece._replace(part=piece.part + a.shape[0]) for piece in b.pieces())
+        yield from left.pieces()
+        yield from (piece._replace(part=piece.part + n_parts) for piece in right.pieces())
 
     def unweighted() -> np.ndarray:
-        return np.append(a.total(None), b.total(None))
+        return np.append(left.total(None), right.total(None))
 
-    statistics = Streamed(pieces, (2 * a.shape[0], a.shape[1]), unweighted=unweighted)
+    statistics = Streamed(pieces, (2 * n_parts, width), unweighted=unweighted)
     return Tally(statistics, partial(_pair, first.finish, second.finish), first.check)
 
 

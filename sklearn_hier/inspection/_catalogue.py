@@ -27,48 +27,49 @@ class Catalogue(NamedTuple):
 def catalogue(
     tree: HierarchicalReport, data: Encoded, ids: Any, confusions: list[dict[str, Any]], most: int
 ) -> Catalogue:
-    """Of the classes down to the depth at which there are at `most` so many."""
+    """The catalogue of the classes down to the depth at which there are at `most` so many."""
     nodes, titles = tree.fold(max_depth=tree.depth_within(most)).shown()[:most], tree.titles or {}
-    place = {node.label: number for number, node in enumerate(nodes)}
-    places = np.array([place.get(name, -1) for name in data.hierarchy.names])
-    found = _first_rows(data)
-    numbers = data.hierarchy.nodes(list(place)).tolist()
-    examples = [[rows.get(node, []) for rows in found] for node in numbers]
+    place_of = {node.label: place for place, node in enumerate(nodes)}
+    place_of_node = np.array([place_of.get(name, -1) for name in data.hierarchy.names])
 
-    def labels(side: Any, row: int) -> list[int]:
-        return [
-            x
-            for x in places[side.indices[side.indptr[row] : side.indptr[row + 1]]].tolist()
-            if x >= 0
-        ]
+    classes = []
+    for node in nodes:
+        text, title = as_text(node.label), titles.get(node.label, "")
+        parent = place_of.get(node.parent, -1)
+        classes.append([text, title, parent, node.support, node.predicted, node.errors])
 
-    used = sorted({row for sides in examples for rows in sides for row in rows})
-    return Catalogue(
-        [
-            [as_text(x.label), titles.get(x.label, ""), place.get(x.parent, -1), *x[-3:]]
-            for x in nodes
-        ],
-        examples,
-        [
-            [place[x["true"]], place[x["predicted"]], x["count"], x["kind"]]
-            for x in confusions
-            if x["true"] in place and x["predicted"] in place
-        ],
-        {row: [str(ids[row]), labels(data.true, row), labels(data.pred, row)] for row in used},
-    )
+    first_rows = _first_rows(data)
+    examples = [
+        [rows_by_node.get(node, []) for rows_by_node in first_rows]
+        for node in data.hierarchy.nodes(list(place_of)).tolist()
+    ]
+    pairs = [
+        [place_of[pair["true"]], place_of[pair["predicted"]], pair["count"], pair["kind"]]
+        for pair in confusions
+        if pair["true"] in place_of and pair["predicted"] in place_of
+    ]
+
+    def shown_classes(side: Any, row: int) -> list[int]:
+        places = place_of_node[side.indices[side.indptr[row] : side.indptr[row + 1]]]
+        return places[places >= 0].tolist()
+
+    used_rows = {row for outcomes in examples for rows in outcomes for row in rows}
+    documents = {
+        row: [str(ids[row]), shown_classes(data.true, row), shown_classes(data.pred, row)]
+        for row in sorted(used_rows)
+    }
+    return Catalogue(classes, examples, pairs, documents)
 
 
 def _first_rows(data: Encoded) -> list[dict[int, list[int]]]:
     """For each node, the first samples in which it is missed, spurious and right."""
-    ledgers, seen = (
-        [Ledger() for _ in range(3)],
-        np.zeros((3, data.hierarchy.graph.size), dtype=int),
-    )
+    ledgers = [Ledger() for _ in range(3)]
+    n_found = np.zeros((3, data.hierarchy.graph.size), dtype=int)
     for cells in cell_blocks(data):
-        masks = cells.pred == 0, cells.true == 0, (cells.true > 0) & (cells.pred > 0)
-        for ledger, counts, mask in zip(ledgers, seen, masks):
-            wanted = np.flatnonzero(mask & (counts[cells.nodes] < _EXAMPLES))
+        outcomes = cells.pred == 0, cells.true == 0, (cells.true > 0) & (cells.pred > 0)
+        for ledger, counts, has_outcome in zip(ledgers, n_found, outcomes):
+            wanted = np.flatnonzero(has_outcome & (counts[cells.nodes] < _EXAMPLES))
             np.add.at(counts, cells.nodes[wanted], 1)
             ledger.add(cells.nodes[wanted], cells.rows[wanted] + cells.first, np.ones(len(wanted)))
-    totals = (ledger.totals(np.ones(data.true.shape[0]), _EXAMPLES) for ledger in ledgers)
-    return [dict(zip(x.keys.tolist(), x.examples)) for x in totals]
+    all_totals = (ledger.totals(np.ones(data.true.shape[0]), _EXAMPLES) for ledger in ledgers)
+    return [dict(zip(totals.keys.tolist(), totals.examples)) for totals in all_totals]

@@ -21,16 +21,22 @@ class Cells:
         graph, sides = data.hierarchy.graph, (data.true[block], data.pred[block])
         closed, counts = counted_below(graph, *sides, include_root=True)
         self.true, self.pred = counts.T.copy()
-        self.first, self.rows, self.nodes = block.start, row_numbers(closed.indptr), closed.indices
+        self.first = block.start  # the block's first sample; `rows` count from there
+        self.rows, self.nodes = row_numbers(closed.indptr), closed.indices
+        self.n_samples, self._sides = closed.shape[0], sides
+
+        # Each node that the block uses gets a column. Of a node's cells, one is written last, which
+        # finds the distinct nodes without a sort.
         cells = np.arange(len(self.nodes), dtype=np.int32)
         columns[self.nodes] = cells
         distinct = self.nodes[columns[self.nodes] == cells]
         columns[distinct] = cells[: len(distinct)]
-        # Only cells that exist are looked up, so the table needs no clearing.
-        self._table = np.empty(closed.shape[0] * len(distinct), dtype=np.int32)
-        self._columns, self._width, self._starts = columns, len(distinct), self.rows * len(distinct)
+        self._columns, self._width = columns, len(distinct)
+        # The table gives the cell of a row and a column. Only cells that exist are looked up, so
+        # it needs no clearing.
+        self._table = np.empty(self.n_samples * self._width, dtype=np.int32)
+        self._starts = self.rows * self._width
         self._table[self._starts + columns[self.nodes]] = cells
-        self._sides = sides
 
     def beside(self, cells: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         """For each cell, that of the same sample and an ancestor."""
@@ -47,15 +53,15 @@ class Cells:
         masks = []
         for side, counts in zip(self._sides, (self.true, self.pred)):
             starts = row_numbers(side.indptr) * self._width
-            masks.append(np.zeros(len(self.nodes), dtype=bool))
-            masks[-1][self._table.take(starts + self._columns.take(side.indices))] = True
-            masks[-1] &= counts == 1
+            is_label = np.zeros(len(self.nodes), dtype=bool)
+            is_label[self._table.take(starts + self._columns.take(side.indices))] = True
+            masks.append(is_label & (counts == 1))
         return masks
 
 
 def cell_blocks(data: Encoded) -> Iterator[Cells]:
     """A block's table has a row for each sample and a column for each node in use, so it grows
-    with the square of the block. Hence the root in a sample's cost."""
+    with the square of the block. Hence the square root in a sample's cost."""
     graph = data.hierarchy.graph
     sizes, columns = row_lengths(graph.ancestry[0]), np.empty(graph.size, dtype=np.int32)
     entries = 1 + data.true @ sizes + data.pred @ sizes

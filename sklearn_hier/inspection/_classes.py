@@ -9,7 +9,7 @@ import scipy
 
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
-from sklearn_hier._utils.arrays import keep_entries, row_lengths
+from sklearn_hier._utils.arrays import in_rows, row_lengths
 from sklearn_hier.metrics._reduce import NodeSets, in_label_order, scores_of
 
 
@@ -19,15 +19,14 @@ def _credited(
     """Both sides as any-correct counts them: a hit cancels the other labels of its row."""
     hits = true.multiply(pred)
     missed = row_lengths(hits) == 0
-    return tuple(hits + keep_entries(x, np.repeat(missed, row_lengths(x))) for x in (true, pred))
+    return hits + in_rows(true, missed), hits + in_rows(pred, missed)
 
 
 def class_matrices(data: LabelSets, match_any: bool) -> dict[Label, dict[str, Any]]:
     """For each class that occurs, in sorted order: tp, fp, fn, tn, precision, recall and f1."""
     sides = data.true, data.pred
-    counts = NodeSets(
-        lambda: [_credited(*sides) if match_any else sides], data.names
-    ).class_counts()
+    counted = _credited(*sides) if match_any else sides
+    counts = NodeSets(lambda: [counted], data.names).class_counts()
     tp, fp, fn = counts.overlap, counts.n_pred - counts.overlap, counts.n_true - counts.overlap
     columns = {"tp": tp, "fp": fp, "fn": fn, "tn": len(data.positions) - tp - fp - fn}
     columns |= scores_of(counts)

@@ -47,7 +47,7 @@ def confusion_of(
     true = graph.at_depth(graph.most_specific(data.true), depth)
     pred = graph.at_depth(graph.most_specific(data.pred), depth)
     frequency = weights @ true + weights @ pred
-    n_shown = min(max_classes, np.count_nonzero(frequency))
+    n_shown = min(max_classes, int(np.count_nonzero(frequency)))
     shown = np.sort(np.argsort(-frequency, kind="stable")[:n_shown])
 
     # The matrix has a row and a column for each class shown, then "(rest)", then "(none)".

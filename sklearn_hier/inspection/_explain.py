@@ -41,14 +41,15 @@ class Explanation(Tabular):
 
     def tables(self) -> list[Table]:
         measures = self.to_dict()
-        sets = [(set(x["true"]), set(x["pred"])) for x in measures.values()]
+        sets = [(set(result["true"]), set(result["pred"])) for result in measures.values()]
         words = {(True, True): "both", (True, False): "true only", (False, True): "predicted only"}
         labels = dict.fromkeys(self.hierarchical["true"] + self.hierarchical["pred"])
-        root = [x for x in dict.fromkeys(self.lca["true"] + self.lca["pred"]) if x not in labels]
-        rows = [
-            [as_text(label), *(words.get((label in t, label in p), "-") for t, p in sets)]
-            for label in [*root, *labels]
-        ]
+        of_lca = dict.fromkeys(self.lca["true"] + self.lca["pred"])
+        root = [label for label in of_lca if label not in labels]  # only LCA can count it
+        rows = []
+        for label in [*root, *labels]:
+            counted_as = [words.get((label in true, label in pred), "-") for true, pred in sets]
+            rows.append([as_text(label), *counted_as])
         scores = [[name, *map(result.get, PARTS)] for name, result in measures.items()]
         return [
             Table("Nodes", ["class", *measures], rows).titled(self.titles or {}, "class"),
@@ -67,7 +68,10 @@ def explain_row(data: Encoded, row: int) -> Explanation:
         }
         return labels | {name: float(value) for name, value in scores.items()}
 
-    true, pred = (set(graph.climb(side[[row]].indices.tolist())) - {0} for side in data[:2])
+    def with_ancestors(side: Any) -> set[int]:
+        return set(graph.climb(side[[row]].indices.tolist())) - {0}
+
+    true, pred = with_ancestors(data.true), with_ancestors(data.pred)
     titles = data.hierarchy.titles(data.hierarchy.named(true | pred))
     sets = described(true, pred), described(*lca_node_sets(data, row, row))
     return Explanation(*sets, {as_text(label): title for label, title in titles.items()})
@@ -109,7 +113,10 @@ def explain_sample(
     """
     reader = Reader(hierarchy, None, id2label)
     if not reader.paths:
-        true, pred = (
-            set(x) if isinstance(x, list | tuple | np.ndarray) else x for x in (true, pred)
-        )
-    return explain_row(encode_pair([true], [pred], reader, handle_unknown)[0], 0)
+        true, pred = _as_label_or_set(true), _as_label_or_set(pred)
+    data, _ = encode_pair([true], [pred], reader, handle_unknown)
+    return explain_row(data, 0)
+
+
+def _as_label_or_set(labels: Any) -> Any:
+    return set(labels) if isinstance(labels, list | tuple | np.ndarray) else labels

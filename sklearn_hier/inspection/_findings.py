@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from sklearn_hier._labels import captioned
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._decisions import Decisions
@@ -24,37 +26,44 @@ def findings(
     score: float,
 ) -> Iterator[str]:
     """The decisions most to blame; then, as a flat hierarchy has but one, the commonest slips."""
-    graph, total = hierarchy.graph, counted(decisions.weights.sum(), "document")
-
-    def called(label: Any) -> str:
-        return captioned(label, hierarchy.title(label))
-
+    total = counted(decisions.weights.sum(), "document")
     for cause in blame:
-        parent, detail = cause["parent"], ""
-        subject = "The binary filter"
-        if parent != FILTER:
-            node = hierarchy.node(parent)
-            subject = (
-                f"The choice within {called(parent)}" if node else "The choice at the top level"
-            )
-            children = graph.children_of(node)
-            missed, picked = (
-                turns[children].any()
-                and called(hierarchy.names[children[turns[children].argmax()]])
-                for turns in decisions.wrong_turns
-            )
-            slips = [
-                f"{verb} {x}" for verb, x in (("misses", missed), ("wrongly picks", picked)) if x
-            ]
-            slips = [f"errs on {missed}, both ways"] if missed and missed == picked else slips
-            detail = f" Most often it {', and '.join(slips)}." if slips else ""
+        if cause["parent"] == FILTER:
+            subject, detail = "The binary filter", ""
+        else:
+            node = hierarchy.node(cause["parent"])
+            where = f"within {_called(hierarchy, cause['parent'])}" if node else "at the top level"
+            subject, detail = f"The choice {where}", _commonest_slips(hierarchy, decisions, node)
         yield (
             f"{subject} causes {cause['share']:.0%} of the errors, in "
             f"{cause['documents']:,.10g} of {total}.{detail} Mending it alone would raise "
             f"hierarchical F1 from {score:.3f} to {cause['f1_if_mended']:.3f}."
         )
     for pair in confusions:
-        yield (
-            f"{called(pair['true'])} is taken for {called(pair['predicted'])} in "
-            f"{counted(pair['count'], 'document')}."
-        )
+        true, predicted = _called(hierarchy, pair["true"]), _called(hierarchy, pair["predicted"])
+        yield f"{true} is taken for {predicted} in {counted(pair['count'], 'document')}."
+
+
+def _called(hierarchy: Hierarchy, label: Any) -> str:
+    return captioned(label, hierarchy.title(label))
+
+
+def _commonest_slips(hierarchy: Hierarchy, decisions: Decisions, parent: int) -> str:
+    """A sentence on the children that a parent misses and wrongly picks most, or nothing."""
+    children = hierarchy.graph.children_of(parent)
+
+    def commonest(errors_by_node: np.ndarray) -> str | None:
+        errors = errors_by_node[children]
+        if not errors.any():
+            return None
+        return _called(hierarchy, hierarchy.names[children[errors.argmax()]])
+
+    missed, picked = map(commonest, decisions.wrong_turns)
+    if missed and missed == picked:
+        return f" Most often it errs on {missed}, both ways."
+    slips = []
+    if missed:
+        slips.append(f"misses {missed}")
+    if picked:
+        slips.append(f"wrongly picks {picked}")
+    return f" Most often it {', and '.join(slips)}." if slips else ""

@@ -62,7 +62,8 @@ class Follower:
             scores = self._scores(self.stage_measures, rows) if has_labels else {}
             if is_filter:
                 scores |= self._filter_scores(stage)
-            record = {"name": name, "kind": "filter" if is_filter else "labels", "scores": scores}
+            kind = "filter" if is_filter else "labels"
+            record: dict[str, Any] = {"name": name, "kind": kind, "scores": scores}
             for change, counts in changes.items():
                 record[change] = None if counts is None else int(counts.sum())
             record["reachable"] = self._reachable(handed_on)

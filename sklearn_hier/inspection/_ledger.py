@@ -31,14 +31,18 @@ class Ledger:
         """Each amount is multiplied by its sample's weight."""
         keys, rows, amounts = map(np.concatenate, zip(*self._parts))
         order = stable_order(keys)
-        keys, rows, is_new = keys[order], rows[order], first_of_runs(keys[order])
-        places, distinct = np.cumsum(is_new) - 1, is_new | first_of_runs(rows)
-        amounts = np.bincount(places, amounts[order] * weights[rows])
-        places, rows = places[distinct], rows[distinct]
-        sizes = np.bincount(places)
-        early = rows[places_in_rows(offsets(sizes)) < n_examples].tolist()
-        bounds = offsets(np.minimum(sizes, n_examples)).tolist()
-        ranked = np.argsort(-np.round(amounts, 9), kind="stable")
-        examples = [early[bounds[i] : bounds[i + 1]] for i in ranked.tolist()]
-        samples = np.bincount(places, weights[rows])
-        return Totals(keys[is_new][ranked], amounts[ranked], samples[ranked], examples)
+        keys, rows, amounts = keys[order], rows[order], amounts[order]
+        starts_key = first_of_runs(keys)
+        key_numbers = np.cumsum(starts_key) - 1
+        totals = np.bincount(key_numbers, amounts * weights[rows])
+        ranked = np.argsort(-np.round(totals, 9), kind="stable")
+
+        # From here on, a sample counts once for each of its keys.
+        is_distinct = starts_key | first_of_runs(rows)
+        key_numbers, rows = key_numbers[is_distinct], rows[is_distinct]
+        samples = np.bincount(key_numbers, weights[rows])
+        n_rows = np.bincount(key_numbers)
+        first_rows = rows[places_in_rows(offsets(n_rows)) < n_examples].tolist()
+        bounds = offsets(np.minimum(n_rows, n_examples)).tolist()
+        examples = [first_rows[bounds[key] : bounds[key + 1]] for key in ranked.tolist()]
+        return Totals(keys[starts_key][ranked], totals[ranked], samples[ranked], examples)

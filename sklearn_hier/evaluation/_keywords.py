@@ -1,0 +1,83 @@
+"""Refuses a keyword that no measure of a call would heed, or that only some of them would."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from sklearn_hier._labels import suggestion
+from sklearn_hier.evaluation._measure import READING
+from sklearn_hier.evaluation._suites import Entry
+
+COUNTING = ("labels", "depth")  # these change what is counted, so they hold for all measures
+_GOES_WITH_THE_DATA = {
+    "sample_weight": "to fit, update or a scorer's call",
+    "known": "to evaluate or update",
+}
+
+
+def check_parameters(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
+    """Check a call's keywords, and those that the measures' names set."""
+    _check_counted_alike(entries, params)
+    for name, (measure, fixed, _) in entries.items():
+        _check_among(fixed, measure.name, measure.parameters)
+        for key in READING:
+            if key in fixed:
+                raise ValueError(
+                    f"{name!r} cannot set {key}, which all measures share. Pass {key}=."
+                )
+    taken = dict.fromkeys(key for entry in entries.values() for key in entry.measure.parameters)
+    _check_among(params, " or ".join(entries), taken)
+    for key, value in params.items():
+        takers = [name for name, entry in entries.items() if key in entry.measure.parameters]
+        if all(_overrides(entries[name], key, value) for name in takers):
+            raise ValueError(f"{key}={value!r:.60} contradicts {' and '.join(takers)}. Drop one.")
+
+
+def check_suite_parameters(
+    suite: str, entries: Mapping[str, Entry], params: Mapping[str, Any]
+) -> None:
+    """Check that some measure of a suite leaves each keyword to the user."""
+    _check_counted_alike(entries, params)
+    free = []
+    for entry in entries.values():
+        free += [key for key in entry.measure.parameters if key not in entry.fixed]
+    _check_among(params, f"the suite {suite}", dict.fromkeys(free))
+
+
+def _overrides(entry: Entry, key: str, value: Any) -> bool:
+    return key in entry.fixed and not np.array_equal(entry.fixed[key], value)
+
+
+def _check_counted_alike(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
+    """Refuse a keyword that would change what some measures count, and not the others."""
+    for key in COUNTING:
+        lacking = [name for name, entry in entries.items() if key not in entry.measure.parameters]
+        if lacking and params.get(key) is not None:
+            raise ValueError(
+                f"{key!r} is not a parameter of {' or '.join(lacking)}, and it must hold for "
+                "every measure of a call. Score those apart, or put it in the names of the "
+                f'measures that take it, as in "flat_f1({key}=...)".'
+            )
+
+
+def _check_among(keys: Iterable[str], names: str, taken: Collection[str]) -> None:
+    for key in keys:
+        if key in taken:
+            continue
+        if key in ("measures", "metrics"):
+            raise ValueError(
+                f"{key!r} is not a parameter here. compare takes the measures as metrics=; "
+                "evaluate and Accumulator take them as measures=."
+            )
+        if key in _GOES_WITH_THE_DATA:
+            raise ValueError(
+                f"{key} differs from fold to fold and from batch to batch, so it is no "
+                f"parameter of a measure. Pass it with the data, {_GOES_WITH_THE_DATA[key]}."
+            )
+        raise ValueError(
+            f"{key!r} is not a parameter of {names}{suggestion(key, taken)}. "
+            f"The parameters are {', '.join(sorted(taken))}."
+        )
