@@ -18,6 +18,7 @@ from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import MetadataRouter
 
@@ -129,6 +130,15 @@ def test_one_against_rest_warns_of_a_constant_column_and_gives_it_as_the_margin(
         model = OneVsRestClassifier(LogisticRegression()).fit(X, target)
     assert {each.category for each in caught if "Label" in str(each.message)} == {UserWarning}
     assert model.decision_function(X[:1])[0, 1:].tolist() == [0, 1]
+
+
+def test_one_against_rest_shows_the_methods_of_a_constant_first_column():
+    target = np.column_stack([np.ones(12), Y == 5]).astype(int)
+    with pytest.warns(UserWarning, match="present in all"):
+        model = OneVsRestClassifier(LinearSVC()).fit(X, target)
+    assert hasattr(model, "predict_proba")
+    with pytest.raises(AttributeError, match="'LinearSVC' object has no attribute 'predict_proba'"):
+        model.predict_proba(X)
 
 
 def test_adaboost_raises_when_asked_for_its_routing():

@@ -10,7 +10,7 @@ from __future__ import annotations
 import copy
 import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any, NamedTuple
@@ -192,14 +192,28 @@ def with_constant_columns_at_the_ends(estimator: Any, margins: Any) -> Any:
     OneVsRestClassifier fits no classifier to a constant column. It gives the column's 0 or 1 as
     the margin, which would rank among the real ones.
     """
-    is_one_against_rest = hasattr(estimator, "label_binarizer_")
-    if not is_one_against_rest or not len(getattr(estimator, "estimators_", ())):
+    parts = _column_models(estimator)
+    if not len(parts):
         return margins
     margins = np.array(margins, dtype=float)
-    for column, part in enumerate(estimator.estimators_):
+    for column, part in enumerate(parts):
         if hasattr(part, "y_") and not hasattr(part, "classes_"):
             margins[:, column] = np.inf if part.y_.any() else -np.inf
     return margins
+
+
+def every_column_has(estimator: Any, method: str) -> bool:
+    """Whether a fitted one-against-rest can call a method for all its columns; True of all else.
+
+    OneVsRestClassifier shows the methods of its first column. If that is constant, it shows
+    `predict_proba` even around a classifier that has none, and fails when it is called.
+    """
+    return all(hasattr(part, method) for part in _column_models(estimator))
+
+
+def _column_models(estimator: Any) -> Sequence[Any]:
+    is_one_against_rest = hasattr(estimator, "label_binarizer_")
+    return getattr(estimator, "estimators_", ()) if is_one_against_rest else ()
 
 
 @contextmanager

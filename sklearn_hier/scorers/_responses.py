@@ -12,7 +12,10 @@ from sklearn.utils import _safe_indexing
 
 from sklearn_hier._labels import Label
 from sklearn_hier._utils.frames import as_list, unwrap
-from sklearn_hier.evaluation._sklearn_workarounds import with_constant_columns_at_the_ends
+from sklearn_hier.evaluation._sklearn_workarounds import (
+    every_column_has,
+    with_constant_columns_at_the_ends,
+)
 from sklearn_hier.hierarchy._paths import as_path
 from sklearn_hier.scorers._hiclass import is_hiclass, path_probabilities
 
@@ -26,8 +29,9 @@ class Response(NamedTuple):
 def response_method(estimator: Any, wanted: str | None = None) -> str:
     """The method that gives the estimator's scores."""
     methods = ("predict_proba", "decision_function") if wanted is None else (wanted,)
+    inner, _ = _innermost(estimator)
     for method in methods:
-        if hasattr(estimator, method):
+        if hasattr(estimator, method) and every_column_has(inner, method):
             return method
     raise ValueError(
         f"{type(estimator).__name__} gives no scores: it has no {' or '.join(methods)}. Use a "
