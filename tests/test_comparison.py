@@ -148,6 +148,7 @@ def test_retrieval():
     ],
 )
 def test_bad_options(options, message):
+    assert sh.compare(["a"], [["a"]], n_resamples=2).results["system 1"]["flat_f1"]["score"] == 1
     with pytest.raises(ValueError, match=message):
         sh.compare(["a"], [["a"]], **options)
 

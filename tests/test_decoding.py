@@ -19,6 +19,7 @@ from sklearn.svm import LinearSVC
 import sklearn_hier as sh
 from examples import icd10_demo
 from sklearn_hier._utils import limits
+from sklearn_hier.evaluation import Evaluator
 from sklearn_hier.plot import AccuracySpecificityDisplay
 
 FSCORES = [
@@ -48,11 +49,20 @@ def problem(seed, tree, size=9):
 
 def gains(hierarchy, classes, answers, scoring):
     """The measure itself, for each answer against each class."""
-    options = {"hierarchy": hierarchy, "measures": scoring}
-    options |= {} if scoring.startswith("neg_") else {"zero_division": 0}
-    return np.array(
-        [[sh.evaluate([x], [answer], **options)[scoring] for x in classes] for answer in answers]
-    )
+    evaluator = Evaluator([scoring], _options(hierarchy, scoring))
+    pred, true = map(list, zip(*itertools.product(answers, classes)))
+    tally = evaluator.tallies(evaluator.prepare(true, {"y_pred": [pred]}).systems[0])[scoring]
+    sums = tally.statistics.by_unit(np.arange(len(true)), np.ones(len(true)))
+    table = tally.finish(sums).reshape(len(answers), len(classes))
+    alone = sh.evaluate(true[-1:], pred[-1:], measures=scoring, **_options(hierarchy, scoring))
+    assert table[-1, -1] == pytest.approx(alone[scoring], abs=1e-12)
+    return table
+
+
+def _options(hierarchy, scoring):
+    if scoring.startswith("neg_"):
+        return {"hierarchy": hierarchy}
+    return {"hierarchy": hierarchy, "zero_division": 0}
 
 
 @pytest.mark.parametrize("scoring", [*FSCORES, "lca_f1", "lca_fbeta(beta=2)", "neg_tree_distance"])
@@ -171,12 +181,14 @@ def test_selective_reference(reference):
     ],
 )
 def test_refusals(taxa, scores, options, message):
+    assert sh.decode([[0.9, 0.1]], hierarchy=taxa, classes=["cat", "dog"]).tolist() == ["cat"]
     with pytest.raises(ValueError, match=message):
         sh.decode(scores, **{"hierarchy": taxa, "classes": ["cat", "dog"], **options})
 
 
 @pytest.mark.parametrize("kind", [sh.HierarchicalDecoder, sh.HierarchicalConformalClassifier])
 def test_estimators_need_probabilities_of_one_label(taxa, blobs, kind):
+    assert kind(GaussianNB(), hierarchy=taxa).fit(*blobs).score(*blobs) > 0.7
     with pytest.raises(ValueError, match="LinearSVC gives no probabilities.*Calibrated"):
         kind(LinearSVC(), hierarchy=taxa).fit(*blobs)
     with pytest.raises(ValueError, match="one label or path a sample"):

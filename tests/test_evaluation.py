@@ -64,6 +64,7 @@ def test_a_cut_in_a_name():
     ],
 )
 def test_mistakes(taxa, measures, params, message):
+    assert evaluate(TRUE, PRED, measures="flat_f1", hierarchy=taxa) == {"flat_f1": 0.4}
     with pytest.raises(ValueError, match=message):
         evaluate(TRUE, PRED, measures=measures, **{"hierarchy": taxa} | params)
 
@@ -190,6 +191,7 @@ class TestClassIds:
         ],
     )
     def test_mistakes(self, true, id2label, message):
+        assert sh.flat_f1_score([0, 1], [0, 1], id2label=NAMES) == 1
         with pytest.raises(ValueError, match=message):
             sh.flat_f1_score(true, [0, 1], id2label=id2label)
 
@@ -250,6 +252,7 @@ class TestAccumulator:
 
     def test_a_late_error_names_the_sample(self, taxa):
         epoch = Accumulator("neg_tree_distance", hierarchy=taxa).update(TRUE, PRED)
+        assert epoch.compute() == {"neg_tree_distance": -1.6}
         with pytest.raises(ValueError, match="sample 6 of y_pred has 2"):
             epoch.update(["cat", "cat"], [["cat"], ["cat", "oak"]]).compute()
 
@@ -258,6 +261,8 @@ class TestAccumulator:
     )
     def test_only_like_merges_with_like(self, taxa, other):
         options = {"measures": ["hierarchical_f1"], "hierarchy": taxa}
+        alike = Accumulator(**options).update(TRUE, PRED)
+        assert Accumulator(**options).merge(alike).compute() == alike.compute()
         with pytest.raises(ValueError, match="cannot merge"):
             Accumulator(**options).merge(Accumulator(**options | other))
 

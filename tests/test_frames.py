@@ -144,6 +144,21 @@ def test_lookalikes_are_refused(true, given, message):
         sh.evaluate(true, **given)
 
 
+@pytest.mark.parametrize(
+    ("true", "given"),
+    [
+        (SHUFFLED, {"y_pred": SHUFFLED, "sample_weight": pd.Series([1, 2, 3, 4]).iloc[::-1]}),
+        (NAMES, {"y_pred": ONE_HOT}),
+        (NAMES, {"y_score": ONE_HOT * 0.9, "classes": NAMES}),
+        (WITH_ID.drop(columns="id"), {"y_pred": ONE_HOT}),
+        (LEVELS, {"y_pred": LEVELS, "hierarchy": "paths"}),
+        (NAMES, {"y_score": [[(name, 0.9)] for name in NAMES]}),
+    ],
+)
+def test_lookalikes_are_scored_once_mended(true, given):
+    assert sh.evaluate(true, **given)["flat_f1" if "y_pred" in given else "map"] == 1
+
+
 def test_what_only_resembles_them_is_scored(taxa):
     assert sh.flat_f1_score(SHUFFLED, pd.Series(NAMES[::-1], index=list("abcd"))) == 1
     assert sh.flat_f1_score(["cat"], pd.DataFrame({"dog": [1], "oak": [0]}), hierarchy=taxa) == 0

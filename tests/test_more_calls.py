@@ -286,9 +286,38 @@ def test_right(name):
     assert call() == approx(want)
 
 
+#: Each of those calls, mended as its message says. All score 1.
+MENDED = {
+    "squeezed-batch": lambda: batches(
+        "flat_f1", *[{"y_true": np.eye(3)[:1], "y_pred": np.eye(3)[:1]}] * 2, classes=range(3)
+    ),
+    "separator-inside-a-name": lambda: sh.hierarchical_f1_score(
+        ["Home > Pots/Pans"],
+        ["Home > Pots/Pans"],
+        hierarchy=sh.Hierarchy.from_delimited(["Home > Pots/Pans", "Toys > Cars"], " > "),
+    ),
+    "mark-inside-a-path": lambda: of_paths([["A", "p", "-"]], [["A", "p", "-"]]),
+    "mark-as-a-whole-path": lambda: of_paths([None, ["A", "x"]], [["A", "x"]] * 2),
+    "mark-or-class": lambda: sh.flat_f1_score(np.array([["a", None]]), [{"a"}]),
+    "masked-indicators": lambda: sh.flat_f1_score(np.array([[0, 0, 1]]), [{2}], classes=range(3)),
+    "other-levels": lambda: of_paths(levels(["A", "x", "p"]), levels(["A", "x", "p"])),
+    "classes-either-way": lambda: one("map", [1], y_score=np.eye(3)[:1], classes=[1, 2, 0]),
+    "classes-with-a-gap": lambda: one("map", ["a"], y_score=[[1, 0]], classes={"a": 0, "b": 1}),
+    "constant-output": lambda: one("map", ["a", "b"], y_score=np.eye(2), classes=["a", "b"]),
+    "list-of-batches": lambda: one(
+        "map", ["a", "b"] * 2, y_score=np.concatenate([np.eye(2) * 3] * 2), classes=["a", "b"]
+    ),
+    "measures-in-compare": lambda: sh.compare(AB, {"same": AB}, metrics=["flat_f1"]).results[
+        "same"
+    ]["flat_f1"]["score"],
+    "depth-of-scores": lambda: one("map", ["cat"], y_score=[{"cat": 1}], hierarchy=TAXA),
+}
+
+
 @pytest.mark.parametrize("name", REFUSED)
 def test_refused(name):
     call, message = REFUSED[name]
+    assert MENDED[name]() == 1
     with pytest.raises(ValueError, match=message):
         call()
 

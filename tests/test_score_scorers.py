@@ -85,9 +85,8 @@ def test_grid_search(taxa, blobs, task, weighting):
         ]
         if weighting == "routed":
             scoring = {name: s.set_score_request(sample_weight="w") for name, s in scoring.items()}
-        search = GridSearchCV(
-            model, {}, scoring=scoring, refit=False, cv=cv, error_score="raise", n_jobs=2
-        )
+        search = GridSearchCV(model, {}, scoring=scoring, refit=False, cv=cv, error_score="raise")
+        # A search reaches its workers as a pickle, which must keep the scorers' requests.
         results = pickle.loads(pickle.dumps(clone(search))).fit(X, y, **extra).cv_results_
     take = y.iloc if hasattr(y, "iloc") else y
     for i, (train, test) in enumerate(cv.split(X)):
@@ -144,6 +143,8 @@ def test_hiclass(blobs, taxa):
 def test_unusable_estimators(blobs):
     X, y = blobs
     y = np.where(y == "rose", "oak", y)
+    for model in (SVC(), LinearSVC()):
+        assert sh.get_scorer("map")(model.fit(X, y), X, y) > 0.7
     with pytest.raises(ValueError, match="ovr"):
         sh.get_scorer("map")(SVC(decision_function_shape="ovo").fit(X, y), X, y)
     with pytest.raises(ValueError, match="no predict_proba"):
@@ -154,6 +155,8 @@ def test_unusable_estimators(blobs):
     "params", [{"propagate": "mean"}, {"thresholds": 0.5}, {"node_weights": [1]}]
 )
 def test_parameters_are_checked_early(taxa, params):
+    sound = {"propagate": "max", "thresholds": [0.5], "node_weights": {"cat": 1}}
+    assert callable(sh.get_scorer("fmax", hierarchy=taxa, **sound))
     with pytest.raises(ValueError, match=next(iter(params))):
         sh.get_scorer("fmax", hierarchy=taxa, **params)
 
@@ -179,6 +182,7 @@ def test_hiclass_with_repeated_names():
     paths = np.array([["A", "Other"], ["A", "a"], ["B", "Other"], ["B", "b"]] * 3)
     X = np.tile(np.eye(4), (3, 1))
     model = LocalClassifierPerParentNode(LogisticRegression()).fit(X, paths)
+    assert sh.get_scorer("hierarchical_f1", hierarchy="paths")(model, X, paths) == 1
     with pytest.raises(ValueError, match="'Other' ends several of its paths"):
         sh.get_scorer("fmax", hierarchy="paths")(model, X, paths)
 

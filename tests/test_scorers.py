@@ -22,6 +22,7 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
@@ -145,6 +146,7 @@ def test_losses_are_negated(taxa, blobs):
     ],
 )
 def test_mistakes_surface_when_the_scorer_is_built(taxa, name, params, message):
+    assert callable(sh.get_scorer("lca_f1", hierarchy=taxa))
     params = {"hierarchy": taxa, **params}
     with pytest.raises(ValueError, match=message):
         sh.get_scorer(name, **params)
@@ -272,12 +274,23 @@ def test_a_multimetric_search_predicts_once(taxa, blobs, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("n_jobs", [1, 2])
-@pytest.mark.parametrize("build", [sh.get_scorer, sh.get_scorers, sh.get_multimetric_scorer])
-@pytest.mark.parametrize("name", ["hierarchical_f1", "fmax"])
+@pytest.mark.parametrize(
+    ("build", "name", "n_jobs"),
+    [
+        (sh.get_scorer, "hierarchical_f1", 1),
+        (sh.get_scorer, "fmax", 1),
+        (sh.get_scorers, "hierarchical_f1", 1),
+        (sh.get_scorers, "fmax", 1),
+        (sh.get_multimetric_scorer, "hierarchical_f1", 1),
+        (sh.get_multimetric_scorer, "fmax", 1),
+        (sh.get_scorers, "fmax", 2),  # once, as the error ends the workers, which are slow to start
+    ],
+)
 def test_an_unknown_label_stops_a_search(taxa, blobs, build, name, n_jobs):
-    X, y = blobs[0], np.append(blobs[1][1:], "fox")
+    X, y = blobs
     scoring = build(name, hierarchy=taxa)
-    search = GridSearchCV(LogisticRegression(), {}, scoring=scoring, refit=False, n_jobs=n_jobs)
+    search = GridSearchCV(GaussianNB(), {}, scoring=scoring, refit=False, n_jobs=n_jobs, cv=CV)
+    results = search.fit(X, y).cv_results_
+    assert results.get("mean_test_score", results.get(f"mean_test_{name}")) > 0.5
     with pytest.raises(UserWarning, match="not in the hierarchy: 'fox'"):
-        search.fit(X, y)
+        search.fit(X, np.append(y[1:], "fox"))

@@ -82,6 +82,7 @@ def test_random_state(taxa, blobs):
     ],
 )
 def test_bad_input(taxa, y, options, message):
+    assert sorted(folds_of(["cat"] * 3, taxa)) == [[0], [1], [2]]
     with pytest.raises(ValueError, match=message):
         folds_of(y, taxa, **options)
 

@@ -107,11 +107,13 @@ def test_forms_of_paths(y):
     ],
 )
 def test_errors_name_the_cause(taxa, true, pred, options, message):
+    assert f1(PETS, EYE, hierarchy=taxa, classes=PETS) == 1
     with pytest.raises(ValueError, match=message):
         f1(true, pred, **{"hierarchy": taxa, **options})
 
 
 def test_flat_labels_of_different_types():
+    assert sh.flat_f1_score([1, 2], [1, 2]) == sh.flat_f1_score(["1", "2"], ["1", "2"]) == 1
     with pytest.raises(ValueError, match="different types"):
         sh.flat_f1_score([1, 2], ["1", "2"])
 
@@ -174,5 +176,6 @@ class TestBinarizer:
         assert f1(paths, matrix, hierarchy=hierarchy, classes=binarizer.classes_) == 1
 
     def test_unfitted(self, taxa):
+        assert HierarchicalLabelBinarizer(taxa).fit(["cat"]).transform(["cat"]).sum() == 2
         with pytest.raises(ValueError, match="not fitted"):
             HierarchicalLabelBinarizer(taxa).transform(["cat"])

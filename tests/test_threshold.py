@@ -162,6 +162,15 @@ def test_a_class_never_seen_is_never_predicted(taxa, blobs):
     assert model.fit(blobs[0], Y).predict(blobs[0]).sum(axis=0).tolist() == [160, 160, 160, 0]
 
 
+def test_margins_where_the_first_class_is_always_true(taxa):
+    X, y = np.tile(np.eye(2), (6, 1)), [{"animal", "cat"}, {"animal", "dog"}] * 6
+    model = Tuned(LinearSVC(), hierarchy=taxa, cv=2).fit(X, y)
+    assert model.predict(X) == y
+    assert (
+        sh.get_scorer("fmax", hierarchy=taxa, classes=model.classes_)(model.estimator_, X, y) == 1
+    )
+
+
 def test_small_margins_over_many_classes():
     tree = sh.Hierarchy([(f"g{i % 5}", f"c{i}") for i in range(200)])
     y, X = [f"c{i}" for i in range(200)] * 3, np.tile(np.eye(200), (3, 1))
@@ -173,7 +182,7 @@ def test_small_margins_over_many_classes():
 @pytest.mark.parametrize(
     "estimator",
     [
-        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2),
+        GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9]}, cv=2),
         make_pipeline(StandardScaler(), AdaBoostClassifier(n_estimators=9, random_state=0)),
         XGBClassifier(n_estimators=3, n_jobs=1),
     ],
@@ -188,11 +197,11 @@ def test_weights_reach_awkward_estimators(taxa, blobs, estimator, several):
     assert weighted < plain / 5
 
 
-@pytest.mark.parametrize("voting", ["hard", "soft"])
-def test_where_scikit_learn_numbers_the_classes(taxa, blobs, voting):
+def test_where_scikit_learn_numbers_the_classes(taxa, blobs):
     X, y = blobs[0], np.append(blobs[1][:-1], "animal")  # a class that one fold lacks
     model = Tuned(LogisticRegression(), hierarchy=taxa, id2label=np.unique(y), thresholds=5, cv=CV)
-    assert VotingClassifier([("a", model)], voting=voting).fit(X, y).score(X, y) > 0.6
+    for voting in ("hard", "soft"):
+        assert VotingClassifier([("a", model)], voting=voting).fit(X, y).score(X, y) > 0.6
     found, expected = (
         cross_val_predict(each, X, y, cv=CV, method="predict_proba")
         for each in (model, model.estimator)
@@ -234,9 +243,7 @@ def multi_label_forms(sets):
 def test_answers_in_the_form_of_the_target(taxa, blobs, sets, form):
     X, (y, options) = blobs[0], multi_label_forms(sets)[form]
     options = {"hierarchy": taxa, **options}
-    model = pickle.loads(
-        pickle.dumps(Tuned(LogisticRegression(), thresholds=9, **options).fit(X, y))
-    )
+    model = pickle.loads(pickle.dumps(Tuned(GaussianNB(), thresholds=9, cv=2, **options).fit(X, y)))
     pred = model.predict(X)
     assert type(pred) is type(y)
     assert getattr(pred, "ndim", None) == getattr(y, "ndim", None)
@@ -310,9 +317,9 @@ def test_nested_in_a_pipeline_and_a_search(taxa, blobs, sets, routed):
             grid,
             scoring=scoring,
             cv=cv,
-            n_jobs=2,
             error_score="raise",
         )
+        search = pickle.loads(pickle.dumps(search))  # as it would reach a worker
         return search.fit(blobs[0], sets, **params).cv_results_["mean_test_score"].tolist()
 
     with sklearn.config_context(enable_metadata_routing=routed):
@@ -343,8 +350,10 @@ class Silent(ClassifierMixin, BaseEstimator):
     ],
 )
 def test_clear_errors(taxa, blobs, options, error, message):
+    sound = {"estimator": GaussianNB(), "hierarchy": taxa, "thresholds": 3, "cv": 2}
+    assert Tuned(**sound).fit(*blobs).best_score_ > 0.7
     with pytest.raises(error, match=message):
-        Tuned(**{"estimator": LogisticRegression(), "hierarchy": taxa, **options}).fit(*blobs)
+        Tuned(**sound | options).fit(*blobs)
 
 
 def exemptions(estimator):

@@ -103,6 +103,7 @@ def test_many_thresholds_of_a_measure_that_is_not_swept(taxa):
 
 
 def test_refusals():
+    assert sh.tune_threshold([{"a"}], [{"a": 0.5}], scoring="flat_f1").score == 1
     with pytest.raises(ValueError, match="needs hierarchy"):
         sh.tune_threshold([{"a"}], [{"a": 0.5}])
     with pytest.raises(ValueError, match="y_score is all 0"):

@@ -131,6 +131,7 @@ def test_an_eval_set_is_written_like_the_target(wrapper, in_pipeline):
 
 def test_a_fitted_estimator_takes_no_keywords(taxa):
     model = sh.HierarchicalDecoder(FrozenEstimator(LogisticRegression().fit(X, Y)), hierarchy=taxa)
+    assert model.fit(X, Y).estimator_ is model.estimator
     with pytest.raises(ValueError, match="nothing takes 'eval_set'"):
         model.fit(X, Y, eval_set=[(X, Y)])
 

@@ -6,7 +6,7 @@ A sample's scores are a dict that holds what was listed, and nothing else.
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from statistics import fmean
 
 import numpy as np
@@ -176,9 +176,14 @@ def icm(normalised, problem):
     return max(0, (total + best) / (2 * best)) if normalised else total / len(pairs)
 
 
+@cache
+def _distance_and_height(edges, true, pred):
+    return naive.distance_and_height(list(edges), true, pred)
+
+
 def gap(problem, true, pred):
     """The distance between two classes, and the height of the mistake."""
-    distance, height = naive.distance_and_height(problem.edges, true, pred)
+    distance, height = _distance_and_height(tuple(problem.edges), true, pred)
     return distance, height * (true != pred)
 
 
