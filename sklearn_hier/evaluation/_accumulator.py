@@ -237,7 +237,8 @@ class Accumulator:
         evaluator, scores = self._evaluator, {}
         whole = Prepared.of_batch(joined(kept), evaluator.reader.hierarchy) if kept else None
         for name, request in evaluator.requests.items():
-            if name in sums:
+            # A stored accumulator can hold the sums of a measure that now needs all the samples.
+            if name in sums and (whole is None or request.call(request.measure.summable)):
                 scores[name] = sums[name].value()
             elif whole is not None:
                 scores[name] = request.run(whole.systems[0]).value(whole.weights)

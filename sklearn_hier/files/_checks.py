@@ -7,6 +7,7 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from sklearn_hier._labels import listed
+from sklearn_hier._targets import unknown_labels
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
@@ -55,8 +56,7 @@ def check_has_labels(truth: Records, match: str | None) -> None:
 
 
 def check_in_hierarchy(side: Side, hierarchy: Hierarchy) -> None:
-    labels = list(side.labels)
-    unknown = [label for label, node in zip(labels, hierarchy.nodes(labels)) if node < 0]
+    unknown = unknown_labels(hierarchy, list(side.labels))
     if not unknown:
         return
     first, *others = unknown

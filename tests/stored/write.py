@@ -4,6 +4,7 @@ Run it with a release installed: ``python tests/stored/write.py tests/stored/vN`
 written once, by the release that it is named after, and never again.
 """
 
+import copy
 import gzip
 import json
 import pickle
@@ -27,6 +28,18 @@ PRED = np.roll(Y, 1)
 SETS = [{label, "rose"} if i % 5 == 0 else {label} for i, label in enumerate(Y.tolist())]
 PATHS = [["animal" if label in ("cat", "dog") else "plant", label] for label in Y.tolist()]
 TARGETS = {"labels": Y, "sets": SETS, "frame": pd.get_dummies(Y, dtype=int), "paths": PATHS}
+
+
+def batch(number):
+    scores = np.sin(np.arange(200) * number).reshape(10, 20) ** 2
+    truth = np.cos(np.arange(200) * number**2).reshape(10, 20) + scores > 0.8
+    return {"y_true": truth.astype(int), "y_score": scores}
+
+
+def checkpoint(suite):
+    accumulator = sh.Accumulator(suite=suite)
+    accumulator.update(**batch(2))
+    return accumulator
 
 
 def objects():
@@ -64,6 +77,7 @@ def objects():
         "search": search.fit(X, Y),
         "splitter": folds,
         "accumulator": accumulator,
+        **{f"resumed {suite}": checkpoint(suite) for suite in ("caml", "mimic")},
         "scores": sh.evaluate(Y, PRED, **options),
         "stages": sh.stage_analysis(Y, {"candidates": SETS, "final": PRED}, **options),
         "hierarchy with titles": taxa.with_titles({"cat": "Felis"}),
@@ -99,6 +113,10 @@ def answers(name, item):
         found = [item.threshold, item.score, list(map(sorted, item.predict(abs(X))))]
     elif kind == "accumulator":
         found = item.compute()
+    elif kind == "resumed":
+        resumed = copy.deepcopy(item)
+        resumed.update(**batch(3))
+        found = resumed.compute()
     elif kind == "splitter":
         found = list(item.split(X, Y))
     elif kind == "binarizer":
