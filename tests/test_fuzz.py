@@ -89,9 +89,10 @@ def damaged(text, rng):
 def test_only_file_format_errors_come_out(write, reader, text):
     rng, refused = random.Random(0), 0
     assert reader(write("file", text)) is not None
-    for _ in range(int(os.environ.get("FUZZ_ROUNDS", 400))):
+    texts = {damaged(text, rng) for _ in range(int(os.environ.get("FUZZ_ROUNDS", 400)))}
+    for damaged_text in sorted(texts):
         try:
-            reader(write("file", damaged(text, rng)))
+            reader(write("file", damaged_text))
         except FileFormatError as error:
             assert str(error).startswith("file")
             refused += 1

@@ -124,4 +124,4 @@ def test_the_command_tunes_on_a_development_set(write, command):
     )
     assert "is being scored" in command.refusal(*files, "--tune-on", write("copy", "d1\ta\n"), "dp")
     assert "needs scores" in command.refusal(*files, "--tune-on", "dg", write("dl", "v1\ta\n"))
-    assert "neither --threshold" in command.refusal(*files, "--tune-on", *dev, "--threshold", 0)
+    assert "picks the threshold" in command.refusal(*files, "--tune-on", *dev, "--threshold", 0)
