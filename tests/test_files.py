@@ -5,6 +5,7 @@ exit 2 with the cause will do. `refused` cases have no right score.
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +14,15 @@ import pytest
 
 TAXA = "animal\tcat\nanimal\tdog\nplant\toak\nplant\trose\n"
 SIBLINGS = {"g": "1\tcat\n2\toak\n", "p": "1\tdog\n2\trose\n"}
+VERDICTS = ("right", "either", "refused")
+
+
+def add_case(cases, verdict, name, want, flags="", **files):
+    cases.append(pytest.param(verdict, want, flags, files, id=name))
+
+
 CASES = []
-
-
-def case(verdict):
-    def add(name, want, flags="", **files):
-        CASES.append(pytest.param(verdict, want, flags, files, id=name))
-
-    return add
-
-
-right, right_or_refused, refused = case("right"), case("either"), case("refused")
+right, right_or_refused, refused = (partial(add_case, CASES, verdict) for verdict in VERDICTS)
 
 
 def lines(*records):

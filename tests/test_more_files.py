@@ -1,24 +1,16 @@
 """Files in which a column or a row is not what it first seems. test_files.py has the verdicts."""
 
 import json
+from functools import partial
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from tests.test_files import judge
+from tests.test_files import VERDICTS, add_case, judge
 
 CASES = []
-
-
-def case(verdict):
-    def add(name, want, flags="", **files):
-        CASES.append(pytest.param(verdict, want, flags, files, id=name))
-
-    return add
-
-
-right, right_or_refused, refused = case("right"), case("either"), case("refused")
+right, right_or_refused, refused = (partial(add_case, CASES, verdict) for verdict in VERDICTS)
 
 
 def table(*columns, header=None, sep=","):
