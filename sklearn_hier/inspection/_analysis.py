@@ -16,21 +16,21 @@ from sklearn_hier._targets import Encoded, Reader, as_nodes, check_hierarchy, re
 from sklearn_hier.decision._filter import read_verdicts, with_negative
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._catalogue import Catalogue, catalogue
-from sklearn_hier.inspection._cells import cell_blocks
 from sklearn_hier.inspection._decisions import Decisions
 from sklearn_hier.inspection._explain import Explanation, explain_row
 from sklearn_hier.inspection._filter import apply_filter
 from sklearn_hier.inspection._findings import findings
-from sklearn_hier.inspection._ids import sample_ids
 from sklearn_hier.inspection._kinds import Kinds
-from sklearn_hier.inspection._records import (
+from sklearn_hier.inspection._node_cells import cell_blocks
+from sklearn_hier.inspection._report import HierarchicalReport
+from sklearn_hier.inspection._result_rows import (
     Records,
     blame_records,
     confusion_records,
     kind_records,
     local_records,
 )
-from sklearn_hier.inspection._report import HierarchicalReport
+from sklearn_hier.inspection._sample_ids import sample_ids
 from sklearn_hier.metrics._reduce import scores_of
 
 _TITLES = {

@@ -8,8 +8,8 @@ import numpy as np
 
 from sklearn_hier._labels import as_text
 from sklearn_hier._targets import Encoded
-from sklearn_hier.inspection._cells import cell_blocks
 from sklearn_hier.inspection._ledger import Ledger
+from sklearn_hier.inspection._node_cells import cell_blocks
 from sklearn_hier.inspection._report import HierarchicalReport
 
 _EXAMPLES = 3

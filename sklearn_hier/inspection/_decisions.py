@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.inspection._cells import Cells
 from sklearn_hier.inspection._ledger import Ledger
+from sklearn_hier.inspection._node_cells import Cells
 from sklearn_hier.metrics._reduce import Counts
 
 

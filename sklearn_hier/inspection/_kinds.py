@@ -6,8 +6,8 @@ import numpy as np
 
 from sklearn_hier._utils.arrays import gather, row_offsets, stable_order
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.inspection._cells import Cells
 from sklearn_hier.inspection._ledger import Ledger
+from sklearn_hier.inspection._node_cells import Cells
 
 KINDS = (
     "too general",

@@ -17,7 +17,7 @@ from sklearn_hier._utils.arrays import offsets, row_numbers
 from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.decision import cut_scores
 from sklearn_hier.hierarchy._paths import as_path
-from sklearn_hier.inspection._ids import sample_ids
+from sklearn_hier.inspection._sample_ids import sample_ids
 
 
 class Pipeline(NamedTuple):

@@ -15,12 +15,12 @@ from sklearn_hier.io._records import Account
 from sklearn_hier.io._source import READING_OPTIONS, Source, as_names
 from sklearn_hier.io._text import FilePath, read_text
 from sklearn_hier.io.tables._containers import is_json
+from sklearn_hier.io.taxonomies._class_tables import OPTIONS, read_table_of_classes
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io.taxonomies._json import read_json_taxonomy
 from sklearn_hier.io.taxonomies._ncbi import is_ncbi, read_ncbi
 from sklearn_hier.io.taxonomies._obo import Ontology
 from sklearn_hier.io.taxonomies._skos import is_rdf, read_skos
-from sklearn_hier.io.taxonomies._tables import OPTIONS, read_table_of_classes
 from sklearn_hier.io.taxonomies._taxonomy import InUse
 from sklearn_hier.io.weka._arff_header import is_arff, read_header
 from sklearn_hier.io.weka._arff_rows import read_rows
