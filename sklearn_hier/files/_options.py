@@ -21,6 +21,7 @@ from sklearn_hier.files._declaration import (
 )
 from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS, LAYOUTS
 
+FORMATS = ("text", "json", "csv", "latex", "html")
 JOBS = ("evaluate", "retrieval", "compare", "stages")
 _OF_LABELS = ("evaluate", "compare", "stages")
 _SCORING = ("evaluate", "retrieval", "compare")
@@ -108,7 +109,7 @@ class Options:
         jobs=_EVALUATE,
         form="count",
     )
-    format: str = choice(MAIN, "default: text", "text|json|csv|latex|html", default="text")
+    format: str = choice(MAIN, "default: text", "|".join(FORMATS), default="text")
     output: str | None = file(MAIN, "write here, whole or not at all", flags=["-o", "--output"])
 
     missing: str = choice(

@@ -10,11 +10,10 @@ from typing import Any
 
 from sklearn_hier._labels import check_choice
 from sklearn_hier._tables import Table, cell_text
-from sklearn_hier.files._options import Options
+from sklearn_hier.files._options import FORMATS, Options
 from sklearn_hier.io._text import FilePath, write_text
 from sklearn_hier.report import Contents, render
 
-_FORMATS = ("text", "json", "csv", "latex", "html")
 _SUFFIXES = {".json": "json", ".csv": "csv", ".tex": "latex", ".html": "html", ".htm": "html"}
 
 
@@ -89,7 +88,7 @@ class Report:
         str
             The whole output.
         """
-        chosen = check_choice("format", format or self._options.format, _FORMATS)
+        chosen = check_choice("format", format or self._options.format, FORMATS)
         return render(self._page if chosen == "html" else self._contents, chosen, self._options.tex)
 
     def save(self, path: FilePath, format: str | None = None) -> None:

@@ -12,7 +12,7 @@ from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, read_text
 from sklearn_hier.io.tables._containers import commented_table
-from sklearn_hier.io.tables._table import Table, is_list, numbers_in, trimmed
+from sklearn_hier.io.tables._table import Table, first_marked, is_list, numbers_in, trimmed
 
 
 def _is_number(cell: str) -> bool:
@@ -76,8 +76,7 @@ def read_weights(path: FilePath, *, encoding: str = "utf-8") -> dict[str, float]
     numbers = numbers_in(table.columns[1])
     weights: dict[str, float] = {}
     usable = np.isfinite(numbers) & (numbers >= 0)
-    if not usable.all():
-        row = usable.argmin()
+    if (row := first_marked(~usable)) is not None:
         source.note(table.lines[row], f"{numbers[row]} counts as 0, as do all numbers like it.")
     labels, values = table.columns[0].to_list(), np.where(usable, numbers, 0).tolist()
     for line, label, number in zip(table.lines, labels, values):

@@ -18,7 +18,14 @@ from sklearn_hier.io.fields._ranked import as_entries
 from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.io.tables._entries import Entries
 from sklearn_hier.io.tables._grouping import grouped
-from sklearn_hier.io.tables._table import Table, as_numbers, factorized, numbers_in, places_in
+from sklearn_hier.io.tables._table import (
+    Table,
+    as_numbers,
+    factorized,
+    first_marked,
+    numbers_in,
+    places_in,
+)
 
 _ROWS_JUDGED = 500
 
@@ -66,9 +73,9 @@ def _plain_records(table: Table, terms: Collection[str]) -> Records:
     whole = np.all([column.is_not_null().to_numpy() for column in table.columns[:width]], axis=0)
     if table.unfinished and not whole[-1]:
         raise source.error(table.lines[-1], "the file ends in the middle of a row. Is it cut off?")
-    if not whole.all():
+    if (row := first_marked(~whole)) is not None:
         text = f"{(~whole).sum():,} rows with under {width} fields, such as this, are left out."
-        source.note(table.lines[whole.argmin()], text)
+        source.note(table.lines[row], text)
     first_term = table.columns[1][0]
     if whole[0] and first_term not in terms and not any(map(str.isdigit, first_term)):
         source.note(table.lines[0], "this row is taken for the header.")
@@ -78,8 +85,7 @@ def _plain_records(table: Table, terms: Collection[str]) -> Records:
     numbers = None
     if width == 3:
         numbers = numbers_in(table.columns[2])
-        if np.isnan(numbers).any():
-            row = int(np.isnan(numbers).argmax())
+        if (row := first_marked(np.isnan(numbers))) is not None:
             raise source.error(table.lines[row], f"{table.columns[2][row]!r:.60} is no score.")
     entries = Entries(np.arange(table.height), table.columns[1])
     layout = "rows" if numbers is None else "scores"

@@ -82,6 +82,8 @@ def _signs_against(column: Column, file: Candidate, declared: Container[str]) ->
 
 def _holds_classes(column: Column, declared: Container[str]) -> bool:
     """Whether the hierarchy has most values. A whole number can be an id and a class by chance."""
+    if not declared:
+        return False
     cells = column.text.filter(column.cells.is_not_null()).head(_CELLS_JUDGED)
     classes = [cell for cell in cells if cell in declared and not cell.isdecimal()]
     return len(classes) > len(cells) / 2
