@@ -4,6 +4,7 @@ from . import io as io
 from . import plot as plot
 from ._version import __version__ as __version__
 from .comparison import compare as compare
+from .comparison import evaluate_by as evaluate_by
 from .decision import decode as decode
 from .decision import tune_threshold as tune_threshold
 from .evaluation import Accumulator as Accumulator
@@ -73,11 +74,14 @@ from .metrics.retrieval import (
     retrieval_precision_recall_fscore as retrieval_precision_recall_fscore,
 )
 from .metrics.roc import label_roc_auc_score as label_roc_auc_score
+from .metrics.top_k import f1_at_k_score as f1_at_k_score
 from .metrics.top_k import label_ndcg_score as label_ndcg_score
 from .metrics.top_k import precision_at_k_score as precision_at_k_score
+from .metrics.top_k import psndcg_at_k_score as psndcg_at_k_score
 from .metrics.top_k import psp_at_k_score as psp_at_k_score
 from .metrics.top_k import r_precision_score as r_precision_score
 from .metrics.top_k import recall_at_k_score as recall_at_k_score
+from .metrics.unknown import unknown_rate as unknown_rate
 from .metrics.violation import violation_rate as violation_rate
 from .model_selection import HierarchicalConformalClassifier as HierarchicalConformalClassifier
 from .model_selection import HierarchicalDecoder as HierarchicalDecoder

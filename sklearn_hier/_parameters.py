@@ -183,9 +183,15 @@ PARAMETERS: dict[str, Parameter] = {
         "With metadata routing, the estimator must ask for them.",
     ),
     "handle_unknown": choice(
-        ("error", "isolate", "ignore", "prefix"),
-        "A label outside the hierarchy is an error, becomes a top-level class, is dropped, or "
-        "goes under its longest known prefix.",
+        ("error", "penalize", "isolate", "ignore", "prefix"),
+        'What becomes of a label outside the hierarchy. With "penalize", a predicted one is as '
+        'wrong as a class can be, and a true one is still an error. With "isolate" it becomes a '
+        'top-level class, with "ignore" it is dropped, and with "prefix" it goes under its '
+        "longest known prefix.",
+    ),
+    "coarse_truth": flag(
+        "The truth may stop early. A predicted label under a most specific true label is cut "
+        "back to it, so that detail is neither rewarded nor punished."
     ),
     "depth": Parameter(
         "int",
@@ -240,6 +246,11 @@ PARAMETERS: dict[str, Parameter] = {
         _FORMS,
         "What was already known of each sample. For Fmax and Smin, these labels and their "
         "ancestors are removed from both sides.",
+    ),
+    "filter_pairs": Parameter(
+        "list of (row, label)",
+        "Scores to remove before anything is ranked, as the LF- data sets of extreme "
+        "classification ask. Rows count from 0.",
     ),
     "norm": choice(
         ("cafa", "pred", "gt"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,8 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     indents: Sequence[int] | None = None
+    bold: Collection[tuple[int, int]] = ()  # the (row, column) of cells to stress in print
+    in_print: Table | None = None  # what LaTeX and Markdown show in its place
 
     @classmethod
     def of_records(cls, title: str, records: Sequence[dict[str, Any]]) -> Table:
@@ -75,6 +77,13 @@ class Table:
 
     def nested_rows(self) -> list[tuple[int, Sequence[Any]]]:
         return list(zip(self.indents or [0] * len(self.rows), self.rows))
+
+    def stressed(self, row: int, texts: Sequence[str], template: str) -> list[str]:
+        """A row's texts, with those of its bold cells put into the template."""
+        return [
+            template.format(text) if (row, column) in self.bold else text
+            for column, text in enumerate(texts)
+        ]
 
     def to_frame(self) -> Any:
         """The table as a pandas DataFrame."""

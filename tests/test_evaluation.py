@@ -133,9 +133,8 @@ def test_depth(problem, depth):
 def test_an_unknown_label_has_no_depth(taxa):
     with pytest.raises(sh.UnknownLabelError, match="'fox'"):
         sh.flat_f1_score(["cat"], ["fox"], hierarchy=taxa, depth=1)
-    assert (
-        sh.flat_f1_score(["fox"], ["fox"], hierarchy=taxa, depth=1, handle_unknown="isolate") == 1
-    )
+    labels = ["fox", "cat"]
+    assert sh.flat_f1_score(labels, labels, hierarchy=taxa, depth=1, handle_unknown="isolate") == 1
 
 
 def test_prefix():

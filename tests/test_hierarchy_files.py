@@ -65,8 +65,9 @@ def test_obo(write):
     assert hierarchy.labels == ("X:0", "X:1", "X:2")
     assert hierarchy.parents("X:2") == ("X:0", "X:1")
     assert hierarchy.children("X:11") == ("X:2",)
-    with pytest.raises(UnknownLabelError, match="obsolete; replaced by X:2"):
-        hierarchy.depth("X:3")
+    assert hierarchy.node("X:3") == hierarchy.node("X:2")
+    with pytest.raises(UnknownLabelError, match="obsolete; replaced by X:2 or X:1"):
+        read_hierarchy(write("h", OBO.replace("by: X:2", "by: X:2\nreplaced_by: X:1"))).depth("X:3")
 
 
 @pytest.mark.parametrize(

@@ -302,7 +302,7 @@ def test_xml_ranking_reference(reference, mesh):
     for case in [*document["cases"], document["mesh"] | whole]:
         expected = {
             f"{name}@{k}": value
-            for name in ("precision", "recall", "ndcg", "psp")
+            for name in ("precision", "recall", "ndcg", "psp", "psndcg")
             for k, value in enumerate(case[name], 1)
         }
         sides = list(map(set, case["true"])), case["ranked"]
@@ -310,7 +310,7 @@ def test_xml_ranking_reference(reference, mesh):
         found = sh.evaluate(*sides, measures=expected, empty_truth="count", **params)
         assert found == pytest.approx(expected, abs=1e-8)
         table = sh.evaluate(*sides, suite="xmc", **params)
-        assert table == {key: found[key] for key in table} and len(table) == 9
+        assert table == {key: found[key] for key in table} and len(table) == 12
 
 
 def test_distance_reference(reference):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import scipy
 from sklearn_hier._labels import LabelRows, factorize, listed
 from sklearn_hier._targets._layout import Layout
 from sklearn_hier._targets._scores import ScoreTable
-from sklearn_hier._utils.arrays import gather, offsets
+from sklearn_hier._utils.arrays import distinct_integers, gather, offsets
 
 Output = LabelRows | ScoreTable
 
@@ -28,13 +28,20 @@ class Batch(NamedTuple):
     layout: Layout | None = None  # of the truth, if it shows one
 
     def without(self, dropped: np.ndarray) -> Batch:
-        kept = np.flatnonzero(~dropped)
+        """The other samples. Every label that stays keeps its code."""
+        return self._taken(np.flatnonzero(~dropped), _with_same_codes)
+
+    def of_samples(self, kept: np.ndarray) -> Batch:
+        """The samples at these places, with only the labels that they use."""
+        return self._taken(kept, _with_new_codes)
+
+    def _taken(self, kept: np.ndarray, take: Callable[[LabelRows, np.ndarray], LabelRows]) -> Batch:
         outputs = {
-            key: [_take(system, kept) for system in systems]
-            for key, systems in self.outputs.items()
+            key: [x.of_samples(kept) if isinstance(x, ScoreTable) else take(x, kept) for x in parts]
+            for key, parts in self.outputs.items()
         }
         weights = None if self.weights is None else self.weights[kept]
-        true, positions = _take(self.true, kept), self.positions[kept]
+        true, positions = take(self.true, kept), self.positions[kept]
         return self._replace(true=true, outputs=outputs, weights=weights, positions=positions)
 
     def detached(self, first: int) -> Batch:
@@ -74,9 +81,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
     return Batch(true, outputs, weights, positions, sum(batch.n_given for batch in batches))
 
 
-def _take(part: Any, rows: np.ndarray) -> Any:
-    if isinstance(part, ScoreTable):
-        return part.of_samples(rows)
+def _with_same_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:
     positions, lengths = gather(part.indptr, rows)
     names, codes = part.names, part.codes[positions]
     gone = np.setdiff1d(part.codes, codes).tolist()
@@ -84,6 +89,15 @@ def _take(part: Any, rows: np.ndarray) -> Any:
         names = list(names)
         for code in gone:
             names[code] = None
+    return LabelRows(names, offsets(lengths), codes)
+
+
+def _with_new_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:
+    positions, lengths = gather(part.indptr, rows)
+    names, codes = part.names, part.codes[positions]
+    if type(names) is list:  # and not the columns of a matrix
+        used, codes = distinct_integers(codes, len(names))
+        names = [names[code] for code in used.tolist()]
     return LabelRows(names, offsets(lengths), codes)
 
 
@@ -112,7 +126,7 @@ def _join(parts: Sequence[Any]) -> Any:
 def _join_scores(parts: Sequence[ScoreTable], names: Any, places: Any) -> ScoreTable:
     if all(part.is_dense for part in parts):
         return _join_dense(parts, names, places)
-    matrices = [_with_every_cell(part.matrix) if part.is_dense else part.matrix for part in parts]
+    matrices = [with_every_cell(part.matrix) if part.is_dense else part.matrix for part in parts]
     columns = [matrix.indices for matrix in matrices]
     if places is not None:
         columns = [moved[indices] for moved, indices in zip(places, columns)]
@@ -125,7 +139,7 @@ def _join_scores(parts: Sequence[ScoreTable], names: Any, places: Any) -> ScoreT
     return ScoreTable(matrix, names, listed=all(part.listed for part in parts))
 
 
-def _with_every_cell(scores: np.ndarray) -> scipy.sparse.csr_array:
+def with_every_cell(scores: np.ndarray) -> scipy.sparse.csr_array:
     """A sparse matrix that holds the zeros too, since a dense row lists every label."""
     count, width = scores.shape
     arrays = scores.ravel(), np.tile(np.arange(width), count), np.arange(count + 1) * width

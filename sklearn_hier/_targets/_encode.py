@@ -11,6 +11,7 @@ from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._forms import Target
 from sklearn_hier._targets._prepared import Paired, Truth, labels_in_hierarchy
 from sklearn_hier._targets._reader import Reader
+from sklearn_hier._targets._unknown import check_truth
 from sklearn_hier._targets._vocabulary import check_hierarchy, find_nodes, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -52,4 +53,6 @@ def encode_target(
     check_hierarchy(reader.hierarchy)
     target = reader.target(y)
     hierarchy, nodes = find_nodes(reader.hierarchy, target.names, "y", handle_unknown)
+    if isinstance(reader.hierarchy, Hierarchy):
+        check_truth(reader.hierarchy, target.rows, "y", handle_unknown)
     return target, tidied(to_matrix(target.rows, nodes, hierarchy.graph.size)), hierarchy

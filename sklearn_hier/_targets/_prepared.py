@@ -12,7 +12,9 @@ import scipy
 
 from sklearn_hier._labels import Label, LabelRows, check_distinct
 from sklearn_hier._targets._batch import Batch
+from sklearn_hier._targets._coarse import cut_back
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
+from sklearn_hier._targets._unknown import check_truth
 from sklearn_hier._targets._vocabulary import Vocabulary, find_nodes, tidied, to_matrix
 from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier.hierarchy import Hierarchy
@@ -59,7 +61,22 @@ class Truth:
         return self._derived[key]
 
     def placed(self, handle_unknown: str) -> tuple[Hierarchy, np.ndarray]:
-        return self.once(handle_unknown, lambda: self.vocabulary.placed(handle_unknown))
+        """The hierarchy with any adopted labels, and each code's node in it, or -1."""
+
+        def place() -> tuple[Hierarchy, np.ndarray]:
+            hierarchy = self.vocabulary.hierarchy
+            if hierarchy is not None and self.vocabulary.others:
+                check_truth(hierarchy, self.rows, "y_true", handle_unknown)
+            return self.vocabulary.placed(handle_unknown)
+
+        return self.once(handle_unknown, place)
+
+    def invented_nodes(self, handle_unknown: str) -> np.ndarray | None:
+        """Marks the nodes that the policy "penalize" has added, if there are any."""
+        given = self.vocabulary.hierarchy
+        if handle_unknown != "penalize" or given is None or not self.vocabulary.unknown.any():
+            return None
+        return np.arange(self.placed(handle_unknown)[0].graph.size) >= given.graph.size
 
     def on_nodes(
         self, matrix: scipy.sparse.csr_array, handle_unknown: str, depth: int | None = None
@@ -129,31 +146,44 @@ class LabelSets(NamedTuple):
     find: Callable[[Sequence[Label]], np.ndarray]  # the columns of labels, or -1
     hierarchy: Any  # whose nodes the columns are, if they are nodes
     positions: np.ndarray  # each row's number among the samples that were given
+    invented: np.ndarray | None = None  # marks the columns that count as errors, but as no classes
 
     def tidied(self) -> LabelSets:
         """These sets, of which each row is now sorted and has no repeats."""
         return self._replace(true=tidied(self.true), pred=tidied(self.pred))
 
 
-def labels_in_hierarchy(system: Paired, *, depth: int | None, handle_unknown: str) -> LabelSets:
+def labels_in_hierarchy(
+    system: Paired, *, depth: int | None, handle_unknown: str, coarse_truth: bool = False
+) -> LabelSets:
     """The labels as nodes. Rows may be unsorted and repeat a node."""
     truth = system.truth
-    hierarchy = truth.placed(handle_unknown)[0]
-    sides = (
-        truth.true_nodes(handle_unknown, depth),
-        truth.on_nodes(system.matrix, handle_unknown, depth),
-    )
-    return LabelSets(*sides, hierarchy.names, hierarchy.nodes, hierarchy, truth.positions)
-
-
-def labels_as_given(system: Paired, *, depth: int | None, handle_unknown: str) -> LabelSets:
-    """Every label, whether or not it is a class; but only classes have a depth."""
+    hierarchy, invented = truth.placed(handle_unknown)[0], truth.invented_nodes(handle_unknown)
+    true = truth.true_nodes(handle_unknown, depth)
+    pred = truth.on_nodes(system.matrix, handle_unknown)
+    if coarse_truth:
+        pred = cut_back(hierarchy.graph, truth.true_nodes(handle_unknown), pred)
     if depth is not None:
-        return labels_in_hierarchy(system, depth=depth, handle_unknown=handle_unknown).tidied()
+        pred = hierarchy.graph.at_depth(pred, depth)
+    names, find = hierarchy.names, hierarchy.nodes
+    return LabelSets(true, pred, names, find, hierarchy, truth.positions, invented)
+
+
+def labels_as_given(
+    system: Paired, *, depth: int | None, handle_unknown: str, coarse_truth: bool = False
+) -> LabelSets:
+    """Every label, whether or not it is a class; but only classes lie above or below others."""
+    if depth is not None or coarse_truth:
+        return labels_in_hierarchy(
+            system, depth=depth, handle_unknown=handle_unknown, coarse_truth=coarse_truth
+        ).tidied()
     truth, vocabulary = system.truth, system.truth.vocabulary
     truth.once("types", vocabulary.check_types)
+    invented = None
+    if truth.invented_nodes(handle_unknown) is not None:
+        invented = vocabulary.unknown
     sides = tidied(truth.matrix), tidied(system.matrix)
-    return LabelSets(*sides, vocabulary.names, vocabulary.find, None, truth.positions)
+    return LabelSets(*sides, vocabulary.names, vocabulary.find, None, truth.positions, invented)
 
 
 class ScoredColumns(NamedTuple):

@@ -290,6 +290,14 @@ class Reader:
             batch = batch.without(dropped)
         return self._decoded_batch(batch, true, read, flat)
 
+    def of_samples(self, batch: Batch, kept: np.ndarray) -> Batch:
+        """The batch that would have been read from the samples at these places."""
+        part = batch.of_samples(kept)
+        if "y_score" not in part.outputs:
+            return part
+        tables = list(map(self._with_all_classes, part.outputs["y_score"]))
+        return part._replace(outputs={**part.outputs, "y_score": tables})
+
     def _decoded_batch(
         self, batch: Batch, true: Target, read: Mapping[str, list[Any]], flat: bool
     ) -> Batch:

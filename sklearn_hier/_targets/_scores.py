@@ -17,6 +17,7 @@ from sklearn_hier._utils.arrays import (
     as_dense,
     first_of_runs,
     offsets,
+    row_lengths,
     row_numbers,
     row_offsets,
     stable_order,
@@ -40,6 +41,12 @@ class ScoreTable(NamedTuple):
     @property
     def is_dense(self) -> bool:
         return isinstance(self.matrix, np.ndarray)
+
+    @property
+    def n_stored(self) -> np.ndarray:
+        """How many scores each row holds."""
+        n_rows, n_columns = self.matrix.shape
+        return np.full(n_rows, n_columns) if self.is_dense else row_lengths(self.matrix)
 
     def filled(self) -> Any:
         """The matrix, for a reader that takes an absent score for 0."""

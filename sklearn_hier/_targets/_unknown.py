@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sklearn_hier._labels import Label
+from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -15,9 +15,14 @@ _IF_CLASS_IDS = (
     "If they are class ids, as XGBoost needs and as RidgeClassifierCV passes to a scorer, give "
     "their labels with id2label, or decode them with the encoder's inverse_transform."
 )
-_OTHER_POLICIES = (
+_FOR_TRUTH = (
     'Correct them or the hierarchy, or pass handle_unknown="isolate" (each becomes a '
     'top-level class) or "ignore" (they are dropped).'
+)
+_FOR_PREDICTIONS = (
+    'If the model made them up, pass handle_unknown="penalize", which counts them as wrong. If '
+    "they are titles or other spellings, see Hierarchy.with_spellings. If the hierarchy lacks "
+    'them, correct it, or pass "isolate" (each becomes a top-level class) or "ignore".'
 )
 
 
@@ -42,9 +47,9 @@ def check_known(
         return
     mend = _mend_for_types(unknown, hierarchy)
     if mend is None:
-        if handle_unknown in ("isolate", "ignore"):
+        if handle_unknown in ("penalize", "isolate", "ignore"):
             return
-        mend = _OTHER_POLICIES
+        mend = _FOR_PREDICTIONS if what in ("y_pred", "y_score") else _FOR_TRUTH
         if handle_unknown == "prefix":
             mend = f"No class is a prefix of them. {mend}"
     shown = ", ".join(f"{label!r:.80}{hierarchy.hint(label)}" for label in unknown[:_SHOWN])
@@ -53,6 +58,13 @@ def check_known(
     raise UnknownLabelError(
         f"{what} has labels that are not in the hierarchy: {shown}. {mend}", unknown
     )
+
+
+def check_truth(hierarchy: Hierarchy, rows: LabelRows, what: str, handle_unknown: str) -> None:
+    """The policy "penalize" is for predictions. A column that no row uses is no true label."""
+    if handle_unknown == "penalize":
+        used = np.flatnonzero(np.bincount(rows.codes)).tolist()
+        check_known(hierarchy, [rows.names[code] for code in used], what)
 
 
 def _mend_for_types(unknown: list[Label], hierarchy: Hierarchy) -> str | None:

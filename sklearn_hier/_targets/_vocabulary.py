@@ -16,7 +16,7 @@ from sklearn_hier._parameters import checked
 from sklearn_hier._targets._unknown import check_known, longest_prefix
 from sklearn_hier._utils.arrays import keep_entries, pattern
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.hierarchy._hierarchy import of_path_nodes
+from sklearn_hier.hierarchy._hierarchy import of_path_nodes, with_own_paths
 
 
 def wants_paths(hierarchy: Any) -> bool:
@@ -94,6 +94,14 @@ class Vocabulary:
         """The label of each code."""
         return (*(self.hierarchy.names if self.hierarchy else ()), *self.others)
 
+    @cached_property
+    def unknown(self) -> np.ndarray:
+        """Marks the codes of the labels outside the hierarchy, if there is one."""
+        marks = np.zeros(self.size, dtype=bool)
+        if self.hierarchy is not None and self.others:
+            marks[self.hierarchy.graph.size :] = self.hierarchy.nodes(self.others) < 0
+        return marks
+
     def on_hierarchy(self, hierarchy: Hierarchy) -> Vocabulary:
         """The same lists on another hierarchy; see `Paired.on_hierarchy`."""
         moved = copy.copy(self)
@@ -109,6 +117,7 @@ class Vocabulary:
         moved.codes = [nodes[codes] for codes in self.codes]
         moved.others, moved._other_codes = [], {}
         moved.names, moved.size = hierarchy.names, hierarchy.graph.size
+        moved.unknown = np.zeros(moved.size, dtype=bool)
         return moved
 
     def of_coded_rows(self, sides: Sequence[tuple[str, LabelRows]]) -> Vocabulary:
@@ -170,7 +179,11 @@ class Vocabulary:
     def placed(self, handle_unknown: str) -> tuple[Hierarchy, np.ndarray]:
         """The hierarchy with any adopted labels, and each code's node in it, or -1."""
         assert self.hierarchy is not None
-        hierarchy = self.hierarchy.with_leaves(self.adoptions(handle_unknown))
+        parents = self.adoptions(handle_unknown)
+        if handle_unknown == "penalize":
+            hierarchy = with_own_paths(self.hierarchy, list(parents))
+        else:
+            hierarchy = self.hierarchy.with_leaves(parents)
         classes = np.arange(self.hierarchy.graph.size, dtype=np.int32)
         return hierarchy, np.append(classes, hierarchy.nodes(self.others))
 

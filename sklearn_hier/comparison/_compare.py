@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import check_groups
-from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._utils.frames import check_aligned, unwrap
-from sklearn_hier.comparison._intervals import intervals
-from sklearn_hier.comparison._resample import Resampling, holm
-from sklearn_hier.evaluation import COUNTING, Evaluator, Prepared, chosen, default_measures
+from sklearn_hier.comparison._intervals import intervals_of_means
+from sklearn_hier.comparison._resample import Draws, Resampling, holm
+from sklearn_hier.comparison._result import Comparison
+from sklearn_hier.evaluation import Evaluator, Prepared, chosen, default_measures, main_measures
 from sklearn_hier.evaluation.tally import Tally
 
 _SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
@@ -23,63 +21,10 @@ _OF_SOME_RANKINGS = ("denominator", "smoothing")  # no error if none of the meas
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
 
 
-@dataclass(frozen=True, repr=False)
-class Comparison(Tabular):
-    """The result of `compare`.
-
-    Attributes
-    ----------
-    results : dict
-        ``results[system][measure]`` has the ``score`` and its interval, ``low`` to ``high``. Every
-        system but the first also has its ``difference`` from the first, the ``p_value`` of that
-        difference, and ``p_holm``, corrected over the systems for that measure.
-    confidence : float
-    """
-
-    results: dict[str, dict[str, dict[str, float]]]
-    confidence: float
-
-    @property
-    def measures(self) -> list[str]:
-        return list(next(iter(self.results.values())))
-
-    def to_dict(self) -> dict[str, dict[str, dict[str, float]]]:
-        return self.results
-
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row for each measure and system."""
-        return self.tables()[0].to_frame()
-
-    def tables(self) -> list[Table]:
-        records = [
-            {"measure": measure, "system": system, **cells[measure]}
-            for measure in self.measures
-            for system, cells in self.results.items()
-        ]
-        return [Table.of_records(f"Scores with {100 * self.confidence:g}% intervals", records)]
-
-    def summary(self) -> Table:
-        """Systems by measures, as for a paper: each cell has the interval and the corrected p."""
-
-        def cell(result: dict[str, float]) -> str:
-            text = "{score:.4f} [{low:.4f}, {high:.4f}]".format(**result)
-            return f"{text} p={result['p_holm']:.3g}" if "p_holm" in result else text
-
-        rows = [[system, *map(cell, cells.values())] for system, cells in self.results.items()]
-        title = (
-            f"Scores, {100 * self.confidence:g}% intervals, and Holm-corrected p against the first"
-        )
-        return Table(title, ["system", *self.measures], rows)
-
-
-def compared_by_default(
-    outputs: Container[str], has_hierarchy: bool, average: Any, **counting: Any
-) -> list[str]:
+def compared_by_default(outputs: Collection[str], params: Mapping[str, Any]) -> list[str]:
     """The main ones of the default measures: of labels if there are any, or else of scores."""
     output = "y_pred" if "y_pred" in outputs else "y_score"
-    params = {"hierarchy": has_hierarchy or None, "average": average}
-    names = default_measures([output], params | counting)
-    return [name for name in names if name.endswith("_f1") or name in ("map", "fmax")]
+    return main_measures(default_measures([output], params))
 
 
 @documented
@@ -97,6 +42,7 @@ def compare(
     sample_weight: Any = None,
     groups: Any = None,
     known: Any = None,
+    filter_pairs: Any = None,
     **params: Any,
 ) -> Comparison:
     """Score systems on the same samples, with intervals and paired tests against the first.
@@ -105,12 +51,16 @@ def compare(
     jackknife. Tests are two-sided paired permutation tests, with Holm's correction over the
     systems. Each system is scored once; only its statistics are resampled, by whole `groups`.
 
+    A system of several runs scores their mean, and all its runs get the same draws. So the
+    intervals and tests show the chance in the choice of samples, and not that in training.
+
     Parameters
     ----------
     systems : dict or list
         From each system's name to its predicted labels, or to its scores if `metrics` or `suite`
-        take scores. For both kinds, give ``{"y_pred": ..., "y_score": ...}``. One system alone just
-        gets its intervals.
+        take scores. For both kinds, give ``{"y_pred": ..., "y_score": ...}``. For several runs,
+        such as one for each seed, give ``{"runs": [...]}``. One system alone just gets its
+        intervals.
     metrics : list of str, optional
         Names as `get_scorer` takes them; by default flat F1, with hierarchical and LCA F1 if there
         is a hierarchy. For retrieval: precision, recall, f1, map, gmap, mrr, precision_at_k,
@@ -148,24 +98,32 @@ def compare(
         systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
     if not systems:
         raise ValueError("Give at least one system, as {name: predictions}.")
-    if not isinstance(n_resamples, numbers.Integral) or n_resamples < 1 or not 0 < confidence < 1:
-        raise ValueError("n_resamples must be a positive integer, and confidence between 0 and 1.")
-    if not isinstance(random_state, numbers.Integral):
-        random_state = np.random.default_rng(random_state).integers(2**32)
-    evaluator = _evaluator(systems, hierarchy, metrics, suite, retrieval, params)
-    by_system = [_outputs(system, evaluator) | {"known": known} for system in systems.values()]
-    kinds = dict.fromkeys(kind for given in by_system for kind in given)
-    outputs = {kind: [given.get(kind) for given in by_system] for kind in kinds}
+    draws = Draws.checked(n_resamples, confidence, random_state)
+    runs = [(name, run) for name, system in systems.items() for run in _runs_of(name, system)]
+    evaluator = _evaluator(runs[0][1], hierarchy, metrics, suite, retrieval, params)
+    if retrieval and filter_pairs is not None:
+        raise ValueError("filter_pairs removes the scores of labels, so it is not for retrieval.")
+    beside = {"known": known, "filter_pairs": filter_pairs}
+    by_run = [_outputs(run, evaluator) | beside for _, run in runs]
+    kinds = dict.fromkeys(kind for given in by_run for kind in given)
+    outputs = {kind: [given.get(kind) for given in by_run] for kind in kinds}
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
     units = None if groups is None else _units(groups, y_true, prepared)
-    count = len(prepared.positions)
-    resampling = Resampling(count, n_resamples, random_state, prepared.weights, units)
-    measured = dict(zip(systems, map(evaluator.comparable, prepared.systems)))
-    return compare_tallies(measured, resampling, confidence)
+    measured = [(name, evaluator.comparable(run)) for (name, _), run in zip(runs, prepared.systems)]
+    return compare_tallies(measured, draws.over(prepared, units), confidence, evaluator.losses)
+
+
+def _runs_of(name: str, system: Any) -> Sequence[Any]:
+    if not isinstance(system, Mapping) or system.keys() != {"runs"}:
+        return [system]
+    runs = system["runs"]
+    if not isinstance(runs, list | tuple | np.ndarray) or not len(runs):
+        raise ValueError(f'The "runs" of {name} must be a list with the predictions of each run.')
+    return list(runs)
 
 
 def _evaluator(
-    systems: Mapping[str, Any],
+    first_run: Any,
     hierarchy: Any,
     metrics: Any,
     suite: str | None,
@@ -174,8 +132,8 @@ def _evaluator(
 ) -> Evaluator:
     """The measures that the arguments of `compare` ask for."""
     if suite is not None:
-        first = next(iter(systems.values()))
-        given = first if isinstance(first, Mapping) else [_SUITE_OUTPUT.get(suite, "y_score")]
+        is_bare = not isinstance(first_run, Mapping)
+        given = [_SUITE_OUTPUT.get(suite, "y_score")] if is_bare else first_run
         params = params | {"hierarchy": hierarchy}
         if retrieval:  # no suite takes it, and the evaluator's error says so
             params["retrieval"] = True
@@ -185,11 +143,10 @@ def _evaluator(
         params = {key: value for key, value in params.items() if key not in offered}
         names = RETRIEVAL_DEFAULTS if metrics is None else metrics
         return Evaluator(names, params, offered, ranked=True)
+    params = params | {"hierarchy": hierarchy}
     if metrics is None:
-        counting = {key: params.get(key) for key in COUNTING}
-        has_hierarchy = hierarchy is not None
-        metrics = compared_by_default(["y_pred"], has_hierarchy, params.get("average"), **counting)
-    return Evaluator(metrics, params | {"hierarchy": hierarchy})
+        metrics = compared_by_default(["y_pred"], params)
+    return Evaluator(metrics, params)
 
 
 def _units(groups: Any, y_true: Any, prepared: Prepared) -> np.ndarray:
@@ -215,26 +172,35 @@ def _outputs(system: Any, evaluator: Evaluator) -> dict[str, Any]:
 
 
 def compare_tallies(
-    measured: Mapping[str, Mapping[str, Tally]], resampling: Resampling, confidence: float = 0.95
+    measured: Sequence[tuple[str, Mapping[str, Tally]]],
+    resampling: Resampling,
+    confidence: float = 0.95,
+    losses: Collection[str] = (),
 ) -> Comparison:
-    """Compare systems that were prepared together, by ``measured[system][measure]``."""
-    tallies = {system: list(by_measure.values()) for system, by_measure in measured.items()}
-    every_tally = [tally for row in tallies.values() for tally in row]
-    bounds = iter(intervals(every_tally, resampling, confidence))
-    results: dict[str, dict[str, dict[str, float]]] = {system: {} for system in measured}
-    for system, by_measure in measured.items():
-        for measure, tally in by_measure.items():
-            low, high = next(bounds)
-            score = tally.value(resampling.weights)
-            results[system][measure] = {"score": score, "low": low, "high": high}
+    """Compare runs that were prepared together: each has its system's name, and its tallies."""
+    measures = list(measured[0][1])
+    tallies: dict[str, list[list[Tally]]] = {}  # by system, by measure and by run
+    for system, by_measure in measured:
+        for runs, measure in zip(tallies.setdefault(system, [[] for _ in measures]), measures):
+            runs.append(by_measure[measure])
+    every_mean = [runs for by_measure in tallies.values() for runs in by_measure]
+    bounds = iter(intervals_of_means(every_mean, resampling, confidence))
+    results: dict[str, dict[str, dict[str, float]]] = {system: {} for system in tallies}
+    for system in tallies:
+        for measure, runs in zip(measures, tallies[system]):
+            scores = [run.value(resampling.weights) for run in runs]
+            cell = results[system][measure] = {"score": float(np.mean(scores))}
+            if len(runs) > 1:
+                cell["sd"] = float(np.std(scores, ddof=1))
+            cell["low"], cell["high"] = next(bounds)
 
-    baseline, *others = measured
+    baseline, *others = tallies
     p_values = np.array(
         [resampling.p_values(tallies[baseline], tallies[other]) for other in others]
     )
-    for measure, by_system in zip(measured[baseline], p_values.T):
+    for measure, by_system in zip(measures, p_values.T):
         for system, raw, corrected in zip(others, by_system.tolist(), holm(by_system).tolist()):
             cell = results[system][measure]
             difference = cell["score"] - results[baseline][measure]["score"]
             cell |= {"difference": difference, "p_value": raw, "p_holm": corrected}
-    return Comparison(results, confidence)
+    return Comparison(results, confidence, losses)

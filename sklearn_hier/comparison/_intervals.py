@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier.comparison._resample import Resampling
+from sklearn_hier.comparison._resample import Resampling, Runs
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
@@ -17,24 +17,33 @@ from sklearn_hier.metrics._reduce import Counts, scores_of
 def intervals(
     tallies: Sequence[Tally], resampling: Resampling, confidence: float = 0.95
 ) -> list[list[float]]:
-    """Each tally's bounds: by the jackknife for means over classes, else by the bootstrap.
+    """Each tally's bounds."""
+    return intervals_of_means([[tally] for tally in tallies], resampling, confidence)
+
+
+def intervals_of_means(
+    measures: Sequence[Runs], resampling: Resampling, confidence: float = 0.95
+) -> list[list[float]]:
+    """The bounds of means over runs: by the jackknife if over classes too, else by the bootstrap.
 
     A bootstrap resample lacks a third of the classes that occur once. That shifts a mean over
     classes, and understates its spread; leaving out a few samples at a time does neither.
     """
-    bounds: list[Any] = [None] * len(tallies)
+    bounds: list[Any] = [None] * len(measures)
     for over_classes in (False, True):
         places = [
             place
-            for place, tally in enumerate(tallies)
-            if tally.statistics.over_classes == over_classes
+            for place, runs in enumerate(measures)
+            if runs[0].statistics.over_classes == over_classes
         ]
-        chosen = [tallies[place] for place in places]
+        chosen = [tally for place in places for tally in measures[place]]
         if not chosen:
             continue
-        draws = resampling.jackknife(chosen) if over_classes else resampling.bootstrap(chosen)
-        for place, tally, scores in zip(places, chosen, draws):
-            score = float(tally.finish(tally.statistics.total(resampling.weights)))
+        draws = iter(resampling.jackknife(chosen) if over_classes else resampling.bootstrap(chosen))
+        for place in places:
+            runs, weights = measures[place], resampling.weights
+            score = float(np.mean([run.finish(run.statistics.total(weights)) for run in runs]))
+            scores = np.mean([next(draws) for _ in runs], axis=0)
             if over_classes:
                 low, high = _jackknife_bounds(score, scores, confidence)
             else:

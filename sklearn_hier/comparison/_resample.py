@@ -2,16 +2,46 @@
 
 from __future__ import annotations
 
+import itertools
+import numbers
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier._utils.progress import progress
+from sklearn_hier.evaluation import Prepared
 from sklearn_hier.evaluation.tally import Streamed, Tally
 
 _BATCH_ENTRIES = 1_000_000
+
+
+#: One measure's tally for each run of a system. The system's score is their mean.
+Runs = Sequence[Tally]
+
+
+class Draws(NamedTuple):
+    """What a caller says of intervals and tests."""
+
+    n_resamples: int
+    seed: int
+    confidence: float = 0.95
+
+    @classmethod
+    def checked(cls, n_resamples: Any, confidence: float, random_state: Any) -> Draws:
+        is_count = isinstance(n_resamples, numbers.Integral) and int(n_resamples) >= 1
+        if not is_count or not 0 < confidence < 1:
+            raise ValueError(
+                "n_resamples must be a positive integer, and confidence between 0 and 1."
+            )
+        if not isinstance(random_state, numbers.Integral):
+            random_state = np.random.default_rng(random_state).integers(2**32)
+        return cls(n_resamples, random_state, confidence)
+
+    def over(self, prepared: Prepared, units: np.ndarray | None = None) -> Resampling:
+        count = len(prepared.positions)
+        return Resampling(count, self.n_resamples, self.seed, prepared.weights, units)
 
 
 class Resampling:
@@ -69,20 +99,25 @@ class Resampling:
             scores.append(_finished(tallies, rest))
         return np.concatenate(scores, axis=1)
 
-    def p_values(self, first: Sequence[Tally], second: Sequence[Tally]) -> np.ndarray:
-        """Two-sided, from swapping the two systems' results on each unit at random.
+    def p_values(self, first: Sequence[Runs], second: Sequence[Runs]) -> np.ndarray:
+        """For each measure, two-sided, from swapping the systems' results on each unit at random.
 
-        Only units on which they differ matter. If those are few, every swap is tried.
+        Only units on which they differ matter. If those are few, every swap is tried. The runs of
+        the two systems are paired off, and all pairs swap the same units.
         """
-        statistics = _statistics([*first, *second])
+        pairs = [
+            _Pair([runs[i] for runs in first], [runs[j] for runs in second], share)
+            for i, j, share in _paired_off(len(first[0]), len(second[0]))
+        ]
+        statistics = _statistics([tally for runs in (*first, *second) for tally in runs])
         totals = {key: each.total(self.weights) for key, each in statistics.items()}
-        pairs = dict.fromkeys((id(a.statistics), id(b.statistics)) for a, b in zip(first, second))
-        changes = {(a, b): self._change(statistics[a], statistics[b]) for a, b in pairs}
+        keys = dict.fromkeys(key for pair in pairs for key in pair.keys)
+        changes = {(a, b): self._change(statistics[a], statistics[b]) for a, b in keys}
         differing = np.flatnonzero(sum(map(_differs, changes.values())))
         count = len(differing)
         if count < self.n_units:
-            changes = {pair: change[differing] for pair, change in changes.items()}
-        observed = np.abs(_finished(first, totals) - _finished(second, totals))[:, None]
+            changes = {key: change[differing] for key, change in changes.items()}
+        observed = np.abs(sum(pair.gap(totals) for pair in pairs))[:, None]
         exact = count < 62 and 2**count <= self.n_resamples
         total = 2**count if exact else self.n_resamples
         rng, extreme = np.random.default_rng(self.seed), np.zeros(len(first))
@@ -91,15 +126,46 @@ class Resampling:
                 swaps = ((np.array(batch)[:, None] >> np.arange(count)) & 1).astype(float)
             else:
                 swaps = rng.integers(2, size=(len(batch), count), dtype=bool).astype(float)
-            sums: dict[int, np.ndarray] = {}
-            for (a, b), change in changes.items():
-                moved = swaps @ change
-                sums |= {a: _tidied(totals[a] + moved), b: _tidied(totals[b] - moved)}
-            gaps = np.abs(_finished(first, sums) - _finished(second, sums))
-            is_smaller = gaps < observed * (1 - 1e-9) - 1e-12  # so a gap of NaN counts as extreme
+            gaps = np.zeros((len(first), len(batch)))
+            for pair in pairs:
+                sums: dict[int, np.ndarray] = {}
+                for a, b in pair.keys:
+                    moved = swaps @ changes[a, b]
+                    sums |= {a: _tidied(totals[a] + moved), b: _tidied(totals[b] - moved)}
+                gaps += pair.gap(sums)
+            # A gap of NaN is not smaller, so it counts as extreme.
+            is_smaller = np.abs(gaps) < observed * (1 - 1e-9) - 1e-12
             extreme += (~is_smaller).sum(axis=1)
         p_values = extreme / total if exact else (extreme + 1) / (total + 1)
         return np.where(np.isnan(observed[:, 0]), np.nan, p_values)
+
+
+class _Pair(NamedTuple):
+    """A run of each of two systems, as a tally for each measure."""
+
+    first: Sequence[Tally]
+    second: Sequence[Tally]
+    share: float  # of the difference between the systems' means
+
+    @property
+    def keys(self) -> list[tuple[int, int]]:
+        """The ids of the statistics that meet."""
+        sides = zip(self.first, self.second)
+        return list(dict.fromkeys((id(a.statistics), id(b.statistics)) for a, b in sides))
+
+    def gap(self, sums: dict[int, np.ndarray]) -> np.ndarray:
+        return self.share * (_finished(self.first, sums) - _finished(self.second, sums))
+
+
+def _paired_off(n_first: int, n_second: int) -> Iterator[tuple[int, int, float]]:
+    """Pairs of runs, with shares that give all the runs of a system the same weight.
+
+    Each system's runs are laid end to end over one length, and those that overlap are a pair.
+    """
+    length = n_first * n_second
+    ends = sorted({*range(0, length + 1, n_first), *range(0, length + 1, n_second)})
+    for start, stop in itertools.pairwise(ends):
+        yield start // n_second, start // n_first, (stop - start) / length
 
 
 def _statistics(tallies: Sequence[Tally]) -> dict[int, Any]:

@@ -8,12 +8,19 @@ from sklearn_hier.evaluation._declare import function, measure
 from sklearn_hier.evaluation._defaults import (
     default_measures,
     has_label_sets,
+    main_measures,
     misleading_defaults,
     truth_sizes,
 )
-from sklearn_hier.evaluation._evaluate import Scores, chosen, evaluate
-from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
-from sklearn_hier.evaluation._keywords import COUNTING
+from sklearn_hier.evaluation._evaluate import (
+    Scores,
+    chosen,
+    data_settings,
+    evaluate,
+    given_outputs,
+    overall_scores,
+)
+from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._measure import (
     BESIDE_KNOWN,
     CHOSEN_LABELS,
@@ -31,5 +38,6 @@ from sklearn_hier.evaluation._measure import (
     declared,
 )
 from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation._suites import Entry, Suite, suite

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._targets._batch import Batch, joined
 from sklearn_hier._targets._layout import Layout
+from sklearn_hier._targets._outside import Outside
 from sklearn_hier._utils import limits
 from sklearn_hier.evaluation._defaults import misleading_defaults, truth_sizes
-from sklearn_hier.evaluation._evaluate import Scores, chosen, given_outputs
-from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._evaluate import Scores, chosen, data_settings, given_outputs
+from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation.tally import Sums
 
@@ -29,6 +32,8 @@ class Totals(NamedTuple):
     known: bool = False
     n_empty_truth: int = 0
     ancestors_ranked: bool = False  # so `map` and `gmap` are no defaults
+    filtered: bool = False
+    outside: Outside = Outside(Counter(), True, True)  # as for the totals that version 2 stored
 
     def merged(self, other: Totals) -> Totals:
         both = self.sums.keys() & other.sums.keys()
@@ -41,6 +46,8 @@ class Totals(NamedTuple):
             self.known or other.known,
             self.n_empty_truth + other.n_empty_truth,
             self.ancestors_ranked or other.ancestors_ranked,
+            self.filtered or other.filtered,
+            self.outside.merged(other.outside),
         )
 
 
@@ -91,8 +98,9 @@ class Accumulator:
         self._by_default, self._suite = measures is None, suite
         # Until the first batch shows what is given, assume what takes the most parameters.
         outputs = ["y_pred", "y_score"]
-        if suite is not None:  # of a suite's figures, only those of labels take a depth
-            are_labels = params.get("depth") is not None and "threshold" not in params
+        if suite is not None:  # of a suite's figures, only those of labels can move labels up
+            moves_labels = params.get("depth") is not None or params.get("coarse_truth")
+            are_labels = moves_labels and "threshold" not in params
             outputs = ["y_pred"] if are_labels else ["y_score"]
         self._evaluator = Evaluator(chosen(measures, suite, outputs, self._params), self._params)
         self._evaluator.check_known()
@@ -106,7 +114,7 @@ class Accumulator:
         Accumulator
             This one.
         """
-        self._totals, self._n_given = Totals({}), 0
+        self._totals, self._n_given = Totals({}, outside=Outside(Counter(), False, False)), 0
         self._waiting: list[Batch] = []
         self._given: list[str] = []  # the keys of each batch's outputs
         self._layouts = []
@@ -122,8 +130,11 @@ class Accumulator:
         y_score: Any = None,
         sample_weight: Any = None,
         known: Any = None,
+        filter_pairs: Any = None,
     ) -> Self:
         """Add a batch, which is read and copied now. Small batches wait to be scored together.
+
+        The rows of `filter_pairs` are those of this batch.
 
         Returns
         -------
@@ -136,13 +147,16 @@ class Accumulator:
         if self._by_default:
             self._check_alike(list(outputs))
         levels = next((layout.levels for layout in self._layouts if layout.levels), None)
-        batch = evaluator.read(y_true, outputs, sample_weight, levels=levels)
+        pairs = {"filter_pairs": [filter_pairs]}
+        batch = evaluator.read(y_true, outputs | pairs, sample_weight, levels=levels)
         batch = batch.detached(self._n_given)
         given = list(outputs) if self._by_default else sorted(batch.outputs)
         self._check_alike(given)
         evaluator.check_known(batch)
         self._layouts = self._with_layouts([batch.layout] if batch.layout else [])
         self._evaluator, self._given = evaluator, given
+        if filter_pairs is not None:
+            self._totals = self._totals._replace(filtered=True)
         if len(batch.positions):
             self._room -= batch.entries + _ENTRIES_A_BATCH
             if self._room < 0:
@@ -186,6 +200,7 @@ class Accumulator:
             known="known" in batch.outputs,
             n_empty_truth=int((truth_sizes(prepared) == 0).sum()),
             ancestors_ranked="map" in left_out,
+            outside=prepared.outside(),
         )
         self._totals = self._totals.merged(totals)
         self._waiting, self._room = [], limits.BLOCK_ENTRIES
@@ -231,10 +246,12 @@ class Accumulator:
             From each measure's name to its score, with a ``signature``, as `evaluate` gives.
         """
         self._score_waiting()
-        sums, kept, label_sets, weighted, known, n_empty_truth, ancestors_ranked = self._totals
+        totals = self._totals
+        sums, kept = totals.sums, totals.kept
         if not sums and not kept:
             raise ValueError("There are no samples to score yet. Call update with labelled ones.")
         evaluator, scores = self._evaluator, {}
+        evaluator.check_some_are_known(totals.outside)
         whole = Prepared.of_batch(joined(kept), evaluator.reader.hierarchy) if kept else None
         for name, request in evaluator.requests.items():
             # A stored accumulator can hold the sums of a measure that now needs all the samples.
@@ -242,11 +259,13 @@ class Accumulator:
                 scores[name] = sums[name].value()
             elif whole is not None:
                 scores[name] = request.run(whole.systems[0]).value(whole.weights)
-        if label_sets:
+        if totals.label_sets:
             scores.pop("any_correct", None)
-        if ancestors_ranked:
+        if totals.ancestors_ranked:
             del scores["map"], scores["gmap"]
-        return Scores.signed(scores, evaluator, n_empty_truth, weighted=weighted, known=known)
+        facts = data_settings(totals.weighted, totals.known, totals.filtered)
+        signed = signature(evaluator.settings() | facts)
+        return Scores.signed(scores, signed, totals.n_empty_truth, totals.outside.counts.copy())
 
     def __getstate__(self) -> dict[str, Any]:
         self._score_waiting()

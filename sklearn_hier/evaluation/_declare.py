@@ -12,8 +12,9 @@ import numpy as np
 
 from sklearn_hier._docstrings import complete
 from sklearn_hier._parameters import PARAMETERS, Parameter
-from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
+from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
+from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._sklearn_workarounds import (
     renaming_for,
     scored_estimator,
@@ -50,7 +51,8 @@ def function(takes: Takes, *, weighted: bool = True, **variants: Parameter) -> D
     """Declare a function of several results: a tuple or dict of tallies or per-sample arrays."""
 
     def decorate(formula: Step) -> Callable[..., Any]:
-        declaration = Measure(formula.__name__, takes.then(formula, None, **variants))
+        steps = takes.then(formula, None, **variants)
+        declaration = Measure(formula.__name__, steps, is_per_sample=not weighted)
         return _public(declaration, formula, weighted)
 
     return decorate

@@ -12,9 +12,10 @@ from sklearn_hier._targets._chosen import chosen_nodes
 from sklearn_hier._targets._prepared import scores_in_hierarchy
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
 from sklearn_hier._utils.arrays import entry_keys, places_among, product_blocks, row_lengths
-from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
-from sklearn_hier.evaluation._keywords import COUNTING
+from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._keywords import counting
 from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._prepared import Prepared
 
 
 def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> list[str]:
@@ -30,9 +31,15 @@ def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> lis
         names += ["map", "gmap"]
         if has_hierarchy:
             names += ["fmax", "neg_smin", "hierarchical_average_precision"]
-    given = {key for key in COUNTING if params.get(key) is not None}
+    given = set(counting(params))
     able = [name for name in names if given <= parse_name(name)[0].parameters.keys()]
     return able or names  # if none can take them, the evaluator's error says so
+
+
+def main_measures(names: Collection[str]) -> list[str]:
+    """The few that sum up the others; or all of them, if none does."""
+    main = [name for name in names if name.endswith("_f1") or name in ("map", "fmax")]
+    return main or list(names)
 
 
 def misleading_defaults(evaluator: Evaluator, prepared: Prepared) -> set[str]:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from sklearn_hier._docstrings import documented
+from sklearn_hier._labels import Label
 from sklearn_hier.evaluation._defaults import default_measures, misleading_defaults, truth_sizes
 from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation._suites import Suite
 
@@ -22,18 +26,24 @@ class Scores(dict[str, float]):
         The version, the hierarchy's fingerprint and every setting that affects the scores.
     n_empty_truth : int
         The samples without a true label, which ICM and most measures of scores leave out.
+    unknown : collections.Counter
+        How often each label outside the hierarchy was predicted. Its ``total()`` is their count,
+        and ``most_common(5)`` gives the commonest.
     """
 
     signature: str = ""
     n_empty_truth: int = 0
 
+    @cached_property
+    def unknown(self) -> Counter[Label]:
+        return Counter()
+
     @classmethod
     def signed(
-        cls, scores: Mapping[str, float], evaluator: Evaluator, n_empty_truth: int, **facts: bool
+        cls, scores: Mapping[str, float], signed: str, n_empty_truth: int, unknown: Counter[Label]
     ) -> Scores:
         result = cls(scores)
-        result.signature = signature(evaluator.settings() | facts)
-        result.n_empty_truth = n_empty_truth
+        result.signature, result.n_empty_truth, result.unknown = signed, n_empty_truth, unknown
         return result
 
     def plain(self) -> dict[str, float]:
@@ -68,12 +78,20 @@ def chosen(
     return Suite(suite, tuple(key for key in ("y_pred", "y_score") if key in outputs))
 
 
-def given_outputs(y_pred: Any, y_score: Any, known: Any = None) -> dict[str, list[Any]]:
+def given_outputs(
+    y_pred: Any, y_score: Any, known: Any = None, filter_pairs: Any = None
+) -> dict[str, list[Any]]:
     """The outputs by key. Predicted labels are also the "answers" that calibration is of."""
     outputs = {"y_pred": y_pred, "y_score": y_score, "answers": y_pred, "known": known}
+    outputs["filter_pairs"] = filter_pairs
     if y_pred is None and y_score is None:
         raise ValueError("Pass predicted labels as y_pred, or scores as y_score, or both.")
     return {name: [given] for name, given in outputs.items() if given is not None}
+
+
+def data_settings(weighted: bool, known: bool, filtered: bool) -> dict[str, bool]:
+    """For a signature: what came with the data, and affects the scores."""
+    return {"weighted": weighted, "known": known, "filter-pairs": filtered}
 
 
 @documented
@@ -89,6 +107,7 @@ def evaluate(
     id2label: Any = None,
     sample_weight: Any = None,
     known: Any = None,
+    filter_pairs: Any = None,
     **params: Any,
 ) -> Scores:
     """Score predicted labels, scores or both by many measures, reading the data once.
@@ -101,19 +120,21 @@ def evaluate(
         command gives for such input.
     **params
         Each goes to the measures that take it, such as ``average`` or ``handle_unknown``.
-        All the measures must take ``labels`` and ``depth``.
+        All the measures must take ``labels``, ``depth`` and ``coarse_truth``.
 
     Returns
     -------
     dict
         From each name, as given, to its score; ``neg_*`` are negated losses. Its attribute
-        ``signature`` has the version and every setting that affects the scores, and its method
-        ``plain()`` gives a built-in dict with keys that MLflow accepts.
+        ``signature`` has the version and every setting that affects the scores, and ``unknown``
+        counts the predicted labels outside the hierarchy. Its method ``plain()`` gives a built-in
+        dict with keys that MLflow accepts.
 
     See Also
     --------
     Accumulator : The same, a batch at a time.
     get_multimetric_scorer : The same, as a scorer.
+    evaluate_by : The same for each group of samples or of labels.
     compare : With intervals and paired tests.
 
     Examples
@@ -125,12 +146,20 @@ def evaluate(
     {'flat_f1': 0.5, 'flat_f1(depth=1)': 1.0, 'hierarchical_f1': 0.75}
     """
     params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
-    outputs = given_outputs(y_pred, y_score, known)
+    outputs = given_outputs(y_pred, y_score, known, filter_pairs)
     evaluator = Evaluator(chosen(measures, suite, outputs, params), params)
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
-    scores, sizes = evaluator.scores(prepared), truth_sizes(prepared)
-    if measures is None:
+    facts = data_settings(sample_weight is not None, known is not None, filter_pairs is not None)
+    return overall_scores(evaluator, prepared, measures is None, facts)
+
+
+def overall_scores(
+    evaluator: Evaluator, prepared: Prepared, are_defaults: bool, facts: dict[str, bool]
+) -> Scores:
+    """The result of `evaluate`, whose signature has these further facts."""
+    scores = evaluator.scores(prepared)
+    if are_defaults:
         for name in misleading_defaults(evaluator, prepared):
             scores.pop(name, None)
-    facts = {"weighted": sample_weight is not None, "known": known is not None}
-    return Scores.signed(scores, evaluator, int((sizes == 0).sum()), **facts)
+    signed, sizes = signature(evaluator.settings() | facts), truth_sizes(prepared)
+    return Scores.signed(scores, signed, int((sizes == 0).sum()), prepared.outside().counts)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from sklearn_hier._labels import LabelRows
-from sklearn_hier._parameters import REQUIRED, Parameter, check_weights
-from sklearn_hier._targets import Batch, Paired, RankedLists, Reader, Truth, Vocabulary, check_known
-from sklearn_hier._targets._queries import Rankings, read_rankings
+from sklearn_hier._parameters import REQUIRED, Parameter
+from sklearn_hier._targets import Batch, RankedLists, Reader, check_known
+from sklearn_hier._targets._filter_pairs import without_pairs
+from sklearn_hier._targets._outside import Outside
+from sklearn_hier._targets._queries import read_rankings
+from sklearn_hier._targets._unknown import check_truth
+from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier.evaluation._keywords import check_parameters, check_suite_parameters
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
 from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._repeats import Distinct
 from sklearn_hier.evaluation._suites import Entry, Suite
 from sklearn_hier.evaluation.tally import map_results, negated
@@ -21,48 +23,6 @@ from sklearn_hier.hierarchy import Hierarchy
 
 _SCALARS = (str, int, float, type(None))
 _BY_LABEL = ("node_weights", "train_counts", "heights")
-
-
-class Prepared(NamedTuple):
-    """Systems beside one truth. Any number of evaluators can use it, and share what they derive."""
-
-    systems: list[dict[str, Any]]  # by output: a Paired, or Rankings
-    weights: np.ndarray | None
-    positions: np.ndarray  # of the samples that count, among all that were given
-    n_given: int
-
-    @classmethod
-    def of_batch(cls, batch: Batch, hierarchy: Any) -> Prepared:
-        kinds = [output for output in batch.outputs if output in ("y_pred", "y_score")]
-        truths = {output: Truth(hierarchy, batch, output) for output in kinds}
-        n_systems = len(next(iter(batch.outputs.values())))
-        systems = [
-            {output: Paired(truth, place) for output, truth in truths.items()}
-            for place in range(n_systems)
-        ]
-        return cls(systems, batch.weights, batch.positions, batch.n_given)
-
-    @classmethod
-    def of_codes(
-        cls,
-        vocabulary: Vocabulary,
-        true: LabelRows,
-        predictions: Sequence[LabelRows],
-        weights: np.ndarray | None = None,
-    ) -> Prepared:
-        """Systems of predicted labels, from rows that hold a vocabulary's codes already."""
-        count = len(true.indptr) - 1
-        batch = Batch(true, {"y_pred": predictions}, weights, np.arange(count), count)
-        sides = [("y_true", true), *(("y_pred", rows) for rows in predictions)]
-        truth = Truth(vocabulary.hierarchy, batch, "y_pred", vocabulary.of_coded_rows(sides))
-        systems = [{"y_pred": Paired(truth, place)} for place in range(len(predictions))]
-        return cls(systems, weights, batch.positions, count)
-
-    @classmethod
-    def of_rankings(cls, systems: Sequence[Rankings], sample_weight: Any = None) -> Prepared:
-        count = len(systems[0].counted)
-        weights = check_weights(sample_weight, count)
-        return cls([{"ranked": system} for system in systems], weights, np.arange(count), count)
 
 
 def _as_key(value: Any) -> Any:
@@ -83,9 +43,16 @@ class Request(NamedTuple):
         return self.measure.takes.output
 
     @property
-    def needs_hierarchy(self) -> bool:
+    def is_flat(self) -> bool:
+        """Whether it counts labels without their ancestors."""
         hierarchy = self.measure.parameters.get("hierarchy")
-        return bool(hierarchy and hierarchy.default is REQUIRED) or bool(self.params.get("depth"))
+        return hierarchy is None or hierarchy.default is not REQUIRED
+
+    @property
+    def needs_hierarchy(self) -> bool:
+        moves_labels = self.params.get("depth") or self.params.get("coarse_truth")
+        penalizes = self.params.get("handle_unknown") == "penalize"
+        return not self.is_flat or bool(moves_labels) or penalizes
 
     def call(self, function: Callable[..., Any], *data: Any) -> Any:
         return function(*data, **{name: self.params[name] for name in keywords(function)})
@@ -130,6 +97,7 @@ class Evaluator:
         self.shared = {**(offered or {}), **params}
         self.suite = measures.name if isinstance(measures, Suite) else None
         if isinstance(measures, Suite):
+            self.shared["hierarchy"] = measures.as_read(self.shared.get("hierarchy"))
             parsed = measures.entries(self.shared)
             check_suite_parameters(measures.name, parsed, params)
         else:
@@ -146,10 +114,12 @@ class Evaluator:
         self.also = {key for request in requests for key in request.measure.takes.also}
         placing = [request for request in requests if request.needs_hierarchy]
         self._policies = {(request.output, request.params["handle_unknown"]) for request in placing}
-        # Whether some measure counts labels without their ancestors.
-        self._flat = any(
-            not request.needs_hierarchy or request.params.get("depth") for request in requests
+        self._takes_unknown = any(
+            request.params["handle_unknown"] in ("penalize", "isolate", "ignore")
+            for request in placing
+            if not request.measure.is_per_sample
         )
+        self._flat = any(request.is_flat or request.params.get("depth") for request in requests)
         if not placing and params.get("handle_unknown", "error") != "error":
             raise ValueError(
                 f"handle_unknown has no effect on {' or '.join(parsed)}: flat measures count every "
@@ -163,6 +133,11 @@ class Evaluator:
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Evaluator, self.arguments
+
+    def with_labels(self, labels: Any) -> Evaluator:
+        """The same measures of only these labels."""
+        measures, params, offered, ranked = self.arguments
+        return Evaluator(measures, params | {"labels": labels}, offered, ranked)
 
     def _request(self, name: str, entry: Entry, signed: bool) -> Request:
         measure, fixed, is_score = entry
@@ -180,9 +155,14 @@ class Evaluator:
                 "class, call its function, or hierarchical_classification_report."
             )
         if request.needs_hierarchy and params["hierarchy"] is None:
-            raise ValueError(f"{name} needs hierarchy to find the labels at a depth.")
+            raise ValueError(
+                f"{name} needs hierarchy to find the labels at a depth, under a coarse truth, or "
+                'that handle_unknown="penalize" is for.'
+            )
         if request.needs_hierarchy and isinstance(params["hierarchy"], Hierarchy):
-            policy = params["handle_unknown"].replace("ignore", "error")
+            policy = params["handle_unknown"]
+            if policy in ("ignore", "penalize"):  # These make no class of an unknown label.
+                policy = "error"
             for key in ("labels", "exclude"):
                 if params.get(key):
                     check_known(params["hierarchy"], params[key], key, policy)
@@ -195,7 +175,7 @@ class Evaluator:
         key = name, id(parameter), id(value)
         if key not in self._checked:
             ready = parameter.checked(name, value)
-            if name in ("labels", "exclude") and value is not None:
+            if name in ("labels", "exclude") and not isinstance(value, ColumnNames | None):
                 ready = self.reader.labels(value, name)
             elif name == "classes":
                 ready = self.reader.classes
@@ -215,9 +195,15 @@ class Evaluator:
                 lists = {"classes": reader.classes or (), "id2label": list(id2label.values())}
             else:
                 lists = {"y_true": batch.true.names, output: batch.outputs[output][0].names}
+                check_truth(reader.hierarchy, batch.true, "y_true", policy)
             for what, labels in lists.items():
                 if getattr(labels, "nodes", None) is None:  # or else all were found when read
                     check_known(reader.hierarchy, labels, what, policy)
+
+    def check_some_are_known(self, outside: Outside) -> None:
+        """A policy for a few unknown labels must not hide that the hierarchy is the wrong one."""
+        if self._takes_unknown:
+            outside.check_some_are_known(self.reader.hierarchy)
 
     def read(
         self,
@@ -227,7 +213,10 @@ class Evaluator:
         more: Iterable[str] = (),
         levels: list[Any] | None = None,
     ) -> Batch:
-        """Read a truth and, for the outputs that are taken and any `more`, each system's."""
+        """Read a truth and, for the outputs that are taken and any `more`, each system's.
+
+        Under "filter_pairs", `outputs` may have one list of pairs, which holds for all systems.
+        """
         given = {
             key: systems
             for key, systems in outputs.items()
@@ -244,9 +233,11 @@ class Evaluator:
                 raise ValueError(f"{name} is a measure of {kind}: pass them as {request.output}.")
         if "known" in given and "known" not in self.also:
             raise ValueError("known only affects Fmax, Smin and their curve.")
+        if "filter_pairs" in given and self.outputs != ["y_score"]:
+            raise ValueError("filter_pairs removes scores, so it is only for measures of scores.")
         wanted = {*self.outputs, *self.also, *more}
         needed = {key: systems for key, systems in given.items() if key in wanted}
-        return self.reader.batch(
+        batch = self.reader.batch(
             y_true,
             needed,
             sample_weight,
@@ -255,15 +246,33 @@ class Evaluator:
             ranks=ranks,
             levels=levels,
         )
+        if "filter_pairs" in given:
+            return without_pairs(batch, given["filter_pairs"][0], self.reader)
+        return batch
 
     def prepare(
-        self, y_true: Any, outputs: Mapping[str, Any], sample_weight: Any = None
+        self,
+        y_true: Any,
+        outputs: Mapping[str, Any],
+        sample_weight: Any = None,
+        more: Iterable[str] = (),
     ) -> Prepared:
         """Read and encode; the arguments are those of `read`."""
         if self.outputs == ["ranked"]:
             systems = [read_rankings(y_true, ranked) for ranked in outputs["ranked"]]
             return Prepared.of_rankings(systems, sample_weight)
-        return Prepared.of_batch(self.read(y_true, outputs, sample_weight), self.reader.hierarchy)
+        batch = self.read(y_true, outputs, sample_weight, more)
+        prepared = Prepared.of_batch(batch, self.reader.hierarchy)
+        if self._takes_unknown:
+            for place in range(len(prepared.systems)):
+                self.check_some_are_known(prepared.outside(place))
+        return prepared
+
+    @property
+    def losses(self) -> list[str]:
+        """The figures of which less is better. Only a suite has any; a name is negated."""
+        requests = self.requests.items()
+        return [name for name, each in requests if each.measure.is_loss and not each.signed]
 
     def tallies(self, system: Mapping[str, Any]) -> dict[str, Any]:
         """Each measure's result for one of the prepared systems."""

@@ -11,11 +11,17 @@ from sklearn_hier._labels import suggestion
 from sklearn_hier.evaluation._measure import READING
 from sklearn_hier.evaluation._suites import Entry
 
-COUNTING = ("labels", "depth")  # these change what is counted, so they hold for all measures
+_COUNTING = ("labels", "depth", "coarse_truth")
 _GOES_WITH_THE_DATA = {
     "sample_weight": "to fit, update or a scorer's call",
     "known": "to evaluate or update",
+    "filter_pairs": "to evaluate or update",
 }
+
+
+def counting(params: Mapping[str, Any]) -> list[str]:
+    """The keywords that are set and change what is counted, so that they hold for all measures."""
+    return [key for key in _COUNTING if params.get(key) is not None and params[key] is not False]
 
 
 def check_parameters(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
@@ -53,9 +59,9 @@ def _overrides(entry: Entry, key: str, value: Any) -> bool:
 
 def _check_counted_alike(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
     """Refuse a keyword that would change what some measures count, and not the others."""
-    for key in COUNTING:
+    for key in counting(params):
         lacking = [name for name, entry in entries.items() if key not in entry.measure.parameters]
-        if lacking and params.get(key) is not None:
+        if lacking:
             raise ValueError(
                 f"{key!r} is not a parameter of {' or '.join(lacking)}, and it must hold for "
                 "every measure of a call. Score those apart, or put it in the names of the "

@@ -59,7 +59,8 @@ class Takes:
 
 _HIERARCHY_NEEDED = {"hierarchy": PARAMETERS["hierarchy"]._replace(default=REQUIRED)}
 _UNKNOWN_COUNTS = PARAMETERS["handle_unknown"]._replace(
-    text="Only with `depth`; otherwise every label counts. " + PARAMETERS["handle_unknown"].text
+    text=PARAMETERS["handle_unknown"].text + " Without `depth` or `coarse_truth`, every label "
+    'counts as it is, and only "penalize" has an effect: it adds no class to a mean over classes.'
 )
 LABELS = Takes("y_pred", (_prepared.labels_as_given,), {"handle_unknown": _UNKNOWN_COUNTS})
 NODES = Takes("y_pred", (_prepared.labels_in_hierarchy,), _HIERARCHY_NEEDED)
@@ -85,6 +86,7 @@ class Measure:
     is_loss: bool = False
     # Given the parameters that it names: do the sums of batches add up to the sums of the whole?
     summable: Callable[..., bool] = lambda: True
+    is_per_sample: bool = False  # it gives a result for each sample, and no score
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sklearn_hier._parameters import checked
 from sklearn_hier.evaluation._measure import Measure, declared
+from sklearn_hier.hierarchy._hierarchy import without_replacements
 
 
 class Entry(NamedTuple):
@@ -34,6 +35,10 @@ class Suite(NamedTuple):
 
     name: str
     outputs: tuple[str, ...]
+
+    def as_read(self, hierarchy: Any) -> Any:
+        """The hierarchy as the field's tool has it. CAFA's does not replace obsolete terms."""
+        return without_replacements(hierarchy) if self.name == "cafa" else hierarchy
 
     def entries(self, params: Mapping[str, Any]) -> dict[str, Entry]:
         declared()

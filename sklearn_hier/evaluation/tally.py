@@ -112,12 +112,14 @@ class Tally(NamedTuple):
 
     `check` sees the sums of the real samples, never resampled ones, and may warn or refuse. Both
     must pickle. `shortcut` is a quicker way from sample weights to the score, or to None.
+    `ignores_absent` says that `finish` gives the same without the named classes whose sums are 0.
     """
 
     statistics: Any  # Dense, Streamed, or what has their methods
     finish: Callable[[np.ndarray], Any]
     check: Callable[[np.ndarray], None] | None = None
     shortcut: Callable[[np.ndarray | None], float | None] | None = None
+    ignores_absent: bool = False
 
     def sums(self, weights: np.ndarray | None = None) -> Sums:
         totals = self.statistics.total(weights)

@@ -17,7 +17,7 @@ from sklearn_hier.evaluator._arguments import parse
 from sklearn_hier.files._spelling import Flags
 from sklearn_hier.io._advice import SPELLING
 
-BAD_INPUT, INTERRUPTED = 2, 130
+NOT_MET, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,19 +27,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     notes.addHandler(handler)
     try:
         # A copy of the context keeps the command's settings from outliving it.
-        copy_context().run(_run, *parse(sys.argv[1:] if argv is None else list(argv)))
-    except BrokenPipeError:
-        # The reader has seen enough. Keep the flush at exit from failing in turn.
-        _discard_output()
+        failures = copy_context().run(_run, *parse(sys.argv[1:] if argv is None else list(argv)))
     except KeyboardInterrupt:
         return INTERRUPTED
     except (ValueError, ImportError, OSError, MemoryError) as error:
-        if sys.stderr is not None:
-            print(f"sklearn-hier: error: {_message(error)}", file=sys.stderr)
+        _tell(f"error: {_message(error)}")
         return BAD_INPUT
     finally:
         notes.removeHandler(handler)
-    return 0
+    for failure in failures:
+        _tell(failure)
+    return NOT_MET if failures else 0
 
 
 def program(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +47,11 @@ def program(argv: Sequence[str] | None = None) -> int:
     code = main(argv)
     gc.freeze()
     return code
+
+
+def _tell(message: str) -> None:
+    if sys.stderr is not None:
+        print(f"sklearn-hier: {message}", file=sys.stderr)
 
 
 def _message(error: Exception) -> str:
@@ -63,7 +66,8 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _run(job: str, keywords: dict[str, Any]) -> None:
+def _run(job: str, keywords: dict[str, Any]) -> list[str]:
+    """Print or save the report, and return its failures."""
     keywords = {"truth": None, "predictions": [], "format": "text"} | keywords
     if keywords.get("output") == "-":
         del keywords["output"]
@@ -74,6 +78,7 @@ def _run(job: str, keywords: dict[str, Any]) -> None:
     report = getattr(files, job)(**keywords)
     if "output" not in keywords:
         _print(report.render())
+    return report.failures
 
 
 def _print(text: str) -> None:
@@ -83,7 +88,8 @@ def _print(text: str) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
     except BrokenPipeError:
-        raise
+        # The reader has seen enough. Keep the flush at exit from failing in turn.
+        _discard_output()
     except OSError as error:
         _discard_output()
         raise OSError(f"standard output cannot be written: {error.strerror}.") from None

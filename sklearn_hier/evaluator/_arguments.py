@@ -42,7 +42,8 @@ def parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
     named = arguments[0] if arguments and arguments[0] in _SUBCOMMANDS else None
     flags = arguments[1:] if named else arguments or ["--help"]
     keywords = vars(_parser(named).parse_args(flags))
-    paths = input_files(keywords)
+    systems = values.named_paths(keywords.get("predictions", []))
+    paths = input_files(keywords | {"predictions": [path for _, path in systems]})
     for name, given in keywords.items():
         if DECLARATIONS[name].form == "per file":
             keywords[name] = _by_file(name, given, paths)

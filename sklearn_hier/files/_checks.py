@@ -17,7 +17,7 @@ from sklearn_hier.io._agreement import Side, check_agreement
 from sklearn_hier.io._records import Records
 
 
-class _IcdCodes:
+class IcdCodes:
     """Every ICD code is a known label, whether or not the truth has it."""
 
     def __contains__(self, label: object) -> bool:
@@ -28,9 +28,10 @@ def check_written_alike(options: Options, sides: Sequence[Side], declared: Conta
     """`sides` are the truth, and then each system."""
     if options.literal_labels:
         return
-    known = _IcdCodes() if options.icd or options.hierarchy == "icd9" else declared
+    known = IcdCodes() if options.icd or options.hierarchy == "icd9" else declared
+    penalizes = options.unknown == "penalize" and bool(declared)
     for system in sides[1:]:
-        check_agreement(sides[0], system, declared, known, options.negative_label)
+        check_agreement(sides[0], system, declared, known, options.negative_label, penalizes)
 
 
 def check_has_labels(truth: Records, match: str | None) -> None:
@@ -64,4 +65,10 @@ def check_in_hierarchy(side: Side, hierarchy: Hierarchy) -> None:
     if others:
         cause += f"; nor are {listed(others)}"
     mend = "Correct the label, or pass {unknown:isolate} (a top-level class), prefix or ignore."
+    if not side.records.source.is_truth:
+        mend = (
+            "If the model made it up, pass {unknown:penalize}, which counts it as wrong. If it is "
+            "a title or another spelling, see {match_titles}, {ignore_case} and {spellings}. If "
+            "the hierarchy lacks it, pass {unknown:isolate} (a top-level class), prefix or ignore."
+        )
     raise side.records.label_error(first, f"{cause}. {spelt(mend)}")

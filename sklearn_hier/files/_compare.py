@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Comparison, Resampling, compare_tallies
+from sklearn_hier.comparison._breakdown import group_name
 from sklearn_hier.comparison._compare import compared_by_default
+from sklearn_hier.comparison._group_scores import measured
+from sklearn_hier.comparison._groups import Part
+from sklearn_hier.comparison._result import SIGNIFICANT
 from sklearn_hier.evaluation import Evaluator, Prepared, misleading_defaults, signature
 from sklearn_hier.evaluation.tally import Tally
+from sklearn_hier.files._breakdown import groups_of
 from sklearn_hier.files._documents import load_documents
-from sklearn_hier.files._measures import check_measures, cycle_facts, main_evaluator
+from sklearn_hier.files._gates import no_worse_gates
+from sklearn_hier.files._measures import (
+    add_unknown,
+    check_measures,
+    cycle_facts,
+    main_evaluator,
+    prepared_for,
+)
 from sklearn_hier.files._movers import add_movers
 from sklearn_hier.files._namespaces import Namespaces
 from sklearn_hier.files._options import Options
@@ -41,6 +53,7 @@ class _Comparing:
         self.options = options
         self.report = Contents("Comparison", "", {"baseline": options.names[0]}, {}, [])
         self.results: dict[str, Comparison] = {}  # by the prefix of their titles
+        self.of_groups: dict[str, Comparison] = {}
 
     def add_queries(self) -> dict[str, Any]:
         queries, report = load_queries(self.options), self.report
@@ -51,9 +64,8 @@ class _Comparing:
             places = range(len(self.options.names))
             tallies = [queries.tallies(name, measures, place) for place in places]
             if tallies[0]:
-                systems, report.scores[name] = self._compare(
-                    tallies, len(target.queries), target.title
-                )
+                result = self._compared(tallies, len(target.queries))
+                systems, report.scores[name] = self._add(result, target.title)
                 report.data["targets"][name] = target.counts | {"systems": systems}
         return queries.settings
 
@@ -61,8 +73,7 @@ class _Comparing:
         files, report = Namespaces(self.options), self.report
         report.data |= {**files.readings.data(), "namespaces": {}}
         for name, evaluator, prepared, _ in files:
-            tallies = self._tallies(evaluator, prepared)
-            systems, report.scores[name] = self._compare(tallies, prepared.n_given, name)
+            systems, report.scores[name] = self._add(self._of_prepared(evaluator, prepared), name)
             report.data["namespaces"][name] = {"systems": systems}
         report.facts = files.facts
         return files.settings
@@ -70,35 +81,55 @@ class _Comparing:
     def add_documents(self) -> dict[str, Any]:
         options, report = self.options, self.report
         documents = load_documents(options)
-        has_hierarchy = documents.hierarchy is not None
-        defaults = compared_by_default(documents.outputs, has_hierarchy, options.average)
-        evaluator = main_evaluator(options, documents, defaults)
+        evaluator = main_evaluator(options, documents, compared_by_default)
         report.facts = documents.facts()
         if options.suite == "bioasq":
             report.facts |= cycle_facts(documents)
         report.data |= documents.data()
-        batch = evaluator.read(documents.y_true, documents.outputs, more=["y_pred"])
-        prepared = Prepared.of_batch(batch, documents.hierarchy)
-        tallies = self._tallies(evaluator, prepared)
-        report.data["systems"], report.scores = self._compare(tallies, prepared.n_given)
-        if "y_pred" in documents.outputs:
+        prepared = prepared_for(evaluator, options, documents, ["y_pred"])
+        add_unknown(report, options, prepared)
+        result = self._of_prepared(evaluator, prepared)
+        report.data["systems"], report.scores = self._add(result)
+        if "y_pred" in documents.outputs and len(result.results) == len(options.names):
             add_movers(report, documents, prepared, options.names)
+        if options.by or options.by_label:
+            parts = groups_of(options, documents, evaluator, prepared).parts(evaluator, prepared)
+            self._add_groups(parts, result.measures)
         return evaluator.settings() | documents.settings
 
-    def _tallies(self, evaluator: Evaluator, prepared: Prepared) -> list[dict[str, Tally]]:
+    def _add_groups(self, parts: Iterable[Part], measures: Sequence[str]) -> None:
+        """Each group is compared on the measures that it defines for all the systems."""
+        groups = self.report.data["groups"] = {}
+        for part in parts:
+            name = group_name(part.name)
+            groups[name] = {"systems": {}, "support": part.support}
+            tallies = [measured(part, measures, x)[1] for x in range(len(self.options.names))]
+            shared = [x for x in measures if all(x in own for own in tallies)]
+            if shared:
+                tallies = [{measure: own[measure] for measure in shared} for own in tallies]
+                count, losses = len(part.prepared.positions), part.evaluator.losses
+                result = self.of_groups[name] = self._compared(tallies, count, losses)
+                groups[name]["systems"] = result.to_dict()
+
+    def _of_prepared(self, evaluator: Evaluator, prepared: Prepared) -> Comparison:
         left_out = set() if self.options.measures else misleading_defaults(evaluator, prepared)
-        return [
+        tallies = [
             {name: tally for name, tally in evaluator.comparable(x).items() if name not in left_out}
             for x in prepared.systems
         ]
+        return self._compared(tallies, prepared.n_given, evaluator.losses)
 
-    def _compare(
-        self, tallies: Sequence[Mapping[str, Tally]], count: int, title: str = ""
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Each system's results for JSON, and its scores alone."""
+    def _compared(
+        self, tallies: Sequence[Mapping[str, Tally]], count: int, losses: Collection[str] = ()
+    ) -> Comparison:
         resampling = Resampling(count, self.options.resamples, self.options.seed)
-        result = compare_tallies(dict(zip(self.options.names, tallies)), resampling)
+        return compare_tallies(list(zip(self.options.names, tallies)), resampling, losses=losses)
+
+    def _add(self, result: Comparison, title: str = "") -> tuple[dict[str, Any], dict[str, Any]]:
+        """Returns each system's results for JSON, and its scores alone."""
         self.results[f"{title}: " if title else ""] = result
+        if self.options.fail_if_worse:
+            self.report.data.setdefault("gates", []).extend(no_worse_gates(result, title))
         scores = {
             system: {measure: cell["score"] for measure, cell in cells.items()}
             for system, cells in result.results.items()
@@ -108,17 +139,19 @@ class _Comparing:
     def contents(self, is_page: bool) -> Contents:
         report = replace(self.report, tables=[], findings=[], headline={}, figures={})
         report.csv_tables = []
-        for prefix, result in self.results.items():
-            report.tables.append(_with_prefix(prefix, result.summary()))
+        of_groups = {f"Group {name}: ": result for name, result in self.of_groups.items()}
+        for prefix, result in (self.results | of_groups).items():
+            in_print = _with_prefix(prefix, result.paper_table())
+            report.tables.append(replace(_with_prefix(prefix, result.summary()), in_print=in_print))
             report.csv_tables.append(_with_prefix(prefix, result.tables()[0]))
-            if is_page:
+            if is_page and prefix in self.results:
                 report.figures[f"{prefix}Systems and their intervals"] = ComparisonDisplay(result)
                 _add_verdicts(report, result, prefix)
         return report
 
 
 def _with_prefix(prefix: str, table: Table) -> Table:
-    return Table(prefix + table.title, table.columns, table.rows)
+    return replace(table, title=prefix + table.title)
 
 
 def _add_verdicts(report: Contents, result: Comparison, prefix: str) -> None:
@@ -129,7 +162,7 @@ def _add_verdicts(report: Contents, result: Comparison, prefix: str) -> None:
         report.headline[f"{prefix}{measure} of {system}"] = cell["score"], cell["low"], cell["high"]
     for system in others:
         cell = result.results[system][measure]
-        is_chance = cell["p_holm"] > 0.05
+        is_chance = cell["p_holm"] > SIGNIFICANT
         verdict = "which chance could explain" if is_chance else "more than chance explains"
         report.findings.append(
             f"{prefix}{system} differs from {baseline} by {cell['difference']:+.3f} in {measure}, "

@@ -6,10 +6,11 @@ import os
 from collections.abc import Collection
 from typing import Any
 
-from sklearn_hier.files._options import DECLARATIONS, Options, input_files
+from sklearn_hier.files._options import DECLARATIONS, SIDE_FILES, Options, input_files
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.io._advice import option
 
+_OTHER_NAMES = ("spellings", "match_titles", "ignore_case")
 _OF_PREDICTED_LABELS = (
     "weka",
     "binary_prediction_file",
@@ -19,6 +20,11 @@ _OF_PREDICTED_LABELS = (
     "path_separator",
     "threshold",
     "top_k",
+    "coarse_truth",
+    "filter_pairs",
+    "by",
+    "by_label",
+    *_OTHER_NAMES,
 )
 _OF_HIERARCHIES = ("hierarchy", "average", "suite", "propagate", "ia", "norm", "train_counts")
 _OF_HIERARCHY_FILES = (
@@ -28,6 +34,7 @@ _OF_HIERARCHY_FILES = (
     "parent_first",
     "hierarchy_type",
     "namespace",
+    "relations",
 )
 _OF_RANKED_LISTS = ("k", "denominator", "relevance_level", "bioasq_edition", "input_format")
 
@@ -39,6 +46,8 @@ def check_options(options: Options) -> None:
     if options.suite == "cafa":
         _check_cafa(options)
     _check_ranked_lists(options)
+    _check_groups(options)
+    _check_gates(options)
     _check_filters_and_weka(options)
     _check_hierarchy(options)
     _check_output(options)
@@ -67,6 +76,10 @@ def _check_files(options: Options) -> None:
         several = "to set systems side by side, use 'compare'"
         _refuse(len(options.predictions) > 1, "{predictions} is given twice; " + several)
         _refuse(len(options.filters) > 1, "{binary_prediction_file} is given twice; " + several)
+    _refuse(
+        options.job == "stages" and len(set(options.names)) < len(options.names),
+        "each stage needs a name of its own",
+    )
     _refuse(inputs.count("-") > 1, "only one file can come from standard input")
     if output is not None and os.path.isfile(output):
         for path in filter(os.path.isfile, inputs):
@@ -82,6 +95,7 @@ def _check_files_that_are_named(options: Options) -> None:
     """A reading option for one file must name a file that it can describe."""
     tuning_truth, tuning_run = options.tune_on or (None, None)
     truths = {options.truth, options.known, tuning_truth}
+    truths |= {getattr(options, name) for name in SIDE_FILES}
     runs = {*options.predictions, *options.filters, tuning_run}
     inputs = input_files(vars(options))
     files_for: dict[str, Any] = {
@@ -109,7 +123,8 @@ def _check_measures(options: Options) -> None:
     if options.tune_on:
         _exclude(options, ["threshold", "top_k"], "{tune_on} picks the threshold")
     _refuse(
-        (options.train_counts is None) != (options.n_train is None),
+        (options.train_counts is None) != (options.n_train is None)
+        and options.by_label != "frequency",
         "{train_counts} and {n_train} go together",
     )
     names_hemkit = any(name.startswith("hemkit_lca_f1") for name in options.measures or ())
@@ -127,7 +142,7 @@ def _check_cafa(options: Options) -> None:
     _exclude(options, [*_OF_PREDICTED_LABELS, "tune_on", "errors", "explain", "tex"], reason)
     _refuse(
         options.root != "auto"
-        or options.unknown in ("isolate", "prefix")
+        or options.unknown in ("penalize", "isolate", "prefix")
         or options.extra == "empty",
         "{suite:cafa} sets the root, and drops unknown terms and proteins; see {no_orphans}",
     )
@@ -136,7 +151,7 @@ def _check_cafa(options: Options) -> None:
 def _check_ranked_lists(options: Options) -> None:
     if options.retrieval:
         reason = "{retrieval} takes none of the options for labels and hierarchies"
-        _exclude(options, [*_OF_PREDICTED_LABELS, *_OF_HIERARCHIES, "heights"], reason)
+        _exclude(options, [*_OF_PREDICTED_LABELS, *_OF_HIERARCHIES, "heights", "labels"], reason)
     elif options.job == "compare":
         _exclude(options, _OF_RANKED_LISTS, "it needs {retrieval}")
     if options.bioasq_edition:
@@ -147,6 +162,30 @@ def _check_ranked_lists(options: Options) -> None:
     )
     if options.job == "stages" and options.k is not None:
         _refuse(len(options.k) > 1 or not is_always_cut, "for stages, {k} is one number")
+
+
+def _check_groups(options: Options) -> None:
+    _refuse(options.by and options.by_label, "give {by} or {by_label}, not both")
+    if options.by_label:
+        _exclude(options, ["labels"], "{by_label} says which labels each group has")
+    if options.by_label != "frequency":
+        _exclude(options, ["bins"], "it needs {by_label:frequency}")
+    _refuse(
+        options.by_label == "frequency" and not options.train_counts,
+        "{by_label:frequency} needs each label's count in training. Give them with {train_counts}",
+    )
+
+
+def _check_gates(options: Options) -> None:
+    """A gate that cannot fail would pass whatever it is given."""
+    if not options.fail_if_worse:
+        return
+    n_others = len(set(options.names)) - 1
+    _refuse(not n_others, "{fail_if_worse} needs a baseline, and then another system")
+    _refuse(
+        options.resamples + 1 < 20 * n_others,
+        "with so few {resamples}, no difference can be significant for {fail_if_worse}",
+    )
 
 
 def _check_filters_and_weka(options: Options) -> None:
@@ -168,7 +207,11 @@ def _check_hierarchy(options: Options) -> None:
         names = [*_OF_HIERARCHY_FILES, "parent_column"]
         _exclude(options, names, "it describes the file of {hierarchy}")
     if options.hierarchy is None and not (options.path_separator or options.levels):
-        _exclude(options, ["unknown"], "it needs a hierarchy. Give one with {hierarchy}")
+        reason = "it needs a hierarchy. Give one with {hierarchy}"
+        _exclude(options, ["unknown", "coarse_truth"], reason)
+        _refuse(options.by_label == "branch", "{by_label:branch} needs {hierarchy}")
+    if options.hierarchy is None:
+        _exclude(options, _OTHER_NAMES, "it adds names to the classes of {hierarchy}")
     _refuse(options.child_first and options.parent_first, "give {child_first} or {parent_first}")
 
 

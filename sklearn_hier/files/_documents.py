@@ -5,42 +5,44 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets import ScoreTable
-from sklearn_hier.decision import cut_scores, first_labels
 from sklearn_hier.decision._filter import filtered_labels, with_negative
+from sklearn_hier.files._answers import (
+    Answers,
+    answers_of,
+    entries_of,
+    is_of_indicators,
+    side_of,
+    with_coarse_labels,
+)
 from sklearn_hier.files._checks import check_has_labels, check_in_hierarchy, check_written_alike
 from sklearn_hier.files._filter import Filters, open_filter
-from sklearn_hier.files._hierarchy import declared_hierarchy, implied_hierarchy, renaming
+from sklearn_hier.files._hierarchy import declared_hierarchy, renaming, with_implied
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._readings import Readings
 from sklearn_hier.files._sources import open_files, source_of
-from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._agreement import Side
-from sklearn_hier.io._join import join, labels_at, scores_at
+from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.io.tables._table import Table
 from sklearn_hier.io.taxonomies._titles import read_titles
 from sklearn_hier.io.weka._as_records import truth_for
 
-
-class Answers(NamedTuple):
-    """What one system says of the documents, before any filter. Either part may be None."""
-
-    labels: Any  # LabelRows
-    scores: Any  # a ScoreTable
+_RESOLVERS = {"spellings": "spellings", "match_titles": "titles", "ignore_case": "letter case"}
 
 
 @dataclass
 class Documents:
     ids: pl.Series
+    truth: Records
+    truth_places: np.ndarray  # each document's place in the truth, or -1
     y_true: LabelRows
     answers: list[Answers]  # of each system
     outputs: dict[str, list[Any]]  # "y_pred" and "y_score", where every system has them
@@ -52,6 +54,7 @@ class Documents:
     are_ranked: bool  # each system's labels have an order
     cycle: str  # some classes on a cycle of the hierarchy, if it has one
     titles: dict[str, str]  # from a file
+    resolved: dict[str, int]  # the labels that each option for other names made known
 
     @property
     def passed(self) -> np.ndarray | None:
@@ -67,7 +70,8 @@ class Documents:
 
     def data(self) -> dict[str, Any]:
         """Their part of a JSON report."""
-        return {"n_samples": len(self.ids), **self.counts, **self.readings.data()}
+        data = {"n_samples": len(self.ids), **self.counts, **self.readings.data()}
+        return data | {"resolved": self.resolved} if self.resolved else data
 
     def facts(self) -> dict[str, Any]:
         missing = "left out" if self.settings["missing"] == "skip" else "counted as misses"
@@ -81,6 +85,7 @@ class Documents:
         }
         facts: dict[str, Any] = {"Documents": len(self.ids), **self.readings.facts()}
         facts |= {words[key]: count for key, count in self.counts.items() if count}
+        facts |= {f"Labels resolved by {_RESOLVERS[x]}": n for x, n in self.resolved.items()}
         if self.hierarchy is not None:
             root = self.hierarchy.root
             facts["Root left out of hierarchical measures"] = root or "one added above all classes"
@@ -100,7 +105,8 @@ def documents_of(
     declared = declared_hierarchy(options, tables)
     given_filters = [table for table in filter_tables if table is not None]
     files = read_together([*tables, *given_filters], declared.classes)
-    truth, systems = _truth_and_systems(options, files[: len(tables)], bool(given_filters))
+    of_labels = files[: len(tables)]
+    truth, systems = _truth_and_systems(options, of_labels, bool(given_filters), declared.hierarchy)
     readings = Readings(options, [truth, *systems])
     readings.add(*(file.account for file in files[len(tables) :]), declared.account)
 
@@ -110,21 +116,27 @@ def documents_of(
     filters = Filters.of(options, filter_files, joined, truth)
     joined, filters = filters.settle_missing(joined, truth, options.missing)
     y_true = labels_at(truth.rows, joined.truth)
-    answers = [_answers(options, *pair) for pair in zip(systems, joined.systems)]
+    answers = [answers_of(options, *pair) for pair in zip(systems, joined.systems)]
 
-    sides = [_side(truth, Answers(y_true, None)), *map(_side, systems, answers)]
+    sides = [side_of(truth, Answers(y_true, None)), *map(side_of, systems, answers)]
     check_written_alike(options, sides, declared.classes)
     labels_by_file = [list(side.labels) for side in sides]
-    hierarchy = declared.hierarchy or implied_hierarchy(options, labels_by_file)
+    declared = with_implied(options, declared, labels_by_file)
+    hierarchy = declared.hierarchy
     has_negative = bool(given_filters) or any(options.negative_label in x for x in labels_by_file)
     settings = _settings(options, hierarchy, has_negative) | readings.settings()
     if n_without_column := _count_without_column(y_true, systems, hierarchy):
         joined.counts["n_without_column"] = n_without_column
     if hierarchy is not None and has_negative:
         hierarchy = with_negative(hierarchy, options.negative_label)
-    if hierarchy is not None and options.unknown == "error":
-        for side in sides:
+    if hierarchy is not None and options.unknown in ("error", "penalize"):
+        for side in sides if options.unknown == "error" else sides[:1]:
             check_in_hierarchy(side, hierarchy)
+    resolved = {}
+    if declared.other_names is not None:
+        resolved = declared.other_names.resolved([y_true, *map(entries_of, answers)])
+    if hierarchy is not None and options.coarse_truth:
+        answers = [with_coarse_labels(own, y_true, hierarchy, options.unknown) for own in answers]
 
     titles: dict[str, str] = {}
     if options.titles:
@@ -133,6 +145,8 @@ def documents_of(
         readings.add(account)
     return Documents(
         ids=joined.ids,
+        truth=truth,
+        truth_places=joined.truth,
         y_true=y_true,
         answers=answers,
         outputs=_outputs(options, answers, filters, hierarchy),
@@ -141,18 +155,19 @@ def documents_of(
         counts=joined.counts,
         readings=readings,
         settings=settings,
-        are_ranked=not any(map(_is_of_indicators, systems)),
+        are_ranked=not any(map(is_of_indicators, systems)),
         cycle=declared.cycle,
         titles=titles,
+        resolved=resolved,
     )
 
 
 def _truth_and_systems(
-    options: Options, files: list[Records], has_filter: bool
+    options: Options, files: list[Records], has_filter: bool, hierarchy: Hierarchy | None
 ) -> tuple[Records, list[Records]]:
     """With their labels as the options would have them. Weka's output may hold its own truth."""
     truth = files[0] if options.truth else None
-    systems, rename = files[-len(options.predictions) :], renaming(options, files)
+    systems, rename = files[-len(options.predictions) :], renaming(options, files, hierarchy)
     is_alone = len(systems) == 1 and not has_filter
     is_matched = bool(truth or options.hierarchy or options.path_separator) or len(systems) > 1
     for system in systems:
@@ -163,35 +178,6 @@ def _truth_and_systems(
     if rename is None:
         return truth, systems
     return truth.renamed(rename), [system.renamed(rename) for system in systems]
-
-
-def _is_of_indicators(system: Records) -> bool:
-    return bool(system.classes) and not system.has_scores
-
-
-def _answers(options: Options, system: Records, places: np.ndarray) -> Answers:
-    """What a system says of the documents that are at these places in its file."""
-    scores = scores_at(system, places) if system.has_scores else None
-    if scores is not None and (options.threshold is not None or options.top_k):
-        return Answers(cut_scores(scores, options.threshold, options.top_k), scores)
-    if options.threshold is not None:
-        reason = spelt("{threshold} cuts scores, but this file's layout is ")
-        raise system.error(0, f"{reason}{system.layout}.")
-    if options.top_k and _is_of_indicators(system):
-        reason = "{top_k} takes the best labels, but a 0/1 matrix does not rank them."
-        raise system.error(0, spelt(reason))
-    if not system.has_labels:
-        return Answers(None, scores)
-    return Answers(labels_at(first_labels(system.rows, options.top_k), places), scores)
-
-
-def _side(file: Records, answers: Answers) -> Side:
-    """A file with what it calls the classes, as far as it is scored."""
-    if not file.has_labels:
-        return Side(file, answers.scores.names)
-    if answers.scores is not None:  # Weka's, which has a column for each class that was declared
-        return Side(file, answers.labels.names)
-    return Side(file, list(dict.fromkeys([*answers.labels.names, *file.classes])))
 
 
 def _outputs(
@@ -246,6 +232,7 @@ def _settings(options: Options, hierarchy: Hierarchy | None, has_negative: bool)
         "filter": options.filter_negative or bool(options.filters),
         "icd": options.icd,
         "lines": options.lines,
+        "filter-pairs": options.filter_pairs is not None,
         **cut_settings(options),
     }
 

@@ -16,14 +16,21 @@ from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Resampling
 from sklearn_hier.evaluation import (
     Measure,
-    Prepared,
     default_measures,
     misleading_defaults,
     signature,
     truth_sizes,
 )
+from sklearn_hier.files._breakdown import add_breakdown, groups_of
 from sklearn_hier.files._documents import Documents, load_documents
-from sklearn_hier.files._measures import check_measures, cycle_facts, evaluator_of, main_evaluator
+from sklearn_hier.files._measures import (
+    add_unknown,
+    check_measures,
+    cycle_facts,
+    evaluator_of,
+    main_evaluator,
+    prepared_for,
+)
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._readings import ROUTINE_FACTS
 from sklearn_hier.files._score_tables import add_class_intervals, add_headline, add_scores
@@ -58,18 +65,22 @@ class _Evaluation:
             documents.readings.options += self.tuning.readings.options
         self.options, self.documents = options, documents
 
-        params = {"hierarchy": documents.hierarchy, "average": options.average}
-        defaults, figures = default_measures(documents.outputs, params), self._bioasq_figures()
-        self.evaluator = main_evaluator(options, documents, defaults, figures)
+        figures = self._bioasq_figures()
+        self.evaluator = main_evaluator(options, documents, default_measures, figures)
+        self.labels = self.evaluator.shared.get("labels")
         # The per-class tables need the labels, whichever measures were chosen.
-        batch = self.evaluator.read(documents.y_true, documents.outputs, more=documents.outputs)
-        prepared = Prepared.of_batch(batch, documents.hierarchy)
+        prepared = self.prepared = prepared_for(
+            self.evaluator, options, documents, documents.outputs
+        )
         (self.system,) = prepared.systems
         self.truth_sizes = truth_sizes(prepared)
         self.match = None  # how the classes are counted, if there are predicted labels
         if "y_pred" in self.system:
             self.match = options.match or ("set" if self.truth_sizes.max() > 1 else "any")
 
+        self.groups = None
+        if options.by or options.by_label:
+            self.groups = groups_of(options, documents, self.evaluator, prepared)
         self.tallies = self.evaluator.tallies(self.system)
         self.bioasq_tallies: dict[str, Any] = {}
         for figure in figures:
@@ -90,8 +101,15 @@ class _Evaluation:
         return [vars(function)["declaration"] for function in functions]
 
     def contents(self, is_page: bool) -> Contents:
+        report = self._of_the_whole(is_page)
+        if self.groups is not None:
+            add_breakdown(report, self.options, self.groups, self.evaluator, self.prepared, is_page)
+        return report
+
+    def _of_the_whole(self, is_page: bool) -> Contents:
         options = self.options
         report = self._about_the_input(is_page)
+        add_unknown(report, options, self.prepared)
         resampling = Resampling(len(self.documents.ids), options.resamples, options.seed)
         for_intervals = resampling if options.ci else None
         with_averages = None if options.suite else self.evaluator
@@ -134,6 +152,8 @@ class _Evaluation:
         if options.hemkit or options.suite == "bioasq":
             for what, why in cycle_facts(documents).items():
                 facts[what], data["absent"] = why, f"{what}: {why}"
+        if self.labels is not None:
+            facts["Classes that the scores are of"] = len(self.labels)
         if documents.hierarchy is not None:
             data["root"] = documents.hierarchy.root
         return Contents("Evaluation", signature(settings), data, facts, [])
@@ -147,6 +167,9 @@ class _Evaluation:
         options, documents = self.options, self.documents
         given = labels_as_given(self.system["y_pred"], depth=None, handle_unknown=options.unknown)
         per_class = class_matrices(given, match_any=match == "any")
+        if self.labels is not None:
+            chosen = {given.names[column] for column in given.find(self.labels) if column >= 0}
+            per_class = {label: cells for label, cells in per_class.items() if label in chosen}
         rows = [[label, *map(cells.get, _CLASS_COLUMNS)] for label, cells in per_class.items()]
         candidates = len(documents.outputs["y_pred"][0].codes) / len(documents.ids)
         report.data |= {"match": match, "mean_candidates": candidates}

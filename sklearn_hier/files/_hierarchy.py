@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from sklearn_hier._labels import listed
 from sklearn_hier.exceptions import HierarchyError
+from sklearn_hier.files._checks import IcdCodes
 from sklearn_hier.files._options import ICD_EDITIONS, Options
+from sklearn_hier.files._other_names import OtherNames, read_spellings
 from sklearn_hier.files._sources import hierarchy_file
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
@@ -28,13 +30,21 @@ class Declared(NamedTuple):
     classes: Container[str] = ()
     cycle: str = ""  # some classes on a cycle, if it has one
     account: Account | None = None  # of how its file was read
+    other_names: OtherNames | None = None
+
+    @classmethod
+    def of(cls, options: Options, hierarchy: Hierarchy, account: Account | None = None) -> Declared:
+        names = OtherNames(options, hierarchy)
+        return cls(names.hierarchy, names.hierarchy, _fused_pair(hierarchy), account, names)
 
 
 def declared_hierarchy(options: Options, tables: Sequence[Table]) -> Declared:
+    if options.hierarchy == "icd9" and options.spellings:  # Its other codes are not yet known.
+        return Declared(classes=read_spellings(options, IcdCodes()))
     if options.hierarchy is None or options.hierarchy == "icd9":
         return Declared()
     if isinstance(options.hierarchy, Hierarchy):
-        return Declared(options.hierarchy, options.hierarchy, _fused_pair(options.hierarchy))
+        return Declared.of(options, options.hierarchy)
     file = hierarchy_file(options)
     try:
         hierarchy = file.read(InUse(tables))
@@ -44,7 +54,7 @@ def declared_hierarchy(options: Options, tables: Sequence[Table]) -> Declared:
             raise
         classes = replace(file, cycles="merge").read(InUse(tables))
         return Declared(None, classes, " -> ".join(map(str, [*cycle[:10], cycle[0]])), file.account)
-    return Declared(hierarchy, hierarchy, _fused_pair(hierarchy), file.account)
+    return Declared.of(options, hierarchy, file.account)
 
 
 def _fused_pair(hierarchy: Hierarchy) -> str:
@@ -52,19 +62,27 @@ def _fused_pair(hierarchy: Hierarchy) -> str:
     return " and ".join(map(str, pair))
 
 
-def implied_hierarchy(options: Options, labels_by_file: list[list[str]]) -> Hierarchy | None:
-    """The hierarchy that ICD-9's codes, or paths, spell out by themselves."""
+def with_implied(options: Options, declared: Declared, labels_by_file: list[list[str]]) -> Declared:
+    """Where none was given, the hierarchy that ICD-9's codes, or paths, spell out by themselves."""
+    if declared.hierarchy is not None:
+        return declared
     if options.hierarchy == "icd9":
-        codes = [x for x in itertools.chain(*labels_by_file) if icd9_parts(plain_code(x))]
+        spelt_out = declared.classes.values() if isinstance(declared.classes, dict) else ()
+        codes = [
+            x for x in itertools.chain(*labels_by_file, spelt_out) if icd9_parts(plain_code(x))
+        ]
         if not codes:
             raise ValueError(f"no label is an ICD-9-CM code: {listed(labels_by_file[0], 3)}.")
-        return Hierarchy.icd9(codes)
+        return Declared.of(options, Hierarchy.icd9(codes))
     if options.path_separator or options.levels:
-        return Hierarchy.from_delimited(labels_by_file, options.path_separator or LEVEL_SEPARATOR)
-    return None
+        separator = options.path_separator or LEVEL_SEPARATOR
+        return declared._replace(hierarchy=Hierarchy.from_delimited(labels_by_file, separator))
+    return declared
 
 
-def renaming(options: Options, files: Sequence[Records]) -> Callable[[str], str] | None:
+def renaming(
+    options: Options, files: Sequence[Records], hierarchy: Hierarchy | None
+) -> Callable[[str], str] | None:
     """What becomes of each label: a path's last step, an ICD code's category, or both."""
     keeps_last_step = options.levels and options.hierarchy and not options.path_separator
     if not options.icd and not keeps_last_step:
@@ -76,6 +94,11 @@ def renaming(options: Options, files: Sequence[Records]) -> Callable[[str], str]
     if options.icd:
         edition = ICD_EDITIONS.get(options.hierarchy) or edition_of(new_names.values())
         for label, code in new_names.items():
+            is_code = bool(categories(code, edition))
+            if not is_code and hierarchy is not None and code in hierarchy:  # It may be a title.
+                code = hierarchy.names[hierarchy.node(code)]
+            elif not is_code and options.unknown == "penalize":
+                continue
             if code != options.negative_label:
                 new_names[label] = _category(options, code, edition, first_file[label], label)
     return lambda label: new_names.get(label, label)

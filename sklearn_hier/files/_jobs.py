@@ -18,7 +18,7 @@ from sklearn_hier.io._advice import SPELLING, option
 from sklearn_hier.io._text import FilePath
 
 Job = Callable[..., Report]
-Systems = Mapping[str, FilePath] | Sequence[FilePath]
+Systems = Mapping[str, Any] | Sequence[FilePath]
 
 
 def _with_its_options(job: Job) -> Job:
@@ -108,7 +108,8 @@ def compare(truth: FilePath | None, predictions: Systems, **options: Any) -> Rep
     truth : path or None
         None, if the predictions are Weka's and hold the actual classes.
     predictions : dict or list
-        From each system's name to its path, or only the paths. The first is the baseline.
+        From each system's name to its path, or only the paths. The first is the baseline. A list
+        of paths under one name is a system of several runs.
     **options : dict
         OPTIONS
 
@@ -183,9 +184,6 @@ def _report(job: str, keywords: dict[str, Any]) -> Report:
 
 
 def _options_of(job: str, keywords: dict[str, Any]) -> Options:
-    systems, names = keywords["predictions"], None
-    if isinstance(systems, Mapping):
-        names, keywords["predictions"] = list(map(str, systems)), list(systems.values())
     declarations = {name: each for name, each in DECLARATIONS.items() if job in each.jobs}
     values = {}
     for name, given in keywords.items():
@@ -200,5 +198,8 @@ def _options_of(job: str, keywords: dict[str, Any]) -> Options:
                 raise ValueError(f"{option(name)}: {error}") from None
     if "output" in values:
         values.setdefault("format", format_for(values["output"]))
-    names = names or numbered(values.get("predictions", []))
+    runs = values.get("predictions", [])
+    values["predictions"] = [path for _, path in runs]
+    unnamed = iter(numbered([path for name, path in runs if name is None]))
+    names = [next(unnamed) if name is None else name for name, _ in runs]
     return Options(job, frozenset(values), names, **values)

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from sklearn_hier._parameters import REQUIRED
-from sklearn_hier.evaluation import Evaluator, Measure, chosen, parse_name
+from sklearn_hier.evaluation import Evaluator, Measure, Prepared, chosen, parse_name
 from sklearn_hier.files._documents import Documents
 from sklearn_hier.files._options import Options
+from sklearn_hier.files._side_files import chosen_labels, filter_pairs
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._numbering import read_numbering
 from sklearn_hier.io._weights import read_weights
+from sklearn_hier.report import Contents
 
+#: From the kinds of output, and the parameters, to the measures of a job that names none.
+Defaults = Callable[[Collection[str], Mapping[str, Any]], list[str]]
 _NEED_LABELS = ("hemkit", "errors", "explain", "tex", "binary_prediction_file")
+_COMMONEST = 5
 
 
 def check_measures(options: Options) -> None:
@@ -35,20 +41,22 @@ def check_measures(options: Options) -> None:
         if needs_one and not has_hierarchy:
             mend = spelt("Give one with {hierarchy} or {path_separator}.")
             raise ValueError(f"{name} needs a hierarchy. {mend}")
-        if "train_counts" in measure.parameters and not options.train_counts:
+        if "train_counts" in measure.parameters and not options.n_train:
             raise ValueError(f"{name} needs {spelt('{train_counts} and {n_train}')}.")
 
 
 def measure_params(options: Options) -> dict[str, Any]:
     """The parameters that options set, and that some measure must therefore take."""
-    names = "average", "propagate", "norm", "no_orphans", "n_train"
+    names = "average", "propagate", "norm", "no_orphans", "n_train", "coarse_truth"
     params = {name: getattr(options, name) for name in names if name in options.given}
     if options.propagate == "none":
         params["propagate"] = None
     if options.threshold_step:
         params["thresholds"] = np.arange(options.threshold_step, 1, options.threshold_step)
-    paths = {"node_weights": options.ia, "train_counts": options.train_counts}
-    for name, path in (paths | {"heights": options.heights}).items():
+    paths = {"node_weights": options.ia, "heights": options.heights}
+    if options.n_train:  # Or else the counts are only for groups of labels.
+        paths["train_counts"] = options.train_counts
+    for name, path in paths.items():
         if path is not None:
             params[name] = read_weights(path, encoding=options.encoding_of(path))
     if "(root)" in params.get("heights", ()):
@@ -57,14 +65,20 @@ def measure_params(options: Options) -> dict[str, Any]:
 
 
 def main_evaluator(
-    options: Options, documents: Documents, defaults: list[str], more: Sequence[Measure] = ()
+    options: Options, documents: Documents, defaults: Defaults, more: Sequence[Measure] = ()
 ) -> Evaluator:
     """The suite, the measures asked for or the defaults, if the files hold what they take."""
+    params = measure_params(options)
+    if options.labels:
+        params["labels"] = chosen_labels(options, documents)
+    to_suit = params | {"hierarchy": documents.hierarchy}
+    if options.by_label:
+        to_suit["labels"] = options.by_label
     if options.suite:
         measures: Any = chosen(None, options.suite, documents.outputs, {})
     else:
-        measures = [*chosen(options.measures or defaults, None, documents.outputs, {}), *more]
-    evaluator = evaluator_of(measures, options, documents.hierarchy, **measure_params(options))
+        measures = [*(options.measures or defaults(documents.outputs, to_suit)), *more]
+    evaluator = evaluator_of(measures, options, documents.hierarchy, **params)
     needs = {option(name): "y_pred" for name in _NEED_LABELS if name in options.given}
     has_rankings = documents.are_ranked and "y_pred" in documents.outputs
     for name, request in evaluator.requests.items():
@@ -75,6 +89,33 @@ def main_evaluator(
         if output not in documents.outputs:
             raise ValueError(_lacking(what, output, documents))
     return evaluator
+
+
+def prepared_for(
+    evaluator: Evaluator, options: Options, documents: Documents, more: Collection[str]
+) -> Prepared:
+    """The documents, encoded with the outputs that the measures take and with any `more`."""
+    outputs = documents.outputs | filter_pairs(options, documents)
+    return evaluator.prepare(documents.y_true, outputs, more=more)
+
+
+def add_unknown(report: Contents, options: Options, prepared: Prepared) -> None:
+    """How many labels outside the hierarchy each system gave, and the commonest."""
+    if options.unknown == "error":
+        return
+    by_system: dict[str, Counter[str]] = {}
+    for place, system in enumerate(options.names):
+        by_system[system] = by_system.get(system, Counter()) + prepared.outside(place).counts
+    entries = {}
+    for system, counts in by_system.items():
+        commonest = dict(counts.most_common(_COMMONEST))
+        entries[system] = {"count": counts.total(), "commonest": commonest}
+        whose = f" of {system}" if options.job == "compare" else ""
+        if counts:
+            report.facts[f"Predicted labels{whose} outside the hierarchy"] = counts.total()
+            shown = ", ".join(f"{label!r:.80} ({count:,})" for label, count in commonest.items())
+            report.facts[f"The commonest unknown labels{whose}"] = shown
+    report.data["unknown"] = entries if options.job == "compare" else entries[options.names[0]]
 
 
 def _lacking(what: str, output: str, documents: Documents) -> str:

@@ -16,10 +16,12 @@ from sklearn_hier.files._sources import (
     OF_FURTHER_FILES,
     hierarchy_file,
     open_files,
+    side_source,
     source_of,
 )
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import join
+from sklearn_hier.io._side_tables import read_list
 from sklearn_hier.io.fields._cafa import Placed, cafa_records, placed, scores_of, targets_of
 from sklearn_hier.io.tables._containers import open_source
 
@@ -54,6 +56,10 @@ class Namespaces:
         weights = self.params.get("node_weights")
         if weights is not None and terms.isdisjoint(weights):
             raise ValueError(f"{options.ia} has no weight for any term of the ontology.")
+        self.of_interest: list[str] | None = None
+        if options.labels:
+            pairs = read_list(side_source(options, options.labels), terms, "a term of the ontology")
+            self.of_interest = [pair.key for pair in pairs]
         self.facts: dict[str, Any] = self.readings.facts()
         self.settings: dict[str, Any] = {}
 
@@ -69,9 +75,10 @@ class Namespaces:
             if options.missing == "skip":
                 targets = targets.filter(is_answered)
                 found = [placed(run, targets, hierarchy) for run in self.runs]
-            if not len(targets):
+            labels = self._labels(hierarchy)
+            if not len(targets) or not self._has_a_true_term(hierarchy, targets, labels):
                 continue
-            evaluator = self._evaluator(hierarchy)
+            evaluator = self._evaluator(hierarchy, labels)
             prepared = self._prepared(evaluator, hierarchy, targets, found)
             yield Part(name, evaluator, prepared, int((~is_answered).sum()))
             fingerprints.append(hierarchy.fingerprint)
@@ -85,13 +92,30 @@ class Namespaces:
             "root": None,
             "unknown": None,
             "node-weights": self.params.get("node_weights"),
+            "labels": self.of_interest,
             "max-terms": options.max_terms,
             "known": None if self.known is None else self.known.as_dict(),
             "missing": options.missing,
         } | self.readings.settings()
 
-    def _evaluator(self, hierarchy: Hierarchy) -> Evaluator:
-        params: dict[str, Any] = self.params | {"hierarchy": hierarchy}
+    def _labels(self, hierarchy: Hierarchy) -> list[str] | None:
+        """The namespace's terms of interest. As in CAFA's tool, unknown terms are passed over."""
+        if self.of_interest is None:
+            return None
+        nodes = hierarchy.nodes(self.of_interest)
+        return list(hierarchy.named(np.unique(nodes[nodes >= 0])))
+
+    def _has_a_true_term(
+        self, hierarchy: Hierarchy, targets: pl.Series, labels: list[str] | None
+    ) -> bool:
+        if labels is None:
+            return True
+        true = placed(self.truth, targets, hierarchy).as_labels(hierarchy, len(targets))
+        nodes = hierarchy.nodes([true.names[code] for code in np.unique(true.codes)])
+        return not set(labels).isdisjoint(hierarchy.named(hierarchy.graph.climb(nodes.tolist())))
+
+    def _evaluator(self, hierarchy: Hierarchy, labels: list[str] | None) -> Evaluator:
+        params: dict[str, Any] = self.params | {"hierarchy": hierarchy, "labels": labels}
         if "node_weights" in params:  # a namespace may have none
             params["node_weights"] = {hierarchy.labels[0]: 0} | params["node_weights"]
         return Evaluator(Suite("cafa", ("y_score",)), params)

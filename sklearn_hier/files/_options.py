@@ -5,6 +5,7 @@ This module needs only the standard library, so that ``--help`` is quick.
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -21,7 +22,7 @@ from sklearn_hier.files._declaration import (
 )
 from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS, LAYOUTS
 
-FORMATS = ("text", "json", "csv", "latex", "html")
+FORMATS = ("text", "json", "csv", "latex", "markdown", "html")
 JOBS = ("evaluate", "retrieval", "compare", "stages")
 _OF_LABELS = ("evaluate", "compare", "stages")
 _SCORING = ("evaluate", "retrieval", "compare")
@@ -35,6 +36,8 @@ HIERARCHY = Group("say more of the hierarchy", _OF_LABELS)
 MEASURES = Group("say more of the measures", _MEASURING)
 FIELDS = Group("get your field's table", _MEASURING)
 ERRORS = Group("find the cause of errors", _EVALUATE)
+GROUPS = Group("score some labels, or each group", _MEASURING)
+GATES = Group("exit with 1 if the scores are too low", _SCORING)
 CHANCE = Group("tell a difference from chance", _SCORING)
 FILTER = Group("put a binary filter in front", _OF_LABELS)
 WEKA = Group("read Weka's output", _OF_LABELS)
@@ -53,15 +56,16 @@ def _spelt(short: str, name: str) -> list[str]:
 class Options:
     job: str
     given: frozenset[str] = frozenset()  # the options that the caller has set
-    names: list[str] = field(default_factory=list)  # of the predictions, as the report has them
+    names: list[str] = field(default_factory=list)  # of each prediction's system or stage
 
     truth: str | None = file(
         MAIN, "the true labels or the relevant items", flags=_spelt("-g", "ground_truth_file")
     )
     predictions: list[str] = declared(
         MAIN,
-        "labels, scores or ranked lists; once for each system or stage",
-        values.paths,
+        "labels, scores or ranked lists; once for each system or stage, as FILE or NAME=FILE; to "
+        "compare, repeat a name for each run of a system",
+        values.named_paths,
         "FILE",
         flags=_spelt("-p", "prediction_file"),
         form="list",
@@ -140,13 +144,20 @@ class Options:
     icd: bool = switch(HIERARCHY, "cut every ICD code to its category")
     unknown: str = choice(
         HIERARCHY,
-        "labels outside the hierarchy: refused, top-level, dropped, or under their prefix",
-        "error|isolate|ignore|prefix",
+        "labels outside the hierarchy: refused, counted as wrong, top-level, dropped, or under "
+        "their prefix",
+        "error|penalize|isolate|ignore|prefix",
         default="error",
     )
+    spellings: str | None = file(HIERARCHY, "'spelling class' rows: other ways to write classes")
+    match_titles: bool = switch(HIERARCHY, "accept a class's title or exact synonym as its label")
+    ignore_case: bool = switch(HIERARCHY, "accept the classes in any letter case")
     child_first: bool | None = switch(HIERARCHY, "edges are 'child parent'", default=None)
     parent_first: bool = switch(HIERARCHY, "edges are 'parent child'")
     namespace: str | None = declared(HIERARCHY, "keep only this namespace of an OBO file")
+    relations: list[str] | None = declared(
+        HIERARCHY, "the OBO relations that are edges; default: is_a,part_of", values.names, "A,B"
+    )
     hierarchy_type: str | None = choice(HIERARCHY, "how to read a Clus header", "tree|dag")
     cycles: str = choice(HIERARCHY, "refuse cycles, or fuse each", "error|merge", default="error")
     root: str | None = declared(
@@ -161,6 +172,7 @@ class Options:
     propagate: str | None = choice(
         MEASURES, "scores up the hierarchy; default: max", "max|sum|fill|none", takes_none=True
     )
+    coarse_truth: bool = switch(MEASURES, "cut predictions under a true label back to that label")
     tune_on: list[str] | None = declared(
         MEASURES,
         "pick the threshold on this development set",
@@ -169,7 +181,22 @@ class Options:
         jobs=_EVALUATE,
     )
 
-    train_counts: str | None = file(FIELDS, "xmc: 'label count' rows, for PSP@k")
+    by: str | None = declared(
+        GROUPS, "a column of the truth, or 'id group' rows", values.path, "COLUMN|FILE"
+    )
+    by_label: str | None = declared(
+        GROUPS,
+        "by top class, by training count, or by 'label group' rows",
+        values.path,
+        "branch|frequency|FILE",
+    )
+    bins: list[int] | None = declared(
+        GROUPS, "the greatest count of each group but the last; default: 0,50", values.bins, "N,N"
+    )
+    labels: str | None = file(GROUPS, "score only these classes, such as CAFA's terms of interest")
+
+    train_counts: str | None = file(FIELDS, "'label count' rows, for PSP@k and groups by frequency")
+    filter_pairs: str | None = file(FIELDS, "xmc: 'document label' rows to remove from the scores")
     n_train: int | None = whole(FIELDS, "xmc: the number of training samples")
     heights: str | None = file(FIELDS, "mistakes: 'class height' rows, in place of the tree's")
     ia: str | None = file(FIELDS, "cafa: 'term bits' rows, for the weighted figures")
@@ -194,6 +221,13 @@ class Options:
     top: int = whole(ERRORS, "rows in each table (default: 10)", default=10)
     explain: list[str] = declared(
         ERRORS, "show a document's node sets", values.texts, "ID", form="list"
+    )
+
+    require: list[values.Requirement] = declared(
+        GATES, "such as 'lca_f1>=0.8'; may be repeated", values.requirements, "RULE", form="list"
+    )
+    fail_if_worse: bool = switch(
+        GATES, "if a system is significantly worse than the first", jobs=("compare",)
     )
 
     resamples: int = whole(CHANCE, "default: 1000", default=1000)
@@ -291,12 +325,23 @@ class Options:
         is_file = isinstance(self.hierarchy, str) and self.hierarchy not in ICD_EDITIONS
         return self.hierarchy if is_file else None
 
+    @property
+    def by_path(self) -> str | None:
+        """The file of the documents' groups, unless they are in a column of the truth."""
+        return self.by if self.by == "-" or os.path.isfile(self.by or "") else None
+
+    @property
+    def by_label_path(self) -> str | None:
+        return None if self.by_label in ("branch", "frequency") else self.by_label
+
     def encoding_of(self, path: str) -> str:
         return str(self.encoding.get(path, self.encoding.get(None, "utf-8")))
 
 
 #: The hierarchies that are built in.
 ICD_EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
+#: The options that name small tables of ids or classes.
+SIDE_FILES = ("by", "by_label", "labels", "spellings", "filter_pairs")
 #: The options that name input files, beside `classes`.
 FILE_OPTIONS = (
     "truth",
@@ -311,6 +356,7 @@ FILE_OPTIONS = (
     "known",
     "train_counts",
     "heights",
+    *SIDE_FILES,
 )
 DECLARATIONS: dict[str, Declaration] = {
     each.name: each.metadata["declaration"] for each in fields(Options) if each.metadata

@@ -10,11 +10,19 @@ from typing import Any
 
 from sklearn_hier._labels import check_choice
 from sklearn_hier._tables import Table, cell_text
+from sklearn_hier.files._gates import with_gates
 from sklearn_hier.files._options import FORMATS, Options
 from sklearn_hier.io._text import FilePath, write_text
 from sklearn_hier.report import Contents, render
 
-_SUFFIXES = {".json": "json", ".csv": "csv", ".tex": "latex", ".html": "html", ".htm": "html"}
+_SUFFIXES = {
+    ".json": "json",
+    ".csv": "csv",
+    ".tex": "latex",
+    ".md": "markdown",
+    ".html": "html",
+    ".htm": "html",
+}
 
 
 def format_for(path: FilePath) -> str:
@@ -49,11 +57,13 @@ class Report:
 
     def __init__(self, contents: Callable[[bool], Contents], options: Options) -> None:
         self._make, self._options = contents, options
-        self._contents = contents(options.format == "html")
+        self._contents = with_gates(contents(options.format == "html"), options)
 
     @cached_property
     def _page(self) -> Contents:
-        return self._contents if self._options.format == "html" else self._make(True)
+        if self._options.format == "html":
+            return self._contents
+        return with_gates(self._make(True), self._options)
 
     @property
     def scores(self) -> dict[str, Any]:
@@ -64,6 +74,20 @@ class Report:
     def signature(self) -> str:
         """The version, and every setting that affects a number."""
         return self._contents.signature
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each requirement that is not met, of ``require`` or ``fail_if_worse``."""
+        failed = [gate for gate in self._contents.data.get("gates", ()) if not gate["passed"]]
+        return [
+            f"{gate['requirement']} is not met: {gate['of'] or 'it'} has {gate['value']:.6g}"
+            for gate in failed
+        ]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement is met. If not, the command exits with 1."""
+        return not self.failures
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the report, in built-in types.
@@ -76,11 +100,11 @@ class Report:
         return json.loads(self.render("json"))
 
     def render(self, format: str | None = None) -> str:
-        """The report as text, JSON, CSV, LaTeX or HTML.
+        """The report as text, JSON, CSV, LaTeX, Markdown or HTML.
 
         Parameters
         ----------
-        format : {"text", "json", "csv", "latex", "html"}, optional
+        format : {"text", "json", "csv", "latex", "markdown", "html"}, optional
             By default, the format that the job was given.
 
         Returns
@@ -98,8 +122,8 @@ class Report:
         ----------
         path : path
             A name that ends in .gz is compressed.
-        format : {"text", "json", "csv", "latex", "html"}, optional
-            By default the name decides: .json, .csv, .tex or .html; any other gives text.
+        format : {"text", "json", "csv", "latex", "markdown", "html"}, optional
+            By default the name decides: .json, .csv, .tex, .md or .html; any other gives text.
         """
         write_text(path, self.render(format or format_for(path)))
 

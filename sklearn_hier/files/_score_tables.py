@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Resampling, class_intervals, intervals
-from sklearn_hier.evaluation import Evaluator
+from sklearn_hier.evaluation import Evaluator, main_measures
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import PARTS
 from sklearn_hier.report import Contents
@@ -39,8 +39,7 @@ def add_scores(
 
 def add_headline(report: Contents, tallies: Mapping[str, Tally], resampling: Resampling) -> None:
     """The few scores that the page starts with."""
-    main = [name for name in tallies if name.endswith("_f1") or name in ("map", "fmax")]
-    names = (main or list(tallies))[:4]
+    names = main_measures(tallies)[:4]
     bounds = intervals([tallies[name] for name in names], resampling)
     report.headline = {x: (tallies[x].value(), low, high) for x, (low, high) in zip(names, bounds)}
 

@@ -45,6 +45,11 @@ def source_of(
     return Source(path, **about | said)
 
 
+def side_source(options: Options, path: str) -> Source:
+    """A small table of ids or classes, which takes only the options that name it."""
+    return source_of(options, path, shares=(), is_truth=True)
+
+
 def _keep_for_the_run(said: dict[str, Any], for_all: set[str], is_also_run: bool) -> None:
     """The options on scores describe a truth only where they name it, and it alone."""
     if is_also_run or "score_column" in for_all:
@@ -61,6 +66,7 @@ def hierarchy_file(options: Options) -> HierarchyFile:
     return HierarchyFile(
         source_of(options, options.hierarchy, shares=["parent_column"], **about),
         options.namespace,
+        options.relations,
         False if options.parent_first else options.child_first,
         options.hierarchy_type,
         options.cycles,
@@ -72,6 +78,7 @@ def open_files(options: Options, **about: Any) -> list[Table]:
     """The tables of the truth, if there is one, and then of each system."""
     about |= {"lines": options.lines, "levels": options.levels}
     about |= {"path_separator": options.path_separator}
+    about |= {"group_column": None if options.by_path else options.by}
     sources = []
     if options.truth is not None:
         sources.append(source_of(options, options.truth, is_truth=True, **about))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sklearn_hier.decision._goal import goal_of
 from sklearn_hier.decision._tune import tuned
@@ -14,6 +14,7 @@ from sklearn_hier.files._documents import load_documents
 from sklearn_hier.files._measures import evaluator_of
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._readings import Readings
+from sklearn_hier.files._side_files import chosen_labels
 from sklearn_hier.io._advice import option
 
 
@@ -33,7 +34,7 @@ def tune(options: Options, truth: str, scores: str) -> Tuning:
                 "so the scores would be too high. Give a development set."
             )
     on_development = replace(options, truth=truth, predictions=[scores], binary_prediction_file=[])
-    documents = load_documents(on_development)
+    documents = load_documents(replace(on_development, by=None))
     if "y_score" not in documents.outputs:
         layout = documents.readings.layouts[1]
         raise ValueError(
@@ -42,6 +43,9 @@ def tune(options: Options, truth: str, scores: str) -> Tuning:
     of_labels = [x for x in options.measures or () if parse_name(x)[0].takes.output == "y_pred"]
     by_default = "flat_f1" if documents.hierarchy is None else "hierarchical_f1"
     measure = of_labels[0] if of_labels else by_default
-    goal = goal_of(evaluator_of([measure], options, documents.hierarchy), {})
+    params: dict[str, Any] = {"coarse_truth": True} if options.coarse_truth else {}
+    if options.labels:
+        params["labels"] = chosen_labels(options, documents)
+    goal = goal_of(evaluator_of([measure], options, documents.hierarchy, **params), {})
     result = tuned(goal, documents.y_true, documents.outputs["y_score"][0])
     return Tuning(measure, result.threshold, result.score, documents.readings)

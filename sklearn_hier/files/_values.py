@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 
 def switch(value: Any) -> bool:
@@ -26,6 +26,29 @@ def paths(value: Any) -> list[str]:
     if isinstance(value, list | tuple):
         return ["none" if item is None else path(item) for item in value]
     return [path(value)]
+
+
+def named_paths(value: Any) -> list[tuple[str | None, str]]:
+    """The path of each run, with the name of its system if that was given."""
+    if not isinstance(value, Mapping):
+        return list(map(_name_and_path, paths(value)))
+    found: list[tuple[str | None, str]] = []
+    for name, given in value.items():
+        runs = paths(given["runs"] if isinstance(given, Mapping) and "runs" in given else given)
+        if not runs:
+            raise ValueError(f"{name!r} has no file")
+        found += [(str(name), run) for run in runs]
+    return found
+
+
+def _name_and_path(text: str) -> tuple[str | None, str]:
+    """NAME=FILE, unless there is a file of that whole name, as there may be of lr=0.1.tsv."""
+    if not os.path.exists(text):
+        for sign in re.finditer("(?<=.)=", text):
+            name, rest = text[: sign.start()], text[sign.end() :]
+            if rest == "-" or os.path.exists(rest):
+                return name, rest
+    return None, text
 
 
 def two_paths(value: Any) -> list[str]:
@@ -129,3 +152,32 @@ def cuts(value: Any) -> list[int | None]:
     """The lengths at which lists are cut. None leaves them whole."""
     given = names(value) or [""]
     return list(dict.fromkeys(None if cut in ("all", "None") else positive(cut) for cut in given))
+
+
+def bins(value: Any) -> list[int]:
+    return list(map(natural, names(value) or [""]))
+
+
+class Requirement(NamedTuple):
+    measure: str
+    relation: str
+    bound: float
+
+    def __str__(self) -> str:
+        return f"{self.measure}{self.relation}{self.bound:.12g}"
+
+    def holds_for(self, score: float) -> bool:
+        """A score of NaN meets no requirement. One that differs by rounding alone is equal."""
+        if math.isclose(score, self.bound, rel_tol=1e-12):
+            return self.relation in (">=", "<=")
+        return score > self.bound if self.relation in (">", ">=") else score < self.bound
+
+
+def requirements(value: Any) -> list[Requirement]:
+    found = []
+    for text in texts(value):
+        match = re.fullmatch(r"\s*([^<>]+?)\s*([<>]=?)\s*([-+.\deE]+)\s*", text)
+        if not match:
+            raise ValueError(f"expected a condition in quotes, like 'lca_f1>=0.8'; got {text!r}")
+        found.append(Requirement(match[1], match[2], number(match[3])))
+    return found

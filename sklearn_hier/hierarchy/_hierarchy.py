@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import Label, check_choice, likely_meant
+from sklearn_hier._labels import Label, as_text, check_choice, likely_meant, listed
 from sklearn_hier._parameters import checked
 from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
@@ -23,6 +23,7 @@ from sklearn_hier.hierarchy._icd import Icd10Titles, icd9_edges, icd10_edges, pl
 from sklearn_hier.hierarchy._node_order import NamedGraph, build
 from sklearn_hier.hierarchy._other_forms import nested_edges, networkx_edges
 from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_tree, split_delimited
+from sklearn_hier.hierarchy._spellings import caseless_index, settled, without_case
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -38,6 +39,9 @@ _STORED = (
     "_is_icd",
     "_titles",
     "_namespaces",
+    "_synonyms",
+    "_replaced",
+    "_ignores_case",
 )
 
 
@@ -68,8 +72,12 @@ class Hierarchy:
     """
 
     _is_icd = False  # its codes match in any case, and with marks
-    _titles: Mapping[Label, str] = {}  # hierarchies stored by version 0.1.0 have neither
+    # Hierarchies that earlier versions stored lack some of these.
+    _titles: Mapping[Label, str] = {}
     _namespaces: Mapping[Label, str] = {}
+    _synonyms: Sequence[tuple[Label, str]] = ()  # a class, and a further title of it
+    _replaced: frozenset[Label] = frozenset()  # the spellings that are obsolete terms
+    _ignores_case = False
     # A matrix's classes come again with every batch, and comparing is quicker than looking up.
     _last_lookup: tuple[Any, Any] = None, None
 
@@ -284,6 +292,8 @@ class Hierarchy:
         """A short hash of the labels, edges and root. The order of the edges does not matter."""
         aliases = sorted(map(ascii, [*self._fused.items(), *self._spellings.items()]))
         digest = hashlib.sha256(ascii((self._names, aliases, self._is_paths)).encode())
+        if self._ignores_case:
+            digest.update(b"any case")
         for array in (self._graph.parents.indptr, self._graph.parents.indices):
             digest.update(array.astype("<i8").tobytes())
         return digest.hexdigest()[:12]
@@ -426,6 +436,10 @@ class Hierarchy:
             index.update({alias: index[name] for alias, name in aliases.items()})
         return index
 
+    @cached_property
+    def _caseless_index(self) -> dict[Label, int]:
+        return caseless_index(self._index, self._retired, self._graph)
+
     @documented
     def node(self, label: Label) -> int:
         """The number of a class in `graph`.
@@ -442,9 +456,12 @@ class Hierarchy:
         return node
 
     def _find(self, label: Label) -> int:
-        node = self._index.get(as_path(label) if self._is_paths else label, -1)
-        if node < 0 and self._is_icd and isinstance(label, str):
-            return self._index.get(plain_code(label).removesuffix("."), -1)
+        name = as_path(label) if self._is_paths else label
+        node = self._index.get(name, -1)
+        if node < 0 and self._is_icd and isinstance(name, str):
+            node = self._index.get(plain_code(name).removesuffix("."), -1)
+        if node < 0 and self._ignores_case:
+            node = self._caseless_index.get(without_case(name), -1)
         return node
 
     def nodes(self, labels: Sequence[Label]) -> np.ndarray:
@@ -465,9 +482,10 @@ class Hierarchy:
             return last_nodes.copy()
         found = map(self._index.get, labels, itertools.repeat(-1))
         nodes = np.fromiter(found, dtype=np.int32, count=len(labels))
-        if self._is_icd:
+        if self._is_icd or self._ignores_case:
             for place in np.flatnonzero(nodes < 0).tolist():
-                nodes[place] = self._find(labels[place])
+                if labels[place] is not None:
+                    nodes[place] = self._find(labels[place])
         if len(labels) >= _MANY_LABELS:
             self._last_lookup = list(labels), nodes.copy()
         return nodes
@@ -526,14 +544,26 @@ class Hierarchy:
         return self._replace(_names=[*self._names, *parents], _graph=graph)
 
     def with_spellings(
-        self, spellings: Mapping[Label, Label], *, retired: Mapping[Label, str] | None = None
+        self,
+        mapping: Mapping[Label, Label] | None = None,
+        *,
+        titles: bool = False,
+        ignore_case: bool = False,
+        retired: Mapping[Label, str] | None = None,
     ) -> Hierarchy:
-        """Accept other ways to write labels.
+        """Accept other ways to write labels, such as the names that a language model gives.
+
+        Matches are exact. A title, or a name in another letter case, that fits two classes stands
+        for neither, unless one is under the other: then it stands for the deeper.
 
         Parameters
         ----------
-        spellings : dict
-            From each spelling to the label that it stands for.
+        mapping : dict, optional
+            From each spelling to the class that it stands for. It goes before the titles.
+        titles : bool, default=False
+            Accept each class's title, its exact synonyms in OBO and its ``altLabel`` in SKOS.
+        ignore_case : bool, default=False
+            Accept all labels and spellings in any letter case.
         retired : dict, optional
             From labels that are no longer classes to the reason, which errors then give.
 
@@ -541,22 +571,53 @@ class Hierarchy:
         -------
         Hierarchy
             A copy.
+
+        Examples
+        --------
+        >>> icd = Hierarchy.icd10().with_spellings({"flu": "J11"}, titles=True, ignore_case=True)
+        >>> icd.parents("Flu"), icd.parents("malignant neoplasm of breast")
+        (('J09-J18',), ('C50-C50',))
         """
-        resolved = {}
-        for spelling, label in spellings.items():
-            node = self.node(label)
-            if self._index.get(spelling, node) != node:
-                raise HierarchyError(f"{spelling!r} is a class, so it cannot stand for {label!r}.")
-            resolved[spelling] = self._spellings.get(label, label)
-        all_retired = self._retired | dict(retired or {})
-        if not resolved:  # The copy can then share the index of names.
-            return self._replace(_retired=all_retired)
-        return self._replace(_retired=all_retired, _spellings=self._spellings | resolved)
+        spellings = {}
+        for spelling, label in ({} if mapping is None else mapping).items():
+            name, node = as_path(spelling) if self._is_paths else spelling, self.node(label)
+            if self._index.get(name, node) != node:
+                taken = self._names[self._index[name]]
+                what = "is a class" if taken == name else f"stands for {taken!r}"
+                raise HierarchyError(f"{spelling!r} {what}, so it cannot stand for {label!r}.")
+            is_member = bool(self._fused) and label in self._fused
+            spellings[name] = label if is_member else self._names[node]
+        state: dict[str, Any] = {"_retired": self._retired | dict(retired or {})}
+        if spellings:  # Without any, the copy can share the index of names.
+            state["_spellings"] = self._spellings | spellings
+        copy = self._replace(_ignores_case=self._ignores_case or ignore_case, **state)
+        return copy._with_titles_as_spellings() if titles else copy
+
+    def _with_titles_as_spellings(self) -> Hierarchy:
+        index = self._index
+        pairs = itertools.chain(self._titles.items(), self._synonyms)
+        claims: list[tuple[Label, int]] = [
+            (title, index[label]) for label, title in pairs if label in index and title
+        ]
+        if not claims:
+            raise HierarchyError("The classes have no titles to match. Add some with with_titles.")
+        if self._is_paths:
+            claims = [(as_path(title), node) for title, node in claims]
+        nodes, ambiguous = settled([x for x in claims if x[0] not in index], self._graph)
+        spellings = {title: self._names[node] for title, node in nodes.items()}
+        reasons = {x: f"the title of {listed(self.named(ambiguous[x]), 3)}" for x in ambiguous}
+        return self._replace(
+            _spellings=self._spellings | spellings, _retired=self._retired | reasons
+        )
 
     def with_titles(
-        self, titles: Mapping[Label, str], *, namespaces: Mapping[Label, str] | None = None
+        self,
+        titles: Mapping[Label, str],
+        *,
+        namespaces: Mapping[Label, str] | None = None,
+        synonyms: Iterable[tuple[Label, str]] = (),
     ) -> Hierarchy:
-        """Say what the classes are called, for reports and figures. No score depends on it.
+        """Say what the classes are called, for reports, figures and `with_spellings`.
 
         Parameters
         ----------
@@ -564,6 +625,8 @@ class Hierarchy:
             From a class, in any of its spellings, to its title. Other keys are passed over.
         namespaces : dict, optional
             From a class to its namespace.
+        synonyms : iterable of (class, str), optional
+            Further titles, which are never shown, but which `with_spellings` can match.
 
         Returns
         -------
@@ -576,6 +639,7 @@ class Hierarchy:
         return self._replace(
             _titles=_combine.layered_titles(named, self._titles),
             _namespaces={**self._namespaces, **(namespaces or {})},
+            _synonyms=[*self._synonyms, *synonyms],
         )
 
     def union(self, other: Hierarchy) -> Hierarchy:
@@ -644,6 +708,9 @@ class Hierarchy:
             _is_icd=any(part._is_icd for part in parts),
             _titles=_combine.layered_titles(*(part._titles for part in parts)),
             _namespaces=namespaces,
+            _synonyms=[pair for part in parts for pair in part._synonyms],
+            _replaced=frozenset().union(*(part._replaced for part in parts)),
+            _ignores_case=any(part._ignores_case for part in parts),
         )
 
     def __contains__(self, label: Label) -> bool:
@@ -677,3 +744,32 @@ class Hierarchy:
 def of_path_nodes(paths: Iterable[Any]) -> Hierarchy:
     """The tree of paths that are already tuples of strings."""
     return object.__new__(Hierarchy)._adopt(path_tree(paths), is_paths=True)
+
+
+def with_replacements(hierarchy: Hierarchy, heirs: Mapping[Label, Label]) -> Hierarchy:
+    """The hierarchy in which each of some obsolete terms is a spelling of its heir."""
+    return hierarchy.with_spellings(heirs)._replace(_replaced=frozenset(heirs))
+
+
+def without_replacements(hierarchy: Any) -> Any:
+    """The hierarchy in which obsolete terms are unknown again."""
+    if not isinstance(hierarchy, Hierarchy) or not hierarchy._replaced:
+        return hierarchy
+    kept = {x: label for x, label in hierarchy._spellings.items() if x not in hierarchy._replaced}
+    return hierarchy._replace(_spellings=kept, _replaced=frozenset())
+
+
+def with_own_paths(hierarchy: Hierarchy, labels: Sequence[Label]) -> Hierarchy:
+    """Hang each label from the root on a path of its own, as deep as the deepest class."""
+    if not labels:
+        return hierarchy
+    graph, names, parents = hierarchy.graph, list(hierarchy.names), [0] * len(labels)
+    deepest = max(int(graph.depth.max()), 1)
+    for depth in range(1, deepest + 1):
+        graph = graph.with_leaves(parents)
+        parents = list(range(graph.size - len(labels), graph.size))
+        steps: list[Label] = [f"(level {depth} above unknown {as_text(x)})" for x in labels]
+        if hierarchy.is_paths:
+            steps = list(map(as_path, steps))
+        names += labels if depth == deepest else steps
+    return hierarchy._replace(_names=names, _graph=graph)

@@ -6,6 +6,7 @@ only because of how a file was written.
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterator
@@ -47,18 +48,28 @@ _RESPELLINGS: dict[Callable[[str], str], str] = {
 
 
 def check_agreement(
-    truth: Side, run: Side, declared: Container[str], known: Container[str], negative: str
+    truth: Side,
+    run: Side,
+    declared: Container[str],
+    known: Container[str],
+    negative: str,
+    penalizes: bool,
 ) -> None:
     """Refuse the first sign that the two write their labels differently.
 
     The hierarchy's `declared` labels are beyond doubt. Those that are `known` are at least labels.
+    If the job `penalizes` unknown labels, it does not matter that two of those are nearly alike.
     """
     true, predicted = set(truth.labels), set(run.labels)
     if truth.records.source.lines:
         _refuse(_ids_as_labels(truth, run, declared))
         _refuse(_stray_marks(truth, run, declared))
-    _refuse(_respelt(truth, run, true, predicted, declared))
-    _refuse(_unknown(truth, run, known, negative))
+    more = ""
+    if declared:
+        flags = option("ignore_case", True), option("match_titles", True), option("spellings")
+        more = " To accept other ways to write the classes, see {}, {} and {}.".format(*flags)
+    respelt = _respelt(truth, run, true, predicted, declared, only_classes=penalizes)
+    _refuse(itertools.chain(respelt, _unknown(truth, run, known, negative)), more)
 
 
 def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -> None:
@@ -78,15 +89,20 @@ def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -
     run.source.note(None, f"the run shares no item with the gold's {target} ({example}).")
 
 
-def _refuse(faults: Faults) -> None:
+def _refuse(faults: Faults, more: str = "") -> None:
     if first := next(faults, None):
         records, label, reason = first
         override = f"If the labels are meant as written, pass {option('literal', True)}."
-        raise records.label_error(label, f"{reason} {override}")
+        raise records.label_error(label, f"{reason} {override}{more}")
 
 
 def _respelt(
-    truth: Side, run: Side, true: set[str], predicted: set[str], declared: Container[str]
+    truth: Side,
+    run: Side,
+    true: set[str],
+    predicted: set[str],
+    declared: Container[str],
+    only_classes: bool = False,
 ) -> Faults:
     shared = true & predicted
     strays = [(side, x) for side in (run, truth) for x in side.labels if x not in shared]
@@ -99,7 +115,8 @@ def _respelt(
             continue
         spellings = defaultdict(list)
         for label in dict.fromkeys([*truth.labels, *run.labels]):
-            spellings[key(label)].append(label)
+            if label in declared or not only_classes:
+                spellings[key(label)].append(label)
         for side, label in strays:
             mine = predicted if side is run else true
             for twin in spellings[key(label)]:

@@ -45,6 +45,7 @@ class Records:
     may_be_empty: bool = False  # a document without a label is an empty set, and no slip
     interleaved: bool = False  # a document's rows lie apart, so the documents have no order
     n_blank: int = 0  # the blank lines at the end of a file without ids
+    groups: pl.Series | None = None  # each document's cell in the source's column of groups
     extras: dict[str, Any] = field(default_factory=dict)
     account: Account = field(default_factory=lambda: Account([], [], {}))
 

@@ -50,6 +50,7 @@ class Source:
     label_column: Sequence[str] = ()
     score_column: Sequence[str] = ()
     parent_column: Sequence[str] = ()
+    group_column: str | None = None  # the heading of what the documents are to be grouped by
     label_separator: str | None = None  # or "none"
     missing_marks: str | None = None
     blank_cells: int | None = None

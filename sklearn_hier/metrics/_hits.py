@@ -15,7 +15,6 @@ from sklearn_hier._utils.arrays import (
     places_among,
     places_in_rows,
     row_blocks,
-    row_lengths,
     row_numbers,
     sorted_rows,
 )
@@ -74,13 +73,13 @@ class Hits(NamedTuple):
         return np.bincount(row_numbers(self.indptr), gains * discount(places), len(self.indptr) - 1)
 
     def ndcg(self, k: int | None) -> np.ndarray:
-        return divide(self.gained(k, _logarithmic), self.ideal(k, _logarithmic), 0)
+        return divide(self.gained(k, logarithmic), self.ideal(k, logarithmic), 0)
 
     def r_precision(self) -> np.ndarray:
         return divide(self.gained(self.n_true), self.n_true, 0)
 
 
-def _logarithmic(places: np.ndarray) -> np.ndarray:
+def logarithmic(places: np.ndarray) -> np.ndarray:
     return 1 / np.log2(places + 1)
 
 
@@ -129,8 +128,7 @@ def standing(data: ScoredColumns) -> Standing:
     rows = row_numbers(indptr)
     scores, is_listed = scores_at(table, rows, data.true_columns())
     above, at_least = np.zeros((2, len(rows)), dtype=np.int64)
-    n_rows, n_columns = table.matrix.shape
-    n_stored = np.full(n_rows, n_columns) if table.is_dense else row_lengths(table.matrix)
+    n_stored = table.n_stored
     for block in row_blocks(1 + np.diff(indptr) + n_stored // 4):
         part, bounds = table.matrix[block], offsets(n_stored[block])
         if table.is_dense:

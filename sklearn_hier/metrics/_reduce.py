@@ -58,27 +58,31 @@ def scores_of(counts: Counts, fill: float = 0.0) -> dict[str, np.ndarray]:
 
 
 class NodeSets:
-    """Two sets for each sample, counted by sample or by class. If `fixed`, all columns count."""
+    """Two sets for each sample, counted by sample or by class.
 
-    def __init__(self, blocks: Blocks, names: Sequence[Label], fixed: bool = False) -> None:
-        self.blocks, self.names, self.fixed = blocks, names, fixed
+    If `fixed`, every column is a class, whether or not it occurs. The columns that `invented`
+    marks count for a sample, but are no classes.
+    """
+
+    def __init__(
+        self,
+        blocks: Blocks,
+        names: Sequence[Label],
+        fixed: bool = False,
+        invented: np.ndarray | None = None,
+    ) -> None:
+        self.blocks, self.names, self.fixed, self.invented = blocks, names, fixed, invented
         self.sizes: Callable[[], Any] | None = None  # a quicker way to the blocks of `counts`
 
     @classmethod
     def chosen(cls, blocks: Blocks, data: LabelSets, labels: list[Label] | None) -> NodeSets:
         """The sets over the columns of `data`, or over `labels` alone."""
         if labels is None:
-            return cls(blocks, data.names)
+            return cls(blocks, data.names, invented=data.invented)
         columns = data.find(labels)
-        found = np.flatnonzero(columns >= 0)
-        check_distinct([data.names[column] for column in columns[found].tolist()], "labels")
-        choice = pattern(offsets(columns >= 0), columns[found], len(data.names)).T.tocsr()
-
-        def chosen_blocks() -> Iterator[list[scipy.sparse.csr_array]]:
-            for block in blocks():
-                yield [side @ choice for side in block]
-
-        return cls(chosen_blocks, labels, fixed=True)
+        check_distinct([data.names[column] for column in columns[columns >= 0].tolist()], "labels")
+        invented = None if data.invented is None else data.invented[columns] & (columns >= 0)
+        return cls(_over_columns(blocks, columns, len(data.names)), labels, True, invented)
 
     @cached_property
     def counts(self) -> Counts:
@@ -92,12 +96,28 @@ class NodeSets:
     @cached_property
     def by_class(self) -> Streamed:
         """Each sample's right, true and predicted classes."""
-        shape = 3, len(self.names)
-        return Streamed(partial(_pieces, self.blocks), shape, self.names, over_classes=True)
+        blocks, names = self.blocks, self.names
+        if self.invented is not None:
+            classes = np.flatnonzero(~self.invented)
+            blocks = _over_columns(blocks, classes, len(names))
+            names = [names[column] for column in classes.tolist()]
+        pieces, shape = partial(_pieces, blocks), (3, len(names))
+        return Streamed(pieces, shape, names, over_classes=True)
 
     def class_counts(self, weights: np.ndarray | None = None) -> Counts:
         sums = self.by_class.total(weights)
         return split_counts(sums.astype(int) if weights is None else sums)
+
+
+def _over_columns(blocks: Blocks, columns: np.ndarray, width: int) -> Blocks:
+    """The same sets over some of their columns, in that order. A column of -1 is empty."""
+    choice = pattern(offsets(columns >= 0), columns[columns >= 0], width).T.tocsr()
+
+    def chosen_blocks() -> Iterator[list[scipy.sparse.csr_array]]:
+        for block in blocks():
+            yield [side @ choice for side in block]
+
+    return chosen_blocks
 
 
 def _sizes(sets: scipy.sparse.csr_array) -> np.ndarray:
@@ -142,12 +162,12 @@ class Averages:
                 statistics = dense(divide(top, bottom, 0), bottom != 0, bottom == 0)
                 tally = Tally(statistics, partial(_over_samples, fill))
         elif self.average is None:
-            tally = Tally(
-                sets.by_class, partial(_of_each_class, beta, fill, sets.fixed, sets.names)
-            )
+            names = sets.by_class.classes
+            tally = Tally(sets.by_class, partial(_of_each_class, beta, fill, sets.fixed, names))
         else:
             weighted = self.average == "weighted"
-            tally = Tally(sets.by_class, partial(_over_classes, beta, fill, sets.fixed, weighted))
+            finish = partial(_over_classes, beta, fill, sets.fixed, weighted)
+            tally = Tally(sets.by_class, finish, ignores_absent=not sets.fixed)
         check = partial(_warn_if_undefined, beta, self.average, getattr(sets, "fixed", False))
         return tally._replace(check=check) if self.warns else tally
 

@@ -47,6 +47,6 @@ def bioasq_flat_scores(data: LabelSets) -> dict[str, Tally]:
     overlap, n_true, n_pred = sets.counts
     jaccard = mean_tally(divide(overlap, n_true + n_pred - overlap, 0))
     example_based = Averages(sets, average="samples", zero_division=0).all_three()
-    macro = [Tally(sets.by_class, partial(_macro, part)) for part in PARTS]
+    macro = [Tally(sets.by_class, partial(_macro, part), ignores_absent=True) for part in PARTS]
     micro = Averages(sets, average="micro", zero_division=0).all_three()
     return dict(zip(FIGURES, [jaccard, *example_based, *macro, *micro], strict=True))

@@ -12,7 +12,6 @@ from sklearn_hier._utils.arrays import (
     Entries,
     first_of_runs,
     row_blocks,
-    row_lengths,
     row_numbers,
     sorted_rows,
 )
@@ -40,7 +39,7 @@ def _best(table: ScoreTable, k: int) -> Iterator[Entries]:
 def _places(data: ScoredNodes, table: ScoreTable, k: int) -> int:
     """`k`, or all the classes if there are fewer. Every sample must rank that many."""
     width, graph = table.matrix.shape[1], data.hierarchy.graph
-    lengths = np.full(table.size, width) if table.is_dense else row_lengths(table.matrix)
+    lengths = table.n_stored
     if table.unanswered is not None:
         lengths = np.where(table.unanswered, 0, lengths)
     # Scores that are listed by label may leave out classes, so there the leaves are counted too.

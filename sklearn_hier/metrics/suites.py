@@ -70,9 +70,12 @@ def _areas() -> SuiteEntries:
     return {f"{average}_auc": _entry_of(f"roc_auc_{average}") for average in ("micro", "macro")}
 
 
-def _every_label(system: Paired, *, labels: list[Label] | None, classes: Any) -> NodeSets:
+def _every_label(
+    system: Paired, *, labels: list[Label] | None, classes: Any, handle_unknown: str
+) -> NodeSets:
     """The sets as given, over `labels`, or all that the truth, this system or `classes` names."""
-    data, batch = labels_as_given(system, depth=None, handle_unknown="error"), system.truth.batch
+    data = labels_as_given(system, depth=None, handle_unknown=handle_unknown)
+    batch = system.truth.batch
     if labels is None:
         sides = [batch.true, *(systems[system.place] for systems in batch.outputs.values())]
         named = itertools.chain(*(side.names for side in sides), classes or ())
@@ -154,7 +157,7 @@ def _every_node(
     sets = constrained_sets(data, labels=labels)
     if constrained:
         return sets
-    return NodeSets(lambda: (block[1:] for block in sets.blocks()), sets.names, fixed=True)
+    return NodeSets(lambda: (block[1:] for block in sets.blocks()), sets.names, True, sets.invented)
 
 
 _EVERY_NODE = {"": partial(_every_node, False), "c_": partial(_every_node, True)}
@@ -175,7 +178,7 @@ def xmc(outputs: Outputs, params: Params) -> SuiteEntries:
     rule = {} if "empty_truth" in params else {"empty_truth": "count"}
     families: dict[str, Params] = {"precision": rule, "ndcg": rule}
     if params.get("train_counts") is not None or params.get("n_train") is not None:
-        families["psp"] = {}
+        families |= {"psp": {}, "psndcg": {}}
     return {
         f"{name}@{k}": _entry_of(f"{name}@{k}", **fixed)
         for name, fixed in families.items()
@@ -189,7 +192,8 @@ def mistakes(outputs: Outputs, params: Params) -> SuiteEntries:
     gaps, fixed = (GAPS, {}) if len(outputs) > 1 else (BEST_GAPS, {"k": 1})
     entries = {}
     for name, formula in (("accuracy", accuracy), ("mistake_severity", severity)):
-        entries[name] = Entry(Measure(name, gaps.then(formula), summable=heights_are_fixed), fixed)
+        is_loss = formula is severity
+        entries[name] = Entry(Measure(name, gaps.then(formula), is_loss, heights_are_fixed), fixed)
     for k in (1, 5, 20):
         entries[f"distance@{k}"] = _entry_of(f"neg_distance@{k}")
     return entries
@@ -201,8 +205,10 @@ def _count(field: str, curves: Mapping[bool, Any]) -> Tally:
 
 @suite
 def cafa(outputs: Outputs, params: Params) -> SuiteEntries:
-    def entry(formula: Any, is_score: bool) -> Entry:
-        return Entry(Measure("cafa", official.CURVES.then(formula), False, _on_grid), {}, is_score)
+    def entry(formula: Any, is_score: bool, is_loss: bool = False) -> Entry:
+        return Entry(
+            Measure("cafa", official.CURVES.then(formula), is_loss, _on_grid), {}, is_score
+        )
 
     weightings = {"": False}
     if params.get("node_weights") is not None:
@@ -211,7 +217,7 @@ def cafa(outputs: Outputs, params: Params) -> SuiteEntries:
     for suffix, weighted in weightings.items():
         for name, part in itertools.product(("fmax", "smin"), ("", "_threshold", "_coverage")):
             formula = partial(official.optimum, name, part, weighted)
-            entries[name + suffix + part] = entry(formula, is_score=part == "")
+            entries[name + suffix + part] = entry(formula, part == "", is_loss=name == "smin")
     for field in ("targets", "nothing_left"):
         entries[f"n_{field}"] = entry(partial(_count, field), is_score=False)
     return entries

@@ -12,7 +12,7 @@ from sklearn_hier._labels import Label, listed
 from sklearn_hier._parameters import PARAMETERS, REQUIRED
 from sklearn_hier.evaluation import measure
 from sklearn_hier.evaluation.tally import Sums, Tally, divide, ratio_tally, refuse_if_zero
-from sklearn_hier.metrics._hits import STANDING, Hits, Standing
+from sklearn_hier.metrics._hits import STANDING, Hits, Standing, logarithmic
 from sklearn_hier.metrics._reduce import NO_TRUTH, counted_mean
 
 ANY_K = PARAMETERS["k"]._replace(text="The number of best labels that count.")
@@ -68,6 +68,30 @@ def recall_at_k_score(hits: Hits, *, k: int, empty_truth: str) -> Tally:
     return counted_mean(divide(hits.gained(k), hits.n_true, 0), hits.n_true, empty_truth)
 
 
+@measure("f1_at_k", STANDING, k=K)
+def f1_at_k_score(standing: Standing, *, k: int, empty_truth: str) -> Tally:
+    """The mean F1 of each sample's `k` best labels, or of all that it lists if those are fewer.
+
+    Returns
+    -------
+    float
+        From 0 to 1, as Annif reports it. The scorers are named like ``f1@5``.
+
+    See Also
+    --------
+    precision_at_k_score : The share of the places, and how ties count.
+
+    Examples
+    --------
+    >>> from sklearn_hier import f1_at_k_score
+    >>> f1_at_k_score([{"a", "b", "c"}], [["a", "x", "b"]], k=2)
+    0.4
+    """
+    hits, n_predicted = standing.hits(), np.minimum(standing.data.table.n_stored, k)
+    each = divide(2 * hits.gained(k), hits.n_true + n_predicted, 0)
+    return counted_mean(each, hits.n_true, empty_truth)
+
+
 @measure("r_precision", HITS)
 def r_precision_score(hits: Hits, *, empty_truth: str) -> Tally:
     """The mean precision in as many best places as the sample has true labels.
@@ -116,6 +140,13 @@ def label_ndcg_score(hits: Hits, *, k: int | None, empty_truth: str) -> Tally:
 class _WeightedHits(NamedTuple):
     hits: Hits
     mismatch: str | None  # the message, if train_counts has none of these samples' labels
+
+    def tally(self, gained: np.ndarray, ideal: np.ndarray) -> Tally:
+        tally = ratio_tally(gained, ideal, if_none=NO_TRUTH)
+        if self.mismatch is None:
+            return tally
+        refuse = partial(_refuse_unmatched, self.mismatch)
+        return _UnmatchedTally(tally.statistics, tally.finish, refuse)
 
 
 def _by_propensity(
@@ -169,7 +200,10 @@ def _check_counts(*, train_counts: Mapping[Label, float], n_train: int) -> None:
         raise ValueError(f"train_counts has {most:g} for one label, but n_train is {n_train}.")
 
 
-@measure("psp_at_k", STANDING.then(_by_propensity, _check_counts), k=K)
+_BY_PROPENSITY = STANDING.then(_by_propensity, _check_counts)
+
+
+@measure("psp_at_k", _BY_PROPENSITY, k=K)
 def psp_at_k_score(weighted: _WeightedHits, *, k: int) -> Tally:
     """Propensity-scored precision: the weight of all hits, over the most that it could be.
 
@@ -191,8 +225,29 @@ def psp_at_k_score(weighted: _WeightedHits, *, k: int) -> Tally:
     >>> psp_at_k_score([{"a", "b"}], [["a"]], k=2, train_counts={"a": 90, "b": 2}, n_train=100)
     0.272...
     """
-    hits, mismatch = weighted
-    tally = ratio_tally(hits.gained(k), hits.ideal(k), if_none=NO_TRUTH)
-    if mismatch is None:
-        return tally
-    return _UnmatchedTally(tally.statistics, tally.finish, partial(_refuse_unmatched, mismatch))
+    return weighted.tally(weighted.hits.gained(k), weighted.hits.ideal(k))
+
+
+@measure("psndcg_at_k", _BY_PROPENSITY, k=K)
+def psndcg_at_k_score(weighted: _WeightedHits, *, k: int) -> Tally:
+    """Propensity-scored nDCG: each sample's nDCG with weighted hits, over the most it could be.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The scorers are named like ``psndcg@5``.
+
+    See Also
+    --------
+    psp_at_k_score : Without the discount, and how labels are weighted.
+
+    Examples
+    --------
+    >>> from sklearn_hier import psndcg_at_k_score
+    >>> psndcg_at_k_score([{"a", "b"}], [["a"]], k=2, train_counts={"a": 90, "b": 2}, n_train=100)
+    0.303...
+    """
+    hits = weighted.hits
+    unweighted = hits._replace(true_gains=np.ones_like(hits.true_gains)).ideal(k, logarithmic)
+    gained, ideal = hits.gained(k, logarithmic), hits.ideal(k, logarithmic)
+    return weighted.tally(divide(gained, unweighted, 0), divide(ideal, unweighted, 0))

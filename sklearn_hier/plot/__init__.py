@@ -1,5 +1,6 @@
 """Displays in scikit-learn's manner. They need the ``plot`` extra."""
 
+from sklearn_hier.plot._breakdown import BreakdownDisplay
 from sklearn_hier.plot._comparison import ComparisonDisplay
 from sklearn_hier.plot._confusion import HierarchicalConfusionDisplay
 from sklearn_hier.plot._depth import DepthScoresDisplay
@@ -9,6 +10,7 @@ from sklearn_hier.plot._specificity import AccuracySpecificityDisplay
 
 __all__ = [
     "AccuracySpecificityDisplay",
+    "BreakdownDisplay",
     "ComparisonDisplay",
     "DepthScoresDisplay",
     "HierarchicalConfusionDisplay",

@@ -1,4 +1,4 @@
-"""A report as text, JSON, CSV, LaTeX or HTML."""
+"""A report as text, JSON, CSV, LaTeX, Markdown or HTML."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 from sklearn_hier._tables import Table, cell_text, printable
 from sklearn_hier.report._contents import Contents
 from sklearn_hier.report._latex import latex_table
+from sklearn_hier.report._markdown import escape, markdown_table
 
 
 def render(report: Contents, output_format: str, tex: bool = False) -> str:
@@ -27,6 +28,8 @@ def render(report: Contents, output_format: str, tex: bool = False) -> str:
         return _csv(report, [*(report.csv_tables or report.tables), *classes])
     if output_format == "latex":
         return _latex(report, [*report.tables, *classes])
+    if output_format == "markdown":
+        return _markdown(report, [*report.tables, *classes])
     text = "\n".join(_text_lines(report)) + "\n"
     return f"{text}\n{_latex(report, classes)}" if tex else text
 
@@ -69,8 +72,19 @@ def _class_block(
 
 
 def _latex(report: Contents, tables: list[Table]) -> str:
-    parts = [r"% Needs \usepackage{booktabs}", *(latex_table(t) for t in tables if t.rows)]
+    parts = [r"% Needs \usepackage{booktabs}", *map(latex_table, _for_print(tables))]
     return "\n\n".join([*parts, f"% Signature: {report.signature}\n"])
+
+
+def _markdown(report: Contents, tables: list[Table]) -> str:
+    findings = "\n".join(f"{n}. {escape(text)}" for n, text in enumerate(report.findings, 1))
+    facts = "\n".join(f"- {escape(name)}: {escape(x)}" for name, x in report.facts.items())
+    parts = [findings, *map(markdown_table, _for_print(tables)), facts]
+    return "\n\n".join([*filter(None, parts), f"Signature: {escape(report.signature)}\n"])
+
+
+def _for_print(tables: list[Table]) -> list[Table]:
+    return [x for table in tables for x in (table.in_print, table) if x and x.rows]
 
 
 def _csv(report: Contents, tables: list[Table]) -> str:

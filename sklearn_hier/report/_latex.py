@@ -20,6 +20,8 @@ _SPECIAL = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
+        "±": r"$\pm$",
+        "†": r"$^\dagger$",
     }
 )
 
@@ -30,8 +32,9 @@ def escape(value: Any) -> str:
 
 
 def latex_table(table: Table) -> str:
-    def line(cells: Sequence[Any], indent: int = 0) -> str:
-        return r"\quad{}" * indent + " & ".join(map(escape, cells)) + r" \\"
+    def line(cells: Sequence[Any], indent: int = 0, row: int = -1) -> str:
+        texts = table.stressed(row, list(map(escape, cells)), r"\textbf{{{}}}")
+        return r"\quad{}" * indent + " & ".join(texts) + r" \\"
 
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric())
     return "\n".join(
@@ -43,7 +46,7 @@ def latex_table(table: Table) -> str:
             r"\toprule",
             line(table.columns),
             r"\midrule",
-            *(line(row, indent) for indent, row in table.nested_rows()),
+            *(line(cells, indent, row) for row, (indent, cells) in enumerate(table.nested_rows())),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table}",

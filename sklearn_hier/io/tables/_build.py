@@ -14,7 +14,7 @@ from sklearn_hier.io.fields._trec import trec_entries
 from sklearn_hier.io.tables._candidate import Candidate
 from sklearn_hier.io.tables._columns import Column
 from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of, split_pairs
-from sklearn_hier.io.tables._grouping import Ids, grouped
+from sklearn_hier.io.tables._grouping import Ids, grouped, groups_of
 from sklearn_hier.io.tables._ids import id_column_of
 from sklearn_hier.io.tables._matrices import matrix_records
 from sklearn_hier.io.tables._reading import Reading
@@ -25,9 +25,17 @@ LEVEL_SEPARATOR = " > "
 
 def records_of(file: Candidate, known: Container[str]) -> Records:
     """`known` has the labels that are classes even if they look like missing marks."""
-    table, reading = file.table, file.reading
+    table = file.table
     if file.columns and len(file.columns[0].cells) < table.height:  # some rows were no evidence
         file = replace(file, columns=[Column(cells) for cells in table.columns])
+    records = _labels_or_scores(file, known)
+    if table.source.is_truth and table.source.group_column is not None:
+        records.groups = groups_of(table, _ids(file))
+    return records
+
+
+def _labels_or_scores(file: Candidate, known: Container[str]) -> Records:
+    table, reading = file.table, file.reading
     if reading.layout == "weka":
         from sklearn_hier.io.weka._as_records import weka_records
 

@@ -10,7 +10,8 @@ from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._entries import Entries
-from sklearn_hier.io.tables._table import Table, first_marked, gathered
+from sklearn_hier.io.tables._reading import named_places
+from sklearn_hier.io.tables._table import Table, as_text, first_marked, gathered, is_list
 
 #: The distinct ids, and each row's place among them.
 Ids = tuple[pl.Series, np.ndarray]
@@ -78,6 +79,28 @@ def grouped(
         filled = np.any([column.is_not_null().to_numpy() for column in table.columns], axis=0)
         records.n_blank = int(filled[::-1].argmax())
     return records
+
+
+def groups_of(table: Table, ids: Ids | None) -> pl.Series:
+    """Each document's cell in the source's column of groups, on which its rows must agree."""
+    source, name = table.source, str(table.source.group_column)
+    places = named_places(table, [name], required=False) if name in (table.header or ()) else ()
+    if not places:
+        has = f"Its columns are {listed(table.header, 12)}" if table.header else "It has no header"
+        raise source.error(None, f"it has no column named {name!r}, nor is that a file. {has}.")
+    if is_list(table.columns[places[0]]):
+        raise source.error(None, f"the column {name!r} holds lists, and not one group in each row.")
+    cells = as_text(table.columns[places[0]])
+    if ids is None:
+        return cells
+    distinct, documents = ids
+    filled = np.flatnonzero(cells.is_not_null().to_numpy())
+    groups = pl.repeat(None, len(distinct), dtype=pl.String, eager=True)
+    groups = groups.scatter(documents[filled], cells.gather(filled))
+    if (row := first_marked((cells != groups.gather(documents)).fill_null(False))) is not None:
+        document = distinct[int(documents[row])]
+        raise source.error(table.lines[row], f"the rows of {document!r} differ in {name!r}.")
+    return groups
 
 
 def _check_finished(table: Table, entries: Entries, absent: np.ndarray) -> None:

@@ -47,7 +47,9 @@ def list_layouts(file: Candidate, known: Known, taken: Collection[int] = ()) -> 
 
 
 def _is_spare(column: Column, file: Candidate, evidence: Evidence) -> bool:
-    """Whether it is empty, or a frame's index."""
+    """Whether it is empty, a frame's index, or said to hold the documents' groups."""
+    if column.heading == file.source.group_column and not column.is_headed("label", "true"):
+        return True
     if column.cells.null_count() == len(column.cells):
         return column.is_nameless or column.is_headed("score", "order")  # a class may be blank
     if len(file.columns) <= 1 + len(file.reading.id_column):

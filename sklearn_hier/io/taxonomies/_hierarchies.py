@@ -31,7 +31,7 @@ _OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
 #: The options that each format takes, beside the encoding and the root.
 _OPTIONS = {
     "built in": set(),
-    "OBO": {"namespace"},
+    "OBO": {"namespace", "relations"},
     "Clus": {"hierarchy_type"},
     "SKOS": set(),
     "Mulan": set(),
@@ -46,6 +46,7 @@ def read_hierarchy(
     path: FilePath,
     *,
     namespace: str | None = None,
+    relations: str | Sequence[str] | None = None,
     child_first: bool | None = None,
     path_separator: str | None = None,
     hierarchy_type: str | None = None,
@@ -69,6 +70,8 @@ def read_hierarchy(
         The format is told from the content. Labels are text.
     namespace : str, optional
         Keep only this namespace of an OBO file, without the edges that leave it.
+    relations : list of str, optional
+        The relations of an OBO file that are edges; by default "is_a" and "part_of".
     child_first : bool, optional
         The edge list has ``child parent`` rows. By default a header decides; without one the
         parent comes first, and a list that looks upside down is refused.
@@ -118,7 +121,8 @@ def read_hierarchy(
         path_separator=path_separator,
         literal=literal,
     )
-    file = HierarchyFile(source, namespace, child_first, hierarchy_type, cycles, root)
+    relations = None if relations is None else as_names(relations)
+    file = HierarchyFile(source, namespace, relations, child_first, hierarchy_type, cycles, root)
     return file.read(InUse(labels=map(str, labels)))
 
 
@@ -128,6 +132,7 @@ class HierarchyFile:
 
     source: Source
     namespace: str | None
+    relations: Sequence[str] | None
     child_first: bool | None
     hierarchy_type: str | None
     cycles: str
@@ -153,7 +158,7 @@ class HierarchyFile:
         }
         found = next((name for name, has_mark in marks.items() if has_mark), "table")
         given = [name for name in READING_OPTIONS if self.source.says(name) and name != "encoding"]
-        for name in ("namespace", "child_first", "hierarchy_type"):
+        for name in ("namespace", "relations", "child_first", "hierarchy_type"):
             if getattr(self, name) is not None:
                 given.append(name)
         for name in given:
@@ -166,7 +171,8 @@ class HierarchyFile:
     def by_namespace(self) -> dict[str, Hierarchy]:
         """A hierarchy with an added root for each namespace; other formats have one, "all"."""
         if self._format() == "OBO":
-            return Ontology(self.source.path, self._text).by_namespace(self.cycles, self.namespace)
+            ontology = Ontology(self.source.path, self._text, self.relations)
+            return ontology.by_namespace(self.cycles, self.namespace)
         return {"all": self.read(InUse())}
 
     def read(self, in_use: InUse) -> Hierarchy:
@@ -175,7 +181,7 @@ class HierarchyFile:
         if kind == "built in":
             return Hierarchy.icd10("who" if path == "icd10" else "cm")
         if kind == "OBO":
-            return Ontology(path, text).hierarchy(cycles, root, self.namespace)
+            return Ontology(path, text, self.relations).hierarchy(cycles, root, self.namespace)
         if kind == "Clus":
             return self._read_clus(text.split("\n"))
         if kind == "SKOS":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -10,11 +11,14 @@ import polars as pl
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._hierarchy import with_replacements
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._text import FilePath, note
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
 _PART_OF = ("part_of", "BFO:0000050", "OBO_REL:part_of")
+_USUAL_RELATIONS = ("is_a", "part_of")
+_OF_TEXT = ("relationship", "name", "synonym", "exact_synonym")
 _OF_A_WORD = (
     "id",
     "is_a",
@@ -37,16 +41,21 @@ def _unescaped(text: pl.Expr) -> pl.Expr:
 
 _TEXT = _unescaped(pl.col("value").str.replace(r"\s!.*", "")).str.strip_chars()
 _SECOND = _unescaped(pl.col("value").str.extract(_TWO_WORDS))
+_IN_QUOTES = r'^\s*"((?:\\.|[^"\\])*)"'
+_QUOTED = _unescaped(pl.col("value").str.extract(_IN_QUOTES))
+_IS_EXACT_SYNONYM = (_TAG == "exact_synonym") | (
+    (_TAG == "synonym") & pl.col("value").str.contains(rf"{_IN_QUOTES}\s*EXACT\b")
+)
 
 
 class Ontology:
     """A file's terms, of which any part can be made a hierarchy."""
 
-    def __init__(self, path: FilePath, text: str) -> None:
+    def __init__(self, path: FilePath, text: str, relations: Sequence[str] | None = None) -> None:
         check_polars_works()
         self.path = path
         tags = _tags(path, text)
-        relations = _relations_to_parents(tags)
+        edge_words = _words_for(path, tags, relations)
         default = tags.filter(_KIND.is_null(), _TAG == "default-namespace")["word"].first()
         tags = tags.filter(_KIND == "Term")
 
@@ -61,16 +70,34 @@ class Ontology:
         self.namespaces = dict.fromkeys(self.lines, str(default)) if default else {}
         self.namespaces |= self.own_namespaces
         self.alt_ids = pairs(_TAG == "alt_id")
-        self.parents = pairs(_TAG == "is_a")
-        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(relations), _SECOND)
-        heirs: dict[str, list[str]] = {}
-        for term, heir in pairs(_TAG == "replaced_by"):
-            heirs.setdefault(term, []).append(heir)
+        self.synonyms = pairs(_IS_EXACT_SYNONYM, _QUOTED)
+        self.parents = pairs(_TAG == "is_a") if "is_a" in edge_words else []
+        self.parents += pairs((_TAG == "relationship") & _WORD.is_in(edge_words), _SECOND)
+        self.heirs: dict[str, list[str]] = {}
+        for term, heir in dict.fromkeys(pairs(_TAG == "replaced_by")):
+            self.heirs.setdefault(term, []).append(heir)
         self.obsolete: dict[str, str] = {}  # with what a message says of each
         for term, _ in pairs((_TAG == "is_obsolete") & (_WORD == "true")):
             self.obsolete[term] = "obsolete"
-            if term in heirs:
-                self.obsolete[term] += f"; replaced by {' or '.join(heirs[term])}"
+            if term in self.heirs:
+                self.obsolete[term] += f"; replaced by {' or '.join(self.heirs[term])}"
+
+    def hierarchy(self, cycles: str, root: Any, namespace: str | None) -> Hierarchy:
+        """An obsolete term that has one replacement is a spelling of it."""
+        hierarchy = self._of_live_terms(cycles, root, namespace, self.namespaces)
+        last_heirs = {
+            term: self._last_heir(term) for term in self.obsolete if term not in hierarchy
+        }
+        heirs = {term: heir for term, heir in last_heirs.items() if heir in hierarchy}
+        return with_replacements(hierarchy, heirs).with_titles({}, synonyms=self.synonyms)
+
+    def _last_heir(self, term: str) -> str:
+        """A replacement may be obsolete in its turn."""
+        seen = set()
+        while term in self.obsolete and len(self.heirs.get(term, ())) == 1 and term not in seen:
+            seen.add(term)
+            (term,) = self.heirs[term]
+        return term
 
     def by_namespace(self, cycles: str, namespace: str | None) -> dict[str, Hierarchy]:
         """As CAFA-evaluator has them: unless none has, a term must name its own namespace."""
@@ -78,18 +105,14 @@ class Ontology:
         used = sorted({name for term, name in namespaces.items() if term not in self.obsolete})
         chosen = [namespace] if namespace else used
         if not chosen:
-            return {"all": self.hierarchy(cycles, None, None, namespaces)}
-        return {name: self.hierarchy(cycles, None, name, namespaces) for name in chosen}
+            return {"all": self._of_live_terms(cycles, None, None, namespaces)}
+        return {name: self._of_live_terms(cycles, None, name, namespaces) for name in chosen}
 
-    def hierarchy(
-        self,
-        cycles: str,
-        root: Any,
-        namespace: str | None,
-        namespaces: dict[str, str] | None = None,
+    def _of_live_terms(
+        self, cycles: str, root: Any, namespace: str | None, namespaces: dict[str, str]
     ) -> Hierarchy:
-        """The live terms, joined by is_a and part_of. An alt_id is another spelling of its term."""
-        path, namespaces = self.path, namespaces or self.namespaces
+        """An alt_id is another spelling of its term."""
+        path = self.path
         retired = self._outside(namespace, namespaces) | self.obsolete
         live = self.lines.keys() - retired.keys()
         claims = {(x, term) for term, x in self.alt_ids if term in live and x not in live}
@@ -119,11 +142,20 @@ class Ontology:
         return {term: f"in the namespace {namespaces.get(term, '')!r}" for term in others}
 
 
-def _relations_to_parents(tags: pl.DataFrame) -> list[str]:
-    """The names of is_a and part_of, and the ids that this file declares for part_of."""
-    says_part_of = _TEXT.str.replace_all(r"\s+", "_").is_in(_PART_OF)
-    declared = tags.filter(_KIND == "Typedef", _TAG.is_in(["name", "xref"])).filter(says_part_of)
-    return ["is_a", *_PART_OF, *declared["id"].drop_nulls()]
+def _words_for(path: FilePath, tags: pl.DataFrame, relations: Sequence[str] | None) -> list[str]:
+    """The words with which terms state these relations: their names, and the ids declared."""
+    name = _TEXT.str.replace_all(r"\s+", "_")
+    declared = tags.filter(_KIND == "Typedef", _TAG.is_in(["name", "xref"])).select("id", name)
+    in_use = {"is_a", *tags.filter(_TAG == "relationship")["word"].unique()}
+    words: list[str] = []
+    for relation in _USUAL_RELATIONS if relations is None else relations:
+        names = _PART_OF if relation in _PART_OF else (relation.replace(" ", "_"),)
+        own = [*names, *declared.filter(pl.col("value").is_in(names))["id"].drop_nulls()]
+        if relation not in _USUAL_RELATIONS and in_use.isdisjoint(own):
+            reason = f"no term has the relation {relation!r}{suggestion(relation, in_use)}."
+            raise FileFormatError(path, None, f"{reason} The file has {listed(sorted(in_use))}.")
+        words += own
+    return words
 
 
 def _tags(path: FilePath, text: str) -> pl.DataFrame:
@@ -148,9 +180,7 @@ def _tags(path: FilePath, text: str) -> pl.DataFrame:
             value=parts[1],
         )
         .filter(row != "", ~row.str.starts_with("!"))
-        .filter(
-            value.is_null() | _TAG.is_in([*_OF_A_WORD, "relationship", "name"]) | (_KIND != "Term")
-        )
+        .filter(value.is_null() | _TAG.is_in([*_OF_A_WORD, *_OF_TEXT]) | (_KIND != "Term"))
         .with_columns(word=_unescaped(value.str.extract(rf"^\s*({_A_WORD})")))
         .collect()
     )

@@ -62,7 +62,10 @@ def read_skos(path: FilePath, text: str, cycles: str, root: Any) -> Hierarchy:
     }
     # The last of a concept's labels is kept: English, or else one without a language.
     labels = sorted(graph.subject_objects(skos.prefLabel), key=lambda pair: _preference(pair[1]))
-    return hierarchy.with_spellings(spellings).with_titles({str(x): str(y) for x, y in labels})
+    titles = {str(concept): str(label) for concept, label in labels}
+    every_label = [*labels, *graph.subject_objects(skos.altLabel)]
+    synonyms = {(str(concept), str(label)) for concept, label in every_label} - titles.items()
+    return hierarchy.with_spellings(spellings).with_titles(titles, synonyms=sorted(synonyms))
 
 
 def _preference(label: Any) -> tuple[bool, bool, str]:

@@ -1,0 +1,138 @@
+"""Each group's scores: from the sums of its samples where that is exact, or else on its own."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sklearn_hier._targets._outside import counted_by_name, unknown_given
+from sklearn_hier._utils.arrays import row_numbers, row_offsets, stable_order
+from sklearn_hier.comparison._groups import LabelGroups, Part, SampleGroups
+from sklearn_hier.comparison._intervals import intervals
+from sklearn_hier.comparison._resample import Draws
+from sklearn_hier.evaluation import Evaluator, Prepared, Scores, signature, truth_sizes
+from sklearn_hier.evaluation.tally import Sums, Tally
+
+Bounds = dict[str, tuple[float, float]]  # by measure
+
+
+class GroupResult(NamedTuple):
+    name: Any
+    support: int
+    scores: Scores
+    intervals: Bounds
+
+
+def scores_by_group(
+    groups: SampleGroups | LabelGroups,
+    evaluator: Evaluator,
+    prepared: Prepared,
+    measures: Sequence[str],
+    draws: Draws | None,
+    facts: dict[str, bool],
+) -> Iterator[GroupResult]:
+    """The measures must have been computed on the whole, which shows any fault in the input."""
+    if isinstance(groups, SampleGroups) and draws is None:
+        yield from _of_samples(groups, evaluator, prepared, measures, facts)
+        return
+    for part in groups.parts(evaluator, prepared):
+        values, tallies = measured(part, measures)
+        signed = signature(part.evaluator.settings() | facts)
+        n_empty_truth = int((truth_sizes(part.prepared) == 0).sum())
+        scores = Scores.signed(values, signed, n_empty_truth, part.prepared.outside().counts)
+        bounds: Bounds = {}
+        if draws is not None:
+            undefined = (np.nan, np.nan)
+            bounds = {name: undefined for name in measures if evaluator.requests[name].is_score}
+            defined = [name for name in bounds if name in tallies]
+            resampling = draws.over(part.prepared)
+            ends = intervals([tallies[name] for name in defined], resampling, draws.confidence)
+            bounds |= {name: (low, high) for name, (low, high) in zip(defined, ends)}
+        yield GroupResult(part.name, part.support, scores, bounds)
+
+
+def measured(
+    part: Part, measures: Sequence[str], place: int = 0
+) -> tuple[dict[str, float], dict[str, Tally]]:
+    """One system's scores on a group, and the tallies of those that the group defines."""
+    values, tallies = dict.fromkeys(measures, np.nan), {}
+    for name in measures:
+        try:
+            tally = part.evaluator.requests[name].run(part.prepared.systems[place])
+            values[name], tallies[name] = tally.value(part.prepared.weights), tally
+        except ValueError:  # The whole had a score, so this group lacks what the measure needs.
+            continue
+    return values, tallies
+
+
+def _of_samples(
+    groups: SampleGroups,
+    evaluator: Evaluator,
+    prepared: Prepared,
+    measures: Sequence[str],
+    facts: dict[str, bool],
+) -> Iterator[GroupResult]:
+    units, count = groups.units, len(groups.names)
+    columns = _from_sums(units, evaluator, prepared, measures)
+    others = [name for name in measures if name not in columns]
+    if others:
+        rows = [measured(part, others)[0] for part in groups.parts(evaluator, prepared)]
+        columns |= {name: [row[name] for row in rows] for name in others}
+
+    signed, support = signature(evaluator.settings() | facts), np.bincount(units).tolist()
+    n_empty_truth = np.bincount(units[truth_sizes(prepared) == 0], minlength=count).tolist()
+    output = prepared.main_output()
+    unknown = unknown_given(output)
+    owners = units[row_numbers(unknown.indptr)]
+    codes = np.split(unknown.indices[stable_order(owners)], row_offsets(owners, count)[1:-1])
+    for unit, group in enumerate(groups.names):
+        values = {name: columns[name][unit] for name in measures}
+        counts = counted_by_name(codes[unit], output)
+        scores = Scores.signed(values, signed, n_empty_truth[unit], counts)
+        yield GroupResult(group, support[unit], scores, {})
+
+
+def _from_sums(
+    units: np.ndarray, evaluator: Evaluator, prepared: Prepared, measures: Sequence[str]
+) -> dict[str, list[float]]:
+    """Each group's score, for the measures in which a sample does not depend on the others."""
+    weights = np.ones(len(units)) if prepared.weights is None else prepared.weights
+    sums_of: dict[int, list[np.ndarray]] = {}  # by the id of the statistics, which tallies share
+    columns = {}
+    for name in measures:
+        request = evaluator.requests[name]
+        if not request.call(request.measure.summable):
+            continue
+        tally = request.run(prepared.systems[0])
+        statistics = tally.statistics
+        if statistics.classes is not None and not tally.ignores_absent:
+            continue  # Which classes there are may depend on the samples.
+        if id(statistics) not in sums_of:
+            table = statistics.by_unit(units, weights)
+            sums_of[id(statistics)] = _rows(table, statistics.classes)
+        columns[name] = [_value_or_nan(tally, sums) for sums in sums_of[id(statistics)]]
+    return columns
+
+
+def _rows(table: Any, classes: Sequence[Any] | None) -> list[np.ndarray]:
+    """Each group's sums. Of many classes a group has few, and the others are left out."""
+    if classes is None:
+        return list(table if isinstance(table, np.ndarray) else table.toarray())
+    n_classes, rows = len(classes), []
+    parts, columns = np.divmod(table.indices, n_classes)
+    for start, stop in itertools.pairwise(table.indptr.tolist()):
+        own, places = np.unique(columns[start:stop], return_inverse=True)
+        sums = np.zeros((table.shape[1] // n_classes, len(own)))
+        sums[parts[start:stop], places] = table.data[start:stop]
+        rows.append(sums.ravel())
+    return rows
+
+
+def _value_or_nan(tally: Tally, sums: np.ndarray) -> float:
+    try:
+        return Sums(sums, None, tally.finish, tally.check).value()
+    except ValueError:
+        return np.nan

@@ -1,0 +1,194 @@
+"""The groups of a breakdown: which samples, or which labels, each one has."""
+
+from __future__ import annotations
+
+import itertools
+import numbers
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sklearn_hier._labels import ROW_TYPES, Label, factorize, is_missing, listed, sorted_order
+from sklearn_hier._parameters import checked
+from sklearn_hier._targets import Vocabulary, tidied
+from sklearn_hier._targets._vocabulary import ColumnNames
+from sklearn_hier._utils.arrays import distinct_integers, row_offsets, stable_order
+from sklearn_hier._utils.frames import Coded, unwrap
+from sklearn_hier.evaluation import Evaluator, Prepared
+
+#: The most training samples that an unseen label has, and that a rare one has.
+USUAL_BINS = (0, 50)
+
+
+class Part(NamedTuple):
+    """One group, as an evaluation of its own."""
+
+    name: Any
+    support: int
+    evaluator: Evaluator
+    prepared: Prepared
+
+
+class SampleGroups(NamedTuple):
+    names: list[Any]  # in sorted order; None, for the missing values, is last
+    units: np.ndarray  # the group of each sample that counts
+
+    @classmethod
+    def of(cls, groups: Any, prepared: Prepared) -> SampleGroups:
+        values, codes = _coded(groups, prepared.n_given)
+        # Every library's null is the one missing value, though no NaN equals another.
+        values, merged = factorize(None if is_missing(value) else value for value in values)
+        present = [value for value in values if value is not None]
+        names = [*(present[place] for place in sorted_order(present)), None]
+        rank_of = {name: rank for rank, name in enumerate(names)}
+        ranks = np.array([rank_of[value] for value in values])[merged]
+        used, units = distinct_integers(ranks[codes[prepared.positions]], len(names))
+        return cls([names[rank] for rank in used.tolist()], units)
+
+    def parts(self, evaluator: Evaluator, prepared: Prepared) -> Iterator[Part]:
+        """Each group as if no other sample had been given. Nothing is read again."""
+        batch, reader = prepared.main_output().truth.batch, evaluator.reader
+        members = np.split(stable_order(self.units), row_offsets(self.units)[1:-1])
+        for name, rows in zip(self.names, members):
+            own = Prepared.of_batch(reader.of_samples(batch, rows), reader.hierarchy)
+            yield Part(name, len(rows), evaluator, own)
+
+
+def _coded(groups: Any, n_samples: int) -> Coded:
+    values = unwrap(groups, coded=True).values
+    wanted = f"groups must hold one value for each of the {n_samples:,} samples"
+    if not isinstance(values, Coded):
+        is_sequence = isinstance(values, Sequence | np.ndarray) and not isinstance(values, str)
+        if not is_sequence or getattr(values, "ndim", 1) != 1:
+            raise ValueError(f"{wanted}, as a list or a column; got {groups!r:.60}.")
+        try:
+            values = Coded(*factorize(values.tolist() if hasattr(values, "tolist") else values))
+        except TypeError:
+            raise ValueError(f"{wanted}. For several values at once, use tuples.") from None
+    if len(values.codes) != n_samples:
+        raise ValueError(f"{wanted}, but it has {len(values.codes):,}.")
+    return values
+
+
+class LabelGroups(NamedTuple):
+    members: Mapping[Any, Sequence[Label]]
+    titles: Mapping[Any, str] = MappingProxyType({})  # of the groups that are classes
+
+    @classmethod
+    def of(
+        cls,
+        label_groups: Any,
+        evaluator: Evaluator,
+        prepared: Prepared,
+        train_counts: Any = None,
+        bins: Sequence[float] = USUAL_BINS,
+    ) -> LabelGroups:
+        if isinstance(label_groups, Mapping):
+            members = {name: _as_list(name, labels) for name, labels in label_groups.items()}
+        elif not isinstance(label_groups, str) or label_groups not in ("branch", "frequency"):
+            raise ValueError(
+                'label_groups must be a dict from each name to its labels, "branch" or '
+                f'"frequency"; got {label_groups!r:.60}.'
+            )
+        elif label_groups == "branch":
+            return _branches(prepared)
+        else:
+            members = _by_frequency(evaluator, prepared, train_counts, bins)
+        if not members:
+            raise ValueError("label_groups has no group.")
+        return cls(members)
+
+    def parts(self, evaluator: Evaluator, prepared: Prepared) -> Iterator[Part]:
+        """Each group on the same encoded samples. Its support is its number of true labels."""
+        truth = prepared.main_output().truth
+        times_true = np.bincount(tidied(truth.matrix).indices, minlength=truth.vocabulary.size)
+        for name, labels in self.members.items():
+            own = evaluator.with_labels(labels)
+            codes = truth.vocabulary.find(next(iter(own.requests.values())).params["labels"])
+            yield Part(name, int(times_true[codes[codes >= 0]].sum()), own, prepared)
+
+
+def _as_list(name: Any, labels: Any) -> Any:
+    if isinstance(labels, set | frozenset):
+        unordered = list(labels)
+        labels = [unordered[place] for place in sorted_order(unordered)]
+    is_collection = isinstance(labels, ROW_TYPES) or hasattr(labels, "__array__")
+    if not is_collection or not len(labels):
+        raise ValueError(
+            f"label_groups must go from each group's name to a list of its labels, but {name!r} "
+            f"has {labels!r:.60}."
+        )
+    return labels
+
+
+def _branches(prepared: Prepared) -> LabelGroups:
+    """Each top class with its descendants, if the truth or a system names any of those."""
+    hierarchy = prepared.main_output().truth.vocabulary.hierarchy
+    if hierarchy is None:
+        raise ValueError("Scores by branch need a hierarchy.")
+    nodes_in_use = set(hierarchy.nodes(_labels_in_use(prepared)).tolist())
+    branches: dict[Label, Sequence[Label]] = {}
+    for top in hierarchy.graph.children_of(0):
+        nodes = hierarchy.graph.at_or_below(top)
+        if not nodes.isdisjoint(nodes_in_use):
+            branches[hierarchy.names[top]] = ColumnNames(hierarchy.named(sorted(nodes)))
+    return LabelGroups(branches, hierarchy.titles(branches))
+
+
+def _labels_in_use(prepared: Prepared) -> list[Label]:
+    """The labels that are true or predicted of some sample, or that have scores."""
+    labels: list[Label] = []
+    for system in prepared.systems:
+        for output, paired in system.items():
+            vocabulary = paired.truth.vocabulary
+            given = vocabulary.codes[paired.place + 1]
+            if output == "y_pred":
+                given = paired.matrix.indices
+            codes = np.bincount(np.append(paired.truth.matrix.indices, given))
+            labels += [vocabulary.names[code] for code in np.flatnonzero(codes).tolist()]
+    return list(dict.fromkeys(labels))
+
+
+def _by_frequency(
+    evaluator: Evaluator, prepared: Prepared, train_counts: Any, bins: Sequence[float]
+) -> dict[str, Sequence[Label]]:
+    names, labels = _bin_names(bins), _labels_in_use(prepared)
+    if train_counts is None:
+        raise ValueError('label_groups="frequency" needs train_counts, from label to count.')
+    counts = evaluator.reader.by_label(checked("train_counts", train_counts), "train_counts")
+    hierarchy = prepared.main_output().truth.vocabulary.hierarchy
+    if hierarchy is not None:
+        labels = [label for label in labels if label != hierarchy.root]
+        if evaluator.shared.get("handle_unknown") in ("penalize", "ignore"):
+            labels = [label for label in labels if label in hierarchy]
+    # One vocabulary joins the spellings of a class.
+    vocabulary = Vocabulary(hierarchy, [("", labels), ("train_counts", list(counts))])
+    in_use, counted = vocabulary.codes
+    if not np.isin(in_use, counted).any():
+        raise ValueError(
+            f"train_counts has none of the labels in use: {listed(counts, 3)} against "
+            f"{listed(labels, 3)}. Check that they are written alike."
+        )
+    times_seen = np.bincount(counted, list(counts.values()), vocabulary.size)[in_use]
+    places = np.searchsorted(bins, times_seen)
+    return {
+        names[place]: ColumnNames(itertools.compress(labels, places == place))
+        for place in np.unique(places).tolist()
+    }
+
+
+def _bin_names(bins: Any) -> list[str]:
+    tops = list(bins) if isinstance(bins, ROW_TYPES) else []
+    are_counts = all(isinstance(top, numbers.Integral) and int(top) >= 0 for top in tops)
+    if not tops or not are_counts or tops != sorted(set(tops)):
+        raise ValueError(
+            "bins must list the greatest training count of each group but the last, in rising "
+            f"order, as in (0, 50); got {bins!r:.60}."
+        )
+    if len(tops) == 2 and tops[0] == 0:
+        return ["unseen", "rare", "frequent"]
+    bottoms = [0, *(top + 1 for top in tops)]
+    ranges = [str(top) if low == top else f"{low}-{top}" for low, top in zip(bottoms, tops)]
+    return [*ranges, f"{bottoms[-1]}+"]
