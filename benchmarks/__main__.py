@@ -17,6 +17,7 @@ GROUPS = [
     "command",
     "ranking",
     "fields",
+    "features",
     "selection",
     "decisions",
     "intervals",

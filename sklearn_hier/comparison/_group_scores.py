@@ -9,12 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._targets._outside import counted_by_name, unknown_given
-from sklearn_hier._utils.arrays import row_numbers, row_offsets, stable_order
+from sklearn_hier._utils.arrays import (
+    as_dense,
+    distinct_integers,
+    row_numbers,
+    row_offsets,
+    stable_order,
+)
 from sklearn_hier.comparison._groups import LabelGroups, Part, SampleGroups
 from sklearn_hier.comparison._intervals import intervals
 from sklearn_hier.comparison._resample import Draws
 from sklearn_hier.evaluation import Evaluator, Prepared, Scores, signature, truth_sizes
-from sklearn_hier.evaluation.tally import Sums, Tally
+from sklearn_hier.evaluation.tally import Tally
 
 Bounds = dict[str, tuple[float, float]]  # by measure
 
@@ -100,7 +106,7 @@ def _from_sums(
 ) -> dict[str, list[float]]:
     """Each group's score, for the measures in which a sample does not depend on the others."""
     weights = np.ones(len(units)) if prepared.weights is None else prepared.weights
-    sums_of: dict[int, list[np.ndarray]] = {}  # by the id of the statistics, which tallies share
+    sums_of: dict[int, Any] = {}  # by the id of the statistics, which tallies share
     columns = {}
     for name in measures:
         request = evaluator.requests[name]
@@ -113,26 +119,34 @@ def _from_sums(
         if id(statistics) not in sums_of:
             table = statistics.by_unit(units, weights)
             sums_of[id(statistics)] = _rows(table, statistics.classes)
-        columns[name] = [_value_or_nan(tally, sums) for sums in sums_of[id(statistics)]]
+        columns[name] = _scores(tally, sums_of[id(statistics)])
     return columns
 
 
-def _rows(table: Any, classes: Sequence[Any] | None) -> list[np.ndarray]:
+def _rows(table: Any, classes: Sequence[Any] | None) -> np.ndarray | list[np.ndarray]:
     """Each group's sums. Of many classes a group has few, and the others are left out."""
     if classes is None:
-        return list(table if isinstance(table, np.ndarray) else table.toarray())
+        return as_dense(table)
     n_classes, rows = len(classes), []
     parts, columns = np.divmod(table.indices, n_classes)
     for start, stop in itertools.pairwise(table.indptr.tolist()):
-        own, places = np.unique(columns[start:stop], return_inverse=True)
+        own, places = distinct_integers(columns[start:stop], n_classes)
         sums = np.zeros((table.shape[1] // n_classes, len(own)))
         sums[parts[start:stop], places] = table.data[start:stop]
         rows.append(sums.ravel())
     return rows
 
 
-def _value_or_nan(tally: Tally, sums: np.ndarray) -> float:
+def _scores(tally: Tally, rows: np.ndarray | list[np.ndarray]) -> list[float]:
+    """The score of each row of sums; NaN where the tally's check refuses them."""
+    scores = tally.finish(rows) if isinstance(rows, np.ndarray) else map(tally.finish, rows)
+    return [float(x) if _is_defined(tally, sums) else np.nan for x, sums in zip(scores, rows)]
+
+
+def _is_defined(tally: Tally, sums: np.ndarray) -> bool:
     try:
-        return Sums(sums, None, tally.finish, tally.check).value()
+        if tally.check is not None:
+            tally.check(sums)
     except ValueError:
-        return np.nan
+        return False
+    return True
