@@ -87,6 +87,13 @@ def test_blame_and_local_classifiers_against_a_plain_loop(problem):
     )
 
 
+def test_blame_on_a_comb_goes_to_the_node_where_the_ways_part():
+    comb = Hierarchy([(f"n{i}", x) for i in range(300) for x in (f"n{i + 1}", f"leaf{i}")])
+    analysis = error_analysis(["leaf299", "leaf10"], ["leaf3", "leaf138"], hierarchy=comb)
+    found = [(x["parent"], x["false_negatives"], x["false_positives"]) for x in analysis.blame]
+    assert found == [("n3", 297, 1), ("n10", 1, 129)]
+
+
 def test_block_size_changes_nothing(monkeypatch):
     edges, true, pred = random_problem(random.Random(1), samples=40)
     expected = str(error_analysis(true, pred, hierarchy=Hierarchy(edges)))

@@ -52,9 +52,10 @@ class Decisions:
         # A node is missed if the prediction lacks it, and spurious if the truth does.
         for side, counts in enumerate((cells.pred, cells.true)):
             wrong = np.flatnonzero((counts == 0) & ~is_agreed)
-            below, above, n_direct = self._nearest(cells, wrong, is_agreed)
+            n_led = np.bincount(self._leaders(cells, wrong, is_agreed))
+            below, above, n_direct = self._nearest(cells, np.flatnonzero(n_led), is_agreed)
             shares = 1 / np.bincount(below)[below]
-            charged = np.bincount(above, shares, len(nodes))[agreed]
+            charged = np.bincount(above, shares * n_led[below], len(nodes))[agreed]
             np.add.at(self.charges[side], culprits, charged * weight)
             children = np.bincount(above[:n_direct], minlength=len(nodes))[agreed]
             np.add.at(self.wrong_children[side], nodes[agreed], 1.0 * children * weight * passed)
@@ -64,6 +65,20 @@ class Decisions:
             total += charged
         is_charged = total > 0
         self.ledger.add(culprits[is_charged], rows[agreed][is_charged], total[is_charged])
+
+    def _leaders(self, cells: Cells, wrong: np.ndarray, is_agreed: np.ndarray) -> np.ndarray:
+        """For each wrong cell, the highest wrong one that every way up from it must pass, as far
+        as single parents show. Both have the same nearest agreed cells, so one search does."""
+        parents, nodes = self.graph.parents, cells.nodes[wrong]
+        starts = parents.indptr[nodes]
+        above = cells.beside(wrong, parents.indices[starts])
+        follows = (parents.indptr[nodes + 1] == starts + 1) & ~is_agreed[above]
+        leader_of = np.arange(len(is_agreed))
+        leaders = np.where(follows, above, wrong)
+        while not np.array_equal(leaders, leader_of[wrong]):  # Each round doubles the stride.
+            leader_of[wrong] = leaders
+            leaders = leader_of[leaders]
+        return leaders
 
     def _nearest(
         self, cells: Cells, wrong: np.ndarray, is_agreed: np.ndarray
@@ -75,7 +90,9 @@ class Decisions:
         distance = n_direct = 0
         while len(wrong):
             distance += 1
-            below, above = cells.above(wrong, self.graph.at_distance(distance))
+            # A tree needs only the first step, which spares it the sorting of all distances.
+            up = self.graph.parents if distance == 1 else self.graph.at_distance(distance)
+            below, above = cells.above(wrong, up)
             found = np.flatnonzero(is_agreed.take(above))
             lower.append(below[found])
             upper.append(above[found])
