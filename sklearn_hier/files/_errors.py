@@ -6,13 +6,14 @@ from sklearn_hier._labels import listed
 from sklearn_hier._tables import Table
 from sklearn_hier._targets import Paired, as_nodes
 from sklearn_hier.files._documents import Documents
+from sklearn_hier.files._file_names import file_names
 from sklearn_hier.files._options import Options
 from sklearn_hier.inspection._analysis import analyse_errors
 from sklearn_hier.inspection._confusion import confusion_of
 from sklearn_hier.inspection._report import report_of
 from sklearn_hier.inspection._stage_inputs import filter_then_classifier
 from sklearn_hier.inspection._stages import analyse_stages
-from sklearn_hier.plot import DepthScoresDisplay, HierarchicalConfusionDisplay, IcicleDisplay
+from sklearn_hier.plot import DepthScoresDisplay, HierarchicalConfusionDisplay
 from sklearn_hier.report import CATALOGUE_CLASSES, Contents
 
 
@@ -47,13 +48,16 @@ def add_errors(
         report.tables += [*tree.tables(), *tables]
         return
 
-    report.tables += tables
+    report.files = file_names(options)
     report.tree, report.catalogue = tree, analysis.catalogue(tree, CATALOGUE_CLASSES)
     if report.classes is not None:
         report.classes = report.classes.titled(hierarchy.titles(report.data["per_class"]), "class")
     depth = options.depth or 1
-    report.figures = {
-        "F1 across the hierarchy": IcicleDisplay(tree),
-        "Scores by depth": DepthScoresDisplay(tree),
-        f"Confusions at depth {depth}": HierarchicalConfusionDisplay(*confusion_of(scored, depth)),
-    }
+    confusions = HierarchicalConfusionDisplay(*confusion_of(scored, depth))
+    if hierarchy.graph.level.max() > 1:
+        report.tables += tables
+        report.figures["Scores by depth"] = DepthScoresDisplay(tree)
+        report.figures[f"Confusions at depth {depth}"] = confusions
+    else:  # With one level there is one decision, so blame and local classifiers say nothing.
+        report.tables += tables[2:]
+        report.figures["Confusions"] = confusions

@@ -34,14 +34,24 @@ def add_movers(
             for label in sorted(baseline.keys() | classes.keys())
         ]
         changes.sort(key=lambda change: -abs(change["errors_saved"]))
-        movers = {
-            "gained": [change for change in changes if change["errors_saved"] > 0][:_SHOWN],
-            "lost": [change for change in changes if change["errors_saved"] < 0][:_SHOWN],
-        }
-        report.data["classes"][name] = movers
-        for word, records in movers.items():
-            table = Table.of_records(f"Classes that {word} most with {name}", records)
+        report.data["classes"][name] = {}
+        for word in ("gained", "lost"):
+            movers = [change for change in changes if _verdict(change) == word]
+            report.data["classes"][name][word] = movers[:_SHOWN]
+            title = f"Classes that {word} most with {name}"
+            if len(movers) > _SHOWN:
+                title += f" (first {_SHOWN} of {len(movers):,})"
+            table = Table.of_records(title, movers[:_SHOWN])
             report.page_tables.append(table.titled(titles, "class"))
+
+
+def _verdict(change: dict[str, Any]) -> str | None:
+    """A class that is found more often can have both more errors and a better F1: it is neither."""
+    if change["errors_saved"] > 0 and change["f1_after"] >= change["f1_before"]:
+        return "gained"
+    if change["errors_saved"] < 0 and change["f1_after"] <= change["f1_before"]:
+        return "lost"
+    return None
 
 
 def _change(label: Any, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class ErrorAnalysis(Tabular):
     blame : list of dict
         By falling ``errors``: each ``parent``, the ``false_negatives`` and ``false_positives``
         charged to it, their ``share`` of all, the ``documents`` that have them, ``f1_if_mended``
-        (hierarchical F1 without these errors) and ``examples``.
+        (hierarchical F1 without these errors, so with all later choices right) and ``examples``.
     local : list of dict
         For each ``parent``: the ``samples`` for which it is true and predicted, and there the
         ``precision``, ``recall`` and ``f1`` of its choice of children.
@@ -94,7 +94,7 @@ class ErrorAnalysis(Tabular):
 
     def catalogue(self, tree: HierarchicalReport, most: int) -> Catalogue:
         """The classes of the same predictions' report, with their confusions and examples."""
-        return catalogue(tree, self._data, self._ids, self.confusions, most)
+        return catalogue(tree, self._data, self._ids, most)
 
     def to_dict(self) -> dict[str, Any]:
         result = {part: getattr(self, part) for part in (*_TITLES, "filter")}

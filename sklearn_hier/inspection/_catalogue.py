@@ -2,63 +2,97 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from sklearn_hier._labels import as_text
+from sklearn_hier._tables import printable
 from sklearn_hier._targets import Encoded
+from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.inspection._kinds import KINDS, sort_errors, split_keys
 from sklearn_hier.inspection._ledger import Ledger
+from sklearn_hier.inspection._name_order import name_order
 from sklearn_hier.inspection._node_cells import cell_blocks
 from sklearn_hier.inspection._report import HierarchicalReport
 
 _EXAMPLES = 3
+_PAIRS = 5
+_LARGEST_SEARCHED = 150_000  # classes; of a larger hierarchy, those that do not occur are left out
+
+
+class Pair(NamedTuple):
+    true: int
+    predicted: int
+    kind: str
+    documents: int
+
+
+class Outcome(NamedTuple):
+    """The documents in which a class is missed, or is wrongly predicted, or is right."""
+
+    documents: int
+    examples: list[int]  # the rows of the first
+    paired: int  # how many of them one confusion accounts for
+    pairs: list[Pair]  # the commonest of those confusions
+
+
+class Entry(NamedTuple):
+    label: str
+    title: str
+    parents: list[int]  # all of them, the nearest to the root first; -1 is the root
+    scores: list[float]  # precision, recall and F1
+    outcomes: list[Outcome]  # missed, wrongly predicted and right
 
 
 class Catalogue(NamedTuple):
-    """Classes go by their place in `classes`, and documents by their row."""
+    """Classes go by their place in `classes`, or by -1 if they have none; documents by row."""
 
-    classes: list[list[Any]]  # label, title, parent or -1, support, predicted, errors
-    examples: list[list[list[int]]]  # for each class: where it is missed, spurious and right
-    confusions: list[list[Any]]  # true, predicted, count, kind
+    classes: list[Entry]  # in the order of their names
     documents: dict[int, list[Any]]  # id, true classes, predicted classes
+    others: list[tuple[str, str, int]] | None  # label, title and the nearest listed ancestor
+    is_icd: bool
 
 
-def catalogue(
-    tree: HierarchicalReport, data: Encoded, ids: Any, confusions: list[dict[str, Any]], most: int
-) -> Catalogue:
-    """The catalogue of the classes down to the depth at which there are at `most` so many."""
-    nodes, titles = tree.fold(max_depth=tree.depth_within(most)).shown()[:most], tree.titles or {}
-    place_of = {node.label: place for place, node in enumerate(nodes)}
-    place_of_node = np.array([place_of.get(name, -1) for name in data.hierarchy.names])
+def catalogue(tree: HierarchicalReport, data: Encoded, ids: Sequence[Any], most: int) -> Catalogue:
+    """The catalogue of the `most` most frequent classes."""
+    hierarchy, graph, titles = data.hierarchy, data.hierarchy.graph, tree.titles or {}
+    nodes = hierarchy.nodes([row.label for row in tree.nodes])
+    frequency = np.array([row.support + row.predicted for row in tree.nodes])
+    # A parent is as frequent as its child at least, and has a lower number, so it is kept too.
+    kept = np.lexsort((nodes, -frequency))[:most].tolist()
+    kept.sort(key=lambda place: name_order(as_text(tree.nodes[place].label)))
+    place_of = np.full(graph.size, -1)
+    place_of[nodes[kept]] = np.arange(len(kept))
 
+    first_rows, confusions = _first_rows(data), _confusions_by_class(data)
     classes = []
-    for node in nodes:
-        text, title = as_text(node.label), titles.get(node.label, "")
-        parent = place_of.get(node.parent, -1)
-        classes.append([text, title, parent, node.support, node.predicted, node.errors])
+    for node, row in zip(nodes[kept].tolist(), (tree.nodes[place] for place in kept)):
+        right = round((row.support + row.predicted - row.errors) / 2)
+        counts = round(row.support) - right, round(row.predicted) - right, right
+        pairs = [*(_commonest_pairs(side, node, place_of) for side in confusions), (0, [])]
+        outcomes = [
+            Outcome(count, rows.get(node, []), *paired)
+            for count, rows, paired in zip(counts, first_rows, pairs)
+        ]
+        parents = sorted(graph.parents_of(node), key=graph.depth.__getitem__)
+        label, title = printable(as_text(row.label)), printable(titles.get(row.label, ""))
+        scores = [row.precision, row.recall, row.f1]
+        classes.append(Entry(label, title, place_of[parents].tolist(), scores, outcomes))
 
-    first_rows = _first_rows(data)
-    examples = [
-        [rows_by_node.get(node, []) for rows_by_node in first_rows]
-        for node in data.hierarchy.nodes(list(place_of)).tolist()
-    ]
-    pairs = [
-        [place_of[pair["true"]], place_of[pair["predicted"]], pair["count"], pair["kind"]]
-        for pair in confusions
-        if pair["true"] in place_of and pair["predicted"] in place_of
-    ]
+    def places(side: scipy.sparse.csr_array, row: int) -> list[int]:
+        return place_of[side.indices[side.indptr[row] : side.indptr[row + 1]]].tolist()
 
-    def shown_classes(side: Any, row: int) -> list[int]:
-        places = place_of_node[side.indices[side.indptr[row] : side.indptr[row + 1]]]
-        return places[places >= 0].tolist()
-
-    used_rows = {row for outcomes in examples for rows in outcomes for row in rows}
+    used = {row for entry in classes for outcome in entry.outcomes for row in outcome.examples}
     documents = {
-        row: [str(ids[row]), shown_classes(data.true, row), shown_classes(data.pred, row)]
-        for row in sorted(used_rows)
+        row: [printable(str(ids[row])), places(data.true, row), places(data.pred, row)]
+        for row in sorted(used)
     }
-    return Catalogue(classes, examples, pairs, documents)
+    others = _others(hierarchy, place_of) if graph.size <= _LARGEST_SEARCHED else None
+    return Catalogue(classes, documents, others, hierarchy.is_icd)
 
 
 def _first_rows(data: Encoded) -> list[dict[int, list[int]]]:
@@ -73,3 +107,59 @@ def _first_rows(data: Encoded) -> list[dict[int, list[int]]]:
             ledger.add(cells.nodes[wanted], cells.rows[wanted] + cells.first, np.ones(len(wanted)))
     all_totals = (ledger.totals(np.ones(data.true.shape[0]), _EXAMPLES) for ledger in ledgers)
     return [dict(zip(totals.keys.tolist(), totals.examples)) for totals in all_totals]
+
+
+def _confusions_by_class(data: Encoded) -> list[scipy.sparse.csr_array]:
+    """For misses and for wrong predictions, the samples by node and by the key of a pair.
+
+    A pair accounts for a missed node if its true label is at or under that node, and no other
+    pair of the sample is so; likewise for a wrongly predicted one. So no error is counted twice.
+    """
+    graph = data.hierarchy.graph
+    ancestors = graph.ancestry[0]
+    n_ancestors = row_lengths(ancestors)
+    found: list[list[np.ndarray]] = [[], []]
+    for cells in cell_blocks(data):
+        _, _, pairs = sort_errors(graph, cells)
+        keys = pairs.keys(cells, graph.size)
+        sides = (pairs.true, cells.pred), (pairs.predicted, cells.true)
+        for entries, (labels, other_side) in zip(found, sides):
+            _, above = cells.above(labels, ancestors)
+            keys_above = np.repeat(keys, n_ancestors[cells.nodes[labels]])
+            counts = (other_side[above] == 0) & (np.bincount(above)[above] == 1)
+            entries.append(np.array([cells.nodes[above[counts]], keys_above[counts]]))
+    shape = graph.size, graph.size**2 * len(KINDS)
+    return [
+        scipy.sparse.csr_array((np.ones(len(nodes), dtype=int), (nodes, keys)), shape)
+        for nodes, keys in map(np.hstack, found)
+    ]
+
+
+def _commonest_pairs(
+    confusions: scipy.sparse.csr_array, node: int, place_of: np.ndarray
+) -> tuple[int, list[Pair]]:
+    """The samples that a node's pairs account for, and the commonest of the pairs."""
+    own = slice(*confusions.indptr[node : node + 2])
+    counts = confusions.data[own]
+    if not len(counts):
+        return 0, []
+    commonest = np.argsort(-counts, kind="stable")[:_PAIRS]
+    keys = confusions.indices[own][commonest]
+    true, predicted, kinds = split_keys(keys, len(place_of))
+    names = [KINDS[kind] for kind in kinds]
+    columns = place_of[true].tolist(), place_of[predicted].tolist(), names
+    return int(counts.sum()), list(map(Pair, *columns, counts[commonest].tolist()))
+
+
+def _others(hierarchy: Hierarchy, place_of: np.ndarray) -> list[tuple[str, str, int]]:
+    """The classes that are not listed, so that a search can lead from them to one that is."""
+    nodes = np.flatnonzero(place_of < 0)[1:].tolist()  # The first is the root.
+    titles = hierarchy.titles(hierarchy.named(nodes))
+    nearest = [(0 if place >= 0 else np.inf, place) for place in place_of.tolist()]  # steps, place
+    others = []
+    for node in nodes:
+        steps, place = min(nearest[parent] for parent in hierarchy.graph.parents_of(node))
+        nearest[node] = steps + 1, place
+        label = hierarchy.names[node]
+        others.append((printable(as_text(label)), printable(titles.get(label, "")), place))
+    return others

@@ -11,6 +11,7 @@ from sklearn_hier._labels import as_text
 from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.inspection._name_order import name_order
 
 
 def confusion_at_depth(
@@ -48,7 +49,8 @@ def confusion_of(
     pred = graph.at_depth(graph.most_specific(data.pred), depth)
     frequency = weights @ true + weights @ pred
     n_shown = min(max_classes, int(np.count_nonzero(frequency)))
-    shown = np.sort(np.argsort(-frequency, kind="stable")[:n_shown])
+    most_frequent = np.argsort(-frequency, kind="stable")[:n_shown].tolist()
+    shown = sorted(most_frequent, key=lambda node: name_order(as_text(hierarchy.names[node])))
 
     # The matrix has a row and a column for each class shown, then "(rest)", then "(none)".
     column_of = np.full(graph.size, n_shown)

@@ -25,19 +25,25 @@ def findings(
     confusions: list[dict[str, Any]],
     score: float,
 ) -> Iterator[str]:
-    """The decisions most to blame; then, as a flat hierarchy has but one, the commonest slips."""
+    """The decisions most to blame, and then the commonest confusions."""
     total = counted(decisions.weights.sum(), "document")
+    is_flat = hierarchy.graph.level.max() == 1
+    measure = "F1" if is_flat else "hierarchical F1"
     for cause in blame:
         if cause["parent"] == FILTER:
             subject, detail = "The binary filter", ""
+        elif is_flat:  # Its only decision is the whole classifier.
+            yield _most_confused(hierarchy, decisions)
+            continue
         else:
             node = hierarchy.node(cause["parent"])
             where = f"within {_called(hierarchy, cause['parent'])}" if node else "at the top level"
             subject, detail = f"The choice {where}", _commonest_slips(hierarchy, decisions, node)
         yield (
             f"{subject} causes {cause['share']:.0%} of the errors, in "
-            f"{cause['documents']:,.10g} of {total}.{detail} Mending it alone would raise "
-            f"hierarchical F1 from {score:.3f} to {cause['f1_if_mended']:.3f}."
+            f"{cause['documents']:,.10g} of {total}.{detail} If it and every later choice were "
+            f"right there, {measure} would rise from {score:.3f} "
+            f"to {cause['f1_if_mended']:.3f}."
         )
     for pair in confusions:
         true, predicted = _called(hierarchy, pair["true"]), _called(hierarchy, pair["predicted"])
@@ -46,6 +52,21 @@ def findings(
 
 def _called(hierarchy: Hierarchy, label: Any) -> str:
     return captioned(label, hierarchy.title(label))
+
+
+def _most_confused(hierarchy: Hierarchy, decisions: Decisions) -> str:
+    """A sentence on the classes of a flat hierarchy that have most errors."""
+    missed, picked = decisions.wrong_turns
+    errors = missed + picked
+    worst = np.argsort(-errors, kind="stable")[: min(3, np.count_nonzero(errors))]
+    parts = [
+        f"{_called(hierarchy, hierarchy.names[node])}, missed in "
+        f"{counted(missed[node], 'document')} and wrongly predicted in {picked[node]:,.10g}"
+        for node in worst
+    ]
+    return (
+        f"The most confused {'class is' if len(parts) == 1 else 'classes are'} {'; '.join(parts)}."
+    )
 
 
 def _commonest_slips(hierarchy: Hierarchy, decisions: Decisions, parent: int) -> str:

@@ -14,6 +14,7 @@ from sklearn_hier._parameters import checked
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.inspection._name_order import name_order
 from sklearn_hier.metrics._reduce import Counts, NodeSets, scores_of, zero_fill
 
 _COLUMNS = ("precision", "recall", "f1", "support")
@@ -187,7 +188,7 @@ def _rows_in_tree_order(hierarchy: Hierarchy, counts: Counts, fill: float) -> li
     graph, names = hierarchy.graph, hierarchy.names
     shown_under = defaultdict(list)  # in reverse order, as they go on a stack
     occurring = np.flatnonzero(counts.n_true + counts.n_pred).tolist()
-    for node in sorted(occurring, key=lambda node: as_text(names[node]), reverse=True):
+    for node in sorted(occurring, key=lambda node: name_order(as_text(names[node])), reverse=True):
         shallowest_parent = min(graph.parents_of(node), key=graph.depth.__getitem__)
         shown_under[shallowest_parent].append(node)
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn_hier._labels import Label
 from sklearn_hier.inspection._decisions import Decisions
 from sklearn_hier.inspection._findings import FILTER
-from sklearn_hier.inspection._kinds import KINDS
+from sklearn_hier.inspection._kinds import KINDS, split_keys
 from sklearn_hier.inspection._ledger import Totals
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
@@ -63,9 +63,8 @@ def kind_records(kinds: Totals, ids: Sequence[Any]) -> Records:
 
 
 def confusion_records(pairs: Totals, names: Sequence[Label], ids: Sequence[Any]) -> Records:
-    """A row for each confused pair of classes. `Kinds` says how the keys are made."""
-    pair, kinds = np.divmod(pairs.keys, len(KINDS))
-    true, predicted = np.divmod(pair, len(names))
+    """A row for each confused pair of classes."""
+    true, predicted, kinds = split_keys(pairs.keys, len(names))
     return _records(
         true=[names[node] for node in true.tolist()],
         predicted=[names[node] for node in predicted.tolist()],

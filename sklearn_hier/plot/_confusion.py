@@ -16,6 +16,10 @@ from sklearn_hier.plot._base import PredictionDisplay, shortened
 class HierarchicalConfusionDisplay(PredictionDisplay):
     """Counts, shaded by their share of the row. True classes are rows.
 
+    Where a document has several wrong labels, a missed class is shared equally among them, so a
+    count can be a fraction; from 1 up it is rounded. "(none)" stands in where a side has no such
+    class, and "(rest)" for all but the most frequent classes.
+
     Parameters
     ----------
     confusion_matrix : ndarray of shape (n, n)
@@ -54,9 +58,6 @@ class HierarchicalConfusionDisplay(PredictionDisplay):
         **options: Any,
     ) -> Self:
         """Lift the labels to `depth`, count and draw. Shallower labels stay as they are.
-
-        In a label set, a missed class is shared equally among the wrongly predicted ones. "(none)"
-        stands in where a side has no such class.
 
         Parameters
         ----------

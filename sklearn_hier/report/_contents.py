@@ -30,6 +30,7 @@ class Contents:
     csv_tables: list[Table] | None = None  # if CSV output has others in place of `tables`
     findings: list[str] = field(default_factory=list)  # in words, before the tables
     # The rest is shown in HTML alone.
+    files: dict[str, str] = field(default_factory=dict)  # by their part, such as "Truth"
     headline: dict[str, tuple[float, float, float]] = field(default_factory=dict)  # with intervals
     page_tables: list[Table] = field(default_factory=list)  # these come first
     catalogue: Catalogue | None = None

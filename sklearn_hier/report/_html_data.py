@@ -1,0 +1,90 @@
+"""The catalogue of classes, as the JSON that scripts/classes.js reads."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from sklearn_hier._labels import as_text
+from sklearn_hier._tables import clipped, printable
+from sklearn_hier.inspection._catalogue import Catalogue
+from sklearn_hier.report._contents import Contents
+
+_MOST_BYTES = 3_800_000
+
+
+def script_data(report: Contents, catalogue: Catalogue) -> tuple[str, list[str]]:
+    """JSON that cannot end its element; and, in words, what it has shed in order to fit."""
+    other_f1s = _other_f1s(report)
+    text, left_out = _as_json(catalogue, other_f1s), []
+    for what, shed in _SHEDDING.items():
+        if len(text.encode(errors="replace")) <= _MOST_BYTES:
+            break
+        catalogue = shed(catalogue)
+        longer, text = text, _as_json(catalogue, other_f1s)
+        if text != longer:
+            left_out.append(what)
+    return text, left_out
+
+
+def _other_f1s(report: Contents) -> list[dict[str, float]]:
+    """By label, the F1 of each class as a label by itself, and that of its choice of children."""
+    as_labels = {label: cells["f1"] for label, cells in report.data["per_class"].items()}
+    of_choices = {row["parent"]: row["f1"] for row in report.data["errors"]["local"]}
+    return [
+        {printable(as_text(label)): f1 for label, f1 in scores.items()}
+        for scores in (as_labels, of_choices)
+    ]
+
+
+def _as_json(catalogue: Catalogue, other_f1s: list[dict[str, float]]) -> str:
+    """Scores are rounded here, since a browser would round a half otherwise than the tables do."""
+    classes: list[Any] = []
+    for entry in catalogue.classes:
+        scores = [*entry.scores, *(f1s.get(entry.label) for f1s in other_f1s)]
+        rounded = [None if score is None else round(score, 3) for score in scores]
+        classes.append([entry.label, entry.title, entry.parents, rounded, entry.outcomes])
+    data = catalogue._asdict() | {"classes": classes}
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+
+
+def _without_other_titles(catalogue: Catalogue) -> Catalogue:
+    others = catalogue.others and [(label, "", place) for label, _, place in catalogue.others]
+    return catalogue._replace(others=others)
+
+
+def _without_labels(catalogue: Catalogue) -> Catalogue:
+    documents = {row: document[:1] for row, document in catalogue.documents.items()}
+    return catalogue._replace(documents=documents)
+
+
+def _without_others(catalogue: Catalogue) -> Catalogue:
+    return catalogue._replace(others=[])
+
+
+def _with_at_most(catalogue: Catalogue, most: int) -> Catalogue:
+    """So many examples and confusions for each outcome of a class."""
+    classes, documents = [], {}
+    for entry in catalogue.classes:
+        outcomes = [
+            outcome._replace(examples=outcome.examples[:most], pairs=outcome.pairs[:most])
+            for outcome in entry.outcomes
+        ]
+        classes.append(entry._replace(outcomes=outcomes))
+        documents |= {row: catalogue.documents[row] for x in outcomes for row in x.examples}
+    return catalogue._replace(classes=classes, documents=documents)
+
+
+def _with_short_titles(catalogue: Catalogue) -> Catalogue:
+    classes = [entry._replace(title=clipped(entry.title, 50)) for entry in catalogue.classes]
+    return catalogue._replace(classes=classes)
+
+
+_SHEDDING = {
+    "the titles of the classes that it does not list": _without_other_titles,
+    "the labels of example documents": _without_labels,
+    "the codes of the classes that it does not list": _without_others,
+    "all but the first example and confusion of each list": lambda x: _with_at_most(x, 1),
+    "the ends of long titles": _with_short_titles,
+    "the last examples and confusions too": lambda x: _with_at_most(x, 0),
+}

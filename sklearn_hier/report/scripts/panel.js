@@ -1,0 +1,116 @@
+// What the page says of the open class: its scores, its errors, its children and its documents.
+
+const CHILDREN_SHOWN = 6;
+const LABELS_UNFOLDED = 6;
+
+function scoreCards(node) {
+  const card = (name, score, meaning) => {
+    const figure = element("strong", {}, scoreText(score));
+    return element("div", {}, name, figure, element("small", {}, meaning));
+  };
+  const right = countText(node.right.count);
+  return element(
+    "div",
+    { class: "scores" },
+    card("Precision", node.precision, `${right} right of ${countText(node.predicted)} predicted`),
+    card("Recall", node.recall, `${right} found of ${countText(node.support)} true`),
+    card("F1", node.f1, "their harmonic mean"),
+  );
+}
+
+// Says what the scores count, and tells them from the class's other F1s on the page.
+function scoreNotes(node) {
+  const notes = [];
+  if (node.children.length) notes.push("A document counts if it has this class or one under it.");
+  if (node.f1AsLabel !== null && node.f1AsLabel !== node.f1) {
+    const f1 = scoreText(node.f1AsLabel);
+    notes.push(`Its F1 as a label, in the table “Each label by itself”, is ${f1}.`);
+  }
+  if (node.f1OfChoice !== null) {
+    const f1 = scoreText(node.f1OfChoice);
+    notes.push(`Where it is right, the choice among its children has an F1 of ${f1}.`);
+  }
+  return element("p", { class: "hint" }, notes.join(" "));
+}
+
+function parentLinks(node) {
+  const parents = node.parents.filter(parent => parent.parents.length);
+  if (!parents.length) return [];
+  return [element("p", {}, "Under ", ...joined(parents.map(parent => linkTo(parent)), " and "))];
+}
+
+// The counts of these items add up to that of the outcome.
+function confusionItems(node, outcome, isFlat) {
+  const named = other => (other === node ? "this class" : linkTo(other));
+  const items = outcome.pairs.map(({ truth, prediction, kind, count }) => {
+    const parts = [truth === node ? "Taken for " : [linkTo(truth), " is taken for "], named(prediction)];
+    if (!isFlat) parts.push(element("small", {}, ` (${kind})`));
+    return countedItem(parts.flat(), countText(count));
+  });
+  const remainders = {
+    "Other confusions, not listed": outcome.paired - sumOf(outcome.pairs, "count"),
+    "Not traced to one pair of labels": outcome.count - outcome.paired,
+  };
+  for (const [text, count] of Object.entries(remainders)) {
+    if (count) items.push(countedItem([text], countText(count)));
+  }
+  return items;
+}
+
+function exampleItem({ id, truth, predictions }) {
+  if (!truth) return element("li", {}, `Document ${id}`);
+  const side = (name, labels) => {
+    const links = labels.length ? joined(labels.map(label => linkTo(label)), "; ") : ["nothing"];
+    return element("div", {}, element("small", {}, name), ...links);
+  };
+  const sides = [side("True: ", truth), side("Predicted: ", predictions)];
+  const details = element("details", {}, element("summary", {}, `Document ${id}`), ...sides);
+  details.open = truth.length + predictions.length <= LABELS_UNFOLDED;
+  return element("li", {}, details);
+}
+
+function examplesOf({ count, examples }) {
+  if (!examples.length) return [];
+  const which = examples.length < count ? `the first ${examples.length} of ` : "";
+  const summary = element("summary", {}, `Show ${which}${counted(count, "document")}`);
+  const list = element("ul", {}, ...examples.map(exampleItem));
+  return [element("details", { class: "examples" }, summary, list)];
+}
+
+function outcomeSection(id, words, outcome, items) {
+  const heading = element("h4", {}, `${words} in ${counted(outcome.count, "document")}`);
+  const list = element("ul", { class: "confusions" }, ...items);
+  return element("section", { id }, heading, list, ...examplesOf(outcome));
+}
+
+function childrenSection(node) {
+  if (!node.children.length) return [];
+  const worst = [...node.children].sort((a, b) => b.errors - a.errors).slice(0, CHILDREN_SHOWN);
+  const isCut = worst.length < node.children.length;
+  const cut = isCut ? ` (first ${worst.length} of ${countText(node.children.length)})` : "";
+  const items = worst.map(child => countedItem([linkTo(child, node)], counted(child.errors, "error")));
+  const heading = element("h4", {}, `Its children, by errors${cut}`);
+  const note = "Taking one child for another is an error of both, but not of this class.";
+  const parts = [heading, element("p", { class: "hint" }, note), element("ul", {}, ...items)];
+  return [element("section", { id: "children" }, ...parts)];
+}
+
+function panelHead(text) {
+  const heading = element("h3", { id: "panel-heading", tabindex: -1 }, text);
+  const close = element("a", { id: "close", href: "#explorer" }, "Close ✕");
+  return element("div", { class: "counted" }, heading, close);
+}
+
+function panelOf(node, isFlat) {
+  const { missed, spurious, right } = node;
+  return [
+    panelHead(caption(node)),
+    ...parentLinks(node),
+    scoreCards(node),
+    scoreNotes(node),
+    outcomeSection("missed", "Missed", missed, confusionItems(node, missed, isFlat)),
+    outcomeSection("spurious", "Wrongly predicted", spurious, confusionItems(node, spurious, isFlat)),
+    outcomeSection("right", "Right", right, []),
+    ...childrenSection(node),
+  ];
+}
