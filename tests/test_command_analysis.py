@@ -101,6 +101,18 @@ def test_classes_that_gained_and_lost(write, command):
     assert found == {"gained": [("a", 1)], "lost": [("c", -1)]}
 
 
+def test_a_class_whose_f1_and_errors_disagree_has_neither_gained_nor_lost(write, command):
+    """The F1 of a rises from 0 to 0.4 with one more error, and that of b falls with more too."""
+    rows = [
+        write(x, "".join(f"d{i}\t{y}\n" for i, y in enumerate(x)))
+        for x in ("aabbb", "bbbbb", "abaab")
+    ]
+    for first, second, word in ((1, 2, "lost"), (2, 1, "gained")):
+        report = command.json("compare", "-g", rows[0], "-p", rows[first], "-p", rows[second])
+        movers = report["classes"][rows[second]]
+        assert {(key, x["class"]) for key in movers for x in movers[key]} == {(word, "b")}
+
+
 def test_only_the_overall_scores(write, command):
     result = command.run(*FLAGS[:2], "-p", write("p", "380770\tother\n"), *HIERARCHY, "-qq")
     lines = result.out.splitlines()

@@ -11,6 +11,7 @@ from hypothesis import given
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, error_analysis
 from sklearn_hier import hierarchical_classification_report as report_of
+from sklearn_hier.inspection._confusion import confusion_at_depth
 from tests import naive
 from tests.strategies import problems, random_problem
 
@@ -231,8 +232,30 @@ def test_blame_by_documents_and_by_what_mending_gives(taxa):
     }
     assert analysis.findings[1].startswith(
         "The choice within animal (Animalia) causes 40% of the errors, in 2 of 4 documents. Most "
-        "often it misses cat, and wrongly picks dog."
+        "often it misses cat, and wrongly picks dog. If it and every later choice were right "
+        "there, hierarchical F1 would rise from 0.375 to 0.625."
     )
+
+
+def test_findings_without_a_hierarchy_name_the_most_confused_classes():
+    flat = Hierarchy([], nodes=list("abc"))
+    assert error_analysis(list("aaabc"), list("bbcbc"), hierarchy=flat).findings == [
+        "The most confused classes are a, missed in 3 documents and wrongly predicted in 0; b, "
+        "missed in 0 documents and wrongly predicted in 2; c, missed in 0 documents and wrongly "
+        "predicted in 1.",
+        "a is taken for b in 2 documents.",
+        "a is taken for c in 1 document.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["IV", "V", "VIII", "IX", "X", "XIX", "XX"], ["2", "9", "10"], ["C", "D", "I", "L", "V", "X"]],
+)
+def test_classes_are_in_the_order_in_which_people_count(names):
+    options = {"hierarchy": Hierarchy([], nodes=names)}
+    assert [node.label for node in report_of(names, names, **options).nodes] == names
+    assert confusion_at_depth(names, names, **options)[1] == names
 
 
 @pytest.mark.parametrize("filler", [set(), None, "other"])

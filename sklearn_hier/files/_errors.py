@@ -54,7 +54,7 @@ def add_errors(
         report.classes = report.classes.titled(hierarchy.titles(report.data["per_class"]), "class")
     depth = options.depth or 1
     confusions = HierarchicalConfusionDisplay(*confusion_of(scored, depth))
-    if hierarchy.graph.level.max() > 1:
+    if scored.hierarchy.graph.level.max() > 1:
         report.tables += tables
         report.figures["Scores by depth"] = DepthScoresDisplay(tree)
         report.figures[f"Confusions at depth {depth}"] = confusions

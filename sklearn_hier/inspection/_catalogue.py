@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import scipy
 from sklearn_hier._labels import as_text
 from sklearn_hier._tables import printable
 from sklearn_hier._targets import Encoded
-from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier._utils.arrays import places_in_rows, row_lengths, row_numbers
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._kinds import KINDS, sort_errors, split_keys
 from sklearn_hier.inspection._ledger import Ledger
@@ -68,15 +69,18 @@ def catalogue(tree: HierarchicalReport, data: Encoded, ids: Sequence[Any], most:
     place_of = np.full(graph.size, -1)
     place_of[nodes[kept]] = np.arange(len(kept))
 
-    first_rows, confusions = _first_rows(data), _confusions_by_class(data)
+    rows_missed, rows_spurious, rows_right = _first_rows(data)
+    confusions = _confusions_by_class(data)
+    paired_missed, paired_spurious = (side.sum(axis=1).tolist() for side in confusions)
+    pairs_missed, pairs_spurious = (_commonest_pairs(side, place_of) for side in confusions)
     classes = []
     for node, row in zip(nodes[kept].tolist(), (tree.nodes[place] for place in kept)):
         right = round((row.support + row.predicted - row.errors) / 2)
-        counts = round(row.support) - right, round(row.predicted) - right, right
-        pairs = [*(_commonest_pairs(side, node, place_of) for side in confusions), (0, [])]
+        missed, spurious = round(row.support) - right, round(row.predicted) - right
         outcomes = [
-            Outcome(count, rows.get(node, []), *paired)
-            for count, rows, paired in zip(counts, first_rows, pairs)
+            Outcome(missed, rows_missed[node], paired_missed[node], pairs_missed[node]),
+            Outcome(spurious, rows_spurious[node], paired_spurious[node], pairs_spurious[node]),
+            Outcome(right, rows_right[node], 0, []),
         ]
         parents = sorted(graph.parents_of(node), key=graph.depth.__getitem__)
         label, title = printable(as_text(row.label)), printable(titles.get(row.label, ""))
@@ -106,7 +110,7 @@ def _first_rows(data: Encoded) -> list[dict[int, list[int]]]:
             np.add.at(counts, cells.nodes[wanted], 1)
             ledger.add(cells.nodes[wanted], cells.rows[wanted] + cells.first, np.ones(len(wanted)))
     all_totals = (ledger.totals(np.ones(data.true.shape[0]), _EXAMPLES) for ledger in ledgers)
-    return [dict(zip(totals.keys.tolist(), totals.examples)) for totals in all_totals]
+    return [defaultdict(list, zip(x.keys.tolist(), x.examples)) for x in all_totals]
 
 
 def _confusions_by_class(data: Encoded) -> list[scipy.sparse.csr_array]:
@@ -126,8 +130,8 @@ def _confusions_by_class(data: Encoded) -> list[scipy.sparse.csr_array]:
         for entries, (labels, other_side) in zip(found, sides):
             _, above = cells.above(labels, ancestors)
             keys_above = np.repeat(keys, n_ancestors[cells.nodes[labels]])
-            counts = (other_side[above] == 0) & (np.bincount(above)[above] == 1)
-            entries.append(np.array([cells.nodes[above[counts]], keys_above[counts]]))
+            accounts = (other_side[above] == 0) & (np.bincount(above)[above] == 1)
+            entries.append(np.array([cells.nodes[above[accounts]], keys_above[accounts]]))
     shape = graph.size, graph.size**2 * len(KINDS)
     return [
         scipy.sparse.csr_array((np.ones(len(nodes), dtype=int), (nodes, keys)), shape)
@@ -135,20 +139,16 @@ def _confusions_by_class(data: Encoded) -> list[scipy.sparse.csr_array]:
     ]
 
 
-def _commonest_pairs(
-    confusions: scipy.sparse.csr_array, node: int, place_of: np.ndarray
-) -> tuple[int, list[Pair]]:
-    """The samples that a node's pairs account for, and the commonest of the pairs."""
-    own = slice(*confusions.indptr[node : node + 2])
-    counts = confusions.data[own]
-    if not len(counts):
-        return 0, []
-    commonest = np.argsort(-counts, kind="stable")[:_PAIRS]
-    keys = confusions.indices[own][commonest]
-    true, predicted, kinds = split_keys(keys, len(place_of))
-    names = [KINDS[kind] for kind in kinds]
-    columns = place_of[true].tolist(), place_of[predicted].tolist(), names
-    return int(counts.sum()), list(map(Pair, *columns, counts[commonest].tolist()))
+def _commonest_pairs(confusions: scipy.sparse.csr_array, place_of: np.ndarray) -> list[list[Pair]]:
+    """For each node, its few pairs with most samples."""
+    nodes, counts = row_numbers(confusions.indptr), confusions.data
+    commonest = np.lexsort((-counts, nodes))[places_in_rows(confusions.indptr) < _PAIRS]
+    true, predicted, kinds = split_keys(confusions.indices[commonest], len(place_of))
+    columns = place_of[true], place_of[predicted], np.take(KINDS, kinds), counts[commonest]
+    pairs: list[list[Pair]] = [[] for _ in place_of]
+    for node, *fields in zip(nodes[commonest].tolist(), *(x.tolist() for x in columns)):
+        pairs[node].append(Pair(*fields))
+    return pairs
 
 
 def _others(hierarchy: Hierarchy, place_of: np.ndarray) -> list[tuple[str, str, int]]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sklearn_hier.inspection._catalogue import Catalogue
     from sklearn_hier.plot._base import Display
 
-#: The most classes that a page can search.
+#: The most classes that a page lists.
 CATALOGUE_CLASSES = 30_000
 
 

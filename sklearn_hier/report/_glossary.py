@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import resources
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ _AVERAGES = {
     "micro": "All labels are pooled.",
     "samples": "It is a mean over documents.",
     "macro": "It is a mean over classes.",
-    "weighted": "It is a weighted form.",
+    "weighted": "It is a mean over classes, weighted by their support.",
 }
 
 
@@ -53,6 +53,16 @@ def term_of(key: str, is_ranked: bool, topic: Topic = _ANY_TABLE) -> Term:
     entry = topic.keys.get(key) or _GLOSSARY["keys"].get(key, {})
     meaning = entry.get("meaning") or _declared_meaning(key, is_ranked)
     return Term(entry.get("words") or _spelt_out(key), meaning, entry.get("form", ""))
+
+
+def explained(keys: Iterable[str], is_ranked: bool, topic: Topic = _ANY_TABLE) -> list[Term]:
+    """The terms that have a meaning. An F1 comes with the precision and recall it is made of."""
+    needed = []
+    for key in keys:
+        parts = [key.removesuffix("f1") + part for part in ("precision", "recall")]
+        needed += [*(part for part in parts if part in declared()), key]
+    terms = [term_of(key, is_ranked, topic) for key in dict.fromkeys(needed)]
+    return [term for term in terms if term.meaning]
 
 
 def summary_of(documented: Any) -> list[str]:
@@ -95,9 +105,3 @@ def _declared_meaning(name: str, is_ranked: bool) -> str:
             sentences.append("Lower is better.")
         return " ".join(sentences)
     return ""
-
-
-def with_its_parts(name: str) -> list[str]:
-    """A measure; if it is an F1, after the precision and recall that it is made of."""
-    parts = [name.removesuffix("f1") + part for part in ("precision", "recall")]
-    return [*(part for part in parts if part in declared()), name]

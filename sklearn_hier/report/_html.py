@@ -14,7 +14,7 @@ from sklearn_hier._tables import Table, cell_text, printable
 from sklearn_hier._utils.extras import require
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.report._contents import Contents
-from sklearn_hier.report._glossary import Term, summary_of, term_of, with_its_parts
+from sklearn_hier.report._glossary import Term, explained, summary_of, term_of
 from sklearn_hier.report._html_data import script_data
 from sklearn_hier.report._html_tables import TABLE_ROWS, page_table
 
@@ -31,9 +31,7 @@ def html_page(report: Contents) -> str:
     tables = [*report.page_tables, *report.tables]
     if report.classes is not None:
         tables.append(_most_frequent(report.classes))
-    catalogue, left_out = None, []
-    if report.catalogue is not None:
-        catalogue, left_out = script_data(report, report.catalogue)
+    catalogue, left_out = script_data(report, report.catalogue) if report.catalogue else ("", [])
 
     jinja = require("jinja2", "plot")
     environment = jinja.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -49,7 +47,7 @@ def html_page(report: Contents) -> str:
         tables=[page_table(table, is_ranked) for table in tables],
         figures=[(name, summary_of(type(x)), _svg(x)) for name, x in report.figures.items()],
         plain_tree=report.tree and page_table(_plain_tree(report.tree), is_ranked),
-        tree_terms=[term_of(key, is_ranked) for key in _TREE_COLUMNS],
+        tree_terms=explained(_TREE_COLUMNS, is_ranked),
         catalogue=catalogue,
         left_out=left_out,
     )
@@ -66,8 +64,8 @@ def _headline(report: Contents, is_ranked: bool) -> tuple[list[Any], list[Term]]
         match = _OF_A_SYSTEM.fullmatch(name)
         prefix, measure, system = match.groups("") if match else ("", name, "")
         scores.append((printable(prefix + term_of(measure, is_ranked).words + system), *figures))
-        measures += with_its_parts(measure)
-    return scores, [term_of(measure, is_ranked) for measure in dict.fromkeys(measures)]
+        measures.append(measure)
+    return scores, explained(measures, is_ranked)
 
 
 def _most_frequent(classes: Table) -> Table:

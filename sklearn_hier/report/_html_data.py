@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from sklearn_hier._labels import as_text
 from sklearn_hier._tables import clipped, printable
-from sklearn_hier.inspection._catalogue import Catalogue
+from sklearn_hier.inspection._catalogue import Catalogue, Outcome
 from sklearn_hier.report._contents import Contents
 
-_MOST_BYTES = 3_800_000
+_MOST_BYTES = 4_200_000
 
 
 def script_data(report: Contents, catalogue: Catalogue) -> tuple[str, list[str]]:
     """JSON that cannot end its element; and, in words, what it has shed in order to fit."""
     other_f1s = _other_f1s(report)
     text, left_out = _as_json(catalogue, other_f1s), []
-    for what, shed in _SHEDDING.items():
+    for what, shed in _SHEDDING:
         if len(text.encode(errors="replace")) <= _MOST_BYTES:
             break
-        catalogue = shed(catalogue)
-        longer, text = text, _as_json(catalogue, other_f1s)
-        if text != longer:
+        smaller = shed(catalogue)
+        if smaller != catalogue:
+            catalogue, text = smaller, _as_json(smaller, other_f1s)
             left_out.append(what)
-    return text, left_out
+    return text, list(dict.fromkeys(left_out))
 
 
 def _other_f1s(report: Contents) -> list[dict[str, float]]:
@@ -59,19 +61,18 @@ def _without_labels(catalogue: Catalogue) -> Catalogue:
 
 
 def _without_others(catalogue: Catalogue) -> Catalogue:
-    return catalogue._replace(others=[])
+    return catalogue._replace(others=catalogue.others and [])
 
 
-def _with_at_most(catalogue: Catalogue, most: int) -> Catalogue:
-    """So many examples and confusions for each outcome of a class."""
-    classes, documents = [], {}
-    for entry in catalogue.classes:
-        outcomes = [
-            outcome._replace(examples=outcome.examples[:most], pairs=outcome.pairs[:most])
-            for outcome in entry.outcomes
-        ]
-        classes.append(entry._replace(outcomes=outcomes))
-        documents |= {row: catalogue.documents[row] for x in outcomes for row in x.examples}
+def _with_details_of(most: int, catalogue: Catalogue) -> Catalogue:
+    """Only so many classes, those with most errors, keep their examples and confusions."""
+    classes = list(catalogue.classes)
+    errors = [entry.outcomes[0].documents + entry.outcomes[1].documents for entry in classes]
+    for place in sorted(range(len(classes)), key=errors.__getitem__)[:-most]:
+        outcomes = [Outcome(x.documents, [], x.paired, []) for x in classes[place].outcomes]
+        classes[place] = classes[place]._replace(outcomes=outcomes)
+    used = (row for entry in classes for outcome in entry.outcomes for row in outcome.examples)
+    documents = {row: catalogue.documents[row] for row in used}
     return catalogue._replace(classes=classes, documents=documents)
 
 
@@ -80,11 +81,12 @@ def _with_short_titles(catalogue: Catalogue) -> Catalogue:
     return catalogue._replace(classes=classes)
 
 
-_SHEDDING = {
-    "the titles of the classes that it does not list": _without_other_titles,
-    "the labels of example documents": _without_labels,
-    "the codes of the classes that it does not list": _without_others,
-    "all but the first example and confusion of each list": lambda x: _with_at_most(x, 1),
-    "the ends of long titles": _with_short_titles,
-    "the last examples and confusions too": lambda x: _with_at_most(x, 0),
-}
+_DETAILS = "the examples and confusions of the classes with fewest errors"
+_SHEDDING: list[tuple[str, Callable[[Catalogue], Catalogue]]] = [
+    ("the titles of the classes that it does not list", _without_other_titles),
+    ("the labels of example documents", _without_labels),
+    ("the codes of the classes that it does not list", _without_others),
+    (_DETAILS, partial(_with_details_of, 8_000)),
+    (_DETAILS, partial(_with_details_of, 2_000)),
+    ("the ends of long titles", _with_short_titles),
+]

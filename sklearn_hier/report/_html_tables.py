@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sklearn_hier._tables import Table, cell_text, printable
 from sklearn_hier.inspection._name_order import name_order
-from sklearn_hier.report._glossary import Term, term_of, topic_of
+from sklearn_hier.report._glossary import Term, explained, term_of, topic_of
 
 TABLE_ROWS = 1_000
 _OPEN_ROWS = 30  # a longer table starts folded
@@ -30,6 +30,7 @@ class PageTable(NamedTuple):
     note: str
     columns: list[Column]
     rows: list[tuple[int, list[Cell]]]  # each with its indent
+    meanings: list[Term]
     is_open: bool
 
 
@@ -56,7 +57,8 @@ def page_table(table: Table, is_ranked: bool) -> PageTable:
 
     indented = list(zip(table.indents or [0] * len(rows), map(list, zip(*cells))))
     note = " ".join(dict.fromkeys(filter(None, notes)))
-    return PageTable(title, note, columns, indented, len(rows) <= _OPEN_ROWS)
+    meanings = explained(table.columns, is_ranked, topic)
+    return PageTable(title, note, columns, indented, meanings, len(rows) <= _OPEN_ROWS)
 
 
 def _kind_of(key: str, is_numeric: bool) -> str:

@@ -3,7 +3,9 @@
 // inspection/_catalogue.py describes the data, and report/_html_data.py writes it.
 function readCatalogue(data) {
   const root = { label: "All classes", title: "", parents: [], children: [] };
-  const nodes = data.classes.map(([label, title], place) => ({ label, title, place, children: [] }));
+  const nodes = data.classes.map(([label, title], place) => {
+    return { label, title, place, children: [] };
+  });
   const nodesAt = places => places.map(place => nodes[place]); // undefined for one not listed
 
   function readExample(row) {

@@ -12,7 +12,7 @@ function selectionOf({ byLabel }) {
   const fields = new URLSearchParams(location.hash.slice(1));
   const label = fields.get("class");
   const node = byLabel.get(label);
-  const parent = node?.parents.find(({ label }) => label === fields.get("under"));
+  const parent = node?.parents.find(other => other.label === fields.get("under"));
   return { label, node, parent: parent ?? node?.parents[0] };
 }
 
@@ -32,40 +32,43 @@ function focusPanel() {
   heading.scrollIntoView({ block: "nearest" });
 }
 
+// A link of the map has been drawn anew since it was followed, so it is found by its address.
+function focusAgain(opener) {
+  const links = [...byId("map").querySelectorAll("a")];
+  const target = opener?.isConnected ? opener : links.find(link => link.href === opener?.href);
+  (target ?? links[0]).focus();
+}
+
 function explore(catalogue) {
   const panel = byId("panel");
   const title = document.title;
   let width = innerWidth;
-  let opener = null; // the last link outside the panel that led to a class
-
-  // A link that has been drawn anew is found again by its address.
-  function focusOpener() {
-    const boxes = [...byId("icicle").querySelectorAll("a")];
-    const target = opener?.isConnected ? opener : boxes.find(box => box.href === opener?.href);
-    (target ?? byId("search")).focus();
-  }
+  let opener = null; // what was last used, outside the panel, to get to a class
 
   function show() {
     const { label, node } = selectionOf(catalogue);
     const wasOpen = !panel.hidden;
     panel.hidden = label === null;
     if (node) panel.replaceChildren(...panelOf(node, catalogue.isFlat));
-    else panel.replaceChildren(panelHead(`This report has no class “${label}”.`));
+    else panel.replaceChildren(panelHead(`This report lists no class “${label}”.`));
     document.title = node ? `${caption(node)} – ${title}` : title;
     drawMap(catalogue);
     if (!panel.hidden) focusPanel();
-    else if (wasOpen && location.hash !== "#input") focusOpener();
+    else if (wasOpen && location.hash !== "#input") focusAgain(opener);
   }
 
   document.addEventListener("click", event => {
-    const link = event.target.closest("a[href^='#class=']");
+    const link = event.target.closest("a[href^='#class='], #trail a");
     if (!link) return;
     if (!panel.contains(link)) opener = link;
-    if (byId("matches").contains(link)) byId("matches").replaceChildren();
-    if (link.hash === location.hash) focusPanel(); // The address does not change.
+    if (byId("matches").contains(link)) {
+      opener = byId("search");
+      byId("matches").replaceChildren();
+    }
+    if (link.hash === location.hash && !panel.hidden) focusPanel(); // No hashchange will come.
   });
-  panel.addEventListener("keydown", event => {
-    if (event.key === "Escape") byId("close").click();
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Escape" && !panel.hidden && target !== byId("search")) byId("close").click();
   });
   addEventListener("hashchange", show);
   addEventListener("resize", () => {

@@ -1,6 +1,7 @@
 // Draws a branch as nested boxes: a column for each level, and a link for each class.
 
 const FIRST_COLUMN_BOXES = 30;
+const TRAIL_STEPS = 12;
 const COLUMN_WIDTH = 210; // at least; in pixels, like all that follow
 const USUAL_HEIGHT = 440;
 const TALLEST_MEAN = 90;
@@ -48,7 +49,8 @@ function layOutBeside({ node: parent, column, top, height }, columns) {
 
 function classBox({ node, parent, height }, openNode) {
   const summary = `${caption(node)}: F1 ${scoreText(node.f1)}, support ${countText(node.support)}`;
-  const box = element("a", { href: addressOf(node, parent), title: summary, "aria-label": summary });
+  const href = addressOf(node, parent);
+  const box = element("a", { href, title: summary, "aria-label": summary });
   box.style.background = colourOf(node.f1);
   if (node === openNode) box.setAttribute("aria-current", "true");
   if (height >= ONE_LINE) box.append(element("span", {}, caption(node)), scoreText(node.f1));
@@ -92,5 +94,7 @@ function drawTrail(branch, parent) {
   const line = [branch];
   for (let node = parent; node; node = node.parents[0]) line.unshift(node);
   const link = node => element("a", { href: addressOf(node), title: node.title }, node.label);
-  byId("trail").replaceChildren(...joined(line.map(link), " › "));
+  const steps = [link(line[0]), ...line.slice(1).slice(-TRAIL_STEPS).map(link)];
+  if (steps.length < line.length) steps.splice(1, 0, "…");
+  byId("trail").replaceChildren(...joined(steps, " › "));
 }

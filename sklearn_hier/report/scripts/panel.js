@@ -24,7 +24,7 @@ function scoreNotes(node) {
   if (node.children.length) notes.push("A document counts if it has this class or one under it.");
   if (node.f1AsLabel !== null && node.f1AsLabel !== node.f1) {
     const f1 = scoreText(node.f1AsLabel);
-    notes.push(`Its F1 as a label, in the table “Each label by itself”, is ${f1}.`);
+    notes.push(`Counted as in the table “Each label by itself”, its F1 is ${f1}.`);
   }
   if (node.f1OfChoice !== null) {
     const f1 = scoreText(node.f1OfChoice);
@@ -41,11 +41,11 @@ function parentLinks(node) {
 
 // The counts of these items add up to that of the outcome.
 function confusionItems(node, outcome, isFlat) {
-  const named = other => (other === node ? "this class" : linkTo(other));
   const items = outcome.pairs.map(({ truth, prediction, kind, count }) => {
-    const parts = [truth === node ? "Taken for " : [linkTo(truth), " is taken for "], named(prediction)];
+    const parts = truth === node ? ["Taken for "] : [linkTo(truth), " is taken for "];
+    parts.push(prediction === node ? "this class" : linkTo(prediction));
     if (!isFlat) parts.push(element("small", {}, ` (${kind})`));
-    return countedItem(parts.flat(), countText(count));
+    return countedItem(parts, countText(count));
   });
   const remainders = {
     "Other confusions, not listed": outcome.paired - sumOf(outcome.pairs, "count"),
@@ -77,10 +77,12 @@ function examplesOf({ count, examples }) {
   return [element("details", { class: "examples" }, summary, list)];
 }
 
-function outcomeSection(id, words, outcome, items) {
-  const heading = element("h4", {}, `${words} in ${counted(outcome.count, "document")}`);
+// `id` is the outcome's field in the node.
+function outcomeSection(node, id, words, isFlat) {
+  const heading = element("h4", {}, `${words} in ${counted(node[id].count, "document")}`);
+  const items = id === "right" ? [] : confusionItems(node, node[id], isFlat);
   const list = element("ul", { class: "confusions" }, ...items);
-  return element("section", { id }, heading, list, ...examplesOf(outcome));
+  return element("section", { id }, heading, list, ...examplesOf(node[id]));
 }
 
 function childrenSection(node) {
@@ -88,11 +90,12 @@ function childrenSection(node) {
   const worst = [...node.children].sort((a, b) => b.errors - a.errors).slice(0, CHILDREN_SHOWN);
   const isCut = worst.length < node.children.length;
   const cut = isCut ? ` (first ${worst.length} of ${countText(node.children.length)})` : "";
-  const items = worst.map(child => countedItem([linkTo(child, node)], counted(child.errors, "error")));
+  const item = child => countedItem([linkTo(child, node)], counted(child.errors, "error"));
   const heading = element("h4", {}, `Its children, by errors${cut}`);
-  const note = "Taking one child for another is an error of both, but not of this class.";
-  const parts = [heading, element("p", { class: "hint" }, note), element("ul", {}, ...items)];
-  return [element("section", { id: "children" }, ...parts)];
+  const text = "Taking one child for another is an error of both, but not of this class.";
+  const note = element("p", { class: "hint" }, text);
+  const list = element("ul", {}, ...worst.map(item));
+  return [element("section", { id: "children" }, heading, note, list)];
 }
 
 function panelHead(text) {
@@ -102,15 +105,14 @@ function panelHead(text) {
 }
 
 function panelOf(node, isFlat) {
-  const { missed, spurious, right } = node;
   return [
     panelHead(caption(node)),
     ...parentLinks(node),
     scoreCards(node),
     scoreNotes(node),
-    outcomeSection("missed", "Missed", missed, confusionItems(node, missed, isFlat)),
-    outcomeSection("spurious", "Wrongly predicted", spurious, confusionItems(node, spurious, isFlat)),
-    outcomeSection("right", "Right", right, []),
+    outcomeSection(node, "missed", "Missed", isFlat),
+    outcomeSection(node, "spurious", "Wrongly predicted", isFlat),
+    outcomeSection(node, "right", "Right", isFlat),
     ...childrenSection(node),
   ];
 }
