@@ -246,6 +246,10 @@ def test_findings_without_a_hierarchy_name_the_most_confused_classes():
         "a is taken for b in 2 documents.",
         "a is taken for c in 1 document.",
     ]
+    filtered = error_analysis(list("aaa"), list("bba"), hierarchy=flat, binary_filter=[1, 1, 0])
+    assert filtered.findings[0].startswith(
+        "Among the documents that pass the filter, the most confused classes are a, missed in 2 "
+    )
 
 
 @pytest.mark.parametrize(

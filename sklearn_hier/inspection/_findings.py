@@ -64,9 +64,9 @@ def _most_confused(hierarchy: Hierarchy, decisions: Decisions) -> str:
         f"{counted(missed[node], 'document')} and wrongly predicted in {picked[node]:,.10g}"
         for node in worst
     ]
-    return (
-        f"The most confused {'class is' if len(parts) == 1 else 'classes are'} {'; '.join(parts)}."
-    )
+    opening = "The" if decisions.passed.all() else "Among the documents that pass the filter, the"
+    subject = "class is" if len(parts) == 1 else "classes are"
+    return f"{opening} most confused {subject} {'; '.join(parts)}."
 
 
 def _commonest_slips(hierarchy: Hierarchy, decisions: Decisions, parent: int) -> str:
