@@ -22,6 +22,7 @@ GROUPS = [
     "decisions",
     "intervals",
     "scale",
+    "cliffs",
     "survey",
 ]
 

@@ -48,7 +48,6 @@ class Table:
     rows: Sequence[Sequence[Any]]
     indents: Sequence[int] | None = None
     bold: Collection[tuple[int, int]] = ()  # the (row, column) of cells to stress in print
-    in_print: Table | None = None  # what LaTeX and Markdown show in its place
 
     @classmethod
     def of_records(cls, title: str, records: Sequence[dict[str, Any]]) -> Table:

@@ -107,6 +107,7 @@ def test_the_page_says_when_its_classes_are_cut(monkeypatch):
 def test_headings_are_words_and_measures_are_explained(flags, command, monkeypatch):
     monkeypatch.chdir(FILES)
     page = command.run(*flags.split(), "--format", "html").out
+    assert f"Truth: {flags.partition('-g ')[2].split()[0]} ." in words_of(page)
     headings = re.findall("<th .*?>(.*?)</th>", page)
     assert headings and [x for x in headings if "_" in x or x.islower()] == []
     measures = re.findall('<td class="measure"><span>(.*?)</span>( <small>)?', page)

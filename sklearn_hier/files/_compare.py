@@ -138,11 +138,11 @@ class _Comparing:
 
     def contents(self, is_page: bool) -> Contents:
         report = replace(self.report, tables=[], findings=[], headline={}, figures={})
-        report.csv_tables = []
+        report.csv_tables, report.print_tables = [], []
         of_groups = {f"Group {name}: ": result for name, result in self.of_groups.items()}
         for prefix, result in (self.results | of_groups).items():
-            in_print = _with_prefix(prefix, result.paper_table())
-            report.tables.append(replace(_with_prefix(prefix, result.summary()), in_print=in_print))
+            report.tables.append(_with_prefix(prefix, result.summary()))
+            report.print_tables.append(_with_prefix(prefix, result.paper_table()))
             report.csv_tables.append(_with_prefix(prefix, result.tables()[0]))
             if is_page and prefix in self.results:
                 report.figures[f"{prefix}Systems and their intervals"] = ComparisonDisplay(result)

@@ -6,7 +6,6 @@ from sklearn_hier._labels import listed
 from sklearn_hier._tables import Table
 from sklearn_hier._targets import Paired, as_nodes
 from sklearn_hier.files._documents import Documents
-from sklearn_hier.files._file_names import file_names
 from sklearn_hier.files._options import Options
 from sklearn_hier.inspection._analysis import analyse_errors
 from sklearn_hier.inspection._confusion import confusion_of
@@ -48,7 +47,6 @@ def add_errors(
         report.tables += [*tree.tables(), *tables]
         return
 
-    report.files = file_names(options)
     report.tree, report.catalogue = tree, analysis.catalogue(tree, CATALOGUE_CLASSES)
     if report.classes is not None:
         report.classes = report.classes.titled(hierarchy.titles(report.data["per_class"]), "class")

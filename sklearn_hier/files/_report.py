@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from sklearn_hier._labels import check_choice
 from sklearn_hier._tables import Table, cell_text
+from sklearn_hier.files._file_names import file_names
 from sklearn_hier.files._gates import with_gates
 from sklearn_hier.files._options import FORMATS, Options
 from sklearn_hier.io._text import FilePath, write_text
@@ -61,9 +63,9 @@ class Report:
 
     @cached_property
     def _page(self) -> Contents:
-        if self._options.format == "html":
-            return self._contents
-        return with_gates(self._make(True), self._options)
+        options = self._options
+        page = self._contents if options.format == "html" else with_gates(self._make(True), options)
+        return replace(page, files=file_names(options))
 
     @property
     def scores(self) -> dict[str, Any]:

@@ -28,6 +28,7 @@ class Contents:
     documents: Callable[[], Iterable[Sequence[str]]] | None = None  # gives each one's cells
     scores: dict[str, Any] = field(default_factory=dict)  # the overall ones
     csv_tables: list[Table] | None = None  # if CSV output has others in place of `tables`
+    print_tables: list[Table] = field(default_factory=list)  # first, in LaTeX and Markdown alone
     findings: list[str] = field(default_factory=list)  # in words, before the tables
     # The rest is shown in HTML alone.
     files: dict[str, str] = field(default_factory=dict)  # by their part, such as "Truth"

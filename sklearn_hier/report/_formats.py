@@ -26,10 +26,11 @@ def render(report: Contents, output_format: str, tex: bool = False) -> str:
     classes = [] if report.classes is None else [report.classes]
     if output_format == "csv":
         return _csv(report, [*(report.csv_tables or report.tables), *classes])
+    for_print = [table for table in (*report.print_tables, *report.tables, *classes) if table.rows]
     if output_format == "latex":
-        return _latex(report, [*report.tables, *classes])
+        return _latex(report, for_print)
     if output_format == "markdown":
-        return _markdown(report, [*report.tables, *classes])
+        return _markdown(report, for_print)
     text = "\n".join(_text_lines(report)) + "\n"
     return f"{text}\n{_latex(report, classes)}" if tex else text
 
@@ -72,19 +73,15 @@ def _class_block(
 
 
 def _latex(report: Contents, tables: list[Table]) -> str:
-    parts = [r"% Needs \usepackage{booktabs}", *map(latex_table, _for_print(tables))]
+    parts = [r"% Needs \usepackage{booktabs}", *map(latex_table, tables)]
     return "\n\n".join([*parts, f"% Signature: {report.signature}\n"])
 
 
 def _markdown(report: Contents, tables: list[Table]) -> str:
     findings = "\n".join(f"{n}. {escape(text)}" for n, text in enumerate(report.findings, 1))
     facts = "\n".join(f"- {escape(name)}: {escape(x)}" for name, x in report.facts.items())
-    parts = [findings, *map(markdown_table, _for_print(tables)), facts]
+    parts = [findings, *map(markdown_table, tables), facts]
     return "\n\n".join([*filter(None, parts), f"Signature: {escape(report.signature)}\n"])
-
-
-def _for_print(tables: list[Table]) -> list[Table]:
-    return [x for table in tables for x in (table.in_print, table) if x and x.rows]
 
 
 def _csv(report: Contents, tables: list[Table]) -> str:
