@@ -17,6 +17,7 @@ GROUPS = [
     "command",
     "ranking",
     "fields",
+    "extreme",
     "features",
     "selection",
     "decisions",

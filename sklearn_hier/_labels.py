@@ -58,6 +58,8 @@ def plain(value: Any) -> Label:
     """A label as a built-in value, or None for padding ("", None, NaN, pandas' NA)."""
     if type(value) is str:
         return value or None
+    if type(value) is int:
+        return value
     if getattr(value, "ndim", None) == 0:  # a scalar of NumPy or of a tensor library
         value = None if value is np.ma.masked else value.item()
     elif hasattr(value, "as_py"):

@@ -85,7 +85,9 @@ def _train_counts(name: str, value: Any) -> dict[Label, float] | list[float]:
     counts = np.squeeze(np.asarray(unwrap(value).values))
     if counts.ndim != 1 or counts.dtype.kind not in "iuf":
         raise ValueError(f"{name} must be a dict from label to count, or a count for each column.")
-    return list(_node_weights(name, dict(enumerate(counts))).values())
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        _node_weights(name, dict(enumerate(counts)))  # which names those that are wrong
+    return counts.astype(float).tolist()
 
 
 class _Numbering(dict[Label, int]):

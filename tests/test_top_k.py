@@ -9,6 +9,7 @@ import random
 import numpy as np
 import pytest
 import pytrec_eval
+from scipy import sparse
 from sklearn.metrics import log_loss, ndcg_score, roc_auc_score
 
 import sklearn_hier as sh
@@ -347,3 +348,26 @@ def test_calibration_reference(reference):
                 classes=classes,
             )
             assert found == pytest.approx({x: -case[y][level] for x, y in names.items()}, abs=1e-6)
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_many_integer_classes_score_as_their_names_do(step):
+    """Rows are unsorted and of uneven length, with ties, stored zeros and repeated columns."""
+    rng, classes = np.random.default_rng(step), np.arange(-5, 1200 * step - 5, step)
+    lengths = np.append(rng.integers(12, size=40), 300 if step > 1 else 0)
+    columns = rng.integers(30, size=lengths.sum())
+    arrays = rng.integers(4, size=len(columns)) / 4, columns, np.append(0, lengths.cumsum())
+    scores = sparse.csr_array(arrays, (len(lengths), len(classes)))
+    true = [set(rng.choice(classes[:32], 4).tolist()) for _ in lengths]
+    listed = [{} for _ in lengths]
+    for row, column, value in zip(np.repeat(range(len(lengths)), lengths), columns, arrays[0]):
+        listed[row][f"c{classes[column]}"] = listed[row].get(f"c{classes[column]}", 0) + value
+    named = [{f"c{label}" for label in row} for row in true]
+    measures = ["precision@3", "ndcg@5", "f1@4", "map", "r_precision", "psndcg@3"]
+    options = {"measures": measures, "n_train": 99}
+    counts = dict(zip(classes.tolist(), rng.integers(50, size=len(classes)).tolist()))
+    by_name = {f"c{label}": count for label, count in counts.items()}
+    expected = sh.evaluate(named, y_score=listed, train_counts=by_name, **options)
+    for given in (classes, classes.tolist()):
+        found = sh.evaluate(true, y_score=scores, classes=given, train_counts=counts, **options)
+        assert found == pytest.approx(expected)

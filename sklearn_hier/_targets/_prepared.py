@@ -211,8 +211,8 @@ def scores_as_given(system: Paired) -> ScoredColumns:
     truth, vocabulary, table = system.truth, system.truth.vocabulary, system.output
     truth.once("types", vocabulary.check_types)
     codes = vocabulary.codes[system.place + 1]
-    distinct, places = np.unique(codes, return_inverse=True)
-    if len(distinct) < len(codes):  # a class is spelt in two ways, as lists may do
+    if not isinstance(table.names, range) and np.bincount(codes, minlength=1).max() > 1:
+        distinct, places = np.unique(codes, return_inverse=True)  # A class is spelt in two ways.
         if not table.listed:
             check_distinct([vocabulary.names[code] for code in codes.tolist()], "y_score")
         matrix, names = table.matrix, [vocabulary.names[code] for code in distinct.tolist()]

@@ -104,11 +104,19 @@ class Reader:
             if self.columns is not None:
                 return dict(zip(_check_width(what, len(table), self.columns), table))
             table = dict(enumerate(table))
+            if not (self.id2label or self.paths):
+                return table
         named = {key: value for key, value in table.items() if key is not None}
         root = {None: table[None]} if None in table else {}
         return root | dict(zip(self.labels(list(named), what), named.values()))
 
     def _column_names(self, values: Any, what: str) -> ColumnNames:
+        if isinstance(values, range):
+            values = np.arange(values.start, values.stop, values.step)
+        if _are_rising_integers(values) and not (self.paths or self.id2label):
+            names = ColumnNames.of(values.tolist(), self.hierarchy)
+            names.integers = values.astype(np.int64)
+            return names
         # Usually nothing is amiss, and one look-up of each name shows that.
         plainly = isinstance(self.hierarchy, Hierarchy) and not (self.paths or self.id2label)
         if plainly and isinstance(values, list | tuple | np.ndarray) and np.ndim(values[:1]) == 1:
@@ -346,6 +354,13 @@ class Reader:
                 f"({listed(others, 3)}). Rename them after their labels; if they are as meant, "
                 "list all the classes in classes=."
             )
+
+
+def _are_rising_integers(values: Any) -> bool:
+    """As a binarizer's classes are. Then they are distinct, without a look at each."""
+    if not isinstance(values, np.ndarray) or values.ndim != 1 or values.dtype.kind != "i":
+        return False
+    return len(values) > 0 and bool((values[1:] > values[:-1]).all())
 
 
 def _rows_or_scores(part: Target | ScoreTable) -> LabelRows | ScoreTable:

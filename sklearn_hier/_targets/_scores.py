@@ -22,6 +22,7 @@ from sklearn_hier._utils.arrays import (
     row_offsets,
     stable_order,
 )
+from sklearn_hier._utils.sorted_rows import with_sorted_indices
 
 
 class ScoreTable(NamedTuple):
@@ -251,7 +252,7 @@ def read_matrix(y_score: Any) -> Any:
 def _read_sparse(y_score: Any) -> scipy.sparse.csr_array:
     scores = scipy.sparse.csr_array(y_score, dtype="f" if y_score.dtype == "f" else float)
     if not scores.has_canonical_format:
-        scores = scores.copy()
+        scores = with_sorted_indices(scores)
         scores.sum_duplicates()
     is_nan = np.isnan(scores.data)
     if is_nan.any():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +14,11 @@ import scipy
 from sklearn_hier._labels import Label, LabelRows, listed, sorted_order
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets._unknown import check_known, longest_prefix
-from sklearn_hier._utils.arrays import keep_entries, pattern
+from sklearn_hier._utils.arrays import distinct_integers, keep_entries, pattern
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._hierarchy import of_path_nodes, with_own_paths
+
+_MANY_LABELS = 1_000
 
 
 def wants_paths(hierarchy: Any) -> bool:
@@ -39,6 +41,7 @@ class ColumnNames(list[Label]):
     """The labels of a matrix's columns. Where all are classes, their nodes are looked up once."""
 
     nodes: np.ndarray | None = None
+    integers: np.ndarray | None = None  # the labels themselves, if they were given as numbers
     from_header = False
 
     @classmethod
@@ -48,6 +51,34 @@ class ColumnNames(list[Label]):
             nodes = hierarchy.nodes(names)
             names.nodes = nodes if nodes.min(initial=0) >= 0 else None
         return names
+
+
+def _as_integers(lists: Collection[Sequence[Label]]) -> list[np.ndarray] | None:
+    """The lists as arrays, if they hold many labels and all are integers. Those need no look-up."""
+    if sum(map(len, lists)) < _MANY_LABELS:
+        return None
+    arrays = []
+    for names in lists:
+        if isinstance(names, range):
+            arrays.append(np.arange(names.start, names.stop, names.step))
+        elif isinstance(names, ColumnNames) and names.integers is not None:
+            arrays.append(names.integers)
+        elif set(map(type, names)) <= {int} and max(map(abs, names), default=0) < 2**62:
+            arrays.append(np.array(names, dtype=np.int64))
+        else:
+            return None
+    return arrays
+
+
+def _numbered_integers(lists: list[np.ndarray]) -> tuple[Sequence[int], list[np.ndarray]]:
+    """The distinct integers, rising, as a range if none is missing; and the codes of each list."""
+    values = np.concatenate(lists)
+    least, most = int(values.min()), int(values.max())
+    values -= least
+    occurring, codes = distinct_integers(values, most - least + 1)
+    is_range = len(occurring) == most - least + 1
+    distinct = range(least, most + 1) if is_range else (occurring + least).tolist()
+    return distinct, np.split(codes.astype(np.int32), np.cumsum(list(map(len, lists)))[:-1])
 
 
 class Vocabulary:
@@ -66,18 +97,41 @@ class Vocabulary:
         self.lists = list(lists)
         # Sides often share one list of names, which is then looked up once.
         distinct = {id(names): names for _, names in lists}
-        codes = {key: self._nodes(names) for key, names in distinct.items()}
-        unplaced = {key: np.flatnonzero(nodes < 0).tolist() for key, nodes in codes.items()}
-        strays = {key: [distinct[key][i] for i in places] for key, places in unplaced.items()}
-        others = list(set().union(*strays.values()) - {None})
-        self.others = [others[i] for i in sorted_order(others)]
-        n_nodes = 0 if hierarchy is None else hierarchy.graph.size
-        self._other_codes = dict(zip(self.others, itertools.count(n_nodes)))
-        for key, places in unplaced.items():
+        self.others: Sequence[Label]
+        integers = _as_integers(distinct.values()) if hierarchy is None else None
+        self._are_integers = integers is not None
+        if integers is not None:
+            self.others, codes = _numbered_integers(integers)
+        else:
+            self.others, codes = self._numbered(list(distinct.values()))
+        by_list = dict(zip(distinct, codes))
+        self.codes = [by_list[id(names)] for _, names in lists]
+        self.size = self._n_nodes + len(self.others)
+
+    @property
+    def _n_nodes(self) -> int:
+        return 0 if self.hierarchy is None else self.hierarchy.graph.size
+
+    def _numbered(self, lists: Sequence[Sequence[Label]]) -> tuple[list[Label], list[np.ndarray]]:
+        """The labels that have no node, in sorted order; and the codes of each list."""
+        codes = list(map(self._nodes, lists))
+        unplaced = [np.flatnonzero(nodes < 0).tolist() for nodes in codes]
+        strays = [list(map(names.__getitem__, places)) for names, places in zip(lists, unplaced)]
+        unsorted = list(set().union(*strays) - {None})
+        others = list(map(unsorted.__getitem__, sorted_order(unsorted)))
+        self._other_codes = dict(zip(others, itertools.count(self._n_nodes)))
+        for own, places, labels in zip(codes, unplaced, strays):
             if places:
-                codes[key][places] = [self._other_codes.get(label, -1) for label in strays[key]]
-        self.codes = [codes[id(names)] for _, names in lists]
-        self.size = n_nodes + len(others)
+                own[places] = self._codes_of_others(labels)
+        return others, codes
+
+    @cached_property
+    def _other_codes(self) -> dict[Label, int]:
+        return dict(zip(self.others, itertools.count(self._n_nodes)))
+
+    def _codes_of_others(self, labels: Sequence[Label]) -> np.ndarray:
+        found = map(self._other_codes.get, labels, itertools.repeat(-1))
+        return np.fromiter(found, dtype=np.int32, count=len(labels))
 
     def _nodes(self, names: Sequence[Label]) -> np.ndarray:
         if self.hierarchy is None:
@@ -92,7 +146,7 @@ class Vocabulary:
     @cached_property
     def names(self) -> Sequence[Label]:
         """The label of each code."""
-        return (*(self.hierarchy.names if self.hierarchy else ()), *self.others)
+        return self.others if self.hierarchy is None else (*self.hierarchy.names, *self.others)
 
     @cached_property
     def unknown(self) -> np.ndarray:
@@ -135,15 +189,18 @@ class Vocabulary:
 
     def find(self, labels: Sequence[Label]) -> np.ndarray:
         """The codes of further labels; -1 for one that has none."""
-        others = np.array([self._other_codes.get(label, -1) for label in labels], dtype=np.int32)
-        codes = np.maximum(self._nodes(labels), others)
+        integers = _as_integers([labels]) if isinstance(self.others, range) else None
+        if integers is not None:
+            places = integers[0] - self.others[0]
+            return np.where((places >= 0) & (places < self.size), places, -1).astype(np.int32)
+        codes = np.maximum(self._nodes(labels), self._codes_of_others(labels))
         if (codes < 0).any():
             self.check_types(labels)
         return codes
 
     def check_types(self, *more: Sequence[Label]) -> None:
         """Labels of different types would just never match, where no hierarchy objects."""
-        if not self.others and not more:
+        if (self._are_integers or not self.others) and not more:
             return
         lists = [*(names for _, names in self.lists), *more]
         kinds = [set(map(type, names)) - {type(None)} for names in lists]

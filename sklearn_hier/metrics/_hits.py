@@ -6,18 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from sklearn_hier._targets import Rankings, ScoredColumns, ScoreTable
-from sklearn_hier._utils.arrays import (
-    count_reaching,
-    entry_keys,
-    offsets,
-    places_among,
-    places_in_rows,
-    row_blocks,
-    row_numbers,
-    sorted_rows,
-)
+from sklearn_hier._utils.arrays import offsets, places_in_rows, row_blocks, row_numbers
+from sklearn_hier._utils.sorted_rows import count_reaching, sorted_rows
 from sklearn_hier.evaluation import RANKED_LABELS
 from sklearn_hier.evaluation.tally import divide
 
@@ -32,17 +25,18 @@ class Hits(NamedTuple):
     tied: np.ndarray  # those that are level with it, itself among them
     gains: np.ndarray
     indptr: np.ndarray  # of `true_gains`, which also has the labels that are not ranked
-    true_gains: np.ndarray
+    true_gains: np.ndarray | None = None  # falling within each sample; None, if all are 1
 
     @classmethod
     def of_lists(cls, data: Rankings) -> Hits:
         ones, indptr = np.ones(len(data.ranks)), offsets(data.n_relevant)
-        return cls(data.queries, data.ranks - 1, ones, ones, indptr, np.ones(indptr[-1]))
+        return cls(data.queries, data.ranks - 1, ones, ones, indptr)
 
     @classmethod
     def of_grades(cls, data: Rankings) -> Hits:
-        queries, ranks, *gains = data.grades()
-        return cls(queries, ranks - 1, np.ones(len(ranks)), *gains)
+        queries, ranks, gains, indptr, true_gains = data.grades()
+        ones = np.ones(len(ranks))
+        return cls(queries, ranks - 1, ones, gains, indptr, _falling(true_gains, indptr))
 
     @property
     def n_true(self) -> np.ndarray:
@@ -51,32 +45,44 @@ class Hits(NamedTuple):
     def gained(self, k: Any, discount: Discount = np.ones_like) -> np.ndarray:
         """Each sample's gain in the first `k` places; or, given an array, in its own number."""
         if k is None:
-            cut = np.inf
+            cut: Any = np.inf
         elif np.ndim(k):
             cut = k[self.rows]
         else:
             cut = k
+        within = np.flatnonzero(self.above < cut)
+        above, tied = self.above[within], self.tied[within]
         # Each label gets an equal share of the places that its tie takes up within the cut.
-        before_tie = np.minimum(self.above, cut).astype(int)
-        end_of_tie = np.minimum(self.above + self.tied, cut).astype(int)
-        places = np.arange(1.0, end_of_tie.max(initial=0) + 1)
-        weight_up_to = np.append(0, np.cumsum(discount(places)))
-        shares = (weight_up_to[end_of_tie] - weight_up_to[before_tie]) / self.tied
-        return np.bincount(self.rows, self.gains * shares, len(self.indptr) - 1)
+        end_of_tie = np.minimum(above + tied, cut[within] if np.ndim(cut) else cut).astype(int)
+        weight_up_to = _weight_up_to(end_of_tie.max(initial=0), discount)
+        shares = (weight_up_to[end_of_tie] - weight_up_to[above]) / tied
+        return np.bincount(self.rows[within], self.gains[within] * shares, len(self.indptr) - 1)
 
     def ideal(self, k: int | None, discount: Discount = np.ones_like) -> np.ndarray:
         """The most that each sample could gain."""
-        places = places_in_rows(self.indptr) + 1.0
-        gains = -sorted_rows(-self.true_gains, self.indptr)  # falling within each sample
-        if k is not None:
-            gains[places > k] = 0
-        return np.bincount(row_numbers(self.indptr), gains * discount(places), len(self.indptr) - 1)
+        n_true = self.n_true
+        n_places = n_true if k is None else np.minimum(n_true, k)
+        if self.true_gains is None:
+            return _weight_up_to(n_places.max(initial=0), discount)[n_places]
+        bounds = offsets(n_places)
+        rows, places = row_numbers(bounds), places_in_rows(bounds)
+        weights = discount(np.arange(1.0, n_places.max(initial=0) + 1))[places]
+        return np.bincount(rows, self.true_gains[self.indptr[rows] + places] * weights, len(n_true))
 
     def ndcg(self, k: int | None) -> np.ndarray:
         return divide(self.gained(k, logarithmic), self.ideal(k, logarithmic), 0)
 
     def r_precision(self) -> np.ndarray:
         return divide(self.gained(self.n_true), self.n_true, 0)
+
+
+def _weight_up_to(last: int, discount: Discount) -> np.ndarray:
+    """The weight of the first 0, 1, 2, ... places together."""
+    return np.append(0, np.cumsum(discount(np.arange(1.0, last + 1))))
+
+
+def _falling(gains: np.ndarray, indptr: np.ndarray) -> np.ndarray:
+    return -sorted_rows(-gains, indptr)
 
 
 def logarithmic(places: np.ndarray) -> np.ndarray:
@@ -93,15 +99,14 @@ class Standing(NamedTuple):
 
     def hits(self, gains: np.ndarray | None = None) -> Hits:
         indptr = self.data.true.indptr
-        gains = np.ones(len(self.tied)) if gains is None else gains
-        is_ranked = self.tied > 0
+        ranked = np.flatnonzero(self.tied > 0)
         return Hits(
-            rows=row_numbers(indptr)[is_ranked],
-            above=self.above[is_ranked],
-            tied=self.tied[is_ranked],
-            gains=gains[is_ranked],
+            rows=row_numbers(indptr)[ranked],
+            above=self.above[ranked],
+            tied=self.tied[ranked],
+            gains=np.ones(len(ranked)) if gains is None else gains[ranked],
             indptr=indptr,
-            true_gains=gains,
+            true_gains=None if gains is None else _falling(gains, indptr),
         )
 
 
@@ -113,13 +118,23 @@ def scores_at(
     values = np.full(len(rows), -np.inf, matrix.dtype)
     if table.is_dense:
         values[is_listed] = matrix[rows[is_listed], columns[is_listed]]
-    else:
-        places = places_among(entry_keys(matrix), rows * matrix.shape[1] + columns)
-        is_listed &= places >= 0
-        values[is_listed] = matrix.data[places[is_listed]]
+    elif is_listed.any():
+        asked = np.flatnonzero(is_listed)
+        values[asked] = _cells(matrix, rows[asked], columns[asked])
+        zeros = asked[values[asked] == 0]  # SciPy also gives 0 for a cell that it does not store.
+        if len(zeros) and not matrix.data.all():
+            stored = scipy.sparse.csr_array(
+                (matrix.data == 0, matrix.indices, matrix.indptr), matrix.shape
+            )
+            zeros = zeros[~_cells(stored, rows[zeros], columns[zeros])]
+        values[zeros], is_listed[zeros] = -np.inf, False
     if table.unanswered is not None:
         is_listed &= ~table.unanswered[rows]
     return values, is_listed
+
+
+def _cells(matrix: scipy.sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return np.asarray(matrix[rows, columns]).ravel()
 
 
 def standing(data: ScoredColumns) -> Standing:
@@ -127,19 +142,32 @@ def standing(data: ScoredColumns) -> Standing:
     table, indptr = data.table, data.true.indptr
     rows = row_numbers(indptr)
     scores, is_listed = scores_at(table, rows, data.true_columns())
-    above, at_least = np.zeros((2, len(rows)), dtype=np.int64)
+    above, tied = np.zeros((2, len(rows)), dtype=np.int64)
     n_stored = table.n_stored
     for block in row_blocks(1 + np.diff(indptr) + n_stored // 4):
-        part, bounds = table.matrix[block], offsets(n_stored[block])
-        if table.is_dense:
-            ordered = np.sort(part, axis=1).ravel()
-        else:
-            ordered = sorted_rows(part.data, bounds)
-        span = slice(indptr[block.start], indptr[block.stop])
-        part_rows = rows[span] - block.start
-        above[span] = count_reaching(ordered, bounds, part_rows, scores[span], np.greater)
-        at_least[span] = count_reaching(ordered, bounds, part_rows, scores[span], np.greater_equal)
-    return Standing(data, scores, above, np.where(is_listed, at_least - above, 0))
+        bounds = offsets(n_stored[block])
+        ordered = sorted_rows(_stored_in(table, block), bounds)
+        first = indptr[block.start]
+        found = first + np.flatnonzero(is_listed[first : indptr[block.stop]])
+        own_rows, own_scores = rows[found] - block.start, scores[found]
+        above[found] = count_reaching(ordered, bounds, own_rows, own_scores, np.greater)
+        tied[found] = 1
+        # Its own score stands just below those that are above it. Most are not that of the next.
+        next_below = bounds[own_rows + 1] - above[found] - 2
+        has_tie = ordered[np.maximum(next_below, 0)] == own_scores
+        level = count_reaching(
+            ordered, bounds, own_rows[has_tie], own_scores[has_tie], np.greater_equal
+        )
+        tied[found[has_tie]] = level - above[found[has_tie]]
+    return Standing(data, scores, above, tied)
+
+
+def _stored_in(table: ScoreTable, block: slice) -> np.ndarray:
+    """The scores of some rows, one row after another."""
+    matrix = table.matrix
+    if table.is_dense:
+        return matrix[block].ravel()
+    return matrix.data[matrix.indptr[block.start] : matrix.indptr[block.stop]]
 
 
 STANDING = RANKED_LABELS.then(standing)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from sklearn_hier._utils.arrays import count_reaching, row_numbers, row_offsets, sorted_rows
+from sklearn_hier._utils.arrays import row_numbers, row_offsets
+from sklearn_hier._utils.sorted_rows import count_reaching, sorted_rows
 from sklearn_hier.evaluation import measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
 from sklearn_hier.metrics._hits import STANDING, Standing

@@ -248,6 +248,6 @@ def psndcg_at_k_score(weighted: _WeightedHits, *, k: int) -> Tally:
     0.303...
     """
     hits = weighted.hits
-    unweighted = hits._replace(true_gains=np.ones_like(hits.true_gains)).ideal(k, logarithmic)
+    unweighted = hits._replace(true_gains=None).ideal(k, logarithmic)
     gained, ideal = hits.gained(k, logarithmic), hits.ideal(k, logarithmic)
     return weighted.tally(divide(gained, unweighted, 0), divide(ideal, unweighted, 0))
