@@ -14,12 +14,18 @@ import sklearn_hier
 from sklearn_hier._utils import limits
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 def blocks(page):
     return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def skip_without_deep_learning(text):
+    """These libraries are too large for the test extra. test_recipes.py runs without them."""
+    for library in re.findall(r"^(?:from|import) (torch|transformers)\b", text, re.M):
+        pytest.importorskip(library)
 
 
 def check_console(text):
@@ -41,6 +47,7 @@ def test_examples_in_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in blocks(page):
+        skip_without_deep_learning(text)
         if language == "console":
             check_console(text)
         elif text.startswith(">>>"):
