@@ -3,6 +3,7 @@
 Sphinx reads the clone's top folder, so that the pages' links work both there and on the site.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import sklearn_hier
 
 project, release = "sklearn-hier", sklearn_hier.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
-root_doc, include_patterns = "README", ["README.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst"]
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "docs/*.rst"]
 default_role, myst_heading_anchors = "py:obj", 3
 numpydoc_show_class_members = False
 autodoc_typehints = "none"
@@ -18,13 +20,10 @@ html_theme, html_title = "furo", project
 
 
 def _with_contents(app: Any, page: str, source: list[str]) -> None:
-    """The README's table of pages is also the site's menu."""
-    if page == root_doc:
-        links = (
-            line.partition("](")[2].partition(".md)")[0] for line in source[0].split("\n| [")[1:]
-        )
-        pages = "\n".join(links).replace("docs/api", "docs/api\ndocs/reference")
-        source[0] += f"\n```{{toctree}}\n:hidden:\n\n{pages}\n```\n"
+    """The lists of pages in the README and the two indexes are also the site's menu."""
+    if page in (root_doc, "docs/recipes/index", "docs/reference"):
+        pages = re.findall(r"^- \[.*?\]\((.*?)\.(?:md|rst)\)", source[0], re.MULTILINE)
+        source[0] += "\n".join(["\n```{toctree}", ":hidden:", "", *pages, "```\n"])
 
 
 def _with_front_page(app: Any, error: Exception | None) -> None:
