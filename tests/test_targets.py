@@ -179,3 +179,16 @@ class TestBinarizer:
         assert HierarchicalLabelBinarizer(taxa).fit(["cat"]).transform(["cat"]).sum() == 2
         with pytest.raises(ValueError, match="not fitted"):
             HierarchicalLabelBinarizer(taxa).transform(["cat"])
+
+
+@pytest.mark.parametrize(("n_classes", "share_of_first"), [(4, 0), (100, 0.8)])
+def test_a_class_id_for_each_token_is_no_label_set(n_classes, share_of_first):
+    rng = np.random.default_rng(0)
+    ids = rng.integers(n_classes, size=(2, 20, 30)) + 2
+    true, pred = np.where(rng.random(ids.shape) < share_of_first, 2, ids)
+    true[:, 25:] = -100
+    with pytest.raises(ValueError, match="repeat their class ids"):
+        sh.flat_f1_score(true, pred)
+    assert sh.flat_f1_score(true.ravel(), pred.ravel()) == pytest.approx(
+        (true == pred)[:, :25].mean()
+    )

@@ -13,6 +13,7 @@ from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._paths import separator_in
 
 _ROWS_JUDGED = 1000
+_FEWEST_TOKENS = 3
 
 
 def _some_columns(rows: LabelRows, width: int) -> list[list[Label]]:
@@ -60,12 +61,29 @@ def check_not_indicators(
     elif {int} in kinds and {str} in kinds:
         odd, others = kinds.index({int}), "labels that are text"
     else:
+        _check_not_sequences(columns, values, what)
         return
     raise ValueError(
         f"Column {header[odd] if header else odd!r} of {what} holds "
         f"{listed(dict.fromkeys(columns[odd]), 3)}, beside {others}. If these are ids, leave the "
         "column out; for label sets, pass a list of sets."
     )
+
+
+def _check_not_sequences(columns: list[list[Label]], values: set[Label], what: str) -> None:
+    """Refuse rows of class ids with a place for each token, which as sets would nearly all match.
+
+    Such a row has more ids than there are classes, or most of its ids are repeats.
+    """
+    if not all(type(value) is int for value in values) or len(columns) < _FEWEST_TOKENS:
+        return
+    rows = [[value for value in row if value in values] for row in zip(*columns)]
+    n_ids, n_distinct = sum(map(len, rows)), sum(len(set(row)) for row in rows)
+    if max(map(len, rows)) > len(values) or n_ids > 2 * n_distinct:
+        raise ValueError(
+            f"The rows of {what} repeat their class ids, so they are no label sets. For a label "
+            "for each token, flatten both sides with .ravel(). For label sets, pass a list of sets."
+        )
 
 
 def check_no_id_column(

@@ -16,6 +16,7 @@ from sklearn_hier._targets import Vocabulary, tidied
 from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier._utils.arrays import distinct_integers, row_offsets, stable_order
 from sklearn_hier._utils.frames import Coded, unwrap
+from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.evaluation import Evaluator, Prepared
 
 #: The most training samples that an unseen label has, and that a rare one has.
@@ -40,8 +41,7 @@ class SampleGroups(NamedTuple):
         values, codes = _coded(groups, prepared.n_given)
         # Every library's null is the one missing value, though no NaN equals another.
         values, merged = factorize(None if is_missing(value) else value for value in values)
-        present = [value for value in values if value is not None]
-        names = [*(present[place] for place in sorted_order(present)), None]
+        names = [*_in_order([value for value in values if value is not None]), None]
         rank_of = {name: rank for rank, name in enumerate(names)}
         ranks = np.array([rank_of[value] for value in values])[merged]
         used, units = distinct_integers(ranks[codes[prepared.positions]], len(names))
@@ -54,6 +54,11 @@ class SampleGroups(NamedTuple):
         for name, rows in zip(self.names, members):
             own = Prepared.of_batch(reader.of_samples(batch, rows), reader.hierarchy)
             yield Part(name, len(rows), evaluator, own)
+
+
+def _in_order(names: Sequence[Any]) -> list[Any]:
+    keys = [name_order(name) if isinstance(name, str) else name for name in names]
+    return [names[place] for place in sorted_order(keys)]
 
 
 def _coded(groups: Any, n_samples: int) -> Coded:
@@ -112,8 +117,7 @@ class LabelGroups(NamedTuple):
 
 def _as_list(name: Any, labels: Any) -> Any:
     if isinstance(labels, set | frozenset):
-        unordered = list(labels)
-        labels = [unordered[place] for place in sorted_order(unordered)]
+        labels = _in_order(list(labels))
     is_collection = isinstance(labels, ROW_TYPES) or hasattr(labels, "__array__")
     if not is_collection or not len(labels):
         raise ValueError(
@@ -130,10 +134,10 @@ def _branches(prepared: Prepared) -> LabelGroups:
         raise ValueError("Scores by branch need a hierarchy.")
     nodes_in_use = set(hierarchy.nodes(_labels_in_use(prepared)).tolist())
     branches: dict[Label, Sequence[Label]] = {}
-    for top in hierarchy.graph.children_of(0):
-        nodes = hierarchy.graph.at_or_below(top)
+    for top in _in_order(hierarchy.children(hierarchy.root)):
+        nodes = hierarchy.graph.at_or_below(hierarchy.node(top))
         if not nodes.isdisjoint(nodes_in_use):
-            branches[hierarchy.names[top]] = ColumnNames(hierarchy.named(sorted(nodes)))
+            branches[top] = ColumnNames(hierarchy.named(sorted(nodes)))
     return LabelGroups(branches, hierarchy.titles(branches))
 
 

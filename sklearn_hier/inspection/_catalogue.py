@@ -13,10 +13,10 @@ from sklearn_hier._labels import as_text
 from sklearn_hier._tables import printable
 from sklearn_hier._targets import Encoded
 from sklearn_hier._utils.arrays import places_in_rows, row_lengths, row_numbers
+from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._kinds import KINDS, sort_errors, split_keys
 from sklearn_hier.inspection._ledger import Ledger
-from sklearn_hier.inspection._name_order import name_order
 from sklearn_hier.inspection._node_cells import cell_blocks
 from sklearn_hier.inspection._report import HierarchicalReport
 

@@ -10,8 +10,8 @@ import scipy
 from sklearn_hier._labels import as_text
 from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.inspection._name_order import name_order
 
 
 def confusion_at_depth(

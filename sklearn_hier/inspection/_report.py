@@ -13,8 +13,8 @@ from sklearn_hier._labels import Label, as_text
 from sklearn_hier._parameters import checked
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._targets import Encoded, Reader, encode_pair
+from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.inspection._name_order import name_order
 from sklearn_hier.metrics._reduce import Counts, NodeSets, scores_of, zero_fill
 
 _COLUMNS = ("precision", "recall", "f1", "support")

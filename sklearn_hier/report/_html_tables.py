@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from sklearn_hier._tables import Table, cell_text, printable
-from sklearn_hier.inspection._name_order import name_order
+from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.report._glossary import Term, explained, term_of, topic_of
 
 TABLE_ROWS = 1_000
