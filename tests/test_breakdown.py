@@ -214,7 +214,7 @@ def of_groups(report, measure="hierarchical_f1"):
 @pytest.mark.parametrize(
     "truth",
     [
-        "site,id,diagnosis\n" + rows("{site},d{i},{true}"),
+        "Site,id,diagnosis\n" + rows("{site},d{i},{true}"),
         "id\tlabel\tsite\n" + rows("d{i}\t{true}\t{site}") * 2,
         rows('{{"id": "d{i}", "labels": ["{true}"], "site": "{site}"}}'),
     ],
@@ -256,6 +256,7 @@ def test_by_lines(write, command):
     [
         "cat\tmy pets\ndog\tmy pets\noak\ttrees\n",
         "group,label\nmy pets,cat\nmy pets,dog\ntrees,oak\n",
+        "Our groups\n\ncode;group\ncat;my pets\ndog;my\u00a0pets\noak;trees\n",
         "my pets\tcat\tdog\ntrees\toak\n",
         '{"my pets": ["cat", "dog"], "trees": ["oak"]}',
     ],
@@ -318,7 +319,7 @@ def test_compare_by_group(flags, write, command):
     ("more", "text", "message"),
     [
         ("--by id", "", "40 groups for 40 documents"),
-        ("--by Site", "", "no column named 'Site', nor is that a file"),
+        ("--by sites", "", "no column named 'sites', nor is that a file"),
         ("--by x", "d1\tn\n", "no row for 'd0', 'd2'"),
         ("--by x", rows("d{i},{site}") + "d0,s\n", "line 41: 'd0' is repeated"),
         ("--by x", rows("d{i},{south},{site}"), "--true-column x=COLUMN"),

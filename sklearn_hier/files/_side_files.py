@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -26,17 +27,22 @@ def chosen_labels(options: Options, documents: Documents) -> list[str] | None:
     if options.labels is None:
         return None
     source, known = side_source(options, options.labels), _classes(documents)
-    return _distinct_classes(source, read_list(source, known, "a class"), known)
+    return _distinct_classes(source, read_list(source, known, "a known class"), known)
 
 
 def label_groups(options: Options, path: str, documents: Documents) -> dict[str, list[str]]:
     source, known = side_source(options, path), _classes(documents)
     members: dict[str, list[Pair]] = {}
-    for pair in read_pairs(source, known, "a class"):
+    for pair in read_pairs(source, known, "a known class"):
         if pair.value is None:
             raise source.error(pair.line, f"{pair.key!r} has no group. Give it one, or remove it.")
-        members.setdefault(pair.value, []).append(pair)
+        members.setdefault(_tidied(pair.value), []).append(pair)
     return {name: _distinct_classes(source, pairs, known) for name, pairs in members.items()}
+
+
+def _tidied(name: str) -> str:
+    """Names that look the same are one group, whatever their spaces and Unicode form."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _classes(documents: Documents) -> Hierarchy | set[str]:
@@ -73,7 +79,7 @@ def document_groups(options: Options, documents: Documents) -> Coded:
     else:
         raise ValueError(f"{option('by', options.by)} names no file, and no column of the truth.")
     names, codes = factorize([*of_truth, None])  # A document without a truth is at place -1.
-    groups = Coded(names, codes[documents.truth_places])
+    groups = Coded([name and _tidied(name) for name in names], codes[documents.truth_places])
     count, n_documents = len(np.unique(groups.codes)), len(groups.codes)
     if count > max(_MOST_GROUPS * n_documents, 2):
         raise ValueError(

@@ -6,6 +6,7 @@ they show which delimiter is meant and which column is which.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._offers import check_effect
 from sklearn_hier.io.tables._reading import named_places
 from sklearn_hier.io.tables._table import Table, trimmed
+from sklearn_hier.io.tables._top import MOST_TITLES
 
 Cells = Sequence[str | None]
 
@@ -99,7 +101,7 @@ class _File:
         return best[0]
 
     def pairs(self, keys: Sequence[int], value: int | None) -> list[Pair]:
-        first = int(self._has_header(_cell(self.rows[0], keys[0]) or ""))
+        first = self._first_data_row([_cell(row, keys[0]) or "" for row in self.rows[:MOST_TITLES]])
         return [
             Pair(key, None if value is None else _cell(row, value), line)
             for row, line in zip(self.rows[first:], self.lines[first:])
@@ -107,21 +109,25 @@ class _File:
             if (key := _cell(row, place))
         ]
 
-    def _has_header(self, first_key: str) -> bool:
+    def _first_data_row(self, top_keys: Sequence[str]) -> int:
+        """Above the first known key, a usual heading marks the header. Titles stand above that."""
         if self.table.header is not None or len(self.rows) == 1:
-            return False
+            return 0
         if self.source.header is not None:
-            return bool(self.source.header)
-        if first_key in self.known:
-            return False
-        if not first_key or (says(first_key, "id", "label", "title") and not has_digit(first_key)):
-            return True
-        path = self.source.path
+            return int(bool(self.source.header))
+        unknown = list(itertools.takewhile(lambda key: key not in self.known, top_keys))
+        if not unknown:
+            return 0
+        for place, key in reversed(list(enumerate(unknown))):
+            is_heading = says(key, "id", "label", "title") and not has_digit(key)
+            if is_heading or not any(unknown):
+                return place + 1
+        path, n_lines = self.source.path, self.lines[len(unknown) - 1]
         raise self.source.error(
             self.lines[0],
-            f"{first_key!r} is not {self.what} that is known. Correct it, or say what its row is:",
+            f"{unknown[0]!r} is not {self.what}. Correct it, or say what its row is:",
             [
-                Offer([Option("header", True, path)], "it is a header"),
+                Offer([Option("skip_rows", n_lines, path)], "it is a header or a title"),
                 Offer([Option("header", False, path)], "it is data"),
             ],
         )

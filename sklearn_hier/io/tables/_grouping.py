@@ -10,7 +10,6 @@ from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._entries import Entries
-from sklearn_hier.io.tables._reading import named_places
 from sklearn_hier.io.tables._table import Table, as_text, first_marked, gathered, is_list
 
 #: The distinct ids, and each row's place among them.
@@ -84,7 +83,9 @@ def grouped(
 def groups_of(table: Table, ids: Ids | None) -> pl.Series:
     """Each document's cell in the source's column of groups, on which its rows must agree."""
     source, name = table.source, str(table.source.group_column)
-    places = named_places(table, [name], required=False) if name in (table.header or ()) else ()
+    places = [place for place in table.group_places if place < len(table.columns)]
+    if len(places) > 1:
+        raise source.error(None, f"it has several columns named {name!r}.")
     if not places:
         has = f"Its columns are {listed(table.header, 12)}" if table.header else "It has no header"
         raise source.error(None, f"it has no column named {name!r}, nor is that a file. {has}.")

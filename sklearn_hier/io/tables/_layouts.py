@@ -48,7 +48,7 @@ def list_layouts(file: Candidate, known: Known, taken: Collection[int] = ()) -> 
 
 def _is_spare(column: Column, file: Candidate, evidence: Evidence) -> bool:
     """Whether it is empty, a frame's index, or said to hold the documents' groups."""
-    if column.heading == file.source.group_column and not column.is_headed("label", "true"):
+    if column.place in file.table.group_places and not column.is_headed("label", "true"):
         return True
     if column.cells.null_count() == len(column.cells):
         return column.is_nameless or column.is_headed("score", "order")  # a class may be blank

@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from sklearn_hier._labels import folded
 from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.io._source import Source
@@ -80,6 +82,15 @@ class Table:
         if not self.header or (place > 0 and len(self.header) == 1):
             return ""
         return self.header[min(place, len(self.header) - 1)]
+
+    @cached_property
+    def group_places(self) -> list[int]:
+        """The columns headed as the source's column of groups is; or else nearly so."""
+        name, header = self.source.group_column, self.header or []
+        if name is None:
+            return []
+        exact = [place for place, heading in enumerate(header) if heading == name]
+        return exact or [i for i, heading in enumerate(header) if folded(heading) == folded(name)]
 
     def shown(self, place: int) -> str:
         """A row, for a message."""
