@@ -327,7 +327,7 @@ def test_compare_by_group(flags, write, command):
         ("--by-label frequency", "", "--train-counts"),
         ("--by-label branch --metrics lca_f1", "", "not a parameter of lca_f1"),
         ("--by-label x", "cat\tpets\ndgo\tpets\n", "line 2: 'dgo' is not in the hierarchy"),
-        ("--by-label x", "cat\tanimal\noak\tplant\n", "which column holds a class"),
+        ("--by-label x", "cat\tanimal\noak\tplant\n", "which column holds a known class"),
         ("--labels x", "cta\ndog\n", "--header x=no"),
         ("--labels x", "fir\nelm\n", "none has one"),
         ("--bins 5", "", "no effect"),

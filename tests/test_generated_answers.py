@@ -72,6 +72,13 @@ def test_an_invented_label_is_no_class_of_a_macro_mean(taxa):
         assert found["macro_f1"] == without["macro_f1"] and found["micro_f1"] < without["micro_f1"]
 
 
+def test_an_invented_label_is_an_error_but_no_class_of_the_report(taxa):
+    sides, options = (["cat", "oak"], ["cat", "elf"]), {"hierarchy": taxa, **PENALIZE}
+    report = sh.hierarchical_classification_report(*sides, **options)
+    assert [node.label for node in report.nodes] == ["animal", "cat", "plant", "oak"]
+    assert report.depths["all"]["f1"] == sh.hierarchical_f1_score(*sides, **options) == 0.5
+
+
 def test_an_unknown_true_label_is_still_an_error(taxa):
     for name in ("flat_f1", "lca_f1", "neg_unknown_rate"):
         options = {"hierarchy": taxa, "measures": [name], **PENALIZE}
@@ -272,6 +279,8 @@ def test_the_command_counts_what_it_resolved(flags, write, command, text):
     assert report["scores"]["flat_f1"] == pytest.approx(4 / 6)
     assert report["resolved"] == {"spellings": 1, "match_titles": 1, "ignore_case": 1}
     assert report["unknown"] == {"count": 2, "commonest": {"Q99.99": 1, "q99.99": 1}}
+    page = command.run(*flags, "--unknown", "penalize", "--format", "html").out
+    assert "outside the hierarchy: 2" in page and "level 2)" not in page
     assert "outside the hierarchy: 2" in command.run(*flags, "--unknown", "penalize", "-qq").err
 
 

@@ -23,6 +23,11 @@ class Encoded(NamedTuple):
     pred: scipy.sparse.csr_array
     hierarchy: Hierarchy  # with any adopted labels
     weights: np.ndarray | None = None
+    invented: np.ndarray | None = None  # marks the nodes that count as errors, but as no classes
+
+    def classes_among(self, marks: np.ndarray) -> list[int]:
+        """The marked nodes that are classes."""
+        return np.flatnonzero(marks if self.invented is None else marks & ~self.invented).tolist()
 
 
 def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = None) -> Paired:
@@ -35,7 +40,7 @@ def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = N
 def as_nodes(system: Paired, handle_unknown: str) -> Encoded:
     """Both sides of a prepared system as nodes of its hierarchy."""
     sets = labels_in_hierarchy(system, depth=None, handle_unknown=handle_unknown).tidied()
-    return Encoded(sets.true, sets.pred, sets.hierarchy, system.truth.batch.weights)
+    return Encoded(sets.true, sets.pred, sets.hierarchy, system.truth.batch.weights, sets.invented)
 
 
 def encode_pair(

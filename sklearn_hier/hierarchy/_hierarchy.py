@@ -768,7 +768,7 @@ def with_own_paths(hierarchy: Hierarchy, labels: Sequence[Label]) -> Hierarchy:
     for depth in range(1, deepest + 1):
         graph = graph.with_leaves(parents)
         parents = list(range(graph.size - len(labels), graph.size))
-        steps: list[Label] = [f"(level {depth} above unknown {as_text(x)})" for x in labels]
+        steps: list[Label] = [f"(the unknown {as_text(x)}, level {depth})" for x in labels]
         if hierarchy.is_paths:
             steps = list(map(as_path, steps))
         names += labels if depth == deepest else steps

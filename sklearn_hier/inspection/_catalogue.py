@@ -14,7 +14,6 @@ from sklearn_hier._tables import printable
 from sklearn_hier._targets import Encoded
 from sklearn_hier._utils.arrays import places_in_rows, row_lengths, row_numbers
 from sklearn_hier._utils.name_order import name_order
-from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._kinds import KINDS, sort_errors, split_keys
 from sklearn_hier.inspection._ledger import Ledger
 from sklearn_hier.inspection._node_cells import cell_blocks
@@ -95,7 +94,7 @@ def catalogue(tree: HierarchicalReport, data: Encoded, ids: Sequence[Any], most:
         row: [printable(str(ids[row])), places(data.true, row), places(data.pred, row)]
         for row in sorted(used)
     }
-    others = _others(hierarchy, place_of) if graph.size <= _LARGEST_SEARCHED else None
+    others = _others(data, place_of) if graph.size <= _LARGEST_SEARCHED else None
     return Catalogue(classes, documents, others, hierarchy.is_icd)
 
 
@@ -151,9 +150,9 @@ def _commonest_pairs(confusions: scipy.sparse.csr_array, place_of: np.ndarray) -
     return pairs
 
 
-def _others(hierarchy: Hierarchy, place_of: np.ndarray) -> list[tuple[str, str, int]]:
+def _others(data: Encoded, place_of: np.ndarray) -> list[tuple[str, str, int]]:
     """The classes that are not listed, so that a search can lead from them to one that is."""
-    nodes = np.flatnonzero(place_of < 0)[1:].tolist()  # The first is the root.
+    hierarchy, nodes = data.hierarchy, data.classes_among(place_of < 0)[1:]  # The root is first.
     titles = hierarchy.titles(hierarchy.named(nodes))
     nearest = [(0 if place >= 0 else np.inf, place) for place in place_of.tolist()]  # steps, place
     others = []

@@ -177,17 +177,20 @@ def report_of(
     hierarchy, fill = data.hierarchy, zero_fill(zero_division)
     closed_sets = NodeSets(lambda: hierarchy.graph.closed(data.true, data.pred), hierarchy.names)
     counts = closed_sets.class_counts(data.weights)
-    nodes = _rows_in_tree_order(hierarchy, counts, fill)
-    depths = _totals_by_depth(hierarchy, counts, sorted({node.depth for node in nodes}), fill)
+    occurs = counts.n_true + counts.n_pred > 0
+    nodes = _rows_in_tree_order(hierarchy, data.classes_among(occurs), counts, fill)
+    depths_in_use = np.unique(hierarchy.graph.depth[occurs]).tolist()
+    depths = _totals_by_depth(hierarchy, counts, depths_in_use, fill)
     titles = hierarchy.titles(node.label for node in nodes) or None
     return HierarchicalReport(nodes, depths, hierarchy.root, max_depth, worst, titles)
 
 
-def _rows_in_tree_order(hierarchy: Hierarchy, counts: Counts, fill: float) -> list[NodeRow]:
+def _rows_in_tree_order(
+    hierarchy: Hierarchy, occurring: list[int], counts: Counts, fill: float
+) -> list[NodeRow]:
     """Each class that occurs, followed by its children in the order of their names."""
     graph, names = hierarchy.graph, hierarchy.names
     shown_under = defaultdict(list)  # in reverse order, as they go on a stack
-    occurring = np.flatnonzero(counts.n_true + counts.n_pred).tolist()
     for node in sorted(occurring, key=lambda node: name_order(as_text(names[node])), reverse=True):
         shallowest_parent = min(graph.parents_of(node), key=graph.depth.__getitem__)
         shown_under[shallowest_parent].append(node)

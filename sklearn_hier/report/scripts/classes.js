@@ -55,6 +55,6 @@ function addressOf(node, parent = node.parents[0]) {
 }
 
 function linkTo(node, parent) {
-  if (!node) return "a class that is not listed";
+  if (!node) return "an unknown label, or a class that is not listed";
   return element("a", { href: addressOf(node, parent) }, caption(node));
 }
