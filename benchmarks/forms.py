@@ -74,7 +74,7 @@ class Samples:
         if form == "lists":
             arguments |= {"relevant": dict(enumerate(true)), "ranked": dict(enumerate(scores))}
             arguments |= {"true": true[0], "pred": pred[0]}
-        return arguments
+        return arguments | {"groups": np.arange(len(self.true)) % 20}
 
     def write(self, folder: Path) -> None:
         """A file for each reader."""
@@ -86,6 +86,7 @@ class Samples:
             "numbering": NUMBERING.items(),
             "weights": [(label, number / 7) for label, number in NUMBERING.items()],
             "scores": [(f"d{i}", label, f"{x:.5f}") for i, label, x in scores],
+            "sites": [(f"d{i}", f"site {i % 20}") for i, _ in true],
             "qrels": [(i, 0, label, 1) for i, row in true for label in row],
             "run": [(i, "Q0", label, 0, x, "tag") for i, label, x in scores],
             "weka": [

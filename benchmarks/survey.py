@@ -1,7 +1,8 @@
-"""Every public function, estimator and subcommand, in every form, on few and on many samples.
+"""Every public function, estimator, job and subcommand, in every form, on few and on many samples.
 
-Each cell is a time over that of scikit-learn's flat F on the same samples. There are no targets:
-the table is for finding what is slow.
+Each cell is a time over that of the simplest floor for such work: one read of the files, one sort
+of the scores, or one sparse product of each side with the table of ancestors. There are no
+targets: the table is for finding what is slow.
 """
 
 import inspect
@@ -14,14 +15,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from matplotlib.figure import Figure
+from scipy import sparse
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import f1_score
 
 import sklearn_hier as sh
-from benchmarks.forms import EDGES, FORMS, TREE, Samples
+from benchmarks.forms import CLASSES, EDGES, FORMS, HIERARCHY, TREE, Samples
 from benchmarks.harness import Row, Stored, seconds
-from sklearn_hier import io, plot
+from sklearn_hier import files, io, plot
 from sklearn_hier.evaluator import main
 
 SIZES = 50, 10_000
@@ -30,11 +32,22 @@ REFUSALS = "one (true )?label|are not probabilities|columns have no names|none c
 COMMANDS = [
     "evaluate -g true -p pred -H hierarchy",
     "evaluate -g true -p pred -H hierarchy --format html",
+    "evaluate -g true -p pred -H hierarchy --errors --ci --format markdown",
+    "evaluate -g true -p pred -H hierarchy --by sites --require lca_f1>0",
+    "evaluate -g true -p pred -H hierarchy --by-label branch --ci",
+    "evaluate -g true -p pred -H hierarchy --unknown penalize --ignore-case --coarse-truth",
     "evaluate -g true -p scores -H hierarchy",
     "compare -g true -p pred -p other -H hierarchy",
+    "compare -g true -p old=pred -p new=other -p new=true -H hierarchy",
     "stages -g true -p other -p pred -H hierarchy",
     "retrieval -g qrels -p run",
 ]
+JOBS = {
+    "evaluate": ("true", "pred"),
+    "compare": ("true", ["pred", "other"]),
+    "stages": ("true", ["other", "pred"]),
+    "retrieval": ("qrels", "run"),
+}
 FILES = {
     "read_hierarchy": "hierarchy",
     "read_numbering": "numbering",
@@ -98,6 +111,12 @@ def jobs() -> dict[str, Callable[..., Any]]:
         "evaluate": lambda y_true, y_pred, hierarchy, classes: sh.evaluate(
             y_true, y_pred, hierarchy=hierarchy, classes=classes
         ),
+        "evaluate_by, of samples": lambda y_true, y_pred, hierarchy, classes, groups: (
+            sh.evaluate_by(y_true, y_pred, hierarchy=hierarchy, classes=classes, groups=groups)
+        ),
+        "evaluate_by": lambda y_true, y_pred, hierarchy, classes: sh.evaluate_by(
+            y_true, y_pred, hierarchy=hierarchy, classes=classes, label_groups="branch"
+        ),
         "Hierarchy": lambda: sh.Hierarchy(EDGES),
         "Accumulator": _accumulated,
         "HierarchicalStratifiedKFold": _split,
@@ -109,6 +128,7 @@ def jobs() -> dict[str, Callable[..., Any]]:
     }
     found |= {x: partial(_on_a_tree, public[x]) for x in ("icm_score", "icm_norm_score")}
     found |= {name: partial(getattr(io, name), file) for name, file in FILES.items()}
+    found |= {f"files.{job}": partial(getattr(files, job), *paths) for job, paths in JOBS.items()}
     displays = {name: getattr(plot, name).from_predictions for name in plot.__all__}
     return found | displays | {f"sklearn-hier {x}": partial(_command, x) for x in COMMANDS}
 
@@ -122,7 +142,7 @@ def timed(job: Callable[..., Any], arguments: dict[str, Any]) -> float:
         for name, x in REQUIRED.items()
         if name in parameters and parameters[name].default is inspect.Parameter.empty
     }
-    if any(x.kind == x.VAR_KEYWORD for x in parameters.values()):
+    if any(x.kind == x.VAR_KEYWORD for x in parameters.values()) and not files_of(job):
         given["classes"] = arguments["classes"]
     if "ax" in parameters:
         given["ax"] = Figure().subplots()
@@ -139,21 +159,55 @@ def timed(job: Callable[..., Any], arguments: dict[str, Any]) -> float:
     return min(first, *seconds(partial(job, **given), repeat=1 + 2 * (first < 0.05), warm=False))
 
 
+def product_floor(samples: Samples) -> float:
+    ancestors = HIERARCHY.graph.ancestors()[HIERARCHY.nodes(CLASSES)]
+    true, pred = (sparse.csr_array(side, dtype=bool) for side in samples.matrices[:2])
+    return seconds(lambda: (true @ ancestors).multiply(pred @ ancestors).sum(axis=1))[0]
+
+
+def sort_floor(samples: Samples, form: str) -> float:
+    stored = samples.top.data if form in ("lists", "sparse") else samples.scores.ravel()
+    return seconds(partial(np.sort, stored), repeat=3)[0]
+
+
+def files_of(job: Callable[..., Any]) -> list[str]:
+    """The files that a job's arguments name."""
+    words = re.findall(r"\w+", repr(getattr(job, "args", "")))
+    return [word for word in words if Path(word).is_file()]
+
+
+def read_floor(paths: list[str]) -> float:
+    """The lines are read, and split at their tabs."""
+
+    def read() -> None:
+        for path in paths:
+            pl.Series([Path(path).read_text()]).str.split("\n").explode().str.split("\t")
+
+    return seconds(read)[0]
+
+
 def run() -> Iterator[Row]:
     every = jobs()
     for count in SIZES:
         samples = Samples(count)
         forms = [samples.arguments(form) for form in FORMS]
-        (baseline,) = seconds(partial(f1_score, *samples.matrices[:2], average="samples"))
-        yield Row(f"{count:,} samples; the baseline", 1000 * baseline, "ms", detail=" ".join(FORMS))
+        product, sorts = product_floor(samples), [sort_floor(samples, form) for form in FORMS]
+        yield Row(f"{count:,} samples; the product", 1000 * product, "ms", detail=" ".join(FORMS))
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             samples.write(Path(folder))
             rows = []
             for name, job in every.items():
-                has_forms = not set(inspect.signature(job).parameters).isdisjoint(
-                    {"y", "y_true", "y_score"}
-                )
-                ratios = [timed(job, x) / baseline for x in forms[: len(forms) if has_forms else 1]]
-                cells = "".join(f"{x:8.1f}".replace("nan", "  -") for x in ratios)
-                rows.append(Row(name, float(np.nanmax(ratios)), "x", detail=cells))
+                parameters = set(inspect.signature(job).parameters)
+                if paths := files_of(job):
+                    floor, floors = "read", [read_floor(paths)]
+                elif "y_score" in parameters:
+                    floor, floors = "sort", sorts
+                elif parameters & {"y", "y_true"}:
+                    floor, floors = "product", [product] * len(forms)
+                else:
+                    floor, floors = "product", [product]
+                times = np.array([timed(job, arguments) for arguments in forms[: len(floors)]])
+                cells = "".join(f"{x:8.1f}".replace("nan", "  -") for x in times / floors)
+                detail = f"{floor:<8}{1000 * np.nanmax(times):8.1f} ms{cells}"
+                rows.append(Row(name[:76], float(np.nanmax(times / floors)), "x", detail=detail))
         yield from sorted(rows, key=lambda row: -row.value)
