@@ -41,22 +41,32 @@ def scores_by_group(
     facts: dict[str, bool],
 ) -> Iterator[GroupResult]:
     """The measures must have been computed on the whole, which shows any fault in the input."""
-    if isinstance(groups, SampleGroups) and draws is None:
+    if isinstance(groups, LabelGroups):  # They have the same samples, and so share their draws.
+        yield from _of_parts(list(groups.parts(evaluator, prepared)), measures, draws, facts)
+    elif draws is None:
         yield from _of_samples(groups, evaluator, prepared, measures, facts)
-        return
-    for part in groups.parts(evaluator, prepared):
-        values, tallies = measured(part, measures)
+    else:
+        for part in groups.parts(evaluator, prepared):
+            yield from _of_parts([part], measures, draws, facts)
+
+
+def _of_parts(
+    parts: Sequence[Part], measures: Sequence[str], draws: Draws | None, facts: dict[str, bool]
+) -> Iterator[GroupResult]:
+    """The results of groups that have the same samples."""
+    prepared, requests = parts[0].prepared, parts[0].evaluator.requests
+    results = [measured(part, measures) for part in parts]
+    with_interval = [name for name in measures if draws and requests[name].is_score]
+    defined = [own[name] for _, own in results for name in with_interval if name in own]
+    ends = iter(intervals(defined, draws.over(prepared), draws.confidence) if draws else ())
+    n_empty_truth, unknown = int((truth_sizes(prepared) == 0).sum()), prepared.outside().counts
+    for part, (values, tallies) in zip(parts, results):
         signed = signature(part.evaluator.settings() | facts)
-        n_empty_truth = int((truth_sizes(part.prepared) == 0).sum())
-        scores = Scores.signed(values, signed, n_empty_truth, part.prepared.outside().counts)
         bounds: Bounds = {}
-        if draws is not None:
-            undefined = (np.nan, np.nan)
-            bounds = {name: undefined for name in measures if evaluator.requests[name].is_score}
-            defined = [name for name in bounds if name in tallies]
-            resampling = draws.over(part.prepared)
-            ends = intervals([tallies[name] for name in defined], resampling, draws.confidence)
-            bounds |= {name: (low, high) for name, (low, high) in zip(defined, ends)}
+        for name in with_interval:
+            low, high = next(ends) if name in tallies else (np.nan, np.nan)
+            bounds[name] = low, high
+        scores = Scores.signed(values, signed, n_empty_truth, unknown)
         yield GroupResult(part.name, part.support, scores, bounds)
 
 

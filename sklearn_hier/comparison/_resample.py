@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,12 +79,12 @@ class Resampling:
     def bootstrap(self, tallies: Sequence[Tally]) -> np.ndarray:
         """Each tally's score on each resample."""
         tables, rng = self.tables(tallies, self.units), np.random.default_rng(self.seed)
-        count, draws = self.n_units, []
+        count, draws, product = self.n_units, [], _product_with(tables)
         for batch in _batches(self.n_resamples, tables):
             times = np.empty((len(batch), count))
             for drawn in times:
                 drawn[:] = np.bincount(rng.integers(count, size=count), minlength=count)
-            draws.append(_finished(tallies, {key: times @ table for key, table in tables.items()}))
+            draws.append(_finished(tallies, product(times)))
         return np.concatenate(draws, axis=1)
 
     def jackknife(self, tallies: Sequence[Tally]) -> np.ndarray:
@@ -170,6 +170,21 @@ def _paired_off(n_first: int, n_second: int) -> Iterator[tuple[int, int, float]]
 
 def _statistics(tallies: Sequence[Tally]) -> dict[int, Any]:
     return {id(tally.statistics): tally.statistics for tally in tallies}
+
+
+def _product_with(tables: dict[int, Any]) -> Callable[[np.ndarray], dict[int, np.ndarray]]:
+    """Multiplies by each of the tables. The dense ones are narrow, so they share one product."""
+    dense = {key: table for key, table in tables.items() if isinstance(table, np.ndarray)}
+    joined = np.hstack(list(dense.values())) if dense else None
+    ends = np.cumsum([table.shape[1] for table in dense.values()])
+
+    def product(left: np.ndarray) -> dict[int, np.ndarray]:
+        products = {key: left @ table for key, table in tables.items() if key not in dense}
+        if joined is not None:
+            products.update(zip(dense, np.split(left @ joined, ends[:-1], axis=1)))
+        return products
+
+    return product
 
 
 def _differs(change: Any) -> Any:

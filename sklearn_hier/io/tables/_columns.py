@@ -83,7 +83,9 @@ class Column:
             if re.match(LIST_CELL, cell):
                 with suppress(ValueError, SyntaxError):
                     items = list_items(cell)
-            values += [*items, *re.findall(r"(.+?):-?\d*\.\d+(?:[\s,;]+|$)", cell)]
+            values += items
+            if ":" in cell:
+                values += re.findall(r"(.+?):-?\d*\.\d+(?:[\s,;]+|$)", cell)
         return dict.fromkeys(x for x in values if x not in MISSING_MARKS and x != "?")
 
     @cached_property

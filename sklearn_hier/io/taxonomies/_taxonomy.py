@@ -97,8 +97,8 @@ class Taxonomy:
             for label in hierarchy:
                 other = label[1:-1] if re.fullmatch("<.*>", label) else f"<{label}>"
                 names[other] = label
-        n_titles_in_use = in_use.count_among(self.titles.values())
-        if n_titles_in_use and n_titles_in_use > in_use.count_among(self.names):
+        count = in_use.count_among
+        if self.titles and count(self.titles.values()) > count(self.names):
             uses = Counter(self.titles.values())
             names |= {title: label for label, title in self.titles.items() if uses[title] == 1}
         return {name: label for name, label in names.items() if name not in hierarchy}

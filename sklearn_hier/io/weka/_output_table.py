@@ -42,9 +42,16 @@ class WekaTable:
     has_distribution: bool
     rows: list[Row] = field(default_factory=list)
     names: dict[int, Name] = field(default_factory=dict)
+    _learnt: dict[tuple[str, bool], int | None] = field(default_factory=dict)
 
-    def learn(self, cell: str, line: int, quoted: bool, may_be_cut: bool) -> int | None:
-        """The class of an "index:label" cell. Keeps the fullest spelling of its name."""
+    def position(self, cell: str, line: int, quoted: bool, may_be_cut: bool) -> int | None:
+        """The class of an "index:label" cell. Most cells repeat an earlier one."""
+        if (cell, quoted) not in self._learnt:
+            self._learnt[cell, quoted] = self._learn(cell, line, quoted, may_be_cut)
+        return self._learnt[cell, quoted]
+
+    def _learn(self, cell: str, line: int, quoted: bool, may_be_cut: bool) -> int | None:
+        """The class of a new cell. Keeps the fullest spelling of its name."""
         index, _, text = cell.strip().partition(":")
         if index == "?" or (text == "?" and index == "1" and quoted):
             return None
@@ -87,8 +94,8 @@ def read_table(path: FilePath, lines: list[str], start: int) -> WekaTable:
     table = WekaTable(path, names, "distribution" in head)
     for number, match in matches:
         try:
-            actual = table.learn(match["actual"], number, not is_explorer, may_be_cut)
-            predicted = table.learn(match["predicted"], number, False, may_be_cut)
+            actual = table.position(match["actual"], number, not is_explorer, may_be_cut)
+            predicted = table.position(match["predicted"], number, False, may_be_cut)
             values = tokens(match["attributes"].replace(separator or ",", ","))
             if len(values) != len(names):
                 raise ValueError(f"the row should end in {', '.join(names)}. Is the file cut off?")
