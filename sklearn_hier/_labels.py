@@ -48,6 +48,17 @@ def factorize(values: Iterable[Hashable]) -> tuple[list[Any], np.ndarray]:
     return list(index), codes
 
 
+def as_integers(labels: Sequence[Any]) -> np.ndarray | None:
+    """The labels as an array, if all are built-in integers whose differences fit in 64 bits."""
+    if (len(labels) and type(labels[0]) is not int) or not set(map(type, labels)) <= {int}:
+        return None
+    try:
+        numbers = np.fromiter(labels, dtype=np.int64, count=len(labels))
+    except OverflowError:
+        return None
+    return numbers if -(2**62) < numbers.min(initial=0) <= numbers.max(initial=0) < 2**62 else None
+
+
 def distinct_labels(samples: Any) -> list[Label]:
     """Each label once, in order of appearance, from samples that are labels or sets of them."""
     rows = (sample if isinstance(sample, ROW_TYPES) else [sample] for sample in as_list(samples))

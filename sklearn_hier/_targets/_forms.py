@@ -9,13 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, factorize, is_missing, plain
+from sklearn_hier._labels import (
+    ROW_TYPES,
+    Label,
+    LabelRows,
+    as_integers,
+    factorize,
+    is_missing,
+    plain,
+)
 from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
 from sklearn_hier._utils.arrays import distinct_integers, offsets, row_offsets
 from sklearn_hier._utils.frames import Coded, unwrap
 from sklearn_hier.hierarchy._paths import read_paths
 
 Columns = Sequence[Label] | None
+_MANY_LABELS = 10_000
 
 
 class Target(NamedTuple):
@@ -91,7 +100,7 @@ def _read_table(
         return _read_path_rows(table, table[:, 0] if table.ndim == 2 and width else ())
     if table.ndim > 2:
         raise ValueError(f'{what} has {table.ndim} dimensions. For paths, pass hierarchy="paths".')
-    labels = _label_rows(table.ravel().tolist(), np.arange(count + 1) * width, what)
+    labels = _label_rows(table.ravel(), np.arange(count + 1) * width, what)
     if width == 1:
         return Target(labels, "labels", _missing(labels, table[:, 0]), 1)
     check_not_indicators(labels, width, header, what, classes)
@@ -129,9 +138,7 @@ def built_in_entries(y: Any) -> tuple[list[Any], set[type]]:
 
 def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
     if isinstance(y, np.ndarray) and y.dtype.kind in "iu" and not paths:
-        least, most = (int(y.min()), int(y.max())) if len(y) else (0, 0)
-        names, codes = distinct_integers(y, most + 1 if least >= 0 else np.inf)
-        return Target(LabelRows(names.tolist(), np.arange(len(y) + 1), codes), "labels", None, 1)
+        return Target(_integer_rows(y, np.arange(len(y) + 1)), "labels", None, 1)
     items, kinds = built_in_entries(y)
     if any(issubclass(kind, Mapping) for kind in kinds):
         raise ValueError(
@@ -159,7 +166,7 @@ def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
     if row_kinds != kinds:  # a bare label among rows is a row of one
         rows = [item if type(item) in row_kinds else [item] for item in items]
     indptr = offsets(np.fromiter(map(len, rows), dtype=np.int64, count=len(rows)))
-    labels = _label_rows(itertools.chain.from_iterable(rows), indptr, what)
+    labels = _label_rows(list(itertools.chain.from_iterable(rows)), indptr, what)
     return Target(labels, "sets", None if rows is items else _missing(labels, items))
 
 
@@ -188,7 +195,20 @@ def _read_path_rows(y: Any, entries: Any) -> Target:
     return Target(rows, "multipaths" if several else "paths", _missing(rows, entries))
 
 
-def _label_rows(values: Iterable[Any], indptr: np.ndarray, what: str) -> LabelRows:
+def _integer_rows(values: np.ndarray, indptr: np.ndarray) -> LabelRows:
+    least, most = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    names, codes = distinct_integers(values, most + 1 if least >= 0 else np.inf)
+    return LabelRows(names.tolist(), indptr, codes)
+
+
+def _label_rows(values: Any, indptr: np.ndarray, what: str) -> LabelRows:
+    """From a flat list or array. Many integers are numbered without a look-up."""
+    if isinstance(values, np.ndarray):
+        if values.dtype.kind in "iu":
+            return _integer_rows(values, indptr)
+        values = values.tolist()
+    if len(values) >= _MANY_LABELS and (numbers := as_integers(values)) is not None:
+        return _integer_rows(numbers, indptr)
     try:
         names, codes = factorize(values)
     except TypeError:

@@ -193,14 +193,15 @@ class Reader:
             )
         if target.width > 1:
             lookalikes.check_not_levels(target.rows, target.width, what, self.hierarchy)
-        # None is put first, so that padding gets the column -1.
-        names, places = factorize([None, *self._with_labels(target, what).names])
-        _, indptr, codes = target.rows
-        columns = places[1:][codes] - 1
+        names, indptr, columns = self._with_labels(target, what).rows
+        if None in names or len(set(names)) < len(names):
+            # None is put first, so that padding gets the column -1.
+            (_, *names), places = factorize([None, *names])
+            columns = places[1:][columns] - 1
         kept = np.flatnonzero(columns >= 0)
         values = 1 / (1 + places_in_rows(indptr)[kept])
         rows = row_numbers(indptr)[kept]
-        return listed_scores(rows, names[1:], columns[kept], values, target.size)
+        return listed_scores(rows, names, columns[kept], values, target.size)
 
     def _is_meant_as_names(self, header: Any, true: Target | None) -> bool:
         """A frame's default header, 0, 1, 2, ..., names no column if none of those is a label."""
@@ -383,8 +384,11 @@ def _is_bare(part: Target | ScoreTable) -> bool:
 
 def _has_order(y: Unwrapped, target: Target) -> bool:
     rows = y.values if isinstance(y.values, list | tuple | np.ndarray) else ()
-    has_sets = any(isinstance(row, set | frozenset) and len(row) > 1 for row in rows)
-    return target.form != "indicator" and not has_sets
+    if target.form == "indicator":
+        return False
+    if not any(issubclass(kind, set | frozenset) for kind in set(map(type, rows))):
+        return True
+    return not any(isinstance(row, set | frozenset) and len(row) > 1 for row in rows)
 
 
 def _check_width(what: str, width: int, names: Sequence[Label]) -> Sequence[Label]:

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import Label, LabelRows, listed, sorted_order
+from sklearn_hier._labels import Label, LabelRows, as_integers, listed, sorted_order
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets._unknown import check_known, longest_prefix
 from sklearn_hier._utils.arrays import distinct_integers, keep_entries, pattern
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.hierarchy._hierarchy import of_path_nodes, with_own_paths
+from sklearn_hier.hierarchy._hierarchy import of_path_nodes
+from sklearn_hier.hierarchy._outsiders import with_own_paths
 
 _MANY_LABELS = 1_000
 
@@ -63,8 +64,8 @@ def _as_integers(lists: Collection[Sequence[Label]]) -> list[np.ndarray] | None:
             arrays.append(np.arange(names.start, names.stop, names.step))
         elif isinstance(names, ColumnNames) and names.integers is not None:
             arrays.append(names.integers)
-        elif set(map(type, names)) <= {int} and max(map(abs, names), default=0) < 2**62:
-            arrays.append(np.array(names, dtype=np.int64))
+        elif (numbers := as_integers(names)) is not None:
+            arrays.append(numbers)
         else:
             return None
     return arrays

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sklearn_hier._parameters import checked
 from sklearn_hier.evaluation._measure import Measure, declared
-from sklearn_hier.hierarchy._hierarchy import without_replacements
+from sklearn_hier.hierarchy._outsiders import without_replacements
 
 
 class Entry(NamedTuple):

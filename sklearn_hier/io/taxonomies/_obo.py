@@ -11,7 +11,7 @@ import polars as pl
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.hierarchy._hierarchy import with_replacements
+from sklearn_hier.hierarchy._outsiders import with_replacements
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._text import FilePath, note
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
