@@ -91,6 +91,20 @@ def test_an_unknown_true_label_is_still_an_error(taxa):
     assert sh.hierarchical_f1_score([[1, 0], [1, 0]], [[1, 0], [0, 1]], **options) == 0.5
 
 
+def test_penalizing_needs_the_real_classes(write, command):
+    true, pred = [["A", "a"], ["B", "b"]], [["A", "a"], ["B", "elf"]]
+    with pytest.raises(ValueError, match="none would be penalized"):
+        sh.hierarchical_f1_score(true, pred, hierarchy="paths", **PENALIZE)
+    real = Hierarchy.from_paths(true)
+    assert sh.hierarchical_f1_score(true, pred, hierarchy=real, **PENALIZE) == 0.5
+    flags = ["-g", write("g", "1\tA/a\n2\tB/b\n"), "-p", write("p", "1\tA/a\n2\tB/elf\n")]
+    flags += ["--path-separator", "/", "--unknown", "penalize"]
+    assert "list of real classes" in command.refusal(*flags)
+    flags += ["-H", write("h", "A/a\nB/b\n")]
+    assert command.json(*flags)["scores"]["hierarchical_f1"] == 0.5
+    assert command.json("stages", *flags)["stages"][0]["scores"]["hierarchical_f1"] == 0.5
+
+
 def test_the_error_for_unknown_predictions_advises_penalize_first(taxa):
     with pytest.raises(UnknownLabelError, match="'elf'. If the model made them up, pass handle_un"):
         sh.hierarchical_f1_score(["cat"], ["elf"], hierarchy=taxa)

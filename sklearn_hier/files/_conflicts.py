@@ -211,6 +211,10 @@ def _check_hierarchy(options: Options) -> None:
         _exclude(options, ["unknown", "coarse_truth"], reason)
         _refuse(options.by_label == "branch", "{by_label:branch} needs {hierarchy}")
     if options.hierarchy is None:
+        _refuse(
+            options.unknown == "penalize",
+            "{unknown:penalize} needs the list of real classes. Give it with {hierarchy}",
+        )
         _exclude(options, _OTHER_NAMES, "it adds names to the classes of {hierarchy}")
     _refuse(options.child_first and options.parent_first, "give {child_first} or {parent_first}")
 
