@@ -15,8 +15,9 @@ from cafaeval.parser import gt_parser, obo_parser, pred_parser
 from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
+from benchmarks.command import OURS, PYTREC_EVAL, write_run
 from benchmarks.data import REFERENCE, generated_edges, generated_labels, write_obo
-from benchmarks.harness import Row, seconds, speed_up
+from benchmarks.harness import Row, processes, seconds, speed_up
 from sklearn_hier import io
 
 
@@ -56,6 +57,16 @@ def ranked_lists(folder: Path) -> Iterator[Row]:
         repeat=3,
     )
     yield speed_up("MAP of 10,000 queries from files, speed over pytrec_eval", ours, peer, 1)
+
+
+def long_run(folder: str) -> Iterator[Row]:
+    """Whole processes, on a run of the size of MS MARCO's."""
+    write_run(folder, 7_000, 1_000)
+    times, peaks, _ = processes(
+        OURS.format(folder, ["retrieval"]), PYTREC_EVAL.format(folder), repeat=2
+    )
+    yield speed_up("A TREC run of 7 million lines, speed over pytrec_eval", *times, 3)
+    yield Row("A TREC run of 7 million lines, peak memory", peaks[0], "GB", high=1)
 
 
 def score_matrix() -> Iterator[Row]:
@@ -116,5 +127,6 @@ def fmax(folder: Path) -> Iterator[Row]:
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from ranked_lists(Path(folder))
+        yield from long_run(folder)
         yield from score_matrix()
         yield from fmax(Path(folder))

@@ -193,6 +193,46 @@ def test_trec_reference(reference, command):
         assert value == pytest.approx(float(expected), abs=5.1e-5), line
 
 
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """A run of a few lines is read and ranked as a long one is."""
+    monkeypatch.setattr("sklearn_hier.io.fields._trec._BLOCK", 1)
+    monkeypatch.setattr("sklearn_hier.io.fields._trec._ROWS_OF_EVIDENCE", 2)
+    monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", 10)
+
+
+@pytest.mark.parametrize("block", [1, 200])
+@pytest.mark.parametrize("in_order", [False, True])
+def test_a_run_in_blocks(write, command, small_blocks, monkeypatch, block, in_order):
+    """With ties, blank lines, and documents that are listed again with a lower score."""
+    monkeypatch.setattr("sklearn_hier.io.fields._trec._BLOCK", block)
+    rng, docs = random.Random(0), [f"d{n}" for n in range(12)]
+    qrels = {f"q{q}": dict.fromkeys(rng.sample(docs, 2), 1) for q in range(6)}
+    run = {q: {x: float(rng.randrange(3)) for x in rng.sample(docs, 8)} for q in qrels}
+    rows = [(q, x, score) for q in run for x, score in run[q].items()]
+    rows += [(q, x, score - 1) for q, x, score in rng.sample(rows, 5)]
+    rows.sort(key=lambda row: (row[0], -row[2]) if in_order else rng.random())
+    ranked = "".join(f"{q} Q0 {x} 0 {s} t" + rng.choice(["\n", "\n\n"]) for q, x, s in rows)
+    judged = "".join(f"{q} 0 {x} 1\n" for q in qrels for x in qrels[q])
+    files = "-g", write("g", judged), "-p", write("p", ranked)
+    report = command.json("retrieval", *files, "--per-query")
+    expected = pytrec_eval.RelevanceEvaluator(qrels, {"map", "set_P"}).evaluate(run)
+    for query, found in report["per_query"]["documents"].items():
+        assert found["average_precision"] == pytest.approx(expected[query]["map"])
+        assert found["precision"] == pytest.approx(expected[query]["set_P"])
+    assert report["per_query"]["documents"].keys() == expected.keys()
+
+
+@pytest.mark.parametrize(
+    ("last", "message"), [("q Q0 c 3 0.1", "Is it cut off"), ("q Q0 c 3 nan t", "'c' is NaN")]
+)
+def test_a_fault_in_the_last_block(write, small_blocks, last, message):
+    start = "q Q0 a 1 0.9 t\n\nq Q0 b 2 0.5 t\n"
+    assert read_trec_run(write("p", start + "q Q0 c 3 0.1 t")) == {"q": ["a", "b", "c"]}
+    with pytest.raises(ValueError, match=f"line 4: .*{message}"):
+        read_trec_run(write("p", start + last))
+
+
 @pytest.mark.parametrize("level", [1, 2])
 @pytest.mark.parametrize("seed", range(5))
 def test_trec_files_as_trec_eval_reads_them(write, command, seed, level):

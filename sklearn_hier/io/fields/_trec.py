@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from sklearn_hier._utils.arrays import first_of_runs
+from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._delimited import split_text, without_comments
 from sklearn_hier.io.tables._entries import Entries
-from sklearn_hier.io.tables._table import Fixed, Table, first_marked, is_list
+from sklearn_hier.io.tables._table import Fixed, Table, check_size, first_marked, gathered, is_list
 
 _NUMBER = re.compile(r"[-+]?([0-9.]+([eE][-+]?[0-9]+)?|nan|inf)", re.I)
 _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
+_BLOCK = 2**23  # characters of a long run that are split into cells at a time
+_END_OF_ROW = re.compile(r"\S(?=[ \t]*\n\s*\S)")  # but not of the last one
+_ROWS_OF_EVIDENCE = 20_000  # that keep all their cells, by which another file's columns are told
 Rows = list[list[str]]
 
 
@@ -32,7 +39,8 @@ def trec_table(source: Source, text: str) -> Table | None:
     if not (is_run or is_qrels or source.layout == "trec" or any("Q0" in x[1:2] for x in rows)):
         return None
     text, _ = without_comments(source, text, "#.*")
-    table = split_text(source, text, source.delimiter or _delimiter(lines[-1] if lines else ""))
+    delimiter = source.delimiter or _delimiter(lines[-1] if lines else "")
+    table = _long_run(source, text, delimiter) or split_text(source, text, delimiter)
     table.fixed, table.options = (
         Fixed("trec", (2,)),
         frozenset({"delimiter", "layout", "skip_rows"}),
@@ -70,8 +78,70 @@ def _is_qrels(rows: Rows) -> bool:
     return _most_fit(rows, graded)
 
 
+def _long_run(source: Source, text: str, delimiter: str) -> Table | None:
+    """All the cells of a long run would take several times its size, so it is read in blocks.
+
+    Rows that follow one of the same query add only a document to its list, and a score to `extras`.
+    A run with any fault gives None, since the fault is told from the whole table.
+    """
+    # A quote can span lines, and empty columns and skipped rows belong to the whole file.
+    can_be_cut = delimiter == " " and '"' not in text and not source.skip_rows
+    if source.is_truth or len(text) <= _BLOCK or not can_be_cut:
+        return None
+    parts: list[Table] = []
+    scores, n_rows = [], 0
+    try:
+        for block in _blocks(source, text):
+            scores.append(_checked_numbers(block))
+            parts.append(_by_query(block, max(_ROWS_OF_EVIDENCE - n_rows, 1)))
+            n_rows += block.height
+            check_size(source, n_rows, n_rows * len(block.columns))
+    except FileFormatError:
+        return None
+    if len({tuple(x.dtype for x in part.columns) for part in parts}) > 1:  # as if cut off
+        return None
+    return replace(
+        parts[0],
+        columns=[pl.concat(pieces) for pieces in zip(*(part.columns for part in parts))],
+        lines=np.concatenate([part.lines for part in parts]),
+        extras={"scores": scores},
+    )
+
+
+def _blocks(source: Source, text: str) -> Iterator[Table]:
+    start = lines_above = 0
+    while start < len(text):
+        cut = _END_OF_ROW.search(text, start + _BLOCK)
+        stop = cut.end() if cut else len(text)
+        block = split_text(source, text[start:stop], " ")
+        block.lines += lines_above
+        yield block
+        # The next block starts with the empty rest of this one's last line.
+        start, lines_above = stop, int(block.lines[-1]) - 1
+
+
+def _by_query(block: Table, n_kept: int) -> Table:
+    """The first `n_kept` rows and those that start a query, with the documents up to the next."""
+    is_kept = first_of_runs(block.columns[0].rle_id().to_numpy())
+    is_kept[:n_kept] = True
+    kept = block.taken(is_kept)
+    lengths = np.diff(np.flatnonzero(is_kept), append=block.height)
+    kept.columns[2] = gathered(block.columns[2], lengths)
+    return kept
+
+
 def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
-    """Each row's document, with its grade or its score. The other fields are passed over."""
+    """Each document, with its grade or its score. The other fields are passed over."""
+    rows = np.arange(table.height)
+    if "scores" in table.extras:
+        documents, scores = table.columns[2], np.concatenate(table.extras["scores"])
+        return Entries(rows, documents).spread_over(documents), scores
+    numbers = _checked_numbers(table)
+    return Entries(rows, table.columns[2]), numbers
+
+
+def _checked_numbers(table: Table) -> np.ndarray:
+    """Each row's grade or score. A row that lacks a field is refused."""
     source = table.source
     layout, place = (_QRELS, 3) if source.is_truth else (_RUN, 4)
     columns, faults = table.columns, np.ones(table.height, dtype=bool)
@@ -89,4 +159,4 @@ def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
         if str(cells[place : place + 1]).lower() == "['nan']":
             reason = f"the {layout.split()[place]} of {cells[2]!r} is NaN."
         raise source.error(table.lines[row], reason)
-    return Entries(np.arange(table.height), columns[2]), numbers
+    return numbers
