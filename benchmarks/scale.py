@@ -6,15 +6,18 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
 
 import sklearn_hier as sh
 from benchmarks.data import REFERENCE, generated_edges, mesh
-from benchmarks.harness import Row, in_new_process, seconds, times_peer
+from benchmarks.harness import Row, in_new_process, seconds, speed_up, times_peer
 from sklearn_hier.io import load_arff
+from sklearn_hier.metrics._kernels import lca_program
 
 MEASURES = {
     "hierarchical": "hierarchical_f1_score",
@@ -83,6 +86,21 @@ def awkward(case: str, labels_a_side: int) -> tuple[float, str]:
     return time.perf_counter() - start, f"refused: {', '.join(refused)}" if refused else "all exact"
 
 
+def many_parents(n_parents: int, labels_a_side: int) -> Row:
+    """Against the integer program alone, which is what it takes without a search for covers."""
+    rng, leaves = random.Random(0), range(n_parents, n_parents + 2_000)
+    hierarchy = sh.Hierarchy([(p, x) for x in leaves for p in rng.sample(range(n_parents), 50)])
+    sides = [[rng.sample(leaves, labels_a_side) for _ in range(5)] for _ in range(2)]
+    score = partial(sh.lca_counts, *sides, hierarchy=hierarchy)
+    counts, (ours,) = score(), seconds(score, repeat=3)
+    with patch.object(lca_program, "_MOST_COVERED", 0):
+        start = time.perf_counter()
+        assert np.array_equal(score(), counts)
+        alone = time.perf_counter() - start
+    what = f"LCA of {labels_a_side} leaves a side, each under 50 of {n_parents:,} parents"
+    return speed_up(f"{what}, speed over the program", ours, alone, 20)
+
+
 def interruption() -> Row:
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
@@ -126,4 +144,6 @@ def run() -> Iterator[Row]:
             f"from benchmarks.scale import awkward; result = awkward({case!r}, {labels})"
         )
         yield Row(f"100 samples on {case}", took, "s", high=60, detail=f"{peak:.2f} GB, {outcome}")
+    yield many_parents(200, 5)
+    yield many_parents(1_000, 5)
     yield interruption()

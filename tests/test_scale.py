@@ -1,5 +1,6 @@
 """Awkward sizes give the exact answer or a clear refusal. Times are measured in benchmarks/."""
 
+import itertools
 import random
 import signal
 import subprocess
@@ -16,7 +17,7 @@ from scipy import sparse
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, LimitError
 from sklearn_hier.io import load_arff, read_labels
-from sklearn_hier.metrics._kernels import lca_program
+from sklearn_hier.metrics._kernels import lca_cover, lca_program
 from sklearn_hier.metrics._kernels.threads import run_rows
 from tests import naive
 from tests.strategies import ladder, problems
@@ -165,6 +166,50 @@ def test_the_solver_serves_several_threads():
     true, pred = ([rng.sample(hierarchy.labels, 2) for _ in range(600)] for _ in range(2))
     one, two = (sh.lca_counts(true, pred, hierarchy=hierarchy, n_jobs=n) for n in (1, 2))
     assert rows(one) == rows(two)
+
+
+def many_parents(rng, n_parents, n_leaves, each):
+    """Leaves under many of the same parents, which lie at two depths."""
+    edges = [("root" if p < 4 else f"p{rng.randrange(4)}", f"p{p}") for p in range(n_parents)]
+    leaves = [f"leaf{n}" for n in range(n_leaves)]
+    edges += [(f"p{p}", leaf) for leaf in leaves for p in rng.sample(range(n_parents), each)]
+    return Hierarchy(edges), leaves
+
+
+@pytest.mark.parametrize("steps", [0, 300, 10**6])
+def test_covers_give_the_counts_of_the_kernel(monkeypatch, steps):
+    monkeypatch.setattr(lca_cover, "_STEPS", steps)
+    rng = random.Random(steps)
+    hierarchy, leaves = many_parents(rng, 40, 30, 16)
+    pool = [*leaves, "p5", "p6", "p7", "p8", "p9"]
+    true, pred = ([rng.sample(pool, 2) for _ in range(25)] for _ in range(2))
+    expected = by_program(true, pred, hierarchy)
+    monkeypatch.setattr(lca_program, "_MOST_COVERED", 0)
+    assert rows(sh.lca_counts(true, pred, hierarchy=hierarchy)) == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_covers_against_enumeration(seed):
+    rng = random.Random(seed)
+    candidates = [set(rng.sample(range(10), rng.randint(1, 4))) for _ in range(9)]
+    subsets = (set(x) for size in range(10) for x in itertools.combinations(range(10), size))
+    found = [nodes for nodes in subsets if all(nodes & own for own in candidates)]
+    smallest = [nodes for nodes in found if len(nodes) == len(found[0])]
+    covers = lca_cover.Covers(candidates)
+    assert covers.smallest() in smallest
+    assert covers.useless(len(found[0])) == set().union(*candidates).difference(*smallest)
+
+
+def test_ten_labels_a_side_with_50_parents_each(monkeypatch):
+    """Three parents have all the leaves between them, and no two have."""
+    rng, leaves = random.Random(0), [f"leaf{n}" for n in range(20)]
+    edges = [(f"p{p}", leaf) for leaf in leaves for p in rng.sample(range(3, 200), 49)]
+    edges += [(f"p{n % 3}", leaf) for n, leaf in enumerate(leaves)]
+    below = [{leaf for parent, leaf in edges if parent == f"p{p}"} for p in range(200)]
+    assert all(len(a | b) < 20 for a, b in itertools.combinations(below, 2))
+    monkeypatch.setattr("sklearn_hier._utils.limits.SOLVER_VARIABLES", 0)
+    counts = sh.lca_counts([leaves[:10]], [leaves[10:]], hierarchy=Hierarchy(edges))
+    assert rows(counts) == [(3, 13, 13)]
 
 
 def covering_problem():

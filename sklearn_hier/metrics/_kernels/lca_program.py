@@ -7,6 +7,7 @@ serves the samples that outgrow the kernel, and explanations.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -16,10 +17,12 @@ import numpy as np
 from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import offsets
 from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.metrics._kernels.lca_cover import Covers
 from sklearn_hier.metrics._kernels.threads import held_interrupts
 
 Terms = dict[int, float]  # variable -> coefficient
 _MEND = "Predict fewer labels, or use the hierarchical measure."
+_MOST_COVERED = 200  # labels, past which a search for covers would only run out of steps
 _STATUS = highspy.HighsModelStatus
 # A step of work stands for about 1/60 microsecond. The costs are fitted to layered graphs and MeSH.
 _WORK_PER_NODE_CLIMBED = 100
@@ -134,8 +137,58 @@ def best_graphs(graph: Graph, true: list[int], pred: list[int]) -> tuple[set[int
         return _solved(program, graph, labels)
 
 
+def _candidates(
+    program: _Program, graph: Graph, label: int, other_side: dict[int, int]
+) -> dict[int, tuple[int, int]]:
+    """A label's nearest LCAs, each with the steps up to it, and on down to the other side."""
+    steps = graph.climb([label])
+    program.spend(_WORK_PER_NODE_CLIMBED * len(steps))
+    ways = {node: (up, other_side[node]) for node, up in steps.items() if node in other_side}
+    least = min(map(sum, ways.values()))
+    return {node: way for node, way in ways.items() if sum(way) == least}
+
+
+def _smallest_cover(candidates: Iterable[Iterable[int]]) -> set[int]:
+    """Where it takes many LCAs that each serve few labels, the solver is quicker than `Covers`."""
+    with closing(_Program()) as program:
+        chosen: dict[int, int] = defaultdict(program.variable)
+        for nodes in candidates:
+            program.require({chosen[node]: 1 for node in nodes}, low=1)
+        solution = program.minimise(dict.fromkeys(chosen.values(), 1))
+    return {node for node, variable in chosen.items() if solution[variable]}
+
+
 def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[set[int], set[int]]:
     near = [graph.climb(side) for side in labels]
+    candidates = {
+        label: _candidates(program, graph, label, near[other])
+        for side, other in ((0, 1), (1, 0))
+        for label in labels[side]
+        if near[other].get(label) != 0  # It is not shared.
+    }
+    choices = list(candidates.values())
+    if len(choices) > _MOST_COVERED or len(set().union(*choices)) <= 2 * len(choices):
+        return _by_program(program, graph, labels, near, candidates, None)
+
+    # With many candidates for each label, the fewest LCAs are best found before the paths.
+    covers = Covers(choices)
+    cover = covers.smallest() or _smallest_cover(choices)
+    if all(way == (1, 1) for ways in choices for way in ways.values()):
+        # Any LCA adds just itself to both graphs, so one smallest cover is as good as another.
+        return {*labels[0], *cover}, {*labels[1], *cover}
+    useless = covers.useless(len(cover))
+    useful = {label: sorted(ways.keys() - useless) for label, ways in candidates.items()}
+    return _by_program(program, graph, labels, near, useful, len(cover))
+
+
+def _by_program(
+    program: _Program,
+    graph: Graph,
+    labels: list[list[int]],
+    near: list[dict[int, int]],
+    candidates: Mapping[int, Iterable[int]],
+    n_lcas: int | None,
+) -> tuple[set[int], set[int]]:
     # The variables that say whether a node is in a side's graph, whether it is chosen as an LCA,
     # and whether each label of a side picks it as its own.
     member: list[dict[int, int]] = [defaultdict(program.variable) for _ in labels]
@@ -143,25 +196,17 @@ def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[s
     choosers: dict[tuple[int, int], list[int]] = defaultdict(list)
 
     # Each label that is not shared picks one of its nearest LCAs, and has a path to it.
-    for side, other in ((0, 1), (1, 0)):
+    for side in (0, 1):
         for label in labels[side]:
             program.require({member[side][label]: 1}, low=1)
-            if near[other].get(label) == 0:
+            if label not in candidates:
                 continue
-            steps = graph.climb([label])
-            program.spend(_WORK_PER_NODE_CLIMBED * len(steps))
-            lengths = {
-                node: steps_up + near[other][node]
-                for node, steps_up in steps.items()
-                if node in near[other]
-            }
-            least = min(lengths.values())
-            picks = {node: program.variable() for node in lengths if lengths[node] == least}
+            picks = {node: program.variable() for node in candidates[label]}
             program.require(dict.fromkeys(picks.values(), 1), low=1, high=1)
             for lca, pick in picks.items():
                 program.require({chosen[lca]: 1, pick: -1})
                 choosers[side, lca].append(pick)
-            _route(program, _predecessors(graph, steps), picks, member[side])
+            _route(program, _predecessors(graph, graph.climb([label])), picks, member[side])
 
     # A side needs a bridge to each chosen LCA that none of its own labels picks.
     for side in (0, 1):
@@ -177,7 +222,13 @@ def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[s
             program.require({member[side][node]: 1, shared: -1})
 
     # In order: the fewest LCAs, the fewest nodes, the greatest overlap, the smallest true graph.
-    program.minimise(dict.fromkeys(chosen.values(), 1))
+    if n_lcas is None:
+        program.minimise(dict.fromkeys(chosen.values(), 1))
+    else:
+        program.require(dict.fromkeys(chosen.values(), 1), low=n_lcas, high=n_lcas)
+        for lca, used in chosen.items():  # This follows from the paths, but not in the relaxation.
+            for side in (0, 1):
+                program.require({member[side][lca]: 1, used: -1})
     program.minimise(dict.fromkeys([*member[0].values(), *member[1].values()], 1))
     program.minimise(dict.fromkeys(both.values(), -1))
     solution = program.minimise(dict.fromkeys(member[0].values(), 1))
