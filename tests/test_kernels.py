@@ -127,9 +127,32 @@ def test_a_damaged_cache_is_mended(call, tmp_path):
         assert [call(), call()] == [["42", "False"], ["42", "True"]]
 
 
+def test_the_command_says_when_it_compiles(call):
+    as_the_command = """
+import sys
+from sklearn_hier.evaluator import files, main
+from double import kernel
+from sklearn_hier.metrics._kernels.jit import Compiler
+def job(**keywords):
+    Compiler(kernel).compiled(21)
+files.evaluate, sys.stderr = job, sys.stdout
+main(["-g", "g", "-p", "p", "-o", "out"])
+"""
+    said = " ".join(call(as_the_command))
+    assert said.startswith("note: compiling the search")
+    assert said.count("note") == 1
+    assert call(as_the_command) == ["42", "True"]
+
+
+def test_the_library_compiles_in_silence(call):
+    assert call("import sys; sys.stderr = sys.stdout") == ["42", "False"]
+
+
 @on_posix
 def test_a_full_cache(call):
-    limit_file_size = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))"
+    # Python would cut its own bytecode files short, and then fail to read them.
+    limit_file_size = "import resource, sys; sys.dont_write_bytecode = True; "
+    limit_file_size += "resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))"
     assert call(limit_file_size) == ["42", "False"]
     assert call() == ["42", "False"]
 

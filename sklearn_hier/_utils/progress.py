@@ -1,4 +1,4 @@
-"""Progress bars for long loops. Only the command turns them on, and only in a terminal."""
+"""What the command shows of a long wait: notes, and in a terminal, bars. The library is silent."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from typing import Any
 
 SHOW_PROGRESS = ContextVar("show_progress", default=False)
+#: Takes a sentence on what the user is waiting for.
+ANNOUNCE: ContextVar[Callable[[str], None]] = ContextVar("announce", default=lambda text: None)
 _QUIET_SECONDS = 1.0
 
 

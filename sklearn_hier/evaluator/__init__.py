@@ -12,7 +12,7 @@ from contextvars import copy_context
 from typing import Any
 
 from sklearn_hier import files
-from sklearn_hier._utils.progress import SHOW_PROGRESS
+from sklearn_hier._utils.progress import ANNOUNCE, SHOW_PROGRESS
 from sklearn_hier.evaluator._arguments import parse
 from sklearn_hier.files._spelling import Flags
 from sklearn_hier.io._advice import SPELLING
@@ -70,6 +70,7 @@ def _run(job: str, keywords: dict[str, Any]) -> None:
     if "output" not in keywords and (sys.stdout is None or sys.stdout.closed):
         raise OSError("standard output is closed. Write the report to a file with -o.")
     SHOW_PROGRESS.set(sys.stderr is not None and sys.stderr.isatty())
+    ANNOUNCE.set(logging.getLogger("sklearn_hier").warning)
     SPELLING.set(Flags())
     report = getattr(files, job)(**keywords)
     if "output" not in keywords:

@@ -512,7 +512,7 @@ def _is_selected(scratch: Scratch, link: np.void) -> bool:
 def _pick_paths(scratch: Scratch) -> bool:
     """File the best link of each pair of a label and a partner under its last link's node."""
     counters = scratch.counters[0]
-    start = 0  # the pair's first link
+    start = int64(0)  # the pair's first link
     for i in range(counters["links"]):
         last = scratch.links[unsigned(i)]
         if i + 1 < counters["links"]:
@@ -637,7 +637,7 @@ def _build(scratch: Scratch, counts: np.ndarray) -> None:
         scratch.marks[unsigned(label)]["done"] = stamp if is_shared else 0
         label_alone = scratch.spans[unsigned(label >> 1)]["start"]
         _add_to_graph(scratch, 2 * label_alone + (label & 1), counts)
-    n_selected = 0
+    n_selected = int64(0)
     for i in range(counters["meetings"]):
         node = scratch.meetings[unsigned(i)] % len(scratch.nodes)
         scratch.meetings[unsigned(n_selected)] = node

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import inspect
 import operator
@@ -9,23 +10,26 @@ import sys
 import threading
 import types
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sklearn_hier._utils.progress import ANNOUNCE
 from sklearn_hier.metrics._kernels.threads import held_interrupts
 
 # Kernels allocate nothing: their caller owns all memory. That lets numba's reference counting be
 # switched off, without which exact LCA takes four times as long. The option is private, so
 # pyproject.toml allows only the versions of numba that it has been tried with.
-_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
-_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {
-    "forceinline": True,
-    "no_cpython_wrapper": True,
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 
 # A kernel writes ``table[unsigned(place)]`` to promise that an index is not negative. In Python
@@ -53,7 +57,10 @@ class Compiler:
 
         for name, item in function.__globals__.items():
             if inspect.isfunction(item) and item.__module__ == function.__module__:
-                scope[name] = jitted_copy(item, **_HELPER_OPTIONS)
+                # Each level of calls optimises all below it again. To merge the top two saves
+                # time, but more than that makes a function too large for numba to type quickly.
+                inline = "always" if name in function.__code__.co_names else "never"
+                scope[name] = jitted_copy(item, inline=inline, **_HELPER_OPTIONS)
         self.uncached = jitted_copy(function, **_OPTIONS)
         self.cache: _SealedCache | None = None
         with suppress(RuntimeError, OSError, AttributeError):  # No folder can be written.
@@ -69,7 +76,7 @@ class Compiler:
         import numba
 
         signature = tuple(map(numba.typeof, arguments))
-        with _interruptible():
+        with _interruptible(), _announced(self.cache is not None), _without_collections():
             if self.cache is not None:
                 # The cache may be full or read-only, or be changed meanwhile by another process.
                 with suppress(Exception):
@@ -119,18 +126,55 @@ class _SealedCache:
 
 
 @contextmanager
+def _before_each_pass(action: Callable[[], None]) -> Iterator[None]:
+    """The compiler works in many short passes. Loading from the cache takes none."""
+    from numba.core import event
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            action()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:run_pass", Listener()):
+        yield
+
+
+@contextmanager
 def _interruptible() -> Iterator[None]:
     """Hold Ctrl-C back until the compiler's next pass."""
-    with held_interrupts() as pressed:
-        from numba.core import event
 
-        class StopIfPressed(event.Listener):
-            def on_start(self, _: Any) -> None:
-                if pressed and threading.current_thread() is threading.main_thread():
-                    raise KeyboardInterrupt
+    def stop_if_pressed() -> None:
+        if pressed and threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
 
-            def on_end(self, _: Any) -> None:
-                pass
+    with held_interrupts() as pressed, _before_each_pass(stop_if_pressed):
+        yield
 
-        with event.install_listener("numba:run_pass", StopIfPressed()):
-            yield
+
+def _announced(has_cache: bool) -> AbstractContextManager[None]:
+    """Say what the wait is for, if the compiler starts."""
+    later = (
+        "Later runs load it from a cache."
+        if has_cache
+        else "To keep it for later runs, set NUMBA_CACHE_DIR to a folder that can be written."
+    )
+
+    @cache  # so that it is said once
+    def announce() -> None:
+        ANNOUNCE.get()(f"compiling the search for LCAs, which takes some seconds. {later}")
+
+    return _before_each_pass(announce)
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Searching the compiler's many objects for garbage would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
