@@ -7,6 +7,7 @@ from functools import partial
 import hiclass.metrics
 import numpy as np
 from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 import sklearn_hier as sh
 from benchmarks.data import Workload, mesh
@@ -48,6 +49,24 @@ def shared_work(data: Workload) -> Iterator[Row]:
         yield times_peer(f"Batches of 32, {title}, time over one call", *times, 2.5)
 
 
+def plain_product(data: Workload) -> Row:
+    """The peer is given booleans, since with integers it would take twice as long."""
+    hierarchy = data.hierarchy
+    closed = [{x, *hierarchy.ancestors(x)} - {hierarchy.root} for x in data.classes]
+    binarizer = MultiLabelBinarizer(classes=data.classes, sparse_output=True)
+    ancestors = binarizer.fit_transform(closed).astype(bool)
+    sides = data.true.astype(bool), data.pred.astype(bool)
+
+    def peer() -> float:
+        true, pred = (side @ ancestors for side in sides)
+        return 2 * true.multiply(pred).nnz / (true.nnz + pred.nnz)
+
+    ours = partial(sh.hierarchical_f1_score, *sides, hierarchy=hierarchy, classes=data.classes)
+    assert np.isclose(ours(), peer())
+    times = seconds(ours, peer, repeat=15)
+    return speed_up("Hierarchical F, speed over a plain SciPy product", *times, 2.5)
+
+
 def run() -> Iterator[Row]:
     data = mesh()
     sides, options = (data.true, data.pred), {"hierarchy": data.hierarchy, "classes": data.classes}
@@ -62,6 +81,7 @@ def run() -> Iterator[Row]:
     )
     yield times_peer("Flat F, time over scikit-learn's", ours, flat, 0.7)
     yield times_peer("Hierarchical F, time over scikit-learn's flat F", hierarchical, flat, 1.3)
+    yield plain_product(data)
     yield times_peer("Exact LCA-F, time over scikit-learn's flat F", lca, flat, 2.5)
     yield times_peer("HEMKit-compatible, time over scikit-learn's flat F", hemkit, flat, 8)
     yield speed_up("Exact LCA-F, two threads over one", two_threads, lca, 1.6)

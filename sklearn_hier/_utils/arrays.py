@@ -141,7 +141,7 @@ def product_blocks(
     """Runs of rows for which the products ``left[rows] @ right`` fit so many `blocks` of memory."""
     sizes = row_lengths(right)
     for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts), blocks):
-        for inner in row_blocks(1 + sum(left[outer] @ sizes for left in lefts), blocks):
+        for inner in row_blocks(1 + sum(rows_of(left, outer) @ sizes for left in lefts), blocks):
             yield slice(outer.start + inner.start, outer.start + inner.stop)
 
 
@@ -154,6 +154,14 @@ def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> scipy.sparse
         indptr.astype(dtype, copy=False),
     )
     return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
+
+
+def rows_of(matrix: scipy.sparse.csr_array, rows: slice) -> scipy.sparse.csr_array:
+    """``matrix[rows]``, but sooner; it may share memory with the matrix."""
+    indptr = matrix.indptr[rows.start : rows.stop + 1]
+    entries = slice(indptr[0], indptr[-1])
+    arrays = matrix.data[entries], matrix.indices[entries], indptr - indptr[0]
+    return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, matrix.shape[1]))
 
 
 def entry_keys(matrix: scipy.sparse.csr_array) -> np.ndarray:

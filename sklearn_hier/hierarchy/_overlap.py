@@ -7,32 +7,38 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._utils.arrays import keep_entries, product_blocks, row_lengths
+from sklearn_hier._utils.arrays import keep_entries, product_blocks, row_lengths, rows_of
 from sklearn_hier.hierarchy._graph import Graph
 
-_COMMON = 256  # nodes; a multiple of 64
-_BITS_SET = np.array([byte.bit_count() for byte in range(256)], dtype=np.uint8)
+_WORDS = 4  # of 64 bits, for the commonest nodes. NumPy is slow to join wider rows.
+_BITS_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], dtype=np.uint8)
+_BITS_IN_TWO_BYTES = np.add.outer(_BITS_IN_BYTE, _BITS_IN_BYTE).ravel()
 
 
 def counted_below(
-    graph: Graph,
-    true: scipy.sparse.csr_array,
-    pred: scipy.sparse.csr_array,
-    include_root: bool,
-    but_common: bool = False,
+    graph: Graph, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array, include_root: bool
 ) -> tuple[scipy.sparse.csr_array, np.ndarray]:
     """The nodes at or above either side's labels, and for each entry a row with the number of
-    each side's labels at or under it. `but_common` leaves out the nodes that `_split` has as bits.
-    """
+    each side's labels at or under it."""
+    return _counted(_counting_table(graph, include_root), true, pred)
+
+
+def _counting_table(graph: Graph, include_root: bool) -> scipy.sparse.csr_array:
+    """The ancestor table as integers, to which each product would convert it anew."""
+    key = "counting", include_root
+    if key not in graph.tables:
+        graph.tables[key] = _filled_with(graph.ancestors(include_root), np.uint32(1))
+    return graph.tables[key]
+
+
+def _counted(
+    table: scipy.sparse.csr_array, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array
+) -> tuple[scipy.sparse.csr_array, np.ndarray]:
     longest = max(row_lengths(side).max(initial=0) for side in (true, pred))
     whole, half = (np.uint32, np.uint16) if longest < 2**16 else (np.uint64, np.uint32)
     # These are the integers whose halves read (1, 0) and (0, 1), in either byte order.
     one_true, one_pred = np.eye(2, dtype=half).view(whole).ravel()
-    key = include_root, but_common, whole
-    if key not in graph.tables:
-        table = _split(graph, include_root)[1] if but_common else graph.ancestors(include_root)
-        graph.tables[key] = _filled_with(table, whole(1))  # Each product would convert it anew.
-    closed = (_filled_with(true, one_true) + _filled_with(pred, one_pred)) @ graph.tables[key]
+    closed = (_filled_with(true, one_true) + _filled_with(pred, one_pred)) @ table
     return closed, closed.data.view(half).reshape(-1, 2)
 
 
@@ -47,43 +53,48 @@ def closed_sizes(
 ) -> Iterator[np.ndarray]:
     """By blocks of samples, the sizes of the closed rows' overlap and of each side."""
     # With many labels, it pays to hold the commonest ancestors as bits.
-    uses_bits = true.nnz + pred.nnz > 4 * max(graph.size, true.shape[0])
-    for block in product_blocks(graph.ancestors(include_root), true, pred, blocks=4):
-        true_part, pred_part = true[block], pred[block]
-        either, halves = counted_below(graph, true_part, pred_part, include_root, uses_bits)
+    if true.nnz + pred.nnz > 4 * max(graph.size, true.shape[0]):
+        key = "split", include_root
+        if key not in graph.tables:  # Any split gives the same sizes, so the first labels choose.
+            graph.tables[key] = _split(graph.ancestors(include_root), true, pred)
+        bits, table = graph.tables[key]
+    else:
+        bits, table = None, _counting_table(graph, include_root)
+    for block in product_blocks(table, true, pred, blocks=2):
+        true_part, pred_part = rows_of(true, block), rows_of(pred, block)
+        either, halves = _counted(table, true_part, pred_part)
         # With each half cut to 0 or 1, one sum of 64 bits counts both sides.
         flags = (halves > 0).astype(np.uint32).view(np.uint64)
         n_true, n_pred = _by_row(np.add, flags, either).view(np.uint32).T.astype(np.int64)
         sizes = np.array([n_true + n_pred - row_lengths(either), n_true, n_pred])
-        if uses_bits:
-            bits, _ = _split(graph, include_root)
+        if bits is not None:
             true_bits = _by_row(np.bitwise_or, bits.take(true_part.indices, axis=0), true_part)
             pred_bits = _by_row(np.bitwise_or, bits.take(pred_part.indices, axis=0), pred_part)
-            as_bytes = np.array([true_bits & pred_bits, true_bits, pred_bits]).view(np.uint8)
-            sizes += _BITS_SET.take(as_bytes).sum(axis=2, dtype=int)
+            pieces = np.array([true_bits & pred_bits, true_bits, pred_bits]).view(np.uint16)
+            sizes += _BITS_IN_TWO_BYTES.take(pieces).sum(axis=2, dtype=int)
         yield sizes
 
 
-def _split(graph: Graph, include_root: bool) -> tuple[np.ndarray, scipy.sparse.csr_array]:
-    """The ancestor table: as bits for the nodes that are in most rows, and then the rest."""
-    key = "split", include_root
-    if key not in graph.tables:
-        table = graph.ancestors(include_root)
-        ranks = np.argsort(np.argsort(-np.bincount(table.indices, minlength=graph.size)))
-        words, places = np.divmod(ranks, 64)
-        common = np.flatnonzero(ranks < _COMMON)
-        own = scipy.sparse.csr_array(
-            (np.uint64(1) << places[common].astype(np.uint64), (common, words[common])),
-            (graph.size, _COMMON // 64),
-        )
-        rest = keep_entries(table, ranks[table.indices] >= _COMMON)
-        graph.tables[key] = (table @ own).toarray(), rest
-    return graph.tables[key]
+def _split(
+    table: scipy.sparse.csr_array, *sides: scipy.sparse.csr_array
+) -> tuple[np.ndarray, scipy.sparse.csr_array]:
+    """An ancestor table: as bits for the nodes that are above most labels, and then the rest."""
+    size = table.shape[0]
+    n_below = sum(np.bincount(side.indices, minlength=size) for side in sides) @ table
+    common = np.argsort(-n_below)[: 64 * _WORDS]
+    words, places = np.divmod(np.arange(len(common)), 64)
+    own = scipy.sparse.csr_array(
+        (np.uint64(1) << places.astype(np.uint64), (common, words)), (size, _WORDS)
+    )
+    rest = keep_entries(table, ~np.isin(table.indices, common))
+    return (table @ own).toarray(), _filled_with(rest, np.uint32(1))
 
 
 def _by_row(join: np.ufunc, values: np.ndarray, rows: scipy.sparse.csr_array) -> np.ndarray:
     """Join the values of each row's entries, of which there may be none."""
-    joined = np.zeros((rows.shape[0], values.shape[1]), values.dtype)
     filled = row_lengths(rows) > 0
+    if filled.all():
+        return join.reduceat(values, rows.indptr[:-1])
+    joined = np.zeros((rows.shape[0], values.shape[1]), values.dtype)
     joined[filled] = join.reduceat(values, rows.indptr[:-1][filled])
     return joined
