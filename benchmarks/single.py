@@ -55,6 +55,19 @@ def million_labels() -> Iterator[Row]:
         yield times_peer(what, times[worst], baseline, high)
 
 
+def icd10_leaves() -> Iterator[Row]:
+    """With 10,000 leaves, nearly every wrong prediction makes a pair of its own."""
+    icd, rng = sh.Hierarchy.icd10(), np.random.default_rng(0)
+    leaves = np.array([code for code in icd.labels if not icd.children(code)])
+    true, other = rng.choice(leaves, (2, 1_000_000))
+    arrays = true, np.where(rng.random(len(true)) < 0.67, true, other)
+    for library, dtype in ((pd, "category"), (pl, pl.Categorical)):
+        sides = [library.Series(side, dtype=dtype) for side in arrays]
+        jobs = partial(sh.lca_f1_score, *sides, hierarchy=icd), partial(accuracy_score, *arrays)
+        what = f"A million {library.__name__} categoricals of ICD-10, LCA-F over accuracy_score"
+        yield times_peer(what, *seconds(*jobs, repeat=3), 1)
+
+
 def small_batches() -> Iterator[Row]:
     data = mesh()
     rows = data.true[:32], data.pred[:32]
@@ -81,5 +94,6 @@ def first_runs() -> Iterator[Row]:
 
 def run() -> Iterator[Row]:
     yield from million_labels()
+    yield from icd10_leaves()
     yield from small_batches()
     yield from first_runs()

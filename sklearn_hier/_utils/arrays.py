@@ -61,7 +61,11 @@ def first_of_runs(values: np.ndarray) -> np.ndarray:
 def distinct_integers(values: np.ndarray, bound: Any) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values, rising, and each value's place among them. All are below `bound`."""
     if bound > 4 * len(values):
-        return np.unique(values, return_inverse=True)
+        order = np.argsort(values) if values.min(initial=0) < 0 else stable_order(values)
+        ordered, places = values[order], np.empty(len(values), dtype=np.int64)
+        is_first = first_of_runs(ordered)
+        places[order] = np.cumsum(is_first) - 1
+        return ordered[is_first], places
     occurs = np.zeros(bound, dtype=bool)
     occurs[values] = True
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]

@@ -26,6 +26,25 @@ class Meetings(NamedTuple):
 
 
 def meetings(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
+    return (_in_a_tree if graph.is_tree else _in_any_graph)(graph, true, pred)
+
+
+def _in_a_tree(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
+    """A row of ancestors is the path from the root, so a binary search finds where two part."""
+    paths = graph.ancestors(include_root=True)
+    true_start, pred_start = paths.indptr.take(true), paths.indptr.take(pred)
+    true_depth, pred_depth = graph.depth.take(true), graph.depth.take(pred)
+    deepest = np.minimum(true_depth, pred_depth)
+    depth = np.zeros_like(deepest)
+    for bit in reversed(range(int(deepest.max(initial=0)).bit_length())):
+        trial = np.minimum(depth + 2**bit, deepest)
+        agree = paths.indices.take(true_start + trial) == paths.indices.take(pred_start + trial)
+        depth = np.maximum(depth, trial * agree)
+    lowest = paths.indices.take(true_start + depth).astype(np.int64)
+    return Meetings(true_depth - depth, pred_depth - depth, lowest)
+
+
+def _in_any_graph(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
     """Each distinct pair is looked at once."""
     true, pred, pair_of_sample = _distinct_pairs(true, pred, graph.size)
     ancestors, steps = graph.ancestry
