@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, hemkit_scores
 from tests import naive
-from tests.strategies import problems
+from tests.strategies import problems, random_problem
 
 
 def per_sample(*sides, **options):
@@ -129,3 +129,15 @@ def test_small_cases(reference):
             max_distance=limit,
         )
         assert values[0] == pytest.approx(expected, abs=1e-8), case
+
+
+def test_one_hierarchy_under_several_numberings():
+    edges, true, pred = random_problem(random.Random(0), samples=30, fewest=1)
+    hierarchy, results = Hierarchy(edges), set()
+    for seed in range(8):
+        numbers = random.Random(seed).sample(range(1, 999), len(hierarchy.labels))
+        numbering = dict(zip(hierarchy.labels, numbers))
+        figures = hemkit_scores(true, pred, hierarchy=hierarchy, numbering=numbering)
+        assert figures == hemkit_scores(true, pred, hierarchy=Hierarchy(edges), numbering=numbering)
+        results.add(figures["LCA-F"])
+    assert len(results) > 1

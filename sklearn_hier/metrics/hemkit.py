@@ -5,9 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from sklearn_hier._labels import Label, LabelRows, listed
 from sklearn_hier._parameters import flag
@@ -75,21 +76,35 @@ def _checked_numbers(
     return result.astype(np.int64)
 
 
-def _renumbered(data: LabelSets, numbers: np.ndarray) -> Problem:
-    """The edges and labels over the kernel's nodes, which are the ranks of the HEMKit numbers."""
-    hierarchy, size = data.hierarchy, len(numbers)
-    parents = hierarchy.graph.parents
-    # The graph's nodes have the last of the numbers, so an added root is HEMKit's node 0.
-    rank = np.argsort(np.argsort(numbers))[size - hierarchy.graph.size :].astype(np.int32)
-    child, parent = rank[row_numbers(parents.indptr)], rank[parents.indices]
-    if hierarchy.root is not None:  # A named root gets that node above it.
-        child, parent = np.append(child, rank[0]), np.append(parent, kernel.TOP)
-    edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
-    return Problem.of(
-        tidied(to_matrix(edges, np.arange(size), size)),
-        tidied(to_matrix(data.true, rank, size)),
-        tidied(to_matrix(data.pred, rank, size)),
-    )
+class _Renumbered(NamedTuple):
+    """The hierarchy over the kernel's nodes, which are the ranks of the HEMKit numbers."""
+
+    numbers: np.ndarray  # as they were given
+    rising: np.ndarray
+    rank: np.ndarray  # of each node of the graph
+    parents: scipy.sparse.csr_array
+
+    @classmethod
+    def of(cls, hierarchy: Hierarchy, numbers: np.ndarray) -> _Renumbered:
+        """The last one is kept, since making it takes longer than scoring a small batch."""
+        graph, size = hierarchy.graph, len(numbers)
+        last = graph.tables.get("hemkit")
+        if last is not None and np.array_equal(last.numbers, numbers):
+            return last
+        # The graph's nodes have the last of the numbers, so an added root is HEMKit's node 0.
+        rank = np.argsort(np.argsort(numbers))[size - graph.size :].astype(np.int32)
+        child, parent = rank[row_numbers(graph.parents.indptr)], rank[graph.parents.indices]
+        if hierarchy.root is not None:  # A named root gets that node above it.
+            child, parent = np.append(child, rank[0]), np.append(parent, kernel.TOP)
+        edges = LabelRows([], row_offsets(child, size), parent[np.argsort(child)])
+        parents = tidied(to_matrix(edges, np.arange(size), size))
+        graph.tables["hemkit"] = made = cls(numbers, np.sort(numbers), rank, parents)
+        return made
+
+    def problem(self, data: LabelSets) -> Problem:
+        size = len(self.numbers)
+        sides = (tidied(to_matrix(side, self.rank, size)) for side in (data.true, data.pred))
+        return Problem.of(self.parents, *sides)
 
 
 def _per_sample(
@@ -113,8 +128,9 @@ def _per_sample(
             )
 
     out = np.empty((data.true.shape[0], 6), dtype=np.int64)
-    make_scratch = partial(kernel.make_scratch, np.sort(numbers), distance)
-    kernel.count_rows.run(_renumbered(data, numbers), make_scratch, out, n_jobs, check)
+    renumbered = _Renumbered.of(data.hierarchy, numbers)
+    make_scratch = partial(kernel.make_scratch, renumbered.rising, distance)
+    kernel.count_rows.run(renumbered.problem(data), make_scratch, out, n_jobs, check)
     hierarchical, lca = scores_of(Counts(*out.T[:3])), scores_of(Counts(*out.T[3:]))
     return dict(zip(FIGURES, [*hierarchical.values(), *lca.values()]))
 

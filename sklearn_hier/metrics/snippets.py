@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,33 +36,29 @@ def _shared(a: Snippet, b: Snippet) -> int:
 
 def _merged(snippets: list[Snippet]) -> list[Snippet]:
     """Those that share a position become their union, at the rank of the earliest."""
-    merged: list[Snippet] = []
-    for snippet in snippets:
-        places = [
-            place
-            for place, other in enumerate(merged)
-            if other.document == snippet.document
-            and _same_sections(other, snippet)
-            and _shared(other, snippet)
-        ]
-        members = [snippet, *(merged[place] for place in places)]
-        union = snippet._replace(
+    merged: dict[int, Snippet] = {}  # by rank
+    ranks_in: dict[tuple[str, str, str], list[int]] = defaultdict(list)  # each part of a document
+    for rank, snippet in enumerate(snippets):
+        ranks = ranks_in[snippet.document, snippet.begin, snippet.end]
+        met = [other for other in ranks if _shared(merged[other], snippet)]
+        if not met:
+            ranks.append(rank)
+            merged[rank] = snippet
+            continue
+        members = [snippet, *(merged[other] for other in met)]
+        merged[met[0]] = snippet._replace(
             first=min(member.first for member in members),
             last=max(member.last for member in members),
         )
-        rank = places[0] if places else len(merged)
-        for place in reversed(places):
-            del merged[place]
-        merged.insert(rank, union)
-    return merged
-
-
-def _same_sections(a: Snippet, b: Snippet) -> bool:
-    return a.begin == b.begin and a.end == b.end
+        for other in met[1:]:
+            ranks.remove(other)
+            del merged[other]
+    return list(merged.values())
 
 
 def _overlap(found: Snippet, wanted: Snippet) -> int:
-    if _same_sections(found, wanted) or (found.begin == "0" and wanted.begin == "abstract"):
+    same_sections = found.begin == wanted.begin and found.end == wanted.end
+    if same_sections or (found.begin == "0" and wanted.begin == "abstract"):
         return _shared(found, wanted)
     return 0
 
@@ -74,15 +71,19 @@ def _number(address: str) -> str:
 def _sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
     """The overlap, both sides' sizes, the summed precisions, and the number of gold snippets."""
     overlap = overlap_by_address = size = precisions = 0.0
+    by_number: dict[str, list[Snippet]] = defaultdict(list)
+    for wanted in gold:
+        by_number[_number(wanted.document)].append(wanted)
+    addresses = {wanted.document for wanted in gold}
     for found in run:
         # Precision and recall match documents by number, but average precision by whole address.
-        number = _number(found.document)
-        same_number = [wanted for wanted in gold if _number(wanted.document) == number]
-        same_address = [wanted for wanted in same_number if wanted.document == found.document]
-        overlap += sum(_overlap(found, wanted) for wanted in same_number)
-        overlap_by_address += sum(_overlap(found, wanted) for wanted in same_address)
+        for wanted in by_number[_number(found.document)]:
+            shared = _overlap(found, wanted)
+            overlap += shared
+            if wanted.document == found.document:
+                overlap_by_address += shared
         size += found.last - found.first + 1
-        if same_address and size:  # It counts whether or not this snippet overlaps.
+        if found.document in addresses and size:  # It counts whether or not this snippet overlaps.
             precisions += overlap_by_address / size
     gold_size = sum(wanted.last - wanted.first + 1 for wanted in gold)
     return overlap, size, gold_size, precisions, len(gold)

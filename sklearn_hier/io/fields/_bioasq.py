@@ -165,9 +165,15 @@ def _snippets(source: Source, top: Any) -> dict[str, list[Snippet]]:
 
 
 def _snippet(fields: Any) -> Snippet:
-    sections = []
-    for value in (fields["beginSection"], fields["endSection"]):
-        (name,) = value if isinstance(value, list) else [value]  # as many real runs have it
-        sections.append(name.split(".", 1)[-1])
-    first, last = (int(fields[f"offsetIn{end}Section"]) for end in ("Begin", "End"))
-    return Snippet(fields["document"].strip(), sections[0], sections[1], first, last)
+    return Snippet(
+        fields["document"].strip(),
+        _section(fields["beginSection"]),
+        _section(fields["endSection"]),
+        int(fields["offsetInBeginSection"]),
+        int(fields["offsetInEndSection"]),
+    )
+
+
+def _section(value: Any) -> str:
+    (name,) = value if isinstance(value, list) else [value]  # as many real runs have it
+    return name.split(".", 1)[-1]

@@ -167,10 +167,10 @@ def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[s
         if near[other].get(label) != 0  # It is not shared.
     }
     choices = list(candidates.values())
-    if len(choices) > _MOST_COVERED or len(set().union(*choices)) <= 2 * len(choices):
+    if len(choices) > _MOST_COVERED or len(set().union(*choices)) <= len(choices):
         return _by_program(program, graph, labels, near, candidates, None)
 
-    # With many candidates for each label, the fewest LCAs are best found before the paths.
+    # With more candidates than labels, the fewest LCAs are best found before the paths.
     covers = Covers(choices)
     cover = covers.smallest() or _smallest_cover(choices)
     if all(way == (1, 1) for ways in choices for way in ways.values()):
