@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -93,11 +94,12 @@ def many_parents(n_parents: int, labels_a_side: int) -> Row:
     sides = [[rng.sample(leaves, labels_a_side) for _ in range(5)] for _ in range(2)]
     score = partial(sh.lca_counts, *sides, hierarchy=hierarchy)
     counts, (ours,) = score(), seconds(score, repeat=3)
-    with patch.object(lca_program, "_MOST_COVERED", 0):
-        start = time.perf_counter()
+    start = time.perf_counter()
+    # The program may give up, and then the gain is even greater than it seems.
+    with patch.object(lca_program, "_MOST_COVERED", 0), suppress(sh.LimitError):
         assert np.array_equal(score(), counts)
-        alone = time.perf_counter() - start
-    what = f"LCA of {labels_a_side} leaves a side, each under 50 of {n_parents:,} parents"
+    alone = time.perf_counter() - start
+    what = f"LCA of {labels_a_side} leaves under 50 of {n_parents:,} parents each"
     return speed_up(f"{what}, speed over the program", ours, alone, 20)
 
 
@@ -144,6 +146,6 @@ def run() -> Iterator[Row]:
             f"from benchmarks.scale import awkward; result = awkward({case!r}, {labels})"
         )
         yield Row(f"100 samples on {case}", took, "s", high=60, detail=f"{peak:.2f} GB, {outcome}")
-    yield many_parents(200, 5)
-    yield many_parents(1_000, 5)
+    for n_parents, labels in ((200, 3), (200, 10), (1_000, 5)):
+        yield many_parents(n_parents, labels)
     yield interruption()

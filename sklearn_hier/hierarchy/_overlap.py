@@ -92,9 +92,7 @@ def _split(
 
 def _by_row(join: np.ufunc, values: np.ndarray, rows: scipy.sparse.csr_array) -> np.ndarray:
     """Join the values of each row's entries, of which there may be none."""
-    filled = row_lengths(rows) > 0
-    if filled.all():
-        return join.reduceat(values, rows.indptr[:-1])
     joined = np.zeros((rows.shape[0], values.shape[1]), values.dtype)
+    filled = row_lengths(rows) > 0
     joined[filled] = join.reduceat(values, rows.indptr[:-1][filled])
     return joined

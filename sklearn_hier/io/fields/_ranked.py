@@ -61,7 +61,7 @@ def _by_score(run: Records, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     keys <<= place_bits
     keys |= places
     keys |= run.owners.astype(np.uint64) << (np.uint64(64) - query_bits)
-    keys = pl.Series(keys).sort().to_numpy()
+    keys.sort()
     place_mask = (np.uint64(1) << place_bits) - np.uint64(1)
     return starts + (keys & place_mask).view(np.int64), first_of_runs(keys >> place_bits)
 
