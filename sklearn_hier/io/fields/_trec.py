@@ -22,6 +22,7 @@ _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
 _BLOCK = 2**23  # characters of a long run that are split into cells at a time
 _END_OF_ROW = re.compile(r"\S(?=[ \t]*\n\s*\S)")  # but not of the last one
 _ROWS_OF_EVIDENCE = 20_000  # that keep all their cells, by which another file's columns are told
+_MOST_LISTS = 100_000  # in a block. With more, the rows are not by query, and lists save nothing.
 Rows = list[list[str]]
 
 
@@ -94,6 +95,8 @@ def _long_run(source: Source, text: str, delimiter: str) -> Table | None:
         for block in _blocks(source, text):
             scores.append(_checked_numbers(block))
             parts.append(_by_query(block, max(_ROWS_OF_EVIDENCE - n_rows, 1)))
+            if parts[-1].height > _MOST_LISTS:
+                return None
             n_rows += block.height
             check_size(source, n_rows, n_rows * len(block.columns))
     except FileFormatError:
@@ -134,8 +137,11 @@ def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
     """Each document, with its grade or its score. The other fields are passed over."""
     rows = np.arange(table.height)
     if "scores" in table.extras:
-        documents, scores = table.columns[2], np.concatenate(table.extras["scores"])
-        return Entries(rows, documents).spread_over(documents), scores
+        lists = table.columns[2]
+        # Chunk by chunk, the lists are spread out without a copy.
+        documents = pl.concat([chunk.explode() for chunk in lists.get_chunks()])
+        entries = Entries(np.repeat(rows, lists.list.len().to_numpy()), documents)
+        return entries, np.concatenate(table.extras["scores"])
     numbers = _checked_numbers(table)
     return Entries(rows, table.columns[2]), numbers
 

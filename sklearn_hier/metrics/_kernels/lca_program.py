@@ -23,6 +23,7 @@ from sklearn_hier.metrics._kernels.threads import held_interrupts
 Terms = dict[int, float]  # variable -> coefficient
 _MEND = "Predict fewer labels, or use the hierarchical measure."
 _MOST_COVERED = 200  # labels, past which a search for covers would only run out of steps
+_FEW_CANDIDATES = 8  # among which the solver chooses at once
 _STATUS = highspy.HighsModelStatus
 # A step of work stands for about 1/60 microsecond. The costs are fitted to layered graphs and MeSH.
 _WORK_PER_NODE_CLIMBED = 100
@@ -167,7 +168,8 @@ def _solved(program: _Program, graph: Graph, labels: list[list[int]]) -> tuple[s
         if near[other].get(label) != 0  # It is not shared.
     }
     choices = list(candidates.values())
-    if len(choices) > _MOST_COVERED or len(set().union(*choices)) <= len(choices):
+    n_candidates = len(set().union(*choices))
+    if len(choices) > _MOST_COVERED or n_candidates <= max(len(choices), _FEW_CANDIDATES):
         return _by_program(program, graph, labels, near, candidates, None)
 
     # With more candidates than labels, the fewest LCAs are best found before the paths.
