@@ -61,7 +61,11 @@ def first_of_runs(values: np.ndarray) -> np.ndarray:
 def distinct_integers(values: np.ndarray, bound: Any) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values, rising, and each value's place among them. All are below `bound`."""
     if bound > 4 * len(values):
-        return np.unique(values, return_inverse=True)
+        order = np.argsort(values) if values.min(initial=0) < 0 else stable_order(values)
+        ordered, places = values[order], np.empty(len(values), dtype=np.int64)
+        is_first = first_of_runs(ordered)
+        places[order] = np.cumsum(is_first) - 1
+        return ordered[is_first], places
     occurs = np.zeros(bound, dtype=bool)
     occurs[values] = True
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
@@ -141,7 +145,7 @@ def product_blocks(
     """Runs of rows for which the products ``left[rows] @ right`` fit so many `blocks` of memory."""
     sizes = row_lengths(right)
     for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts), blocks):
-        for inner in row_blocks(1 + sum(left[outer] @ sizes for left in lefts), blocks):
+        for inner in row_blocks(1 + sum(rows_of(left, outer) @ sizes for left in lefts), blocks):
             yield slice(outer.start + inner.start, outer.start + inner.stop)
 
 
@@ -154,6 +158,14 @@ def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> scipy.sparse
         indptr.astype(dtype, copy=False),
     )
     return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, width))
+
+
+def rows_of(matrix: scipy.sparse.csr_array, rows: slice) -> scipy.sparse.csr_array:
+    """``matrix[rows]``, but sooner; it may share memory with the matrix."""
+    indptr = matrix.indptr[rows.start : rows.stop + 1]
+    entries = slice(indptr[0], indptr[-1])
+    arrays = matrix.data[entries], matrix.indices[entries], indptr - indptr[0]
+    return scipy.sparse.csr_array(arrays, shape=(len(indptr) - 1, matrix.shape[1]))
 
 
 def entry_keys(matrix: scipy.sparse.csr_array) -> np.ndarray:
