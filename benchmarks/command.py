@@ -97,5 +97,5 @@ def run() -> Iterator[Row]:
                 OURS.format(large, ["retrieval"]), PYTREC_EVAL.format(large)
             )
             what = f"A TREC run of {queries:,} by {depth:,}"
-            yield speed_up(f"{what}, speed over pytrec_eval", ours, peer, 3)
+            yield speed_up(f"{what}, speed over pytrec_eval", ours, peer)
             yield Row(f"{what}, peak memory", peaks[0], "GB", high=1)

@@ -29,7 +29,12 @@ class Repeated:
 
     def by_unit(self, units: np.ndarray, weights: np.ndarray) -> Any:
         each = self.statistics.by_unit(np.arange(len(self.times)), np.ones(len(self.times)))
-        return scipy.sparse.csr_array((weights, (units, self.which))) @ each
+        if isinstance(each, np.ndarray):
+            return scipy.sparse.coo_array((weights, (units, self.which))) @ each
+        # With one entry in each column, nothing needs sorting.
+        members = scipy.sparse.csc_array((weights, units, np.arange(len(units) + 1))).tocsr()
+        arrays = members.data, self.which[members.indices], members.indptr
+        return scipy.sparse.csr_array(arrays, (members.shape[0], each.shape[0])) @ each
 
 
 def _has_many_single_labels(rows: LabelRows) -> bool:
