@@ -109,7 +109,14 @@ def test_known_terms_reference(reference):
 
 
 FLAGS = {"prop": "--propagate", "th_step": "--threshold-step"}
-COLUMNS = {"fmax": "f", "smin": "s", "fmax_weighted": "f_w", "smin_weighted": "s_w"}
+COLUMNS = {
+    "fmax": "f",
+    "smin": "s",
+    "fmax_micro": "f_micro",
+    "fmax_weighted": "f_w",
+    "smin_weighted": "s_w",
+    "fmax_micro_weighted": "f_micro_w",
+}
 
 
 @pytest.mark.parametrize("run", ["plain.tsv", "messy.tsv"])
@@ -134,7 +141,7 @@ def test_gene_ontology_reference(reference, command, run):
                     )
                     row = rows[np.isclose(rows.tau, ours[1])].iloc[0]
                     assert found[namespace][f"{key}_coverage"] == pytest.approx(
-                        row["cov" + column[1:]]
+                        row["cov_w" if "weighted" in key else "cov"]
                     )
 
 

@@ -94,7 +94,7 @@ def test_fmax_and_smin_against_a_plain_sweep(case, weighted):
         else None
     )
     weight = np.array([bits[node] if weighted else 1 for node in case.nodes])
-    scores, f, s = case.spread[case.propagate], [], []
+    scores, f, s, micro = case.spread[case.propagate], [], [], []
     for threshold in np.unique(scores[(scores > case.floor) & (weight > 0)]):
         pred = scores >= threshold
         right, n_pred, n_true = (pred & case.closed) @ weight, pred @ weight, case.closed @ weight
@@ -102,9 +102,11 @@ def test_fmax_and_smin_against_a_plain_sweep(case, weighted):
         r = np.mean([a / b if b else 0 for a, b in zip(right, n_true)])
         f.append(2 * p * r / (p + r) if p else 0)
         s.append(np.hypot(np.mean(n_true - right), np.mean(n_pred - right)))
+        micro.append(2 * right.sum() / (n_true + n_pred).sum())
     options = case.options | {"node_weights": bits, "propagate": case.propagate}
     assert sh.fmax_score(case.true, case.scores, **options) == pytest.approx(max(f))
     assert sh.smin_loss(case.true, case.scores, **options) == pytest.approx(min(s))
+    assert sh.fmax_micro_score(case.true, case.scores, **options) == pytest.approx(max(micro))
 
 
 @pytest.mark.parametrize("seed", range(120))
@@ -243,6 +245,8 @@ def test_cafa_reference(reference, root, exact_run_1):
         grid = np.arange(0.01, 1, 0.01)
         assert sh.fmax_score(*sides, thresholds=grid, **options) == pytest.approx(expected.f.max())
         assert sh.smin_loss(*sides, thresholds=grid, **options) == pytest.approx(expected.s.min())
+        micro = sh.fmax_micro_score(*sides, thresholds=grid, **options)
+        assert micro == pytest.approx(expected.f_micro.max())
         exact = exact_run_1 if name == "pred_1.tsv" else expected.f.max()
         assert sh.fmax_score(*sides, **options) == pytest.approx(exact, abs=1e-6)
 

@@ -275,7 +275,7 @@ def pooled_average_precision(problem):
 
 
 def curve(problem, thresholds=None):
-    """(threshold, F, S, coverage) wherever something is predicted."""
+    """(threshold, F, S, coverage, micro F) wherever something is predicted."""
     sides = zip(map(problem.closed, problem.true), map(problem.carried_up, problem.scores))
     samples = [(problem.chosen(true), row) for true, row in sides if problem.chosen(true)]
     if thresholds is None:
@@ -287,7 +287,7 @@ def curve(problem, thresholds=None):
             f = harmonic(fmean(precisions), fmean(x[0] / x[1] for x in counts))
             overlap, n_true, n_pred = np.mean(counts, axis=0)
             s = math.hypot(n_true - overlap, n_pred - overlap)
-            yield threshold, f, s, len(precisions) / len(counts)
+            yield threshold, f, s, len(precisions) / len(counts), fscore(1, overlap, n_true, n_pred)
 
 
 def violation_rate(problem):
@@ -358,6 +358,7 @@ MEASURES = {
     "roc_auc_weighted": partial(roc_auc, "weighted"),
     "hierarchical_average_precision": pooled_average_precision,
     "fmax": lambda x: max(point[1] for point in curve(x)),
+    "fmax_micro": lambda x: max(point[4] for point in curve(x)),
     "neg_smin": lambda x: -min(point[2] for point in curve(x)),
     "neg_violation_rate": lambda x: -violation_rate(x),
     "neg_brier": lambda x: -fmean(brier(*sample) for sample in forecasts(x)),
@@ -432,7 +433,7 @@ def mistakes(problem):
 
 def cafa(problem):
     points, table = list(curve(problem, np.arange(0.01, 1, 0.01))), {}
-    for name, place, sign in (("fmax", 1, -1), ("smin", 2, 1)):
+    for name, place, sign in (("fmax", 1, -1), ("smin", 2, 1), ("fmax_micro", 4, -1)):
         best = min(points, key=lambda point: round(sign * point[place], 10))
         table |= {name: best[place], f"{name}_threshold": best[0], f"{name}_coverage": best[3]}
     count = sum(bool(true) for true, _ in problem.pairs(problem.closed))

@@ -53,11 +53,16 @@ def _curve(thresholds: np.ndarray, norm: str, sums: np.ndarray) -> Curve:
 def curve_of(
     thresholds: Any, norm: str, totals: np.ndarray, true_weight: Any, n_samples: Any
 ) -> Curve:
-    """The curve from the totals of the first five parts at each threshold."""
+    """The curve from the totals of the first five parts at each threshold.
+
+    `norm` is one of CAFA's, or "micro" for the precision and recall of all samples' nodes pooled.
+    """
     precision, recall, coverage, right, predicted = divide(totals, n_samples, np.nan)
-    missed = np.maximum(divide(true_weight, n_samples, np.nan) - right, 0)
-    wrong = np.maximum(predicted - right, 0)
-    if norm != "gt":
+    true = divide(true_weight, n_samples, np.nan)
+    missed, wrong = np.maximum(true - right, 0), np.maximum(predicted - right, 0)
+    if norm == "micro":
+        precision, recall = divide(right, predicted, 0), divide(right, true, 0)
+    elif norm != "gt":
         precision = divide(precision, coverage, 0)
     precision, recall = precision.clip(0, 1), recall.clip(0, 1)
     if norm == "pred":

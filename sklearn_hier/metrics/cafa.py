@@ -60,10 +60,13 @@ def _both_curves(
     if no_orphans:
         plain_weights[graph.level <= orphan_level] = 0
     plain = sweep(plain_weights)
-    curves = {False: plain._replace(curve=plain.curve.mapped(_twice))}
+    curve, pooled = plain.curve.mapped(_twice), plain.pooled.mapped(_twice)
+    curves = {False: plain._replace(curve=curve, pooled=pooled)}
     if node_weights is not None:
         weighted = sweep(_accretion(hierarchy, node_weights) * counted)
-        curves[True] = weighted._replace(curve=beside(weighted.curve, plain.curve))
+        curve = beside(weighted.curve, plain.curve)
+        pooled = curve._replace(finish=beside(weighted.pooled, plain.curve).finish)
+        curves[True] = weighted._replace(curve=curve, pooled=pooled)
     return curves
 
 
@@ -89,7 +92,9 @@ PLAIN_CURVE = Measure(
 
 
 def optimum(name: str, part: str, weighted: bool, curves: dict[bool, Swept]) -> Tally:
-    """The tally of "fmax" or "smin"; or of the "_threshold" or "_coverage" at which it lies."""
+    """The tally of "fmax", "fmax_micro" or "smin"; or of its "_threshold" or "_coverage"."""
+    if name == "fmax_micro":
+        return curves[weighted].pooled.mapped(partial(_at_optimum, "fmax", part))
     return curves[weighted].curve.mapped(partial(_at_optimum, name, part))
 
 

@@ -45,6 +45,24 @@ def _swept(
     return CurveSearch(data, thresholds, propagate, norm, data.among_chosen(node_weight))
 
 
+def _swept_pooled(
+    data: ScoredNodes,
+    *,
+    thresholds: np.ndarray | None,
+    node_weights: Mapping[Label, float] | None,
+    propagate: str | None,
+    include_root: bool,
+) -> CurveSearch:
+    return _swept(
+        data,
+        thresholds=thresholds,
+        node_weights=node_weights,
+        propagate=propagate,
+        include_root=include_root,
+        norm="micro",
+    )
+
+
 def _least_negated_f(curve: Curve) -> np.ndarray:
     return -curve.f1.max(axis=-1)
 
@@ -115,6 +133,35 @@ def fmax_score(search: CurveSearch) -> Tally:
     >>> from sklearn_hier import Hierarchy, fmax_score
     >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
     >>> fmax_score(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
+    0.8
+    """
+    return search.least(_least_negated_f).mapped(negated)
+
+
+@measure("fmax_micro", BESIDE_KNOWN.then(_swept_pooled, check_root), summable=_has_fixed_levels)
+def fmax_micro_score(search: CurveSearch) -> Tally:
+    """The best F, over thresholds, of the nodes of all samples pooled: CAFA's best ``f_micro``.
+
+    A node is predicted if its score is at least the threshold; where no score is negative, a
+    score of 0 is never predicted. A sample with no true label in the hierarchy is left out.
+    CAFA-evaluator counts the root by default.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    See Also
+    --------
+    fmax_score : Of precision and recall that are averaged over the samples.
+    tune_threshold : Finds the threshold for hierarchical F.
+
+    Examples
+    --------
+    >>> from sklearn_hier import Hierarchy, fmax_micro_score
+    >>> taxa = Hierarchy([("animal", "cat"), ("animal", "dog"), ("plant", "oak")])
+    >>> true, scores = [{"cat", "oak"}, {"dog"}], [[0.9, 0, 0], [0, 0.8, 0]]
+    >>> fmax_micro_score(true, scores, hierarchy=taxa, classes=["cat", "dog", "oak"])
     0.8
     """
     return search.least(_least_negated_f).mapped(negated)

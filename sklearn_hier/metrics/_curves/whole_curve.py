@@ -22,6 +22,7 @@ _ALL_KNOWN = "No sample has a true label that was not known, so there is nothing
 
 class Swept(NamedTuple):
     curve: Tally
+    pooled: Tally  # the curve of the same statistics with micro-averaged precision and recall
     targets: np.ndarray  # marks the samples that are scored
     nothing_left: np.ndarray  # and those of them of which all was known
 
@@ -98,4 +99,5 @@ def swept(
     if_none = _NOTHING if data.known is None else _ALL_KNOWN
     check = partial(refuse_if_zero, if_none, OVERALL * n_levels + N_SAMPLES)
     tally = Tally(Streamed(pieces, (N_PARTS, n_levels)), partial(_curve, thresholds, norm), check)
-    return Swept(tally, is_target, is_target & ~has_truth_left)
+    pooled = tally._replace(finish=partial(_curve, thresholds, "micro"))
+    return Swept(tally, pooled, is_target, is_target & ~has_truth_left)
