@@ -259,7 +259,7 @@ def test_threshold_lookup_table_changes_nothing(monkeypatch, power):
     sides[1][0, 0] = np.inf
     options = {"hierarchy": hierarchy, "classes": range(60), "include_root": power == 1}
     expected = sh.hierarchical_precision_recall_curve(*sides, **options)
-    monkeypatch.setattr("sklearn_hier.metrics._curves.threshold_steps._BUCKET_BITS", 10)
+    monkeypatch.setattr("sklearn_hier.metrics._curves.levels._BUCKET_BITS", 10)
     np.testing.assert_array_equal(
         sh.hierarchical_precision_recall_curve(*sides, **options), expected
     )

@@ -39,18 +39,21 @@ def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
     samples = Piece(2, rows, np.zeros_like(rows))
 
     def pieces() -> Iterator[Piece]:
-        for block in blocks:
+        for block in blocks.quickest():
             yield slots.piece(0, block.true)
-            yield slots.piece(1, block.scored)
+            yield from (slots.piece(1, pairs) for pairs in block.parts())
         yield samples
 
     def by_sorting() -> np.ndarray:
-        true = [slots.piece(0, pairs) for pairs in blocks.true_pairs()]
-        sums = summed([samples, *true], shape)
-        if slots.average == "samples":
-            sums[1] = slots.counted((table.rows, table.scores.T) for table in blocks.tables())
-        else:
-            sums[1] = slots.counted((table.nodes, table.scores) for table in blocks.tables())
+        sums = summed([samples], shape)
+
+        def tables() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            for block in blocks.tables():
+                np.add.at(sums[0], slots.piece(0, block.true).columns, 1.0)
+                by_sample = slots.average == "samples"
+                yield (block.rows, block.scores.T) if by_sample else (block.nodes, block.scores)
+
+        sums[1] = slots.counted(tables())
         return sums
 
     over_classes = slots.average in ("macro", "weighted")
@@ -114,7 +117,7 @@ def hierarchical_average_precision_score(
     systems = ScoreBlocks.of_all(data, counted, propagate)
 
     def slots_of_all() -> Slots:
-        return Slots((pairs for blocks in systems for pairs in blocks.true_pairs()), average)
+        return Slots((block.true for blocks in systems for block in blocks.quickest()), average)
 
     slots = data.once((id(systems), average), slots_of_all)
     statistics = _statistics(slots, systems[data.place])

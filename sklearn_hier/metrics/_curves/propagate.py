@@ -40,7 +40,7 @@ def node_scores(
     sorted indices.
     """
     if is_spread_densely(scores, propagate, floor):
-        spread = DenseSpread(graph, nodes, propagate)
+        spread = DenseSpread(graph, nodes, propagate, floor)
         for block, table in spread.tables(scores, blocks=1):
             values = np.ascontiguousarray(table.T)
             kept = (values > floor) & counted[spread.reached]
@@ -51,18 +51,9 @@ def node_scores(
     receivers = own_node if propagate is None else graph.ancestors(include_root=True)[nodes]
     if propagate != "fill":  # A filled score may come by way of a node that does not count.
         receivers = keep_entries(receivers, counted[receivers.indices])
-    is_sparse = scipy.sparse.issparse(scores) and floor == 0
-    if is_sparse:
-        blocks = product_blocks(receivers, scores.astype(bool))
-    else:
-        blocks = row_blocks(np.full(scores.shape[0], receivers.nnz + 1))
-    for block in blocks:
-        if is_sparse:
-            given = scores[block]
-            part = keep_values(given, given.data > 0).astype(float)
-        else:
-            values = as_dense(scores[block], -np.inf)
-            part = _stored(values, values > floor, np.arange(len(nodes)), len(nodes))
+    for block in product_blocks(receivers, scores.astype(bool)):
+        given = scores[block]
+        part = keep_values(given, given.data > 0).astype(float)
         if propagate == "sum":
             result = (part @ receivers).sorted_indices()
         else:
@@ -77,8 +68,10 @@ def is_spread_densely(scores: Any, propagate: str | None, floor: float) -> bool:
     """Whether `DenseSpread` is the way. It is also quicker for a largely filled sparse matrix."""
     if propagate == "sum" and scores.size and scores.min() < 0:
         raise ValueError('propagate="sum" adds probabilities, but some scores are negative.')
-    is_filled = propagate == "max" and 4 * scores.size > np.prod(scores.shape, dtype=float)
-    return propagate != "fill" and (is_filled or floor < 0 or isinstance(scores, np.ndarray))
+    is_filled = propagate in ("max", "fill") and 4 * scores.size > np.prod(
+        scores.shape, dtype=float
+    )
+    return is_filled or floor < 0 or isinstance(scores, np.ndarray)
 
 
 def _stored(
@@ -140,13 +133,16 @@ def _fill(graph: Graph, closed: scipy.sparse.csr_array, given: scipy.sparse.csr_
 class DenseSpread:
     """Propagates dense rows within `reached`, the nodes that come to have a score."""
 
-    def __init__(self, graph: Graph, nodes: np.ndarray, propagate: str | None) -> None:
+    def __init__(
+        self, graph: Graph, nodes: np.ndarray, propagate: str | None, floor: float
+    ) -> None:
+        self.propagate, self.floor = propagate, floor
         above = graph.ancestors(include_root=True)[nodes]
         self.reached, _ = distinct_integers(above.indices if propagate else nodes, graph.size)
         self.below = above[:, self.reached].T.tocsr() if propagate == "sum" else None
         self.places = np.searchsorted(self.reached, nodes)
         self.unscored = np.flatnonzero(np.bincount(self.places, minlength=len(self.reached)) == 0)
-        self.families = list(self._families(graph)) if propagate == "max" else []
+        self.families = list(self._families(graph)) if propagate in ("max", "fill") else []
 
     def _families(self, graph: Graph) -> Iterator[np.ndarray]:
         """From the leaves up, tables in which each column has a node and then its children."""
@@ -171,12 +167,16 @@ class DenseSpread:
 
     def _spread(self, given: np.ndarray) -> np.ndarray:
         if self.below is not None:
-            return self.below @ given.astype(float)
+            return self.below @ given.astype(float, order="C")
         table = np.empty((len(self.reached), given.shape[1]), given.dtype)
         table[self.unscored] = -np.inf
         table[self.places] = given
         if len(self.places) + len(self.unscored) > len(table):  # some columns share a node
             np.maximum.at(table, self.places, given)
         for family in self.families:
-            table[family[0]] = table.take(family, axis=0).max(axis=0)
+            members = table.take(family, axis=0)
+            own, greatest = members[0], members.max(axis=0)
+            if self.propagate == "fill":
+                np.copyto(greatest, own, where=own > self.floor)
+            table[family[0]] = greatest
         return table

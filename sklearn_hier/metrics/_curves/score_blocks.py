@@ -13,8 +13,10 @@ from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import (
     Entries,
     entry_keys,
+    first_of_runs,
     keep_entries,
     keep_values,
+    matrix_blocks,
     places_among,
     product_blocks,
     row_numbers,
@@ -30,13 +32,43 @@ class ScoreBlock(NamedTuple):
     hits: np.ndarray  # the positions of the true ones among them
     true: Entries  # all true pairs; those not in `scored` have the score -inf
 
+    def tops(self) -> tuple[np.ndarray, np.ndarray]:
+        """The samples that have a score, and the greatest of each."""
+        starts = np.flatnonzero(first_of_runs(self.scored.rows))
+        return self.scored.rows[starts], np.maximum.reduceat(self.scored.scores, starts)
+
+    def parts(self) -> Iterator[Entries]:
+        yield self.scored
+
 
 class DenseBlock(NamedTuple):
-    """The scores of some samples, with a row for each of some nodes. Uncounted ones have -inf."""
+    """The scores of some samples, with a row for each of some nodes.
+
+    Those that do not count have -inf. Unlike a `ScoreBlock`, it holds the scores at the floor too.
+    """
 
     rows: np.ndarray
     nodes: np.ndarray
     scores: np.ndarray
+    true: Entries
+    floor: float
+
+    def tops(self) -> tuple[np.ndarray, np.ndarray]:
+        greatest = self.scores.max(axis=0, initial=self.floor)
+        return self.rows[greatest > self.floor], greatest[greatest > self.floor]
+
+    def reaching(self, least: float) -> Entries:
+        """The pairs above the floor that score this or more, by node."""
+        passes = self.scores >= least if least > self.floor else self.scores > self.floor
+        places, samples = np.divmod(np.flatnonzero(passes), len(self.rows))
+        return Entries(self.rows[samples], self.nodes[places], self.scores[places, samples])
+
+    def parts(self) -> Iterator[Entries]:
+        """All cells, a few nodes at a time."""
+        for part in matrix_blocks(self.scores):
+            nodes = self.nodes[part]
+            rows = np.tile(self.rows, len(nodes))
+            yield Entries(rows, np.repeat(nodes, len(self.rows)), self.scores[part].ravel())
 
 
 class ScoreBlocks:
@@ -53,7 +85,7 @@ class ScoreBlocks:
         self.scores, self.known = table.matrix, data.known
         self.counted, self.propagate = counted, propagate
         self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
-        self.is_dense = data.known is None and is_spread_densely(self.scores, propagate, self.floor)
+        self.is_dense = is_spread_densely(self.scores, propagate, self.floor)
         self.room = _BYTES_KEPT * limits.BLOCK_ENTRIES
         self._kept: dict[str, list[Any]] = {}
 
@@ -90,25 +122,26 @@ class ScoreBlocks:
         if room >= 0:
             self._kept[compute.__name__] = kept
 
-    def true_pairs(self) -> Iterator[Entries]:
-        """Each block's `true`, without listing all the cells of a dense matrix."""
-        if not self.is_dense:
-            yield from (block.true for block in self)
-            return
-        for rows, nodes, table in self.tables():
-            true = _entries(self._closed(self.true[rows[0] : rows[-1] + 1]), rows[0])
-            places = places_among(nodes, true.nodes)
-            is_scored = places >= 0
-            scores = np.full(len(true.rows), -np.inf)
-            scores[is_scored] = table[places[is_scored], true.rows[is_scored] - rows[0]]
-            scores[scores <= self.floor] = -np.inf
-            yield true._replace(scores=scores.astype(table.dtype))
+    def quickest(self) -> Iterator[ScoreBlock] | Iterator[DenseBlock]:
+        """The blocks of the kind that is less work to make."""
+        return self.tables() if self.is_dense else iter(self)
 
     def _tables(self) -> Iterator[DenseBlock]:
-        spread = DenseSpread(self.graph, self.nodes, self.propagate)
+        spread = DenseSpread(self.graph, self.nodes, self.propagate, self.floor)
         for block, table in spread.tables(self.scores, blocks=16):
             table[~self.counted[spread.reached]] = -np.inf
-            yield DenseBlock(np.arange(block.start, block.stop), spread.reached, table)
+            closed = self._closed(self.true[block])
+            if self.known is not None:
+                known = self._closed(self.known[block])
+                closed = _without(closed, known)
+                table[_cells(known, spread.reached)[1]] = -np.inf
+            is_reached, cells = _cells(closed, spread.reached)
+            scores = np.full(closed.nnz, -np.inf, table.dtype)
+            scores[is_reached] = table[cells]
+            scores[scores <= self.floor] = -np.inf
+            true = _entries(closed, block.start)._replace(scores=scores)
+            rows = np.arange(block.start, block.stop)
+            yield DenseBlock(rows, spread.reached, table, true, self.floor)
 
     def _closed(self, labels: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
         closed = labels @ self.graph.ancestors(include_root=True)
@@ -140,7 +173,17 @@ class ScoreBlocks:
 def _without(
     matrix: scipy.sparse.csr_array, dropped: scipy.sparse.csr_array
 ) -> scipy.sparse.csr_array:
-    return keep_values(matrix, places_among(entry_keys(dropped), entry_keys(matrix)) < 0)
+    places = places_among(entry_keys(matrix), entry_keys(dropped))
+    kept = np.ones(matrix.nnz, dtype=bool)
+    kept[places[places >= 0]] = False
+    return keep_values(matrix, kept)
+
+
+def _cells(labels: scipy.sparse.csr_array, nodes: np.ndarray) -> tuple[np.ndarray, Any]:
+    """Marks the labels that have a cell in a table of some nodes by samples; and those cells."""
+    places = places_among(nodes, labels.indices)
+    has_cell = places >= 0
+    return has_cell, (places[has_cell], row_numbers(labels.indptr)[has_cell])
 
 
 def _entries(matrix: scipy.sparse.csr_array, first_row: int) -> Entries:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sklearn_hier._utils.arrays import Entries, count_reaching, first_of_runs, gather, rounded_up
 from sklearn_hier.evaluation.tally import Piece
+from sklearn_hier.metrics._curves.levels import Levels
 
 
 class Slots:
@@ -32,12 +33,15 @@ class Slots:
                 following = np.nextafter(scores, scores.dtype.type(np.inf))
             groups, scores = np.tile(groups, 2), np.append(scores, following)
         self.levels, ranks = np.unique(scores, return_inverse=True)
+        self._ranks = Levels(self.levels[1:])
         keys = np.sort(groups * len(self.levels) + ranks)
         self.keys = keys[first_of_runs(keys)]
         self.groups, ranks = np.divmod(self.keys, len(self.levels))
         self.scores = self.levels[ranks]
         self.starts = np.flatnonzero(first_of_runs(self.groups))
         self.bounds = np.append(self.starts, len(self.keys))
+        # By group. A last one stands for all that come later.
+        self._has_slots = np.append(np.bincount(distinct) > 0, False)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -49,13 +53,12 @@ class Slots:
 
     def piece(self, part: int, pairs: Entries) -> Piece:
         """The slot of each pair whose group has any."""
-        ranks = np.searchsorted(self.levels, pairs.scores, "right") - 1
         if self.average == "micro":
-            return Piece(part, pairs.rows, ranks)
+            return Piece(part, pairs.rows, self._ranks.of(pairs.scores))
         groups = self._groups(pairs)
-        slots = np.searchsorted(self.keys, groups * len(self.levels) + ranks, "right") - 1
-        kept = self.groups[slots] == groups
-        return Piece(part, pairs.rows[kept], slots[kept])
+        kept = np.flatnonzero(self._has_slots.take(groups, mode="clip"))
+        keys = groups[kept] * len(self.levels) + self._ranks.of(pairs.scores[kept])
+        return Piece(part, pairs.rows[kept], np.searchsorted(self.keys, keys, "right") - 1)
 
     def counted(self, tables: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The cells in each slot, of tables with a row for each of some groups.
@@ -70,7 +73,7 @@ class Slots:
                 n_below = cells.searchsorted(rounded_up(self.scores, cells.dtype))
                 reaching[:-1] += len(cells) - n_below
                 continue
-            kept = np.flatnonzero(np.isin(groups, groups_with_slots))
+            kept = np.flatnonzero(self._has_slots.take(groups, mode="clip"))
             ordered = np.ascontiguousarray(table[kept])
             ordered.sort(axis=1)
             slots, lengths = gather(self.bounds, np.searchsorted(groups_with_slots, groups[kept]))

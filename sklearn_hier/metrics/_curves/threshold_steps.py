@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sklearn_hier._utils.arrays import first_of_runs
+from sklearn_hier._utils.arrays import count_reaching, first_of_runs, matrix_blocks
 from sklearn_hier.evaluation.tally import Piece, divide
 from sklearn_hier.metrics._curve import COVERAGE, PRECISION, PREDICTED_WEIGHT, RECALL, RIGHT_WEIGHT
-from sklearn_hier.metrics._curves.score_blocks import ScoreBlock
-
-_BUCKET_BITS = 19
+from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.score_blocks import DenseBlock, ScoreBlock
 
 
 class ThresholdSteps:
@@ -26,39 +24,12 @@ class ThresholdSteps:
     def __init__(self, thresholds: Any, node_weight: np.ndarray, counted: np.ndarray) -> None:
         self.thresholds, self.node_weight = thresholds, node_weight
         self.is_unweighted = bool((node_weight[counted] == 1).all())
-
-    def _buckets(self, values: np.ndarray) -> np.ndarray:
-        """A coarse number that never falls as a value rises: the leading bits of the float.
-
-        The buckets span 16 powers of two below the top threshold; the outer two take the rest.
-        """
-        shift = 52 + 4 - _BUCKET_BITS  # A float has 52 bits of fraction, and 16 powers take 4 more.
-        top_bits = int(np.abs(self.thresholds[-1:]).view(np.int64)[0])
-        lowest = (top_bits >> shift) - 2**_BUCKET_BITS
-        buckets = values.view(np.int64) >> shift
-        buckets -= lowest + 2
-        return buckets.clip(0, 2**_BUCKET_BITS - 1, out=buckets)
-
-    @cached_property
-    def _level_of_bucket(self) -> np.ndarray:
-        """-1 for a bucket that holds a threshold."""
-        counts = np.bincount(self._buckets(self.thresholds), minlength=2**_BUCKET_BITS)
-        levels = np.cumsum(counts, dtype=np.int32)
-        levels[self._buckets(self.thresholds)] = -1
-        return levels
+        self._lookup = Levels(thresholds)
 
     def _levels(self, scores: np.ndarray) -> np.ndarray:
-        """``searchsorted`` of scores. Among many positive ones, their buckets settle most."""
         if isinstance(self.thresholds, range):
-            return scores.astype(np.int64)
-        if len(scores) < 2**_BUCKET_BITS // 16 or self.thresholds[0] <= 0:
-            return np.searchsorted(self.thresholds, scores, "right")
-        levels = self._level_of_bucket.take(self._buckets(scores))
-        unsure = np.flatnonzero(levels < 0)
-        if len(self.thresholds) > 2**14:  # in rising order, the search stays in the CPU's cache
-            unsure = unsure[np.argsort(scores[unsure])]
-        levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
-        return levels
+            return np.maximum(scores, 0).astype(np.int64)
+        return self._lookup.of(scores)
 
     def changes(self, block: ScoreBlock, true_weight: np.ndarray) -> Iterator[Piece]:
         """What each level adds, over the next higher one, to five statistics of a sample:
@@ -100,6 +71,36 @@ class ThresholdSteps:
         yield Piece(COVERAGE, step_rows[first], step_levels[first])
         yield Piece(RIGHT_WEIGHT, hit_rows, hit_levels, hit_weight)
         yield Piece(PREDICTED_WEIGHT, step_rows, step_levels, step_weight)
+
+    def changes_in_table(self, block: DenseBlock, true_weight: np.ndarray) -> Iterator[Piece]:
+        """The same where every node weighs 1, so that a node's place in its sample's ranking says
+        how much is predicted with it. That spares dense scores most of the work."""
+        ordered = np.array(block.scores.T, order="C")
+        ordered.sort(axis=1)
+        count, width = ordered.shape
+        rows, _, scores = block.true
+        hit_rows, hit_scores = rows[scores > -np.inf], scores[scores > -np.inf]
+        samples, indptr = hit_rows - block.rows[0], np.arange(count + 1) * width
+        places = count_reaching(ordered.ravel(), indptr, samples, hit_scores, np.greater_equal)
+        hit_levels = self._levels(hit_scores)
+        yield Piece(PRECISION, hit_rows, hit_levels, 1 / places)
+        yield Piece(RECALL, hit_rows, hit_levels, 1 / true_weight[hit_rows])
+        yield Piece(RIGHT_WEIGHT, hit_rows, hit_levels)
+        covered, tops = block.tops()
+        yield Piece(COVERAGE, covered, self._levels(tops))
+        # The node in place n lowers what each right node before it adds, from 1 / (n - 1) to 1 / n.
+        dilution = np.append(-np.diff(1 / np.arange(width, 0, -1)), 0)
+        for part in matrix_blocks(ordered):
+            in_part = (samples >= part.start) & (samples < part.stop)
+            cells = (samples[in_part] - part.start) * width + width - places[in_part]
+            shape, scores = ordered[part].shape, ordered[part].ravel()
+            hits = np.bincount(cells, minlength=len(scores)).reshape(shape)
+            right_before = hits.sum(axis=1, keepdims=True) - hits.cumsum(axis=1)
+            levels = self._levels(scores)
+            levels[scores <= block.floor] = 0
+            rows = np.repeat(block.rows[part], width)
+            yield Piece(PRECISION, rows, levels, (right_before * dilution).ravel())
+            yield Piece(PREDICTED_WEIGHT, rows, levels)
 
 
 def _sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sklearn_hier._targets import ScoredNodes
 from sklearn_hier._targets._thresholds import in_precision
-from sklearn_hier._utils.arrays import first_of_runs, row_lengths
+from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, refuse_if_zero
 from sklearn_hier.metrics._curve import N_PARTS, N_SAMPLES, OVERALL, TRUE_WEIGHT, _curve
 from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
@@ -34,10 +34,10 @@ def _turning_points(systems: list[ScoreBlocks], is_target: np.ndarray, norm: str
     points = []
     for blocks in systems:
         top = blocks.floor
-        for (rows, _, scores), hits, _ in blocks:
-            points.append(np.unique(scores[hits]))
-            starts = np.flatnonzero(first_of_runs(rows))
-            sample_tops = np.maximum.reduceat(scores, starts)[is_target[rows[starts]]]
+        for block in blocks.quickest():
+            points.append(np.unique(block.true.scores[block.true.scores > -np.inf]))
+            rows, sample_tops = block.tops()
+            sample_tops = sample_tops[is_target[rows]]
             if norm == "pred":
                 points.append(sample_tops)
             top = sample_tops.max(initial=top)
@@ -54,6 +54,14 @@ def targets(data: ScoredNodes, node_weight: np.ndarray) -> np.ndarray:
         return row_lengths(data.true) > 0
     blocks = data.hierarchy.graph.closed(data.true, include_root=True)
     return np.concatenate([true @ node_weight > 0 for (true,) in blocks])
+
+
+def with_truth_left(data: ScoredNodes, node_weight: np.ndarray) -> np.ndarray:
+    """Marks the `targets` of which not all was known."""
+    if data.known is None:
+        return targets(data, node_weight)
+    sides = data.hierarchy.graph.closed(data.true, data.known, include_root=True)
+    return np.concatenate([(true > known) @ node_weight > 0 for true, known in sides])
 
 
 def swept(
@@ -77,16 +85,15 @@ def swept(
     else:
         comparable = in_precision(thresholds, blocks.scores.dtype).astype(float)
     steps = ThresholdSteps(comparable, node_weight, counted)
-    has_truth_left = is_target
-    if data.known is not None:
-        sides = data.hierarchy.graph.closed(data.true, data.known, include_root=True)
-        has_truth_left = np.concatenate([(true > known) @ node_weight > 0 for true, known in sides])
+    has_truth_left = with_truth_left(data, node_weight)
 
     def pieces() -> Iterator[Piece]:
         true_weight = np.zeros(len(is_target))
-        for block in blocks:
+        by_table = blocks.is_dense and steps.is_unweighted
+        changes: Any = steps.changes_in_table if by_table else steps.changes
+        for block in blocks.tables() if by_table else blocks:
             np.add.at(true_weight, block.true.rows, node_weight[block.true.nodes])
-            for piece in steps.changes(block, true_weight):
+            for piece in changes(block, true_weight):
                 if is_target.all():
                     yield piece
                 else:

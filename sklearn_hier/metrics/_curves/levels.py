@@ -1,0 +1,58 @@
+"""How many thresholds each score reaches, more quickly than by a binary search."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+_BUCKET_BITS = 19
+_STEPS = 4  # from one threshold of a bucket to the next, before searching
+
+
+class Levels:
+    """A score's *level* is the number of some rising thresholds that it reaches."""
+
+    def __init__(self, thresholds: np.ndarray) -> None:
+        self.thresholds = thresholds
+
+    def of(self, scores: np.ndarray) -> np.ndarray:
+        """``searchsorted`` of scores. Among many, a table of buckets settles most."""
+        if len(scores) < 2**_BUCKET_BITS // 16:
+            return np.searchsorted(self.thresholds, scores, "right")
+        # A score reaches the thresholds of lower buckets, and perhaps some of its own.
+        levels = self._below_bucket.take(self._buckets(scores))
+        unsure = np.flatnonzero(scores >= self._next_threshold.take(levels))
+        for _ in range(_STEPS):
+            levels[unsure] = higher = levels[unsure] + 1
+            unsure = unsure.compress(scores.take(unsure) >= self._next_threshold.take(higher))
+        unsure = unsure[np.argsort(scores[unsure])]  # so that the search stays in the CPU's cache
+        levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
+        return levels
+
+    @cached_property
+    def _next_threshold(self) -> np.ndarray:
+        """By level. No score reaches the NaN at the top."""
+        return np.append(self.thresholds, self.thresholds.dtype.type(np.nan))
+
+    @cached_property
+    def _below_bucket(self) -> np.ndarray:
+        counts = np.bincount(self._buckets(self.thresholds), minlength=2**_BUCKET_BITS)
+        return np.cumsum(counts) - counts
+
+    @cached_property
+    def _span(self) -> np.ndarray:
+        """The least and the greatest of 0 and the thresholds that are not huge."""
+        moderate = self.thresholds[np.abs(self.thresholds) < 1e30]
+        return np.array([moderate.min(initial=0), moderate.max(initial=0)], dtype=np.float32)
+
+    def _buckets(self, values: np.ndarray) -> np.ndarray:
+        """A coarse number that never falls as a value rises: the leading bits of its height above
+        the start of the span. The buckets cover 16 powers of two; the outer two take the rest."""
+        start, end = self._span
+        shift = 23 + 4 - _BUCKET_BITS  # A float32 has 23 bits of fraction; 16 powers take 4 more.
+        with np.errstate(over="ignore"):
+            buckets = np.subtract(values, start, dtype=np.float32).view(np.int32)
+        buckets >>= shift
+        buckets -= ((end - start).view(np.int32) >> shift) + 2 - 2**_BUCKET_BITS
+        return buckets.clip(0, 2**_BUCKET_BITS - 1, out=buckets)
