@@ -10,6 +10,7 @@ from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets import ScoreTable
 from sklearn_hier._targets._thresholds import passing
 from sklearn_hier._utils.arrays import (
+    Entries,
     entry_keys,
     offsets,
     places_among,
@@ -18,8 +19,8 @@ from sklearn_hier._utils.arrays import (
 )
 
 
-def cut_scores(table: ScoreTable, threshold: Any, top_k: int | None = None) -> LabelRows:
-    """Each sample's labels that pass, best first.
+def best_first(table: ScoreTable, threshold: Any, top_k: int | None = None) -> Entries:
+    """The scores that pass, by sample and then falling; at most `top_k` of each sample.
 
     Tied labels keep the order in which their row or the columns gave them, whatever their names.
     """
@@ -29,8 +30,15 @@ def cut_scores(table: ScoreTable, threshold: Any, top_k: int | None = None) -> L
         keys = rows * table.matrix.shape[1] + columns
         places = table.given_order[places_among(entry_keys(table.matrix), keys)]
     order = np.lexsort((places, -values, rows))
-    indptr = row_offsets(rows, table.size)
-    return first_labels(LabelRows(table.names, indptr, columns[order]), top_k)
+    if top_k is not None:
+        order = order[places_in_rows(row_offsets(rows)) < top_k]
+    return Entries(rows[order], columns[order], values[order])
+
+
+def cut_scores(table: ScoreTable, threshold: Any, top_k: int | None = None) -> LabelRows:
+    """Each sample's labels that pass, best first."""
+    rows, columns, _ = best_first(table, threshold, top_k)
+    return LabelRows(table.names, row_offsets(rows, table.size), columns)
 
 
 def first_labels(rows: LabelRows, count: int | None) -> LabelRows:

@@ -8,23 +8,31 @@ import numpy as np
 import scipy
 
 from sklearn_hier._targets import Paired
+from sklearn_hier._targets._thresholds import passing
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
-from sklearn_hier._utils.arrays import first_of_runs, gather, offsets, pattern, row_numbers
+from sklearn_hier._utils.arrays import (
+    entry_keys,
+    first_of_runs,
+    gather,
+    offsets,
+    pattern,
+    row_numbers,
+    stable_order,
+)
 from sklearn_hier.decision._goal import Goal
-from sklearn_hier.decision._sweep import last_of_runs, running_counts, scored_columns
 from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.metrics._curves.threshold_steps import running_sums
 from sklearn_hier.metrics._reduce import Counts, fraction
 
 RARE = 5  # a class with fewer true samples has no threshold of its own
 _ROUNDS = 4
 
 
-def proposals(
-    goal: Goal, system: Paired, weights: np.ndarray, common: float
-) -> Iterator[np.ndarray]:
+def proposals(goal: Goal, system: Paired, common: float) -> Iterator[np.ndarray]:
     """Thresholds by column: for each class's own F, and then for the F of all classes pooled."""
     truth, codes = system.truth, system.truth.vocabulary.codes[1]
+    weights = np.ones(system.output.size) if truth.batch.weights is None else truth.batch.weights
     true, graph, nodes = tidied(truth.matrix), None, codes
     if truth.vocabulary.hierarchy is not None:
         policy = "prefix" if goal.params.get("handle_unknown") == "prefix" else "isolate"
@@ -38,16 +46,18 @@ def proposals(
     support = np.bincount(true.indices, weights[row_numbers(true.indptr)], true.shape[1])[codes]
 
     # Each score is a candidate in every pool that its column helps to tune.
-    found = scored_columns(system.output.matrix, true, codes)
-    positions, lengths = gather(pools.indptr, found.classes)
-    found = found.taken(np.repeat(np.arange(len(lengths)), lengths))
-    found = found._replace(classes=pools.indices[positions])
-    found = found.taken(np.lexsort((-found.scores, found.classes)))
-    counts = running_counts(found.classes, found.hits, weights[found.rows], support @ pools)
+    rows, columns, scores = passing(system.output.matrix)
+    hits = np.isin(rows * true.shape[1] + codes[columns], entry_keys(true))
+    falling = np.argsort(-scores)
+    positions, lengths = gather(pools.indptr, columns[falling])
+    by_pool = stable_order(pools.indices[positions])
+    units, taken = pools.indices[positions[by_pool]], np.repeat(falling, lengths)[by_pool]
+    amounts, scores, starts = weights[rows[taken]], scores[taken], _starts(units)
+    right, predicted = running_sums(amounts * hits[taken], starts), running_sums(amounts, starts)
     # A threshold takes all of a pool's equal scores, so only the counts after the last one matter.
-    ends = last_of_runs(found.classes) | last_of_runs(found.scores)
-    units, scores = found.classes[ends], found.scores[ends]
-    counts = Counts(*(values[ends] for values in counts))
+    ends = _last_of_runs(units) | _last_of_runs(scores)
+    units, scores = units[ends], scores[ends]
+    counts, starts = Counts(right[ends], (support @ pools)[units], predicted[ends]), _starts(units)
     top, bottom = fraction(counts, goal.beta)
     # What a pool adds to the bottom even if it predicts nothing.
     _, idle = fraction(counts._replace(n_pred=np.zeros_like(counts.n_pred)), goal.beta)
@@ -55,13 +65,23 @@ def proposals(
     # The pooled F is a ratio. Given its value, each class maximises `top - value * bottom` alone.
     worth = divide(top, bottom, 0)
     for _ in range(1 + _ROUNDS):
-        best = np.lexsort((-worth, units))[first_of_runs(units)]
+        greatest = np.repeat(np.maximum.reduceat(worth, starts), np.diff(starts, append=len(worth)))
+        tied = np.flatnonzero(worth == greatest)
+        best = tied[_starts(units[tied])]
         useful = worth[best] > 0
         thresholds = np.full(pools.shape[1] + 1, common)
         thresholds[units[best]] = np.where(useful, scores[best], np.inf)
         yield thresholds[owners]
         value = divide(top[best] @ useful, np.where(useful, bottom[best], idle[best]).sum(), 0)
         worth = top - value * (bottom - idle)
+
+
+def _starts(values: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(first_of_runs(values))
+
+
+def _last_of_runs(values: np.ndarray) -> np.ndarray:
+    return first_of_runs(values[::-1])[::-1]
 
 
 def _pools(

@@ -1,137 +1,185 @@
-"""Flat and hierarchical F at every threshold, from one pass over the sorted scores."""
+"""Flat and hierarchical F at many thresholds, from one pass over the scores.
+
+Every average is a weighted mean over *units*: samples, classes, or one pool of everything. Each
+pair that passes changes its own unit alone, so the changes add up.
+"""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from sklearn_hier._targets import Paired
-from sklearn_hier._targets._prepared import scores_in_hierarchy
-from sklearn_hier._targets._thresholds import passing
-from sklearn_hier._targets._vocabulary import tidied
-from sklearn_hier._utils.arrays import first_of_runs, row_numbers
+from sklearn_hier._targets._prepared import scores_as_given, scores_in_hierarchy
+from sklearn_hier._utils.arrays import Entries, first_of_runs
 from sklearn_hier.decision._goal import Goal
 from sklearn_hier.evaluation.tally import divide
-from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks
+from sklearn_hier.metrics._curves.label_pairs import stored_pairs, true_pairs
+from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks, floor_of
+from sklearn_hier.metrics._curves.threshold_steps import running_sums, sums_by_key
 from sklearn_hier.metrics._reduce import Counts, fraction, zero_fill
 
-
-class Candidates(NamedTuple):
-    """(sample, class) pairs that some threshold predicts."""
-
-    rows: np.ndarray
-    classes: np.ndarray
-    scores: np.ndarray
-    hits: np.ndarray  # marks the true ones
-
-    def taken(self, places: np.ndarray) -> Candidates:
-        return Candidates(*(column[places] for column in self))
-
-    def by_falling_score(self) -> Candidates:
-        return self.taken(np.argsort(-self.scores))
+_TRIED_CUTS = 1 / 2, 1 / 4, 1 / 16  # shares of the turning points, below which none may be best
 
 
-def last_of_runs(values: np.ndarray) -> np.ndarray:
-    """Marks the last of each run of equal values."""
-    return first_of_runs(values[::-1])[::-1]
+class _Pairs(NamedTuple):
+    """The (sample, class) pairs that a measure counts."""
+
+    true: Entries
+    scored: Callable[[], Iterator[Entries]]  # a block at a time
+    floor: float  # no score passes unless it is above this
+    shape: tuple[int, int]  # the numbers of samples and of classes
 
 
-def running_counts(
-    units: np.ndarray, hits: np.ndarray, weights: np.ndarray, n_true: np.ndarray
-) -> Counts:
-    """Each unit's counts after each of its entries, which lie together."""
-    starts = np.flatnonzero(first_of_runs(units))
-    lengths = np.diff(np.append(starts, len(units)))
-
-    def running(values: np.ndarray) -> np.ndarray:
-        sums = np.cumsum(values)
-        return sums - np.repeat(sums[starts] - values[starts], lengths)
-
-    return Counts(running(weights * hits), n_true[units], running(weights))
+def _labels_as_given(system: Paired) -> _Pairs:
+    data = scores_as_given(system)
+    true, floor = true_pairs(data, absent=-np.inf), floor_of(data.table.matrix)
+    return _Pairs(true, partial(stored_pairs, data), floor, data.true.shape)
 
 
-def scored_columns(matrix: object, true: scipy.sparse.csr_array, codes: np.ndarray) -> Candidates:
-    """The scores of a matrix whose columns have these codes among those of `true`."""
-    rows, columns, scores = passing(matrix)
-    keys = row_numbers(true.indptr) * true.shape[1] + true.indices
-    return Candidates(rows, columns, scores, np.isin(rows * true.shape[1] + codes[columns], keys))
-
-
-def _pairs(goal: Goal, system: Paired) -> tuple[Candidates, np.ndarray, np.ndarray]:
-    """The candidates, and the samples and the classes of all true pairs."""
-    if goal.family == "flat":
-        true, codes = tidied(system.truth.matrix), system.truth.vocabulary.codes[1]
-        found = scored_columns(system.output.matrix, true, codes)
-        return found._replace(classes=codes[found.classes]), row_numbers(true.indptr), true.indices
+def _with_ancestors(system: Paired, goal: Goal) -> _Pairs:
     data = scores_in_hierarchy(system, handle_unknown=goal.params["handle_unknown"])
     counted = np.ones(data.hierarchy.graph.size, dtype=bool)
     counted[0] = goal.params["include_root"]
-    parts = []
-    for scored, places, true in ScoreBlocks(data, 0, counted, "max"):
-        hits = np.zeros(len(scored.rows), dtype=bool)
-        hits[places] = True
-        parts.append((*scored, hits, true.rows, true.nodes))
-    *columns, true_rows, true_nodes = map(np.concatenate, zip(*parts))
-    return Candidates(*columns), true_rows, true_nodes
+    source = ScoreBlocks(data, 0, counted, "max")
+    blocks = list(source.quickest())
+
+    def scored() -> Iterator[Entries]:
+        return (pairs for block in blocks for pairs in block.parts())
+
+    true = Entries(*map(np.concatenate, zip(*(block.true for block in blocks))))
+    return _Pairs(true, scored, source.floor, data.true.shape)
 
 
-def _pooled(goal: Goal, found: Candidates, n_true: int) -> tuple[np.ndarray, np.ndarray]:
-    """Where all pairs count alike, only the top score or a true pair's can be best."""
-    right, every = np.sort(found.scores[found.hits]), np.sort(found.scores)
-    thresholds = np.unique(np.append(right, every[-1:]))
-    hits = len(right) - np.searchsorted(right, thresholds)
-    n_pred = len(every) - np.searchsorted(every, thresholds)
-    counts = Counts(hits, np.full(len(hits), n_true), n_pred)
-    values = divide(*fraction(counts, goal.beta), zero_fill(goal.params["zero_division"]))
-    return thresholds[::-1], values[::-1]
+def can_sweep(goal: Goal, system: Paired) -> bool:
+    if goal.family == "flat":  # unless some class has two columns, under two spellings
+        codes = system.truth.vocabulary.codes[1]
+        return len(np.unique(codes)) == len(codes)
+    return goal.family == "hierarchical"
 
 
-def sweep(goal: Goal, system: Paired, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The scores that may be best, falling, and the measure with each as the threshold.
+class Sweep:
+    """A goal's measure of a system's scores, as a function of the threshold."""
 
-    Every average is a weighted mean over *units*: samples, classes, or one pool of everything.
-    Each pair that passes changes its own unit alone, so the changes add up.
-    """
-    found, true_rows, true_classes = _pairs(goal, system)
-    if goal.params["average"] == "micro" and (weights == 1).all():
-        return _pooled(goal, found, len(true_rows))
-    found, average = found.by_falling_score(), goal.params["average"]
-    if average == "samples":
-        units, amounts = found.rows, np.ones(len(found.rows))
-        n_true = np.bincount(true_rows, minlength=len(weights))
-    elif average == "micro":
-        units, amounts = np.zeros(len(found.rows), dtype=np.int8), weights[found.rows]
-        n_true = weights[true_rows].sum(keepdims=True)
-    else:
-        units, amounts = found.classes, weights[found.rows]
-        n_true = np.bincount(true_classes, weights[true_rows], units.max(initial=0) + 1)
+    def __init__(self, goal: Goal, system: Paired) -> None:
+        self.goal, self.average = goal, goal.params["average"]
+        self.weights = system.truth.batch.weights
+        is_flat = goal.family == "flat"
+        self.pairs = _labels_as_given(system) if is_flat else _with_ancestors(system, goal)
+        n_samples, n_classes = self.pairs.shape
+        self.n_units = {"micro": 1, "samples": n_samples}.get(self.average, n_classes)
 
-    def terms(counts: Counts, which: np.ndarray) -> np.ndarray:
-        """What units add to the top and to the bottom of the mean."""
-        values = divide(*fraction(counts, goal.beta), zero_fill(goal.params["zero_division"]))
-        if average == "samples":
-            shares = weights[which]
-        elif average == "weighted":
+    @property
+    def is_exact(self) -> bool:
+        """Whether it only adds integers, so that not even rounding sets it apart from the goal."""
+        return self.average == "micro" and self.weights is None
+
+    def turning_points(self) -> np.ndarray:
+        """The rising scores that may be best: those of true pairs, and each unit's greatest.
+
+        Any other pair is one more mistake of a unit that counts already.
+        """
+        true = self.pairs.true
+        tops = np.full(self.n_units, -np.inf, true.scores.dtype)
+        if self.average == "micro":
+            parts = [pairs.scores for pairs in self.pairs.scored()]
+            tops[0] = max(scores.max(initial=-np.inf) for scores in parts)
+        else:
+            for pairs in self.pairs.scored():
+                np.maximum.at(tops, self._units(pairs), pairs.scores)
+        points = np.unique(np.append(true.scores, tops))
+        points = points[points > self.pairs.floor]
+        return self._without_hopeless(points, parts) if self.is_exact and len(points) else points
+
+    def _without_hopeless(self, points: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
+        """Drop the points that predict so much that not even finding all would make up for it."""
+        true, best = self.pairs.true.scores, 0.0
+        for share in _TRIED_CUTS:
+            place = int(share * len(points))
+            n_pred = sum(np.count_nonzero(scores >= points[place]) for scores in parts)
+            hits = np.array([np.count_nonzero(true >= points[each]) for each in (place, 0)])
+            reached, at_most = self._fscores(
+                Counts(hits, np.full(2, len(true)), np.full(2, n_pred))
+            )
+            best = max(best, reached)
+            if at_most < best:
+                return points[place:]
+        return points
+
+    def at(self, thresholds: np.ndarray) -> np.ndarray:
+        """The measure at some rising thresholds; NaN where no unit counts."""
+        floor, infinity = np.array([self.pairs.floor, np.inf], thresholds.dtype)
+        levels = Levels(np.maximum(thresholds, np.nextafter(floor, infinity)))
+        return self._pooled(levels) if self.average == "micro" else self._mean_of_units(levels)
+
+    def _units(self, pairs: Entries) -> np.ndarray:
+        return pairs.rows if self.average == "samples" else pairs.nodes
+
+    def _amounts(self, rows: np.ndarray) -> np.ndarray | None:
+        """What a pair of each of these samples adds to its unit's counts; None for 1."""
+        return None if self.weights is None or self.average == "samples" else self.weights[rows]
+
+    def _fscores(self, counts: Counts) -> np.ndarray:
+        fill = zero_fill(self.goal.params["zero_division"])
+        return divide(*fraction(counts, self.goal.beta), fill)
+
+    def _pooled(self, levels: Levels) -> np.ndarray:
+        def by_level(pairs: Entries) -> np.ndarray:
+            passes, reached = levels.of_passing(pairs.scores)
+            return np.bincount(reached, self._amounts(pairs.rows[passes]), levels.count)
+
+        true = self.pairs.true
+        right, predicted = by_level(true), sum(map(by_level, self.pairs.scored()))
+        n_true = len(true.rows) if self.weights is None else self.weights[true.rows].sum()
+        counts = np.broadcast_arrays(_from_the_top(right), n_true, _from_the_top(predicted))
+        return self._fscores(Counts(*counts))
+
+    def _mean_of_units(self, levels: Levels) -> np.ndarray:
+        """A *step* is the pairs of one unit at one level."""
+
+        def steps_of(pairs: Entries) -> tuple[np.ndarray, np.ndarray]:
+            """Keys that sort by unit and then by falling level, and the sample of each."""
+            passes, reached = levels.of_passing(pairs.scores)
+            ends = (self._units(pairs)[passes].astype(np.int64) + 1) * levels.count - 1
+            return ends - reached, pairs.rows[passes]
+
+        true = self.pairs.true
+        n_true = np.bincount(self._units(true), self._amounts(true.rows), self.n_units)
+        hit_keys, hit_rows = steps_of(true)
+        keys, rows = map(np.concatenate, zip(*map(steps_of, self.pairs.scored())))
+        steps, predicted = sums_by_key(keys, self._amounts(rows))
+        right = np.bincount(np.searchsorted(steps, hit_keys), self._amounts(hit_rows), len(steps))
+        units, levels_above = np.divmod(steps, levels.count)
+        step_levels, starts = levels.count - 1 - levels_above, np.flatnonzero(first_of_runs(units))
+        counts = Counts(running_sums(right, starts), n_true[units], running_sums(predicted, starts))
+        nothing = np.zeros(self.n_units)
+        at_first = self._terms(Counts(nothing, n_true, nothing), np.arange(self.n_units))
+        sums = []
+        for initial, after in zip(at_first, self._terms(counts, units)):
+            changes = np.diff(after, prepend=0)
+            changes[starts] = after[starts] - initial[units[starts]]
+            by_level = np.bincount(step_levels, changes, levels.count)
+            sums.append(initial.sum() + _from_the_top(by_level))
+        top, bottom = sums
+        return divide(top, bottom, np.nan)
+
+    def _terms(self, counts: Counts, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What some units add to the top and to the bottom of the mean."""
+        if self.average == "samples":
+            shares = 1.0 if self.weights is None else self.weights[units]
+        elif self.average == "weighted":
             shares = counts.n_true
-        else:  # every unit that occurs counts alike
+        else:  # every class that occurs counts alike
             shares = counts.n_true + counts.n_pred > 0
-        shares = np.where(np.isnan(values), 0, shares)
-        return np.array([np.where(shares > 0, values, 0) * shares, shares])
+        values = self._fscores(counts)
+        is_undefined = np.isnan(values)
+        return np.where(is_undefined, 0, values * shares), np.where(is_undefined, 0.0, shares)
 
-    nothing = np.zeros(len(n_true))
-    initial = terms(Counts(nothing, n_true, nothing), np.arange(len(n_true)))
-    if average == "micro":
-        sums = terms(running_counts(units, found.hits, amounts, n_true), units)
-    else:
-        order = np.argsort(units.astype(np.min_scalar_type(len(n_true))), kind="stable")
-        units = units[order]
-        after = terms(running_counts(units, found.hits[order], amounts[order], n_true), units)
-        before, firsts = np.roll(after, 1, axis=1), first_of_runs(units)
-        before[:, firsts] = initial[:, units[firsts]]
-        sums = np.empty_like(after)
-        sums[:, order] = after - before
-        sums = np.cumsum(sums, axis=1) + initial.sum(axis=1, keepdims=True)
-    lasts = last_of_runs(found.scores)
-    return found.scores[lasts], divide(sums[0][lasts], sums[1][lasts], np.nan)
+
+def _from_the_top(by_level: Any) -> np.ndarray:
+    """For each threshold, the sum over the levels that reach it."""
+    return np.cumsum(by_level[:0:-1])[::-1]

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import scipy
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import Label, check_choice, row_labels
-from sklearn_hier._targets import Paired, Reader, Truth
-from sklearn_hier._targets._thresholds import between_scores, label_sets, passing, stored_scores
-from sklearn_hier._utils.arrays import pattern
+from sklearn_hier._labels import Label, LabelRows, check_choice, row_labels
+from sklearn_hier._parameters import positive_integer
+from sklearn_hier._targets import Paired, Reader, ScoreTable, Truth
+from sklearn_hier._targets._thresholds import (
+    in_precision,
+    label_sets,
+    passing,
+)
+from sklearn_hier._utils.arrays import pattern, places_in_rows, row_offsets
+from sklearn_hier.decision._cut import best_first
 from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._per_class import proposals
-from sklearn_hier.decision._search import best_place, refine, score_candidates
-from sklearn_hier.decision._sweep import sweep
+from sklearn_hier.decision._search import best_place, between_scores, refine, score_candidates
+from sklearn_hier.decision._sweep import Sweep, can_sweep
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics._curves.label_pairs import score_parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +40,21 @@ class TunedThreshold:
         The measure on the samples that it was tuned on, so higher than on new ones.
     classes : sequence
         The label of each column of the scores.
+    max_labels : int or None
+        Only so many of a sample's best labels can be predicted. None is no limit.
     """
 
     threshold: Any
     score: float
-    classes: Sequence[Label] = field(repr=False)
-    _common: float = field(repr=False)  # for a class that had no score
-    _reader: Reader = field(repr=False)
-    _as_matrix: bool = field(repr=False)
+    classes: Sequence[Label]
+    _common: float  # for a class that had no score
+    _reader: Reader
+    _as_matrix: bool
+    max_labels: int | None = None  # also of instances that were stored without one
+
+    def __repr__(self) -> str:
+        limit = "" if self.max_labels is None else f", max_labels={self.max_labels}"
+        return f"TunedThreshold(threshold={self.threshold!r}, score={self.score!r}{limit})"
 
     @documented
     def predict(self, y_score: Any) -> Any:
@@ -55,11 +69,22 @@ class TunedThreshold:
         if np.ndim(threshold):
             by_class = dict(zip(self.classes, threshold))
             threshold = np.array([by_class.get(name, self._common) for name in table.names])
-        rows = label_sets(table, threshold)
+        if self.max_labels is None:
+            rows = label_sets(table, threshold)
+        else:
+            rows = _among_best(table, threshold, self.max_labels)
         if not (self._as_matrix and list(table.names) == list(self.classes)):
             return list(map(set, row_labels(rows)))
         matrix = pattern(rows.indptr, rows.codes, len(rows.names)).astype(np.int8)
         return matrix if scipy.sparse.issparse(table.matrix) else matrix.toarray()
+
+
+def _among_best(table: ScoreTable, threshold: Any, count: int) -> LabelRows:
+    """Of each sample's best labels, those that reach the threshold, or their column's."""
+    rows, columns, scores = best_first(table, np.min(threshold, initial=np.inf), count)
+    by_column = np.broadcast_to(in_precision(threshold, scores.dtype), len(table.names))
+    passes = scores >= by_column[columns]
+    return LabelRows(table.names, row_offsets(rows[passes], table.size), columns[passes])
 
 
 @documented
@@ -72,6 +97,7 @@ def tune_threshold(
     id2label: Any = None,
     scoring: Any = "hierarchical_f1",
     per_class: bool = False,
+    max_labels: Any = None,
     sample_weight: Any = None,
     handle_unknown: str = "error",
 ) -> TunedThreshold:
@@ -88,11 +114,15 @@ def tune_threshold(
     per_class : bool, default=False
         Give each class its own threshold, unless one for all does better. A class with fewer than
         five true samples takes that of its nearest ancestor with enough, or else the common one.
+    max_labels : int or list of int, optional
+        The limits on a sample's number of labels to try, each with its own best threshold. None
+        among them is no limit. A label must be among its sample's best, and reach its threshold.
+        Of tied labels, the one given first stays. Of equally good limits, the smallest wins.
 
     Returns
     -------
     TunedThreshold
-        With ``threshold``, ``score``, ``classes`` and ``predict(y_score)``.
+        With ``threshold``, ``score``, ``classes``, ``max_labels`` and ``predict(y_score)``.
 
     See Also
     --------
@@ -107,15 +137,32 @@ def tune_threshold(
     >>> tuned = tune_threshold(true, scores, hierarchy=taxa, classes=["cat", "dog", "oak"])
     >>> tuned, tuned.predict([[0.1, 0.35, 0.2]])
     (TunedThreshold(threshold=0.25, score=1.0), [{'dog'}])
+    >>> true, scores = [{"cat"}, {"dog"}], [[0.9, 0.8], [0.25, 0.75]]
+    >>> tune_threshold(true, scores, hierarchy=taxa, classes=["cat", "dog"], max_labels=[1, 2])
+    TunedThreshold(threshold=0.5, score=1.0, max_labels=1)
     """
     offered = {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
     goal = goal_of(scoring, offered | {"handle_unknown": handle_unknown})
     check_choice("per_class", per_class, (False, True))
-    return tuned(goal, y_true, y_score, per_class, sample_weight)
+    return tuned(goal, y_true, y_score, per_class, sample_weight, _limits(max_labels))
+
+
+def _limits(max_labels: Any) -> list[int | None]:
+    """The distinct limits, rising, with None last."""
+    given = list(max_labels) if np.iterable(max_labels) else [max_labels]
+    if not given:
+        raise ValueError("max_labels is empty. List the limits to try, or leave it out.")
+    limits = {int(positive_integer("max_labels", each)) for each in given if each is not None}
+    return [*sorted(limits), None] if None in given else [*sorted(limits)]
 
 
 def tuned(
-    goal: Goal, y_true: Any, y_score: Any, per_class: bool = False, sample_weight: Any = None
+    goal: Goal,
+    y_true: Any,
+    y_score: Any,
+    per_class: bool = False,
+    sample_weight: Any = None,
+    limits: Sequence[int | None] = (None,),
 ) -> TunedThreshold:
     """`tune_threshold` for a goal that is already made."""
     evaluator, reader = goal.evaluator, goal.evaluator.reader
@@ -124,26 +171,63 @@ def tuned(
     )
     (table,) = batch.outputs["y_score"]
     truth = Truth(reader.hierarchy, batch, "y_score")
-    weights = np.ones(table.size) if batch.weights is None else batch.weights
-    system, codes = Paired(truth, 0), truth.vocabulary.codes[1]
+    counts = [limit for limit in limits if limit is not None]
+    found = list(_best_within_limits(goal, truth, per_class, counts)) if counts else []
+    if None in limits:
+        found.append(_best_cut(goal, truth, per_class))
+    place = best_place(np.arange(len(found)), np.array([score for _, score in found]))
+    thresholds, score = found[place]
+
+    lowered = between_scores(thresholds, score_parts(table.matrix), table.matrix.dtype)
+    common = float(lowered[-1])
+    threshold = lowered[:-1] if per_class else common
+    as_matrix = getattr(y_true, "ndim", 1) == 2 and list(batch.true.names) == list(table.names)
+    names = table.names if isinstance(table.names, range) else list(table.names)
+    return TunedThreshold(threshold, score, names, common, reader, as_matrix, limits[place])
+
+
+def _best_cut(goal: Goal, truth: Truth, per_class: bool) -> tuple[np.ndarray, float]:
+    """The lowest scores that are to pass, by column if `per_class` and last the common one; and
+    the measure with them."""
+    system = Paired(truth, 0)
+    table = system.output
 
     def score_all(thresholds: Iterable[Any]) -> list[float]:
         return score_candidates(goal, truth, (label_sets(table, each) for each in thresholds))
 
-    has_distinct_columns = len(set(codes.tolist())) == len(codes)
-    if goal.family == "hierarchical" or (goal.family == "flat" and has_distinct_columns):
-        thresholds, swept = sweep(goal, system, weights)
-        common = float(thresholds[best_place(thresholds, swept)])
+    if can_sweep(goal, system):
+        sweep = Sweep(goal, system)
+        points = sweep.turning_points()
+        falling, values = points[::-1], sweep.at(points)[::-1]
+        best = best_place(falling, values)
+        common = float(falling[best])
+        if sweep.is_exact and not per_class:
+            return np.array([common]), float(values[best])
     else:
         common = refine(np.unique(passing(table.matrix).scores)[::-1], score_all)
     options: list[Any] = [common]
     if per_class:
-        options = [*proposals(goal, system, weights, common), np.full(len(codes), common)]
+        options = [*proposals(goal, system, common), np.full(len(table.names), common)]
     scores = score_all(options)
     best = int(np.nanargmax(scores))
+    return np.append(options[best], common), scores[best]
 
-    lowered = between_scores(np.append(options[best], common), stored_scores(table.matrix))
-    threshold = lowered[:-1] if per_class else float(lowered[0])
-    as_matrix = getattr(y_true, "ndim", 1) == 2 and list(batch.true.names) == list(table.names)
-    names = table.names if isinstance(table.names, range) else list(table.names)
-    return TunedThreshold(threshold, scores[best], names, float(lowered[-1]), reader, as_matrix)
+
+def _best_within_limits(
+    goal: Goal, truth: Truth, per_class: bool, limits: list[int]
+) -> Iterator[tuple[np.ndarray, float]]:
+    """`_best_cut` of each sample's best scores, for each of some rising limits on their number."""
+    (table,) = truth.systems
+    rows, columns, scores = best_first(table, None, limits[-1])
+    places = places_in_rows(row_offsets(rows))
+    # Ranks from 1 stand in for the scores, so that a 0 still counts if the negative ones are cut.
+    distinct, ranks = np.unique(scores, return_inverse=True)
+    score_of_rank = np.append(distinct, np.inf)
+    for limit in limits:
+        kept = places < limit
+        entries = ranks[kept] + 1.0, (rows[kept], columns[kept])
+        within = ScoreTable(scipy.sparse.csr_array(entries, table.matrix.shape), table.names)
+        batch = truth.batch._replace(outputs={"y_score": [within]})
+        limited = Truth(truth.vocabulary.hierarchy, batch, "y_score", truth.vocabulary)
+        thresholds, score = _best_cut(goal, limited, per_class)
+        yield score_of_rank[np.minimum(thresholds - 1, len(distinct)).astype(int)], score

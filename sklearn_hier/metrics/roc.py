@@ -12,12 +12,12 @@ from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Paired, ScoredColumns
 from sklearn_hier._targets._chosen import chosen_columns
 from sklearn_hier._targets._prepared import scores_as_given
-from sklearn_hier._targets._thresholds import stored_scores
-from sklearn_hier._utils.arrays import Entries, matrix_blocks, row_blocks, row_numbers
+from sklearn_hier._utils.arrays import Entries, row_blocks
 from sklearn_hier.evaluation import Takes, measure
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, summed
+from sklearn_hier.metrics._curves.label_pairs import stored_pairs, true_pairs
+from sklearn_hier.metrics._curves.score_blocks import floor_of
 from sklearn_hier.metrics._curves.slots import Slots
-from sklearn_hier.metrics._hits import scores_at
 
 _AVERAGE = choice(
     ("macro", "micro", "weighted"),
@@ -28,30 +28,9 @@ _AVERAGE = choice(
 _SAMPLES, _CELLS, _ABSENT_IS_ZERO = range(3)
 
 
-def _absent(data: ScoredColumns) -> float:
-    """The score of a cell that has none: the lowest there can be."""
-    return -np.inf if stored_scores(data.table.matrix).min(initial=0) < 0 else 0.0
-
-
 def _true_pairs(data: ScoredColumns) -> Entries:
-    rows = row_numbers(data.true.indptr)
-    scores, is_listed = scores_at(data.table, rows, data.true_columns())
-    if not is_listed.all():
-        scores[~is_listed] = _absent(data)
-    return Entries(rows, data.true.indices, scores)
-
-
-def _stored_pairs(data: ScoredColumns) -> Iterator[Entries]:
-    matrix = data.table.matrix
-    is_dense = isinstance(matrix, np.ndarray)
-    for block in matrix_blocks(matrix):
-        part = matrix[block]
-        if is_dense:
-            rows, columns = np.divmod(np.arange(part.size), part.shape[1])
-            yield Entries(rows + block.start, data.codes[columns], part.ravel())
-        else:
-            rows = row_numbers(part.indptr) + block.start
-            yield Entries(rows, data.codes[part.indices], part.data)
+    """A cell without a score has the lowest that there can be."""
+    return true_pairs(data, absent=floor_of(data.table.matrix))
 
 
 def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
@@ -62,11 +41,11 @@ def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
         yield slots.piece(0, _true_pairs(data))
         yield Piece(2, rows, np.full_like(rows, _SAMPLES), 1.0)
         yield Piece(2, rows, np.full_like(rows, _CELLS), float(data.n_labels))
-        yield Piece(2, rows, np.full_like(rows, _ABSENT_IS_ZERO), float(_absent(data) == 0))
+        yield Piece(2, rows, np.full_like(rows, _ABSENT_IS_ZERO), float(floor_of(matrix) == 0))
 
     def pieces() -> Iterator[Piece]:
         yield from all_but_stored_cells()
-        yield from (slots.piece(1, pairs) for pairs in _stored_pairs(data))
+        yield from (slots.piece(1, pairs) for pairs in stored_pairs(data))
 
     def by_sorting() -> np.ndarray:
         sums = summed(all_but_stored_cells(), (3, len(slots)))

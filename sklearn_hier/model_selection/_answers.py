@@ -76,9 +76,12 @@ class AnswerForm:
         allowed[0] = may_be_root and self.hierarchy.root is not None
         return allowed
 
+    @property
+    def leave_out_ancestors(self) -> bool:
+        return self.specific or self.form == "multipaths"
+
     def _conventional(self, nodes: sparse.csr_array) -> sparse.csr_array:
-        specific = self.specific or self.form == "multipaths"
-        return self.hierarchy.graph.most_specific(nodes) if specific else nodes
+        return self.hierarchy.graph.most_specific(nodes) if self.leave_out_ancestors else nodes
 
     def rows(self, nodes: sparse.csr_array) -> LabelRows:
         """The labels that `write` would give, already read."""

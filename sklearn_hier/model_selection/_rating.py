@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from sklearn_hier._labels import LabelRows
-from sklearn_hier.decision._goal import goal_of
+from sklearn_hier._targets import Paired, ScoreTable, Truth
+from sklearn_hier._targets._scores import read_matrix
+from sklearn_hier.decision._goal import Goal, goal_of
+from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.decision._search import score_candidates
+from sklearn_hier.decision._sweep import Sweep, can_sweep
 from sklearn_hier.model_selection._answers import AnswerForm
 from sklearn_hier.scorers._label_scorer import LabelScorer
 from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
@@ -57,26 +62,74 @@ class Rater:
     def rate(
         self,
         y_true: Any,
-        size: int,
-        candidates: Iterable[sparse.csr_array],
-        possible: np.ndarray,
+        rule: SetRule,
+        thresholds: np.ndarray,
+        others: Sequence[sparse.csr_array],
         answers: AnswerForm,
         weights: np.ndarray | None,
-    ) -> list[float]:
-        """The score of each matrix of predicted nodes, with the truth read only once.
-
-        Only the `possible` nodes occur, so only their labels need reading.
-        """
+    ) -> np.ndarray:
+        """The score of a rule at rising thresholds, and then of some other predicted nodes."""
         goal = self.goal
         if goal is None or goal.evaluator.reader.hierarchy is None:
-            return [self.score(y_true, answers.write(nodes), weights) for nodes in candidates]
-        names: list[Any] = [None] * answers.hierarchy.graph.size
-        labels = answers.labels
-        for node in possible.tolist():
-            names[node] = labels[node]
-        no_answers = LabelRows(names, np.zeros(size + 1, dtype=int), possible[:0])
-        prepared = goal.evaluator.prepare(y_true, {"y_pred": [no_answers]}, weights)
-        if len(prepared.positions) < prepared.n_given:
-            candidates = (nodes[prepared.positions] for nodes in candidates)
-        truth = prepared.systems[0]["y_pred"].truth
-        return score_candidates(goal, truth, map(answers.rows, candidates))
+            predictions = itertools.chain(map(rule.at, thresholds), others)
+            return np.array([self.score(y_true, answers.write(x), weights) for x in predictions])
+        truth = _read_once(goal, y_true, [rule.scores, *others], answers, weights)
+
+        def of_counted_samples(nodes: sparse.csr_array) -> sparse.csr_array:
+            return nodes[truth.positions] if len(truth.positions) < nodes.shape[0] else nodes
+
+        def rated(predictions: Iterable[sparse.csr_array]) -> list[float]:
+            labels = (answers.rows(of_counted_samples(nodes)) for nodes in predictions)
+            return score_candidates(goal, truth, labels)
+
+        scores = np.full(len(thresholds), np.nan)
+        if type(rule) is SetRule and _only_gains_labels(goal, truth, answers):
+            system = _as_system(truth, of_counted_samples(rule.scores))
+            if can_sweep(goal, system):
+                scores = Sweep(goal, system).at(np.array(list(map(rule.met, thresholds))))
+        unsettled = np.isnan(scores)
+        scores[unsettled] = rated(map(rule.at, thresholds[unsettled]))
+        return np.append(scores, rated(others))
+
+
+def _read_once(
+    goal: Goal,
+    y_true: Any,
+    matrices: Sequence[sparse.csr_array],
+    answers: AnswerForm,
+    weights: np.ndarray | None,
+) -> Truth:
+    """The truth, beside the labels of only those nodes that some matrices hold."""
+    count, width = matrices[0].shape
+    occurs = np.zeros(width, dtype=bool)
+    for matrix in matrices:
+        occurs[matrix.indices] = True
+    names = [label if is_used else None for label, is_used in zip(answers.labels, occurs.tolist())]
+    no_answers = LabelRows(names, np.zeros(count + 1, dtype=int), np.zeros(0, dtype=int))
+    prepared = goal.evaluator.prepare(y_true, {"y_pred": [no_answers]}, weights)
+    return prepared.systems[0]["y_pred"].truth
+
+
+def _only_gains_labels(goal: Goal, truth: Truth, answers: AnswerForm) -> bool:
+    """Whether a lower threshold only adds to what the measure counts.
+
+    If answers leave out their ancestors, that takes a measure that puts the same ones back.
+    """
+    if not answers.leave_out_ancestors:
+        return True
+    if goal.family != "hierarchical":
+        return False
+    hierarchy, _ = truth.placed(goal.params["handle_unknown"])
+    return goal.evaluator.reader.hierarchy == "paths" or hierarchy == answers.hierarchy
+
+
+def _as_system(truth: Truth, node_scores: sparse.csr_array) -> Paired:
+    """Scores beside the truth of `_read_once`, with a column for each node that it names."""
+    names = truth.systems[0].names
+    is_named = np.array([name is not None for name in names])
+    columns = (np.cumsum(is_named, dtype=np.int32) - 1).take(node_scores.indices)
+    shape = node_scores.shape[0], is_named.sum()
+    matrix = sparse.csr_array((node_scores.data, columns, node_scores.indptr), shape)
+    table = ScoreTable(read_matrix(matrix), list(itertools.compress(names, is_named)))
+    batch = truth.batch._replace(outputs={"y_score": [table]})
+    return Paired(Truth(truth.vocabulary.hierarchy, batch, "y_score"), 0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import warnings
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from sklearn_hier._parameters import checked
 from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.decision._search import best_place, spread_over_true_scores
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.metrics._curves.label_pairs import score_parts
 from sklearn_hier.model_selection._meta import DecidingClassifier, Training
 from sklearn_hier.model_selection._rating import Rater
 
@@ -140,17 +140,13 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
         folds = self._fit(data, params, held_out, groups)
         candidates = self._candidates(data, folds) if given is None else given
 
-        def rate(rows: np.ndarray, fold: _HeldOut) -> list[float]:
+        def rate(rows: np.ndarray, fold: _HeldOut) -> np.ndarray:
             weights = None if data.weights is None else data.weights[rows]
             own = [] if fold.own_prediction is None else [fold.own_prediction]
-            predictions = itertools.chain(map(fold.rule.at, candidates), own)
-            used_nodes = [matrix.indices for matrix in (fold.rule.scores, *own)]
-            possible = np.unique(np.concatenate(used_nodes))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", UndefinedMetricWarning)
-                return rater.rate(
-                    data.truth(rows), len(rows), predictions, possible, adapter.answers, weights
-                )
+                truth = data.truth(rows)
+                return rater.rate(truth, fold.rule, candidates, own, adapter.answers, weights)
 
         scores = Parallel(self.n_jobs)(delayed(rate)(rows, fold) for rows, fold in folds)
         _, first_fold = folds[0]
@@ -191,13 +187,17 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
     def _candidates(self, data: Training, folds: list[tuple[np.ndarray, _HeldOut]]) -> np.ndarray:
         """The thresholds to try, from the held-out scores of the samples that count."""
         closed_truth = self._adapter.closed(data.labels)
-        of_true, of_all = [], []
+        of_true: list[np.ndarray] = []
+        of_all: list[np.ndarray] = []
         for rows, (rule, _) in folds:
-            counted = np.ones(len(rows), bool) if data.weights is None else data.weights[rows] > 0
-            of_true.append(rule.scores[counted].multiply(closed_truth[rows[counted]]).data)
-            of_all.append(rule.scores[counted].data)
-        scores = np.concatenate(of_true), np.concatenate(of_all)
-        return spread_over_true_scores(*scores, int(self.thresholds), rule.neutral, rule.precision)
+            scores = rule.scores
+            if data.weights is not None:
+                counted = data.weights[rows] > 0
+                scores, rows = scores[counted], rows[counted]
+            of_true.append(scores.multiply(closed_truth[rows].sorted_indices()).data)
+            of_all.extend(score_parts(scores))
+        options = int(self.thresholds), rule.neutral, rule.precision
+        return spread_over_true_scores(np.concatenate(of_true), of_all, *options)
 
     def _rater(self) -> Rater:
         names = ("hierarchy", "classes", "id2label", "handle_unknown")

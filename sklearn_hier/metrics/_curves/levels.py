@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-_BUCKET_BITS = 19
+_BUCKET_BITS = 19  # at most; fewer thresholds get a table that fits the CPU's cache
+_FEW = 500  # scores, for which no table is worth its making
 _STEPS = 4  # from one threshold of a bucket to the next, before searching
 
 
@@ -14,11 +15,12 @@ class Levels:
     """A score's *level* is the number of some rising thresholds that it reaches."""
 
     def __init__(self, thresholds: np.ndarray) -> None:
-        self.thresholds = thresholds
+        self.thresholds, self.count = thresholds, len(thresholds) + 1
+        self._bits = min(self.count.bit_length() + 8, _BUCKET_BITS)
 
     def of(self, scores: np.ndarray) -> np.ndarray:
         """``searchsorted`` of scores. Among many, a table of buckets settles most."""
-        if len(scores) < 2**_BUCKET_BITS // 16:
+        if len(scores) < max(2**self._bits // 64, _FEW):
             return np.searchsorted(self.thresholds, scores, "right")
         # A score reaches the thresholds of lower buckets, and perhaps some of its own.
         levels = self._below_bucket.take(self._buckets(scores))
@@ -30,6 +32,11 @@ class Levels:
         levels[unsure] = np.searchsorted(self.thresholds, scores[unsure], "right")
         return levels
 
+    def of_passing(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The places of the scores that reach some threshold, and their levels."""
+        places = np.flatnonzero(scores >= self._next_threshold[0])
+        return places, self.of(scores.take(places))
+
     @cached_property
     def _next_threshold(self) -> np.ndarray:
         """By level. No score reaches the NaN at the top."""
@@ -37,7 +44,7 @@ class Levels:
 
     @cached_property
     def _below_bucket(self) -> np.ndarray:
-        counts = np.bincount(self._buckets(self.thresholds), minlength=2**_BUCKET_BITS)
+        counts = np.bincount(self._buckets(self.thresholds), minlength=2**self._bits)
         return np.cumsum(counts) - counts
 
     @cached_property
@@ -50,9 +57,9 @@ class Levels:
         """A coarse number that never falls as a value rises: the leading bits of its height above
         the start of the span. The buckets cover 16 powers of two; the outer two take the rest."""
         start, end = self._span
-        shift = 23 + 4 - _BUCKET_BITS  # A float32 has 23 bits of fraction; 16 powers take 4 more.
+        shift = 23 + 4 - self._bits  # A float32 has 23 bits of fraction; 16 powers take 4 more.
         with np.errstate(over="ignore"):
             buckets = np.subtract(values, start, dtype=np.float32).view(np.int32)
         buckets >>= shift
-        buckets -= ((end - start).view(np.int32) >> shift) + 2 - 2**_BUCKET_BITS
-        return buckets.clip(0, 2**_BUCKET_BITS - 1, out=buckets)
+        buckets -= ((end - start).view(np.int32) >> shift) + 2 - 2**self._bits
+        return buckets.clip(0, 2**self._bits - 1, out=buckets)

@@ -78,8 +78,9 @@ def _stored(
     values: np.ndarray, kept: np.ndarray, columns: np.ndarray, width: int
 ) -> scipy.sparse.csr_array:
     """The `kept` cells of a table, whose columns are these of a sparse matrix."""
-    indices = np.broadcast_to(columns, values.shape)[kept]
-    arrays = values[kept].astype(float, copy=False), indices, offsets(kept.sum(axis=1))
+    indices = np.broadcast_to(columns.astype(np.int32), values.shape)[kept]
+    indptr = offsets(np.count_nonzero(kept, axis=1)).astype(np.int32)
+    arrays = values[kept].astype(float, copy=False), indices, indptr
     return scipy.sparse.csr_array(arrays, shape=(len(values), width))
 
 

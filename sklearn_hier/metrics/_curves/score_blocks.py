@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._targets import ScoredNodes
+from sklearn_hier._targets._thresholds import stored_scores
 from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import (
     Entries,
@@ -25,6 +26,11 @@ from sklearn_hier.metrics._curves.propagate import DenseSpread, is_spread_densel
 
 _BYTES_KEPT = 640  # for each entry of a block of working memory
 _BYTES_PER_PAIR = 20
+
+
+def floor_of(scores: Any) -> float:
+    """What a score must be above to be predicted: 0, or -inf once any score is negative."""
+    return -np.inf if stored_scores(scores).min(initial=0) < 0 else 0.0
 
 
 class ScoreBlock(NamedTuple):
@@ -74,7 +80,7 @@ class DenseBlock(NamedTuple):
 class ScoreBlocks:
     """One system's pairs. Small inputs are kept for the next walk, and large ones computed again.
 
-    A node is scored if it is above the *floor*: 0, or -inf once any score is negative.
+    A node is scored if it is above the floor.
     """
 
     def __init__(
@@ -84,7 +90,7 @@ class ScoreBlocks:
         table, self.nodes = data.systems[place]
         self.scores, self.known = table.matrix, data.known
         self.counted, self.propagate = counted, propagate
-        self.floor = -np.inf if self.scores.size and self.scores.min() < 0 else 0.0
+        self.floor = floor_of(self.scores)
         self.is_dense = is_spread_densely(self.scores, propagate, self.floor)
         self.room = _BYTES_KEPT * limits.BLOCK_ENTRIES
         self._kept: dict[str, list[Any]] = {}

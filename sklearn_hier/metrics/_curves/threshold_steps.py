@@ -43,9 +43,9 @@ class ThresholdSteps:
         keys = ((rows - rows[0]) << level_bits) + (top - levels)
         hits = block.hits
         if self.is_unweighted:
-            steps, step_weight = _sums_by_key(keys, None)
+            steps, step_weight = sums_by_key(keys, None)
         else:
-            steps, step_weight = _sums_by_key(keys, self.node_weight[nodes])
+            steps, step_weight = sums_by_key(keys, self.node_weight[nodes])
             hits = hits[self.node_weight[nodes[hits]] > 0]
         if not len(steps):
             return
@@ -55,15 +55,7 @@ class ThresholdSteps:
         hit_weight = self.node_weight[nodes[hits]]
         right_weight = np.bincount(np.searchsorted(steps, keys[hits]), hit_weight, len(steps))
         first = np.flatnonzero(first_of_runs(step_rows))  # each sample's first step
-
-        def running_sum_in_sample(values: np.ndarray) -> np.ndarray:
-            total = np.cumsum(values)
-            before_sample = total[first] - values[first]
-            return total - np.repeat(before_sample, np.diff(first, append=len(total)))
-
-        precision = divide(
-            running_sum_in_sample(right_weight), running_sum_in_sample(step_weight), 0
-        )
+        precision = divide(running_sums(right_weight, first), running_sums(step_weight, first), 0)
         precision_gain = np.diff(precision, prepend=0)
         precision_gain[first] = precision[first]
         yield Piece(PRECISION, step_rows, step_levels, precision_gain)
@@ -103,9 +95,16 @@ class ThresholdSteps:
             yield Piece(PREDICTED_WEIGHT, rows, levels)
 
 
-def _sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def running_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Cumulative sums that begin anew at each of some places, of which the first is 0."""
+    total = np.cumsum(values)
+    before_run = total[starts] - values[starts]
+    return total - np.repeat(before_run, np.diff(starts, append=len(total)))
+
+
+def sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys whose weights add up to more than 0, rising, and those sums."""
-    bound = int(keys.max()) + 1
+    bound = int(keys.max(initial=0)) + 1
     if bound <= 2 * len(keys):
         sums = np.bincount(keys, weights).astype(float, copy=False)
         return np.flatnonzero(sums), sums[sums > 0]
