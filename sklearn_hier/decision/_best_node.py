@@ -22,9 +22,6 @@ from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.metrics._reduce import Counts, fraction
 
-_FAR = 2**40  # no way up
-_BASE = 2**16  # above any number of steps
-
 
 class Gain(NamedTuple):
     """What an answer earns against one true class."""
@@ -71,15 +68,31 @@ class Masses(NamedTuple):
 
 def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
     """Each sample's answer, which is never a root that has no name."""
-    graph, wanted = distribution.graph, np.ones(distribution.graph.size, dtype=bool)
-    if graph.is_tree:  # a class with none of the columns under it is no better than its parent
-        wanted = np.bincount(distribution.above.indices, minlength=graph.size) > 0
-    wanted[0] = distribution.hierarchy.root is not None
+    graph = distribution.graph
+    has_columns = np.bincount(distribution.above.indices, minlength=graph.size) > 0
+    has_columns[0] = distribution.hierarchy.root is not None
     if graph.is_tree or gain.family == "hierarchical":
-        found = _by_masses(distribution, gain, wanted.copy())
+        # On a tree, a class with none of the columns under it is no better than its parent.
+        wanted = has_columns.copy()
+        wanted[1:] |= not graph.is_tree
+        found = _by_masses(distribution, gain, wanted)
         if found is not None:
             return found
-    return _by_table(distribution, gain, np.flatnonzero(wanted))
+    return _by_table(
+        distribution, gain, np.union1d(np.flatnonzero(has_columns), _joins(graph, has_columns))
+    )
+
+
+def _joins(graph: Graph, has_columns: np.ndarray) -> np.ndarray:
+    """The classes that may be best though no column is under them, as they join several parents.
+
+    Of those with the same parents, the first stands for all. So does the first top-level class,
+    if their parent is a root that cannot be the answer.
+    """
+    may_win = (row_lengths(graph.parents) > 1) | ((graph.depth == 1) & (not graph.is_tree))
+    last_first = np.flatnonzero(may_win & ~has_columns)[::-1].tolist()
+    by_parents = {tuple(graph.parents_of(node)): node for node in last_first}
+    return np.array(list(by_parents.values()), dtype=np.int64)
 
 
 def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np.ndarray | None:
@@ -147,30 +160,41 @@ def _weights(
 
 
 def _by_table(distribution: Distribution, gain: Gain, answers: np.ndarray) -> np.ndarray:
-    """Multiplies by the gain of every answer against every class, a few classes at a time."""
+    """Multiplies by the gain of every answer against every class, some classes at a time."""
     graph, nodes, chosen = distribution.graph, distribution.nodes, []
     room = limits.DECODING_ENTRIES / limits.BLOCK_ENTRIES  # long runs make each table worth while
     for part in distribution.blocks((len(nodes) + len(answers)) / room):
-        expected = np.zeros((len(part), len(answers)))
-        for block in row_blocks(np.full(len(nodes), graph.parents.nnz // 4 + 1)):
-            expected += part[:, block] @ _table(graph, gain, nodes[block], answers)
-        chosen.append(answers[expected.argmax(axis=1)])
+        expected = np.zeros((len(answers), len(part)))
+        for block in row_blocks(np.full(len(nodes), graph.size), room / 3):
+            expected += _table(graph, gain, nodes[block], answers) @ part[:, block].T
+        chosen.append(answers[expected.argmax(axis=0)])
     return np.concatenate(chosen)
 
 
 def _table(graph: Graph, gain: Gain, true: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """Answers by true classes."""
     ancestors, steps = graph.ancestry
     if gain.family == "hierarchical":
         sizes = row_lengths(ancestors)
-        shared = (ancestors[true].astype(np.int32) @ ancestors.T).toarray()[:, answers]
-        return gain.of_sets(shared, sizes[true, None], sizes[answers])
+        shared = (ancestors[answers].astype(np.int32) @ ancestors[true].T).toarray()
+        return gain.of_sets(shared, sizes[true], sizes[answers, None])
     # A key orders the ways up and then down by their length, and then by their steps up.
-    keys = np.full((graph.size, len(true)), _FAR)
+    base = int(steps.max()) + 1
+    no_way = 2 * base**2
+    keys = np.full((graph.size, len(true)), no_way, np.min_scalar_type(no_way + base))
     positions, lengths = gather(ancestors.indptr, true)
     columns = np.repeat(np.arange(len(true)), lengths)
-    keys[ancestors.indices[positions], columns] = steps[positions].astype(np.int64) * (_BASE + 1)
-    for level, parents, indptr in graph.generations():
-        through_a_parent = np.minimum.reduceat(keys[parents], indptr[:-1]) + _BASE
-        keys[level] = np.minimum(keys[level], through_a_parent)
-    length, up = np.divmod(keys[answers].T, _BASE)
-    return gain.of_steps(up, length - up)
+    keys[ancestors.indices[positions], columns] = steps[positions].astype(np.int64) * (base + 1)
+    for generation, parents, indptr in graph.generations():
+        own, n_parents = keys[generation], np.diff(indptr)
+        for place in range(n_parents.max()):
+            have_one = np.flatnonzero(n_parents > place)
+            through_it = keys[parents[indptr[have_one] + place]] + base
+            own[have_one] = np.minimum(own[have_one], through_it)
+
+    def gain_of(keys: np.ndarray) -> np.ndarray:
+        length, up = np.divmod(keys.astype(np.int64), base)
+        return gain.of_steps(up, np.maximum(length - up, 0))
+
+    keys = keys[answers]
+    return gain_of(np.arange(no_way)).take(keys) if no_way < keys.size else gain_of(keys)
