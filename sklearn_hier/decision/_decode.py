@@ -10,10 +10,11 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import check_choice, row_lists
 from sklearn_hier._targets import Reader
 from sklearn_hier._utils.arrays import keep_entries, label_array
-from sklearn_hier.decision._best_lists import best_sets, by_least_risk
 from sklearn_hier.decision._best_node import Gain, best_nodes
+from sklearn_hier.decision._best_set import best_sets
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.decision._goal import goal_of
+from sklearn_hier.decision._least_risk import by_least_risk
 from sklearn_hier.hierarchy import Hierarchy
 
 
