@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -24,6 +25,17 @@ def tuning() -> Iterator[Row]:
     for name, most in (("hierarchical_f1", 10), ("hierarchical_f1_samples", None)):
         tune = partial(sh.tune_threshold, data.true, scores, scoring=name, **options)
         yield times_peer(f"Tuning {name}, time over one scoring", *seconds(tune, once), most)
+
+
+def dense_tuning() -> Iterator[Row]:
+    """Six million scores: of a model that knows something, and noise, of which most must pass."""
+    rng = np.random.default_rng(0)
+    true = (rng.random((2000, 3000)) < 0.005).astype(np.int8)
+    informed = special.expit(rng.normal(-5, 1.5, true.shape) + 4 * true).astype(np.float32)
+    for kind, scores in (("informed", informed), ("random", rng.random(true.shape, np.float32))):
+        tune = partial(sh.tune_threshold, true, scores, scoring="flat_f1")
+        times = seconds(tune, partial(np.sort, scores, axis=None))
+        yield times_peer(f"Tuning flat F1, dense {kind} scores, time over sorting", *times, 1.5)
 
 
 def trees(leaves: int) -> Iterator[tuple[str, sh.Hierarchy]]:
@@ -61,6 +73,30 @@ def decoding(size: int) -> Iterator[Row]:
         yield Row(f"Decoding, {shape}, memory beyond the input", peak, "GB", high=1)
 
 
+def decoding_on_mesh() -> Iterator[Row]:
+    """The floor of a method that weighs every answer against every class is their product."""
+    data, rng = mesh(), np.random.default_rng(0)
+    options = {"hierarchy": data.hierarchy, "classes": rng.choice(data.classes, 3000, False)}
+    scores = special.softmax(rng.normal(scale=3, size=(1000, 3000)), axis=1)
+    table = rng.random((3000, len(data.classes)))
+    decode = partial(sh.decode, scores, scoring="lca_f1", **options)
+    ours, product = seconds(decode, partial(np.matmul, scores, table), repeat=2)
+    yield times_peer("Decoding LCA-F on MeSH, time over one product with all gains", ours, product)
+    yield Row("Decoding LCA-F, 1,000 by 3,000 on MeSH", ours, "s", high=9 / 5)
+
+
+def decoding_on_a_comb() -> Iterator[Row]:
+    def job(size: int) -> partial[Any]:
+        chain = [(node, node + 1) for node in range(size - 1)]
+        comb = sh.Hierarchy(chain + [(node, size + node) for node in range(size)])
+        scores = special.softmax(np.random.default_rng(0).normal(0, 3, (1000, size)), axis=1)
+        leaves = range(size, 2 * size)
+        return partial(sh.decode, scores, hierarchy=comb, classes=leaves, output="set")
+
+    times = seconds(job(1000), job(100), repeat=3)
+    yield times_peer("Decoding sets on a comb of 1,000 leaves, time over 100", *times, 12)
+
+
 def gains() -> Iterator[Row]:
     _, _, train, test, y_train, y_test = icd10_demo.load()
     icd, model = sh.Hierarchy.icd10(), icd10_demo.make_model(0.01).fit(train, y_train)
@@ -85,5 +121,8 @@ def gains() -> Iterator[Row]:
 
 def run() -> Iterator[Row]:
     yield from tuning()
+    yield from dense_tuning()
     yield from decoding(10_000)
+    yield from decoding_on_mesh()
+    yield from decoding_on_a_comb()
     yield from gains()

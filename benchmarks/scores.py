@@ -31,6 +31,26 @@ def dense_scores() -> Iterator[Row]:
         baseline, *times = seconds(partial(np.sort, scores), *jobs, repeat=3)
         for (name, high), ours in zip(measures.items(), times):
             yield times_peer(f"{name}, 1,000 dense {kind} rows, over np.sort", ours, baseline, high)
+        yield from variants(kind, true, scores, options)
+
+
+def variants(kind: str, true: Any, scores: np.ndarray, options: dict[str, Any]) -> Iterator[Row]:
+    """What has to visit every score, against the plain measure."""
+    fmax = partial(sh.fmax_score, true, scores, **options)
+    area = partial(sh.hierarchical_average_precision_score, true, scores, **options)
+    curve = partial(sh.hierarchical_precision_recall_curve, true, scores, **options)
+    known = [[options["classes"][i] for i in row[:2]] for row in sparse.lil_array(true).rows]
+    weights = np.random.default_rng(0).random(len(scores)) + 0.5
+    pairs = {
+        "The whole curve": (curve, fmax),
+        "Fmax with known terms": (partial(fmax, known=known), fmax),
+        'Fmax with propagate="sum"': (partial(fmax, propagate="sum"), fmax),
+        'Fmax with propagate="fill"': (partial(fmax, propagate="fill"), fmax),
+        "Weighted average precision": (partial(area, sample_weight=weights), area),
+    }
+    for name, jobs in pairs.items():
+        times = seconds(*jobs, repeat=2, warm=False)
+        yield times_peer(f"{name}, dense {kind} rows, over the plain measure", *times, 3)
 
 
 def sparse_scores(copies: int) -> Any:

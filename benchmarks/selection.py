@@ -3,16 +3,20 @@
 import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
+from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 import sklearn_hier as sh
 from benchmarks.data import REFERENCE, generated_edges, generated_labels
-from benchmarks.harness import Row, speed_up
+from benchmarks.forms import CLASSES, HIERARCHY, Samples
+from benchmarks.harness import Row, seconds, speed_up, times_peer
 from sklearn_hier.io import load_arff
 
 
@@ -52,10 +56,38 @@ def tuning(name: str, least: float | None) -> Iterator[Row]:
     )
 
 
+class Given(ClassifierMixin, BaseEstimator):
+    """Its input is its probabilities, so that only the tuning is timed."""
+
+    classes_ = np.arange(len(CLASSES))
+
+    def predict_proba(self, X: Any) -> Any:
+        return X
+
+
+def tuning_time() -> Iterator[Row]:
+    """The whole fit on one fold, against the mean time to cut its scores and score them."""
+    samples, options = Samples(2000), {"hierarchy": HIERARCHY, "classes": CLASSES}
+    true = samples.matrices[0].toarray()
+    scores = special.expit(np.random.default_rng(0).normal(-5, 1.5, true.shape) + 4 * true)
+    model = sh.HierarchicalThresholdClassifierCV(Given(), cv="prefit", **options)
+    for form, y in (("lists", samples.true), ("indicators", samples.matrices[0])):
+        thresholds = model.fit(scores, y).cv_results_["thresholds"]
+
+        def score_each(y: Any = y, thresholds: Any = thresholds) -> None:
+            for threshold in thresholds:
+                sh.hierarchical_f1_score(y, scores >= threshold, **options)
+
+        ours, each = seconds(partial(model.fit, scores, y), score_each, repeat=3)
+        what = f"The threshold classifier on {form}, a fold's time over one scoring"
+        yield times_peer(what, ours, each / len(thresholds), 10)
+
+
 def run() -> Iterator[Row]:
     hierarchy = sh.Hierarchy(generated_edges(500, 5, 0.2))
     y = generated_labels(list(hierarchy.labels[1:]), 100_000, 3, seed=0)
     yield from splitters("100,000 rows", hierarchy, y)
+    yield from tuning_time()
     if REFERENCE:
         dataset = load_arff(REFERENCE / "arff/clus_funcat/pheno_FUN.train.arff")
         yield from splitters("pheno_FUN", dataset.hierarchy, list(dataset.target))

@@ -78,9 +78,18 @@ def test_best_node_against_enumeration(monkeypatch, seed, tree, scoring):
         np.testing.assert_allclose(found, expected.max(axis=1), atol=1e-12)
 
 
+def test_a_class_that_joins_two_likely_ones_can_be_best():
+    edges = [(top, f"{top}{i}") for top in "ab" for i in (1, 2)]
+    edges += [(parent, child) for parent in ("a1", "b1") for child in ("x", "y")]
+    options = {"hierarchy": sh.Hierarchy(edges), "classes": ["a1", "b1"]}
+    assert sh.decode([[0.5, 0.5]], scoring="lca_recall", **options).tolist() == ["x"]
+
+
 @pytest.mark.parametrize("scoring", FSCORES)
 @pytest.mark.parametrize("seed", range(6))
-def test_best_set_against_enumeration(seed, scoring):
+@pytest.mark.parametrize("few_depths", [0, 24])
+def test_best_set_against_enumeration(seed, scoring, few_depths, monkeypatch):
+    monkeypatch.setattr("sklearn_hier.decision._best_set._FEW_DEPTHS", few_depths)
     hierarchy, classes, scores = problem(seed, True, 7)
     sets = [
         set(nodes)
@@ -94,11 +103,14 @@ def test_best_set_against_enumeration(seed, scoring):
     np.testing.assert_allclose(found, best, atol=1e-11)
 
 
-@pytest.mark.parametrize("alpha", [0.01, 50])
-def test_best_set_on_a_wide_tree(alpha):
+@pytest.mark.parametrize("shape", ["wide", "comb"])
+@pytest.mark.parametrize("alpha", [0.01, 1, 50])
+def test_best_set_on_a_large_tree(alpha, shape):
     """Against the definition: for each size, the nodes of greatest value."""
     rng = np.random.default_rng(0)
     tree = sh.Hierarchy([(int(rng.integers(min(x, 40))), x) for x in range(1, 400)])
+    if shape == "comb":
+        tree = sh.Hierarchy([(max(x - 2 + x % 2, 0), x) for x in range(1, 400)])
     classes, scores = range(1, 400), rng.dirichlet([alpha] * 399, 5)
     under = sh.HierarchicalLabelBinarizer(tree).fit_transform(list(classes))
     values = (np.sort(scores * 10 / (k + 9 * under.sum(axis=1)) @ under)[:, -k:] for k in classes)

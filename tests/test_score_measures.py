@@ -13,6 +13,7 @@ from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
 from sklearn_hier.io import read_hierarchy, read_labels
+from sklearn_hier.metrics._curves.levels import Levels
 from tests import naive
 from tests.measures import FUNCTIONS, OF_ANY_SCORES, OF_SCORES, required_by
 from tests.strategies import random_problem
@@ -131,13 +132,17 @@ def test_the_best_point_is_that_of_the_curve_at_every_score(seed, monkeypatch):
         "hierarchy": hierarchy,
         "classes": range(200),
         "norm": pick(["cafa", "pred", "gt"]),
-        "propagate": pick(["max", "max", None]),
+        "propagate": pick(["max", None, "fill", "sum" if scores.min() >= 0 else "max"]),
+        "known": pick([None, rng.random(true.shape) < 0.02]),
         "sample_weight": pick([None, rng.integers(1, 4, 12)]),
         "node_weights": pick([None, dict(enumerate(rng.integers(3, size=200)))]),
     }
     sides = true, pick([np.asarray, sparse.csr_array])(scores)
     curve = partial(sh.hierarchical_precision_recall_curve, *sides, **options)
-    for whole in [curve(thresholds=every), curve()] if grid is None else [curve(thresholds=grid)]:
+    wholes = [curve(thresholds=grid)]
+    if grid is None and options["propagate"] != "sum":  # which makes scores that were not given
+        wholes.append(curve(thresholds=every))
+    for whole in wholes:
         assert sh.fmax_score(*sides, thresholds=grid, **options) == pytest.approx(whole.f1.max())
         least = whole.distance()[whole.coverage > 0].min()
         assert sh.smin_loss(*sides, thresholds=grid, **options) == pytest.approx(least)
@@ -263,6 +268,18 @@ def test_threshold_lookup_table_changes_nothing(monkeypatch, power):
     np.testing.assert_array_equal(
         sh.hierarchical_precision_recall_curve(*sides, **options), expected
     )
+
+
+@pytest.mark.parametrize("dtype", "fd")
+@pytest.mark.parametrize("count", [0, 1, 50, 5000])
+def test_levels_equal_a_binary_search(count, dtype):
+    rng = np.random.default_rng(count)
+    odd = [-np.inf, -3e38, -0.0, 0, 1e-44, 3e38, np.inf]
+    for values in (rng.normal(size=20_000), rng.random(20_000) ** 40, 1 - rng.random(20_000) ** 9):
+        scores = np.append(odd, values).astype(dtype)
+        for thresholds in (np.sort(scores[:count]), np.sort(values[:count])):
+            expected = np.searchsorted(thresholds, scores, "right")
+            np.testing.assert_array_equal(Levels(thresholds).of(scores), expected)
 
 
 @pytest.mark.parametrize("seed", [2, 5])

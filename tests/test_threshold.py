@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import joblib
 import numpy as np
@@ -77,6 +78,39 @@ def test_curve_against_a_plain_loop(taxa, blobs, sets, scoring):
     np.testing.assert_allclose(
         by_scorer.fit(X, Y, sample_weight=weights).cv_results_["scores"], expected
     )
+
+
+class Given(ClassifierMixin, BaseEstimator):
+    """Its input is its probabilities."""
+
+    classes_ = np.arange(4)
+
+    def predict_proba(self, X):
+        return X
+
+
+@pytest.mark.parametrize("other_tree", [False, True])
+@pytest.mark.parametrize("average", ["micro", "samples", "macro", "weighted"])
+@pytest.mark.parametrize(
+    "name",
+    ["flat_f1", "hierarchical_f1", "hierarchical_precision(zero_division=1)"],
+)
+def test_the_sweep_equals_a_scoring_at_each_threshold(taxa, name, average, other_tree):
+    rng, classes = np.random.default_rng(0), ["animal", "cat", "oak", "rose"]
+    X = (rng.integers(10, size=(30, 4)) / 10).astype(np.float32)
+    y = [set(rng.choice(classes[1:], rng.integers(3)).tolist()) for _ in X]
+    hierarchy = sh.Hierarchy([("oak", "cat"), ("cat", "animal"), ("oak", "plant")], nodes=["rose"])
+    scorer = sh.get_scorer(name, hierarchy=hierarchy if other_tree else taxa, average=average)
+    model = Tuned(Given(), hierarchy=taxa, classes=classes, scoring=scorer, cv="prefit")
+    weights, thresholds = rng.integers(3, size=30), [0, 0.3, 0.35, 0.7, 1]
+
+    def scores(thresholds):
+        return model.set_params(thresholds=thresholds).fit(X, y, weights).cv_results_["scores"]
+
+    with warnings.catch_warnings(action="ignore"):
+        for threshold, swept in zip(thresholds, scores(thresholds)):
+            scores([threshold])
+            assert swept == pytest.approx(model.score(X, y, weights), abs=1e-12)
 
 
 def test_each_fold_is_fitted_once(taxa, blobs, monkeypatch):

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,71 @@ def test_against_every_threshold(scoring, seed):
     )
     assert rate(each.predict(given)) == pytest.approx(each.score)
     assert each.score >= result.score
+
+
+@pytest.mark.parametrize("scoring", MEASURES[::3])
+@pytest.mark.parametrize("seed", range(8))
+def test_limits_against_every_limit_and_threshold(scoring, seed):
+    rng = np.random.default_rng(seed)
+    edges, true, _ = random_problem(random.Random(seed), samples=9)
+    hierarchy = sh.Hierarchy(edges)
+    classes = rng.permutation(hierarchy.labels).tolist()
+    matrix = rng.integers(-1 if seed % 2 else 0, 4, (9, len(classes))) / 4
+    given = rows = [dict(zip(classes, row)) for row in matrix]
+    if seed % 4 < 2:
+        given = matrix.astype(np.float32)
+    else:  # Each row lists its labels in another order, which decides its ties.
+        given = rows = [{x: row[x] for x in rng.permutation(classes)[1:].tolist()} for row in rows]
+    weights = np.arange(9) % 3 if seed > 3 else None
+    options = {"hierarchy": hierarchy, "sample_weight": weights}
+    limits = [3, 1, 2, None] if seed % 3 else [2, 1]
+
+    def cut(limit, thresholds):
+        best = (sorted(row, key=lambda x: -row[x])[:limit] for row in rows)
+        return [{x for x in top if row[x] >= thresholds[x]} for top, row in zip(best, rows)]
+
+    def rate(sets):
+        return sh.evaluate(true, sets, measures=scoring, **options)[scoring]
+
+    candidates = [dict.fromkeys(classes, x) for x in set(matrix.flat) if x or seed % 2]
+    best = {limit: max(rate(cut(limit, x)) for x in candidates) for limit in limits}
+    winners = [limit for limit in limits if best[limit] > max(best.values()) - 1e-12]
+    tune = partial(sh.tune_threshold, true, given, classes=classes, scoring=scoring, **options)
+    common, each = tune(max_labels=limits), tune(max_labels=limits, per_class=True)
+    assert common.max_labels == min(winners, key=lambda limit: limit or np.inf)
+    assert each.score >= common.score == pytest.approx(max(best.values()))
+    for result in (common, pickle.loads(pickle.dumps(each))):
+        thresholds = np.broadcast_to(result.threshold, len(result.classes))
+        assert not np.isin(thresholds, matrix).any()
+        sets = cut(result.max_labels, dict(zip(result.classes, thresholds)))
+        assert result.predict(given) == sets
+        assert rate(sets) == pytest.approx(result.score)
+
+
+def test_a_zero_passes_though_the_limit_cuts_all_negative_scores():
+    true, scores = np.eye(2, dtype=int), [[0, -1], [0.5, 1]]
+    result = sh.tune_threshold(true, scores, scoring="flat_f1", max_labels=1)
+    assert repr(result) == "TunedThreshold(threshold=-0.5, score=1.0, max_labels=1)"
+    assert result.predict(scores).tolist() == true.tolist()
+
+
+@pytest.mark.parametrize("limits", [[], [0], [1.5], "3", True])
+def test_bad_limits(limits):
+    tune = partial(sh.tune_threshold, [{"a"}], [{"a": 0.5}], scoring="flat_f1")
+    assert tune(max_labels=np.arange(1, 3)).max_labels == 1
+    with pytest.raises(ValueError, match="max_labels (is empty|must be a positive integer)"):
+        tune(max_labels=limits)
+
+
+@pytest.mark.parametrize("skill", [0, 1, 4])
+def test_many_scores_against_a_cumulative_sum(skill):
+    rng = np.random.default_rng(skill)
+    true = rng.random((200, 300)) < 0.02
+    scores = (rng.normal(size=true.shape) + skill * true).astype(np.float32)
+    hits = true.ravel()[np.argsort(-scores, axis=None)].cumsum()
+    best = (2 * hits / (true.sum() + np.arange(1, true.size + 1))).max()
+    result = sh.tune_threshold(true, scores, scoring="flat_f1")
+    assert result.score == best == f1_score(true, scores > result.threshold, average="micro")
 
 
 @pytest.fixture

@@ -106,17 +106,18 @@ def _among_heaviest(
     near = np.sort(np.argpartition(totals, -reach)[:, -reach:])
     heavy, is_all = np.take_along_axis(table, near[:, :, None], axis=1), reach == table.shape[1]
     lightest = np.zeros(len(table)) if is_all else np.take_along_axis(totals, near, 1).min(axis=1)
+    width = reach if is_all else 2 * reach
 
     def values(rows: np.ndarray, size: int) -> np.ndarray:
-        """After the heavy nodes come as many stand-ins, worth the most that a light one can be."""
+        """After the heavy nodes come stand-ins for the others, worth the most that those can be."""
         root, step = earnings(size)
-        found = np.empty((len(rows), 2 * reach))
+        found = np.empty((len(rows), width))
         found[:, :reach], found[:, reach:] = heavy[rows] @ step, lightest[rows, None] * step.max()
         found[:, 0] = heavy[rows, 0] @ root
         return found
 
     sizes, best = _best_sizes(values, len(table), reach)
-    chosen, stand_ins = np.split(_greatest(values, sizes, 2 * reach), 2, axis=1)
+    chosen, stand_ins = np.split(_greatest(values, sizes, width), [reach], axis=1)
     if not is_all and (stand_ins.any() or (table[:, 0] @ ceilings > best + _ROUNDING).any()):
         return None
     return np.nonzero(chosen)[0], near[chosen]

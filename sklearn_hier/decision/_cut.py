@@ -16,6 +16,7 @@ from sklearn_hier._utils.arrays import (
     places_among,
     places_in_rows,
     row_offsets,
+    stable_order,
 )
 
 
@@ -25,11 +26,13 @@ def best_first(table: ScoreTable, threshold: Any, top_k: int | None = None) -> E
     Tied labels keep the order in which their row or the columns gave them, whatever their names.
     """
     rows, columns, values = passing(table.matrix, threshold, top_k)
-    places = columns
+    order = np.arange(len(rows))
     if table.given_order is not None:
         keys = rows * table.matrix.shape[1] + columns
-        places = table.given_order[places_among(entry_keys(table.matrix), keys)]
-    order = np.lexsort((places, -values, rows))
+        order = stable_order(table.given_order[places_among(entry_keys(table.matrix), keys)])
+    _, ranks = np.unique(-values, return_inverse=True)
+    order = order[stable_order(ranks[order])]
+    order = order[stable_order(rows[order])]
     if top_k is not None:
         order = order[places_in_rows(row_offsets(rows)) < top_k]
     return Entries(rows[order], columns[order], values[order])

@@ -55,7 +55,9 @@ def proposals(goal: Goal, system: Paired, common: float) -> Iterator[np.ndarray]
     amounts, scores, starts = weights[rows[taken]], scores[taken], _starts(units)
     right, predicted = running_sums(amounts * hits[taken], starts), running_sums(amounts, starts)
     # A threshold takes all of a pool's equal scores, so only the counts after the last one matter.
-    ends = _last_of_runs(units) | _last_of_runs(scores)
+    ends = np.flatnonzero(_last_of_runs(units) | _last_of_runs(scores))
+    # Nor can one be best that adds only mistakes to a higher one.
+    ends = ends[first_of_runs(units[ends]) | first_of_runs(right[ends])]
     units, scores = units[ends], scores[ends]
     counts, starts = Counts(right[ends], (support @ pools)[units], predicted[ends]), _starts(units)
     top, bottom = fraction(counts, goal.beta)

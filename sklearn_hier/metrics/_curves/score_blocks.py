@@ -128,7 +128,7 @@ class ScoreBlocks:
         if room >= 0:
             self._kept[compute.__name__] = kept
 
-    def quickest(self) -> Iterator[ScoreBlock] | Iterator[DenseBlock]:
+    def quickest(self) -> Iterator[ScoreBlock | DenseBlock]:
         """The blocks of the kind that is less work to make."""
         return self.tables() if self.is_dense else iter(self)
 
