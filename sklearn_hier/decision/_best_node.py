@@ -78,16 +78,15 @@ def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
         found = _by_masses(distribution, gain, wanted)
         if found is not None:
             return found
-    return _by_table(
-        distribution, gain, np.union1d(np.flatnonzero(has_columns), _joins(graph, has_columns))
-    )
+    answers = np.union1d(np.flatnonzero(has_columns), _joins(graph, has_columns))
+    return _by_table(distribution, gain, answers)
 
 
 def _joins(graph: Graph, has_columns: np.ndarray) -> np.ndarray:
     """The classes that may be best though no column is under them, as they join several parents.
 
-    Of those with the same parents, the first stands for all. So does the first top-level class,
-    if their parent is a root that cannot be the answer.
+    Any other is no better than its one parent, but the root may be no answer, so its children stay.
+    Of classes with the same parents, the first stands for all.
     """
     may_win = (row_lengths(graph.parents) > 1) | ((graph.depth == 1) & (not graph.is_tree))
     last_first = np.flatnonzero(may_win & ~has_columns)[::-1].tolist()

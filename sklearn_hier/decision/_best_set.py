@@ -70,7 +70,7 @@ def _on_deep_tree(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_ar
         rows, places = np.nonzero(_greatest(values, sizes, len(nodes)))
         return pattern(row_offsets(rows), nodes[places], graph.size)
 
-    parts = distribution.blocks(len(nodes) / 4)
+    parts = distribution.blocks(len(nodes))
     return scipy.sparse.vstack([sets_of(part.take(order, axis=1)) for part in parts], format="csr")
 
 

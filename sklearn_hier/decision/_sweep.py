@@ -6,7 +6,7 @@ pair that passes changes its own unit alone, so the changes add up.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,7 +23,11 @@ from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks, floor_of
 from sklearn_hier.metrics._curves.threshold_steps import running_sums, sums_by_key
 from sklearn_hier.metrics._reduce import Counts, fraction, zero_fill
 
-_TRIED_CUTS = 1 / 2, 1 / 4, 1 / 16  # shares of the turning points, below which none may be best
+_TRIED_CUTS = (
+    2,
+    4,
+    16,
+)  # The lowest half of the thresholds may be hopeless, or a quarter, and so on.
 
 
 class _Pairs(NamedTuple):
@@ -83,28 +87,26 @@ class Sweep:
 
         Any other pair is one more mistake of a unit that counts already.
         """
-        true = self.pairs.true
-        tops = np.full(self.n_units, -np.inf, true.scores.dtype)
         if self.average == "micro":
             parts = [pairs.scores for pairs in self.pairs.scored()]
-            tops[0] = max(scores.max(initial=-np.inf) for scores in parts)
-        else:
-            for pairs in self.pairs.scored():
-                np.maximum.at(tops, self._units(pairs), pairs.scores)
-        points = np.unique(np.append(true.scores, tops))
-        points = points[points > self.pairs.floor]
-        return self._without_hopeless(points, parts) if self.is_exact and len(points) else points
+            points = self._with_true_scores([max(part.max(initial=-np.inf) for part in parts)])
+            return self._without_hopeless(points, parts) if self.is_exact else points
+        tops = np.full(self.n_units, -np.inf, self.pairs.true.scores.dtype)
+        for pairs in self.pairs.scored():
+            np.maximum.at(tops, self._units(pairs), pairs.scores)
+        return self._with_true_scores(tops)
+
+    def _with_true_scores(self, tops: Any) -> np.ndarray:
+        points = np.unique(np.append(self.pairs.true.scores, tops))
+        return points[points > self.pairs.floor]
 
     def _without_hopeless(self, points: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
         """Drop the points that predict so much that not even finding all would make up for it."""
         true, best = self.pairs.true.scores, 0.0
-        for share in _TRIED_CUTS:
-            place = int(share * len(points))
+        for place in [len(points) // share for share in _TRIED_CUTS if len(points) > share]:
             n_pred = sum(np.count_nonzero(scores >= points[place]) for scores in parts)
-            hits = np.array([np.count_nonzero(true >= points[each]) for each in (place, 0)])
-            reached, at_most = self._fscores(
-                Counts(hits, np.full(2, len(true)), np.full(2, n_pred))
-            )
+            hits = [np.count_nonzero(true >= points[each]) for each in (place, 0)]
+            reached, at_most = self._fscores(hits, len(true), n_pred)
             best = max(best, reached)
             if at_most < best:
                 return points[place:]
@@ -123,20 +125,22 @@ class Sweep:
         """What a pair of each of these samples adds to its unit's counts; None for 1."""
         return None if self.weights is None or self.average == "samples" else self.weights[rows]
 
-    def _fscores(self, counts: Counts) -> np.ndarray:
+    def _fscores(self, *counts: Any) -> np.ndarray:
         fill = zero_fill(self.goal.params["zero_division"])
-        return divide(*fraction(counts, self.goal.beta), fill)
+        return divide(*fraction(Counts(*np.broadcast_arrays(*counts)), self.goal.beta), fill)
 
     def _pooled(self, levels: Levels) -> np.ndarray:
-        def by_level(pairs: Entries) -> np.ndarray:
-            passes, reached = levels.of_passing(pairs.scores)
-            return np.bincount(reached, self._amounts(pairs.rows[passes]), levels.count)
+        def reaching(parts: Iterable[Entries]) -> np.ndarray:
+            by_level = np.zeros(levels.count)
+            for rows, _, scores in parts:
+                passes, reached = levels.of_passing(scores)
+                amounts = 1.0 if self.weights is None else self.weights[rows[passes]]
+                np.add.at(by_level, reached, amounts)
+            return _from_the_top(by_level)
 
         true = self.pairs.true
-        right, predicted = by_level(true), sum(map(by_level, self.pairs.scored()))
         n_true = len(true.rows) if self.weights is None else self.weights[true.rows].sum()
-        counts = np.broadcast_arrays(_from_the_top(right), n_true, _from_the_top(predicted))
-        return self._fscores(Counts(*counts))
+        return self._fscores(reaching([true]), n_true, reaching(self.pairs.scored()))
 
     def _mean_of_units(self, levels: Levels) -> np.ndarray:
         """A *step* is the pairs of one unit at one level."""
@@ -175,11 +179,11 @@ class Sweep:
             shares = counts.n_true
         else:  # every class that occurs counts alike
             shares = counts.n_true + counts.n_pred > 0
-        values = self._fscores(counts)
+        values = self._fscores(*counts)
         is_undefined = np.isnan(values)
         return np.where(is_undefined, 0, values * shares), np.where(is_undefined, 0.0, shares)
 
 
-def _from_the_top(by_level: Any) -> np.ndarray:
+def _from_the_top(by_level: np.ndarray) -> np.ndarray:
     """For each threshold, the sum over the levels that reach it."""
     return np.cumsum(by_level[:0:-1])[::-1]

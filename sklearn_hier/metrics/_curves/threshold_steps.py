@@ -80,6 +80,7 @@ class ThresholdSteps:
         yield Piece(RIGHT_WEIGHT, hit_rows, hit_levels)
         covered, tops = block.tops()
         yield Piece(COVERAGE, covered, self._levels(tops))
+        # Rows rise, so they end with place 1.
         # The node in place n lowers what each right node before it adds, from 1 / (n - 1) to 1 / n.
         dilution = np.append(-np.diff(1 / np.arange(width, 0, -1)), 0)
         for part in matrix_blocks(ordered):
