@@ -74,15 +74,14 @@ def decoding(size: int) -> Iterator[Row]:
 
 
 def decoding_on_mesh() -> Iterator[Row]:
-    """The floor of a method that weighs every answer against every class is their product."""
+    """Against the one product that weighs every answer against every class."""
     data, rng = mesh(), np.random.default_rng(0)
     options = {"hierarchy": data.hierarchy, "classes": rng.choice(data.classes, 3000, False)}
     scores = special.softmax(rng.normal(scale=3, size=(1000, 3000)), axis=1)
     table = rng.random((3000, len(data.classes)))
     decode = partial(sh.decode, scores, scoring="lca_f1", **options)
-    ours, product = seconds(decode, partial(np.matmul, scores, table), repeat=2)
-    yield times_peer("Decoding LCA-F on MeSH, time over one product with all gains", ours, product)
-    yield Row("Decoding LCA-F, 1,000 by 3,000 on MeSH", ours, "s", high=9 / 5)
+    times = seconds(decode, partial(np.matmul, scores, table), repeat=2)
+    yield times_peer("Decoding LCA-F on MeSH, time over one product with all gains", *times, 0.68)
 
 
 def decoding_on_a_comb() -> Iterator[Row]:
