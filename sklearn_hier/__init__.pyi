@@ -31,6 +31,7 @@ from .metrics.constrained import constrained_f1_score as constrained_f1_score
 from .metrics.cophe import cophe_f1_score as cophe_f1_score
 from .metrics.cophe import cophe_precision_score as cophe_precision_score
 from .metrics.cophe import cophe_recall_score as cophe_recall_score
+from .metrics.curves import fmax_micro_score as fmax_micro_score
 from .metrics.curves import fmax_score as fmax_score
 from .metrics.curves import (
     hierarchical_precision_recall_curve as hierarchical_precision_recall_curve,

@@ -31,7 +31,7 @@ def variants(name):
         yield {"depth": 2}
     if "thresholds" in parameters:
         yield {"thresholds": [0.2, 0.5, 0.7]}
-        yield {"propagate": "fill", "norm": "pred"}
+        yield {"propagate": "fill"} | ({"norm": "pred"} if "norm" in parameters else {})
     if "empty_truth" in parameters:
         yield {"empty_truth": "skip" if name == "exact_match" else "count"}
 

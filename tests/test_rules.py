@@ -315,8 +315,9 @@ def test_a_threshold_meets_float32_in_float32(subject, threshold):
     if subject.lacking("thresholds"):
         changes, expected = {"threshold": threshold}, twins.SUITES[subject.name, "y_score"](problem)
     else:
-        ((_, f, s, _),) = twins.curve(problem, [threshold])
-        changes, expected = {"thresholds": [threshold]}, {"fmax": f, "smin": s, "neg_smin": -s}
+        ((_, f, s, _, micro),) = twins.curve(problem, [threshold])
+        changes = {"thresholds": [threshold]}
+        expected = {"fmax": f, "smin": s, "neg_smin": -s, "fmax_micro": micro}
 
     def scalars(rows, _):
         return [{label: np.float32(score) for label, score in row.items()} for row in rows]

@@ -18,8 +18,8 @@ KEYS = {
     "htc": "micro_f1 macro_f1 c_micro_f1 c_macro_f1",
     "xmc": "precision@1 precision@3 precision@5 ndcg@1 ndcg@3 ndcg@5",
     "mistakes": "accuracy mistake_severity distance@1 distance@5 distance@20",
-    "cafa": "fmax fmax_threshold fmax_coverage smin smin_threshold smin_coverage n_targets "
-    "n_nothing_left",
+    "cafa": "fmax fmax_threshold fmax_coverage smin smin_threshold smin_coverage "
+    "fmax_micro fmax_micro_threshold fmax_micro_coverage n_targets n_nothing_left",
     "bioasq": "accuracy EbP EbR EbF MaP MaR MaF MiP MiR MiF hP hR hF LCA-P LCA-R LCA-F",
 }
 
@@ -53,7 +53,7 @@ def test_every_interface(suite, seed, write, command, monkeypatch):
     assert {x: compared[x]["score"] for x in compared} == pytest.approx(
         {x: table[x] for x in compared}
     )
-    assert len(compared) == (2 if suite == "cafa" else len(table))
+    assert len(compared) == (3 if suite == "cafa" else len(table))
 
     def lines(rows):
         return "".join("\t".join(map(str, [f"d{i}", *row])) + "\n" for i, row in enumerate(rows))

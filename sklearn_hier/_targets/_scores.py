@@ -16,6 +16,7 @@ from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import (
     as_dense,
     first_of_runs,
+    gather,
     offsets,
     row_lengths,
     row_numbers,
@@ -62,7 +63,11 @@ class ScoreTable(NamedTuple):
         """The table of some samples. Labels that only the others listed go with them."""
         unanswered = None if self.unanswered is None else self.unanswered[kept]
         table = ScoreTable(self.matrix[kept], self.names, self.listed, unanswered)
-        return table.columns(np.unique(table.matrix.indices)) if self.listed else table
+        if self.listed:
+            table = table.columns(np.unique(table.matrix.indices))
+        if self.given_order is None:
+            return table
+        return table._replace(given_order=self.given_order[gather(self.matrix.indptr, kept)[0]])
 
     def columns(self, kept: np.ndarray) -> ScoreTable:
         """The table of some columns, in rising order."""

@@ -59,23 +59,3 @@ def label_sets(table: ScoreTable, threshold: Any) -> LabelRows:
 def label_sets_above(table: ScoreTable, threshold: float) -> LabelRows:
     """Each sample's labels that score more than the threshold, in no order."""
     return label_sets(table, _next_above(in_precision(threshold, table.matrix.dtype)))
-
-
-def between_scores(thresholds: Any, scores: np.ndarray) -> np.ndarray:
-    """Each threshold, lowered halfway to the next score below it.
-
-    The same scores reach it as before, but none equals it, so "above" and "at least" agree. It
-    stays as it is only if the scores' type has no number in between.
-    """
-    upper = np.asarray(thresholds, dtype=float)
-    met = in_precision(upper, scores.dtype)
-    # Most scores lie below every threshold, and only the greatest of those matters.
-    is_below = scores < met.min(initial=np.inf)
-    ordered = np.append(scores.max(initial=-np.inf, where=is_below), np.sort(scores[~is_below]))
-    lower = ordered[np.maximum(np.searchsorted(ordered, met) - 1, 0)].astype(float)
-    if scores.min() >= 0:
-        lower = np.maximum(lower, 0)
-    with np.errstate(invalid="ignore"):
-        lower = np.where(lower > -np.inf, lower, upper - np.maximum(np.abs(upper), 1))
-        middle = lower / 2 + upper / 2
-    return np.where(in_precision(middle, scores.dtype) > lower, middle, upper)

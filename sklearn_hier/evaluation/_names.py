@@ -21,6 +21,9 @@ def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]
     measures = declared(ranked)
     match = _NAME.fullmatch(name.strip()) if isinstance(name, str) else None
     base = match["base"] if match else name
+    average = match["average"] if match else None
+    if f"{base}_{average}" in measures:  # a measure of its own, as fmax_micro is
+        base, average = f"{base}_{average}", None
     if match and match["k"] and f"{base}_at_k" in measures:
         base += "_at_k"
     if not match or base not in measures:
@@ -29,8 +32,8 @@ def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]
             f"The names are {', '.join(sorted(measures))}."
         )
     settings: list[tuple[str, Any]] = []
-    if match["average"]:
-        settings.append(("average", match["average"]))
+    if average:
+        settings.append(("average", average))
     if match["k"]:
         settings.append(("k", int(match["k"])))
     settings += _arguments(name, match["call"] or "()")

@@ -213,9 +213,9 @@ def cafa(outputs: Outputs, params: Params) -> SuiteEntries:
     weightings = {"": False}
     if params.get("node_weights") is not None:
         weightings["_weighted"] = True
-    entries = {}
+    entries, optima = {}, ("fmax", "smin", "fmax_micro")
     for suffix, weighted in weightings.items():
-        for name, part in itertools.product(("fmax", "smin"), ("", "_threshold", "_coverage")):
+        for name, part in itertools.product(optima, ("", "_threshold", "_coverage")):
             formula = partial(official.optimum, name, part, weighted)
             entries[name + suffix + part] = entry(formula, part == "", is_loss=name == "smin")
     for field in ("targets", "nothing_left"):
