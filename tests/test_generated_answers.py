@@ -79,6 +79,11 @@ def test_an_invented_label_is_an_error_but_no_class_of_the_report(taxa):
     assert report.depths["all"]["f1"] == sh.hierarchical_f1_score(*sides, **options) == 0.5
 
 
+def test_the_path_of_an_invented_label_is_no_edge_to_violate(taxa):
+    scores = [{"cat": 0.9, "animal": 0.5, "elf": 0.7}]
+    assert sh.violation_rate(["cat"], scores, hierarchy=taxa, **PENALIZE) == 1 / 4
+
+
 def test_an_unknown_true_label_is_still_an_error(taxa):
     for name in ("flat_f1", "lca_f1", "neg_unknown_rate"):
         options = {"hierarchy": taxa, "measures": [name], **PENALIZE}
@@ -255,7 +260,7 @@ def test_a_coarse_truth_holds_or_the_error_names_the_measure(subject):
 @pytest.mark.parametrize("name", ["flat_f1", "hierarchical_f1", "hierarchical_f1_macro"])
 def test_a_tuned_threshold_heeds_the_keyword(taxa, name, keyword):
     true = ["animal", "oak", "dog"]
-    scores = [{"cat": 0.9, "oak": 0.2}, {"oak": 0.8, "rose": 0.3}, {"dog": 0.4}]
+    scores = [{"cat": 0.3, "oak": 0.2}, {"oak": 0.8, "rose": 0.9}, {"dog": 0.4}]
     if keyword is PENALIZE:
         scores[2]["elf"] = 0.6
     options = {"hierarchy": taxa, **keyword}

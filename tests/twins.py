@@ -234,12 +234,29 @@ def gmap(problem):
     return math.exp(logarithm)
 
 
-def psp(problem):
-    def weight(label, place=None):  # a label was seen as often as its number says
-        return 1 + (math.log(N_TRAIN) - 1) * (2.5 / (label + 1.5)) ** 0.55
+def rarity(label, place=None):  # a label was seen as often as its number says
+    return 1 + (math.log(N_TRAIN) - 1) * (2.5 / (label + 1.5)) ** 0.55
 
-    best = sum(sum(sorted(map(weight, true))[-K:]) for true, _ in problem.rankings())
-    return sum(gain(true, row, K, weight) for true, row in problem.rankings()) / best
+
+def psp(problem):
+    best = sum(sum(sorted(map(rarity, true))[-K:]) for true, _ in problem.rankings())
+    return sum(gain(true, row, K, rarity) for true, row in problem.rankings()) / best
+
+
+def psndcg(problem):
+    def worth(label, place):
+        return rarity(label) / math.log2(place + 1)
+
+    def share(true, row):
+        plain_best = sum(1 / math.log2(place + 2) for place in range(min(K, len(true))))
+        return ratio(gain(true, row, K, worth), plain_best)
+
+    best = sum(share(true, {x: rarity(x) for x in true}) for true, _ in problem.rankings())
+    return sum(share(true, row) for true, row in problem.rankings()) / best
+
+
+def f1_at_k(true, row):
+    return 2 * gain(true, row, K) / (len(true) + min(K, len(row)))
 
 
 def mean_cost(k, which, problem):
@@ -352,6 +369,9 @@ MEASURES = {
     "r_precision": partial(over_samples, lambda true, row: precision(len(true), true, row)),
     "ndcg": partial(over_samples, partial(ndcg, K)),
     "psp_at_k": psp,
+    "psndcg_at_k": psndcg,
+    "f1_at_k": partial(over_samples, f1_at_k),
+    "neg_unknown_rate": lambda x: -fmean(y not in x.nodes for row in x.pred for y in row),
     "neg_distance_at_k": lambda x: -distance(K, x),
     "roc_auc": partial(roc_auc, "macro"),
     "roc_auc_micro": partial(roc_auc, "micro"),

@@ -237,6 +237,7 @@ class ScoredNodes(NamedTuple):
     positions: np.ndarray
     known: scipy.sparse.csr_array | None = None  # each sample's nodes that are not to be scored
     chosen: np.ndarray | None = None  # marks the nodes of `labels`, if it was given
+    invented: np.ndarray | None = None  # marks the nodes that count as errors, but as no classes
 
     def among_chosen(self, values: np.ndarray) -> np.ndarray:
         """A mark or a weight for each node, with 0 for those that `labels` leaves out."""
@@ -255,8 +256,10 @@ def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:
         return truth.once((handle_unknown, key), derive)
 
     systems = once("scores", lambda: list(map(placed, truth.systems, truth.vocabulary.codes[1:])))
-    true = truth.true_nodes(handle_unknown)
-    return ScoredNodes(true, hierarchy, systems, system.place, once, truth.positions)
+    true, invented = truth.true_nodes(handle_unknown), truth.invented_nodes(handle_unknown)
+    return ScoredNodes(
+        true, hierarchy, systems, system.place, once, truth.positions, invented=invented
+    )
 
 
 def scores_beside_known(system: Paired, *, handle_unknown: str) -> ScoredNodes:

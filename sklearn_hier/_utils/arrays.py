@@ -93,31 +93,11 @@ def places_among(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.where(np.append(ordered, -1)[places] == wanted, places, -1)
 
 
-def count_reaching(
-    ordered: np.ndarray, indptr: np.ndarray, rows: np.ndarray, values: np.ndarray, test: np.ufunc
-) -> np.ndarray:
-    """How many entries of its row pass `test`, > or >=, against each value. Each row rises."""
-    stop = indptr[rows + 1].astype(np.int64)
-    low, high = indptr[rows].astype(np.int64), stop
-    while (is_searching := low < high).any():  # a binary search for all values at once
-        middle = (low + high) // 2
-        passes = test(ordered[np.minimum(middle, len(ordered) - 1)], values)
-        low = np.where(is_searching & ~passes, middle + 1, low)
-        high = np.where(passes, middle, high)
-    return stop - np.minimum(low, stop)
-
-
 def rounded_up(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """Thresholds in the type of some scores, which pass them just as before, but more quickly."""
     with np.errstate(over="ignore"):
         near = values.astype(dtype)
         return np.where(near < values, np.nextafter(near, dtype.type(np.inf)), near)
-
-
-def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
-    """The values, rising within each row."""
-    order = np.argsort(values)
-    return values[order[stable_order(row_numbers(indptr)[order])]]
 
 
 def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sklearn_hier.evaluation import Evaluator, Prepared
+from sklearn_hier.evaluation._keywords import counting
 from sklearn_hier.metrics._reduce import BETAS
 
 
@@ -20,8 +21,7 @@ class Goal(NamedTuple):
     def family(self) -> str | None:
         """For an F-beta over all classes: "flat", "hierarchical" or "lca"."""
         family, _, part = self.name.partition("_")
-        whole = self.params.get("depth") is None and self.params.get("labels") is None
-        return family if whole and part in (*BETAS, "fbeta") else None
+        return family if part in (*BETAS, "fbeta") and not counting(self.params) else None
 
     @property
     def beta(self) -> float:

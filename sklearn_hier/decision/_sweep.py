@@ -23,11 +23,8 @@ from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks, floor_of
 from sklearn_hier.metrics._curves.threshold_steps import running_sums, sums_by_key
 from sklearn_hier.metrics._reduce import Counts, fraction, zero_fill
 
-_TRIED_CUTS = (
-    2,
-    4,
-    16,
-)  # The lowest half of the thresholds may be hopeless, or a quarter, and so on.
+# The lowest half of the thresholds may be hopeless, or a quarter, and so on.
+_TRIED_CUTS = (2, 4, 16)
 
 
 class _Pairs(NamedTuple):
@@ -60,6 +57,11 @@ def _with_ancestors(system: Paired, goal: Goal) -> _Pairs:
 
 
 def can_sweep(goal: Goal, system: Paired) -> bool:
+    if goal.family is None:
+        return False
+    has_invented = system.truth.invented_nodes(goal.params["handle_unknown"]) is not None
+    if has_invented and goal.params["average"] in ("macro", "weighted"):
+        return False  # The sweep would take each invented label for a class.
     if goal.family == "flat":  # unless some class has two columns, under two spellings
         codes = system.truth.vocabulary.codes[1]
         return len(np.unique(codes)) == len(codes)

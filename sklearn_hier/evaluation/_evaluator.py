@@ -49,10 +49,12 @@ class Request(NamedTuple):
         return hierarchy is None or hierarchy.default is not REQUIRED
 
     @property
+    def uses_ancestors(self) -> bool:
+        return not self.is_flat or bool(self.params.get("depth") or self.params.get("coarse_truth"))
+
+    @property
     def needs_hierarchy(self) -> bool:
-        moves_labels = self.params.get("depth") or self.params.get("coarse_truth")
-        penalizes = self.params.get("handle_unknown") == "penalize"
-        return not self.is_flat or bool(moves_labels) or penalizes
+        return self.uses_ancestors or self.params.get("handle_unknown") == "penalize"
 
     def call(self, function: Callable[..., Any], *data: Any) -> Any:
         return function(*data, **{name: self.params[name] for name in keywords(function)})

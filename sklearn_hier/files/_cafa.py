@@ -78,6 +78,7 @@ def _optima(title: str, namespaces: dict[str, dict[str, Any]], suffix: str) -> T
         headings[measure + suffix] = measure + suffix
         for detail in ("_threshold", "_coverage"):
             headings[measure + suffix + detail] = measure + detail
+    headings[f"fmax_micro{suffix}"] = f"fmax_micro{suffix}"
     rows = [[name, *map(scores.get, headings)] for name, scores in namespaces.items()]
     return Table(title, ["namespace", *headings.values()], rows)
 

@@ -8,13 +8,8 @@ import numpy as np
 
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import ScoredNodes, ScoreTable, tidied
-from sklearn_hier._utils.arrays import (
-    Entries,
-    first_of_runs,
-    row_blocks,
-    row_numbers,
-    sorted_rows,
-)
+from sklearn_hier._utils.arrays import Entries, first_of_runs, row_blocks, row_numbers
+from sklearn_hier._utils.sorted_rows import sorted_rows
 from sklearn_hier.evaluation import RANKED_NODES, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
 from sklearn_hier.metrics.distance import Gaps, gaps_between, heights_are_fixed, single_nodes

@@ -50,6 +50,8 @@ def violation_rate(data: ScoredNodes, *, classes: Any) -> Tally:
     counted = columns != no_column
     if table.listed and classes is None:
         counted[1:] = True
+    if data.invented is not None:
+        counted &= ~data.invented
     counted = data.among_chosen(counted)
     child_nodes, parent_nodes = row_numbers(graph.parents.indptr), graph.parents.indices
     edge_counts = counted[child_nodes] & counted[parent_nodes]

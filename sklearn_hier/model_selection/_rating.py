@@ -51,7 +51,8 @@ class Rater:
 
     @property
     def credits_ancestors(self) -> bool:
-        return self.goal is not None and self.goal.evaluator.needs_hierarchy
+        requests = self.goal.evaluator.requests.values() if self.goal else ()
+        return any(request.uses_ancestors for request in requests)
 
     def score(self, y_true: Any, y_pred: Any, weights: Any) -> float:
         if self.goal is None:

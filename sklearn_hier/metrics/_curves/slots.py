@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sklearn_hier._utils.arrays import Entries, count_reaching, first_of_runs, gather, rounded_up
+from sklearn_hier._utils.arrays import Entries, first_of_runs, gather, rounded_up
+from sklearn_hier._utils.sorted_rows import count_reaching
 from sklearn_hier.evaluation.tally import Piece
 from sklearn_hier.metrics._curves.levels import Levels
 

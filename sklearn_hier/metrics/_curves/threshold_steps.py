@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._utils.arrays import count_reaching, first_of_runs, matrix_blocks
+from sklearn_hier._utils.arrays import first_of_runs, matrix_blocks
+from sklearn_hier._utils.sorted_rows import count_reaching
 from sklearn_hier.evaluation.tally import Piece, divide
 from sklearn_hier.metrics._curve import COVERAGE, PRECISION, PREDICTED_WEIGHT, RECALL, RIGHT_WEIGHT
 from sklearn_hier.metrics._curves.levels import Levels
