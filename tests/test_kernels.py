@@ -130,11 +130,13 @@ def test_a_damaged_cache_is_mended(call, tmp_path):
 def test_the_command_says_when_it_compiles(call):
     as_the_command = """
 import sys
+from types import SimpleNamespace
 from sklearn_hier.evaluator import files, main
 from double import kernel
 from sklearn_hier.metrics._kernels.jit import Compiler
 def job(**keywords):
     Compiler(kernel).compiled(21)
+    return SimpleNamespace(failures=[])
 files.evaluate, sys.stderr = job, sys.stdout
 main(["-g", "g", "-p", "p", "-o", "out"])
 """
