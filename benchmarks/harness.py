@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -29,6 +30,11 @@ class Row(NamedTuple):
     low: float | None = None
     high: float | None = None
     detail: str = ""
+
+    @property
+    def name(self) -> str:
+        """What it is in every run. A final remark in brackets may differ."""
+        return re.sub(r" \(\w+\)$", "", self.what)
 
     @property
     def missed(self) -> bool:

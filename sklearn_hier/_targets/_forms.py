@@ -19,7 +19,7 @@ from sklearn_hier._labels import (
     plain,
 )
 from sklearn_hier._targets._lookalikes import check_not_delimited, check_not_indicators
-from sklearn_hier._utils.arrays import distinct_integers, offsets, row_offsets
+from sklearn_hier._utils.arrays import integer_codes, offsets, row_offsets
 from sklearn_hier._utils.frames import Coded, unwrap
 from sklearn_hier.hierarchy._paths import read_paths
 
@@ -196,9 +196,8 @@ def _read_path_rows(y: Any, entries: Any) -> Target:
 
 
 def _integer_rows(values: np.ndarray, indptr: np.ndarray) -> LabelRows:
-    least, most = (int(values.min()), int(values.max())) if len(values) else (0, 0)
-    names, codes = distinct_integers(values, most + 1 if least >= 0 else np.inf)
-    return LabelRows(names.tolist(), indptr, codes)
+    names, codes = integer_codes(values)
+    return LabelRows(names, indptr, codes)
 
 
 def _label_rows(values: Any, indptr: np.ndarray, what: str) -> LabelRows:

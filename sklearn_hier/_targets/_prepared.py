@@ -202,9 +202,9 @@ class ScoredColumns(NamedTuple):
 
     def true_columns(self) -> np.ndarray:
         """The column of each of the truth's entries, or -1."""
-        columns = np.full(self.true.shape[1], -1)
-        columns[self.codes] = np.arange(len(self.codes))
-        return columns[self.true.indices]
+        columns = np.full(self.true.shape[1], -1, dtype=np.int32)
+        columns[self.codes] = np.arange(len(self.codes), dtype=np.int32)
+        return columns[self.true.indices].astype(np.intp)
 
 
 def scores_as_given(system: Paired) -> ScoredColumns:

@@ -71,6 +71,13 @@ def distinct_integers(values: np.ndarray, bound: Any) -> tuple[np.ndarray, np.nd
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
 
 
+def integer_codes(values: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """The same for integers of any sign and size, with the distinct ones as a list."""
+    least, most = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    distinct, codes = distinct_integers(values, most + 1 if least >= 0 else np.inf)
+    return distinct.tolist(), codes
+
+
 def some_place(codes: np.ndarray, count: int) -> np.ndarray:
     """For each code, a position that has it."""
     places = np.empty(count, dtype=np.int64)

@@ -14,7 +14,7 @@ from sklearn_hier._labels import ROW_TYPES, Label, factorize, is_missing, listed
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Vocabulary, tidied
 from sklearn_hier._targets._vocabulary import ColumnNames
-from sklearn_hier._utils.arrays import distinct_integers, row_offsets, stable_order
+from sklearn_hier._utils.arrays import distinct_integers, integer_codes, row_offsets, stable_order
 from sklearn_hier._utils.frames import Coded, unwrap
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.evaluation import Evaluator, Prepared
@@ -64,6 +64,8 @@ def _in_order(names: Sequence[Any]) -> list[Any]:
 def _coded(groups: Any, n_samples: int) -> Coded:
     values = unwrap(groups, coded=True).values
     wanted = f"groups must hold one value for each of the {n_samples:,} samples"
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iu":
+        values = Coded(*integer_codes(values))
     if not isinstance(values, Coded):
         is_sequence = isinstance(values, Sequence | np.ndarray) and not isinstance(values, str)
         if not is_sequence or getattr(values, "ndim", 1) != 1:

@@ -16,25 +16,22 @@ _FEWEST = 5_000  # samples, for it to be worth while
 
 
 class Repeated:
-    """The statistics of distinct pairs, of which sample i is number ``which[i]``."""
+    """The statistics of distinct pairs, as those of all the samples."""
 
-    def __init__(self, statistics: Any, which: np.ndarray, times: np.ndarray) -> None:
-        self.statistics, self.which, self.times = statistics, which, times
+    def __init__(self, statistics: Any, pairs: Distinct) -> None:
+        self.statistics, self.pairs = statistics, pairs
         self.classes, self.over_classes = statistics.classes, statistics.over_classes
 
     def total(self, weights: np.ndarray | None) -> np.ndarray:
+        pairs = self.pairs
         return self.statistics.total(
-            self.times if weights is None else np.bincount(self.which, weights)
+            pairs.times if weights is None else np.bincount(pairs.which, weights)
         )
 
     def by_unit(self, units: np.ndarray, weights: np.ndarray) -> Any:
-        each = self.statistics.by_unit(np.arange(len(self.times)), np.ones(len(self.times)))
-        if isinstance(each, np.ndarray):
-            return scipy.sparse.coo_array((weights, (units, self.which))) @ each
-        # With one entry in each column, nothing needs sorting.
-        members = scipy.sparse.csc_array((weights, units, np.arange(len(units) + 1))).tocsr()
-        arrays = members.data, self.which[members.indices], members.indptr
-        return scipy.sparse.csr_array(arrays, (members.shape[0], each.shape[0])) @ each
+        count, members = len(self.pairs.times), self.pairs.of_units(units, weights)
+        each = self.statistics.by_unit(np.arange(count), np.ones(count))
+        return members @ each if isinstance(each, np.ndarray) else members.tocsr() @ each
 
 
 def _has_many_single_labels(rows: LabelRows) -> bool:
@@ -45,7 +42,10 @@ def _has_many_single_labels(rows: LabelRows) -> bool:
 
 
 class Distinct:
-    """A system's distinct pairs as a system of their own, and the way back from its results."""
+    """A system's distinct pairs as a system of their own, and the way back from its results.
+
+    Sample i is pair number ``which[i]``.
+    """
 
     def __init__(self, system: Paired) -> None:
         true, pred = system.truth.batch.true, system.output
@@ -59,6 +59,7 @@ class Distinct:
         truth = system.truth.of_rows(true_rows, system.truth.positions[samples])
         self.system = Paired(truth, system.place, LabelRows(pred.names, indptr, pred_codes))
         self._wrapped: dict[int, Repeated] = {}
+        self._last_units: tuple[Any, ...] = None, None, None
 
     @classmethod
     def of(cls, system: Any) -> Distinct | None:
@@ -71,9 +72,20 @@ class Distinct:
             system.derived[cls] = cls(system) if applies else None
         return system.derived[cls]
 
+    def of_units(self, units: np.ndarray, weights: np.ndarray) -> scipy.sparse.csc_array:
+        """The weight of each pair in each unit. All measures ask for the same, so it is kept."""
+        last_units, last_weights, members = self._last_units
+        if units is not last_units or weights is not last_weights:
+            by_sample = scipy.sparse.csr_array((weights, self.which, np.arange(len(units) + 1)))
+            by_pair = by_sample.tocsc()
+            members = scipy.sparse.csc_array((by_pair.data, units[by_pair.indices], by_pair.indptr))
+            members.sum_duplicates()
+            self._last_units = units, weights, members
+        return members
+
     def repeated(self, result: Any) -> Any:
         """A tally, or an array with a value for each pair, as that of all samples."""
         if not isinstance(result, Tally):
             return result[self.which]
-        fresh = Repeated(result.statistics, self.which, self.times)
+        fresh = Repeated(result.statistics, self)
         return result._replace(statistics=self._wrapped.setdefault(id(result.statistics), fresh))

@@ -7,6 +7,7 @@ inside. Its function holds the parameters, so that they are checked once and not
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from sklearn_hier.evaluation import Evaluator
@@ -28,6 +29,11 @@ class _Metric:
     def __init__(self, name: str, params: dict[str, Any]) -> None:
         self.__name__, self.evaluator = name, Evaluator([name], params)
         self.evaluator.check_known()
+
+    @cached_property
+    def description(self) -> str:
+        """scikit-learn asks for it in every call, and a long list of classes is slow to write."""
+        return described("get_scorer", self.__name__, self.evaluator.shared)
 
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
         with stopping_searches():
@@ -54,4 +60,4 @@ class LabelScorer(scorer_base()):  # type: ignore[misc]
         return super().__call__(estimator, X, y_true, **more)
 
     def __repr__(self) -> str:
-        return described("get_scorer", self.metric.__name__, self.metric.evaluator.shared)
+        return self.metric.description
