@@ -58,6 +58,7 @@ def test_the_command(write, command):
     flags = ["-g", write("g", "x\t2\ny\t2\n"), "-p", write("p", scores), "--suite", "xmc"]
     report = command.json(*flags, "--filter-pairs", write("f", "y 1\n"))
     assert report["scores"]["precision@1"] == 0.5
+    assert "none of its labels" in command.refusal(*flags, "--filter-pairs", write("f", "y one\n"))
     assert "line 2" in command.refusal(*flags, "--filter-pairs", write("f", "y 1\nz 1\n"))
     flags = ["-g", write("g", "2\n2\n"), "-p", write("p", "1:0.9 2:0.5\n1:0.9 2:0.5\n"), "--lines"]
     report = command.json(*flags, "--suite", "xmc", "--filter-pairs", write("f", "0 1\n1 1\n"))

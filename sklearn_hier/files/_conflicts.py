@@ -6,11 +6,10 @@ import os
 from collections.abc import Collection
 from typing import Any
 
-from sklearn_hier.files._options import DECLARATIONS, SIDE_FILES, Options, input_files
+from sklearn_hier.files._options import DECLARATIONS, OTHER_NAMES, SIDE_FILES, Options, input_files
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.io._advice import option
 
-_OTHER_NAMES = ("spellings", "match_titles", "ignore_case")
 _OF_PREDICTED_LABELS = (
     "weka",
     "binary_prediction_file",
@@ -24,7 +23,7 @@ _OF_PREDICTED_LABELS = (
     "filter_pairs",
     "by",
     "by_label",
-    *_OTHER_NAMES,
+    *OTHER_NAMES,
 )
 _OF_HIERARCHIES = ("hierarchy", "average", "suite", "propagate", "ia", "norm", "train_counts")
 _OF_HIERARCHY_FILES = (
@@ -215,7 +214,7 @@ def _check_hierarchy(options: Options) -> None:
             options.unknown == "penalize",
             "{unknown:penalize} needs the list of real classes. Give it with {hierarchy}",
         )
-        _exclude(options, _OTHER_NAMES, "it adds names to the classes of {hierarchy}")
+        _exclude(options, OTHER_NAMES, "it adds names to the classes of {hierarchy}")
     _refuse(options.child_first and options.parent_first, "give {child_first} or {parent_first}")
 
 

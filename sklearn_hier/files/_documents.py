@@ -133,7 +133,7 @@ def documents_of(
         for side in sides if options.unknown == "error" else sides[:1]:
             check_in_hierarchy(side, hierarchy)
     resolved = {}
-    if declared.other_names is not None:
+    if declared.other_names is not None and declared.other_names.after:
         resolved = declared.other_names.resolved([y_true, *map(entries_of, answers)])
     if hierarchy is not None and options.coarse_truth:
         answers = [with_coarse_labels(own, y_true, hierarchy, options.unknown) for own in answers]

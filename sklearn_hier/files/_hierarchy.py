@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sklearn_hier._labels import listed
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.files._checks import IcdCodes
-from sklearn_hier.files._options import ICD_EDITIONS, Options
+from sklearn_hier.files._options import ICD_EDITIONS, OTHER_NAMES, Options
 from sklearn_hier.files._other_names import OtherNames, read_spellings
 from sklearn_hier.files._sources import hierarchy_file
 from sklearn_hier.files._spelling import spelt
@@ -50,7 +50,8 @@ def declared_hierarchy(options: Options, tables: Sequence[Table]) -> Declared:
         hierarchy = file.read(InUse(tables))
     except HierarchyError as error:
         cycle = list(error.cycle)
-        if not cycle or not (options.hemkit or options.suite == "bioasq"):
+        can_do_without = options.hemkit or options.suite == "bioasq"
+        if not cycle or not can_do_without or not options.given.isdisjoint(OTHER_NAMES):
             raise
         classes = replace(file, cycles="merge").read(InUse(tables))
         return Declared(None, classes, " -> ".join(map(str, [*cycle[:10], cycle[0]])), file.account)

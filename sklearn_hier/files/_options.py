@@ -340,6 +340,8 @@ class Options:
 
 #: The hierarchies that are built in.
 ICD_EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
+#: The options that give the classes further names.
+OTHER_NAMES = ("spellings", "match_titles", "ignore_case")
 #: The options that name small tables of ids or classes.
 SIDE_FILES = ("by", "by_label", "labels", "spellings", "filter_pairs")
 #: The options that name input files, beside `classes`.

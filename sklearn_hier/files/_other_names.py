@@ -35,7 +35,7 @@ class OtherNames:
     def resolved(self, sides: Sequence[LabelRows]) -> dict[str, int]:
         """For each option, how many of these labels became known through it."""
         counts = dict.fromkeys(self.after, 0)
-        for rows in sides if counts else ():
+        for rows in sides:
             times = np.bincount(rows.codes, minlength=len(rows.names))
             was_known = self.given.nodes(rows.names) >= 0
             for name, hierarchy in self.after.items():

@@ -134,4 +134,7 @@ def filter_pairs(options: Options, documents: Documents) -> dict[str, list[Any]]
             )
         if place_of[document] in row_of:  # Or else the document is left out.
             pairs.append((row_of[place_of[document]], label))
+    known, labels = _classes(documents), dict.fromkeys(label for _, label in pairs)
+    if labels and not any(label in known for label in labels):
+        raise source.error(None, f"none of its labels is in the other files: {listed(labels, 3)}.")
     return {"filter_pairs": [pairs]}
