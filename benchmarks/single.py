@@ -44,7 +44,7 @@ def million_labels() -> Iterator[Row]:
             taken = measures[name.removesuffix("_macro")].parameters
             params = {key: value for key, value in options.items() if key in taken}
             (times[name],) = seconds(
-                partial(sh.evaluate, *sides, measures=name, **params), repeat=1
+                partial(sh.evaluate, *sides, measures=name, **params), repeat=3
             )
         hemkit = times.pop("hemkit_lca_f1")
         yield times_peer(
