@@ -96,8 +96,9 @@ def groups_of(table: Table, ids: Ids | None) -> pl.Series:
         return cells
     distinct, documents = ids
     filled = np.flatnonzero(cells.is_not_null().to_numpy())
-    groups = pl.repeat(None, len(distinct), dtype=pl.String, eager=True)
-    groups = groups.scatter(documents[filled], cells.gather(filled))
+    _, row_of_document = np.unique(documents, return_index=True)
+    row_of_document[documents[filled]] = filled  # a row that names a group, where there is one
+    groups = cells.gather(row_of_document)
     if (row := first_marked((cells != groups.gather(documents)).fill_null(False))) is not None:
         document = distinct[int(documents[row])]
         raise source.error(table.lines[row], f"the rows of {document!r} differ in {name!r}.")
