@@ -137,6 +137,13 @@ def test_branches_and_bins(taxa):
     assert by.support == {"0": 1, "1-5": 1, "6-50": 1, "51+": 1}
 
 
+def test_perfect_answers_are_perfect_in_every_group_of_labels(taxa):
+    true = ["cat", "dog", "oak", "rose"]
+    groups = {"pets": ["cat", "dog"], "trees": ["oak"]}
+    by = sh.evaluate_by(true, true, label_groups=groups, hierarchy=taxa)
+    assert {score for scores in by.values() for score in scores.values()} == {1}
+
+
 def test_counts_follow_ids_and_spellings():
     options = {"label_groups": "frequency", "measures": ["flat_recall"]}
     by = sh.evaluate_by([0, 1], [0, 0], id2label=[1, 0], train_counts=[99, 3], **options)

@@ -22,7 +22,9 @@ def default_measures(outputs: Collection[str], params: Mapping[str, Any]) -> lis
     """The usual measures for these outputs, of those that the parameters suit."""
     has_hierarchy, names = params.get("hierarchy") is not None, []
     if "y_pred" in outputs:
-        names += ["any_correct", "flat_precision", "flat_recall", "flat_f1", "flat_f1_macro"]
+        if params.get("labels") is None:  # or every sample of another class would count as wrong
+            names += ["any_correct"]
+        names += ["flat_precision", "flat_recall", "flat_f1", "flat_f1_macro"]
         if has_hierarchy:
             names += ["hierarchical_precision", "hierarchical_recall", "hierarchical_f1"]
         if has_hierarchy and params.get("average") not in ("macro", "weighted"):
