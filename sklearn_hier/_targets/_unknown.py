@@ -10,6 +10,8 @@ from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
+#: The policies under which no predicted label is refused for being unknown.
+TAKE_ANY_LABEL = ("penalize", "isolate", "ignore")
 _SHOWN = 5
 _IF_CLASS_IDS = (
     "If they are class ids, as XGBoost needs and as RidgeClassifierCV passes to a scorer, give "
@@ -47,7 +49,7 @@ def check_known(
         return
     mend = _mend_for_types(unknown, hierarchy)
     if mend is None:
-        if handle_unknown in ("penalize", "isolate", "ignore"):
+        if handle_unknown in TAKE_ANY_LABEL:
             return
         mend = _FOR_PREDICTIONS if what in ("y_pred", "y_score") else _FOR_TRUTH
         if handle_unknown == "prefix":

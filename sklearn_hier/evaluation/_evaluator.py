@@ -10,7 +10,7 @@ from sklearn_hier._targets import Batch, RankedLists, Reader, check_known
 from sklearn_hier._targets._filter_pairs import without_pairs
 from sklearn_hier._targets._outside import Outside
 from sklearn_hier._targets._queries import read_rankings
-from sklearn_hier._targets._unknown import check_truth
+from sklearn_hier._targets._unknown import TAKE_ANY_LABEL, check_truth
 from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier.evaluation._keywords import check_parameters, check_suite_parameters
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
@@ -117,7 +117,7 @@ class Evaluator:
         placing = [request for request in requests if request.needs_hierarchy]
         self._policies = {(request.output, request.params["handle_unknown"]) for request in placing}
         self._takes_unknown = any(
-            request.params["handle_unknown"] in ("penalize", "isolate", "ignore")
+            request.params["handle_unknown"] in TAKE_ANY_LABEL
             for request in placing
             if not request.measure.is_per_sample
         )

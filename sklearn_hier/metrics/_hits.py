@@ -146,7 +146,7 @@ def standing(data: ScoredColumns) -> Standing:
     n_stored = table.n_stored
     for block in row_blocks(1 + np.diff(indptr) + n_stored // 4):
         bounds = offsets(n_stored[block])
-        ordered = sorted_rows(_stored_in(table, block), bounds)
+        ordered = sorted_rows(stored_in(table.matrix, block), bounds)
         first = indptr[block.start]
         found = first + np.flatnonzero(is_listed[first : indptr[block.stop]])
         own_rows, own_scores = rows[found] - block.start, scores[found]
@@ -162,10 +162,9 @@ def standing(data: ScoredColumns) -> Standing:
     return Standing(data, scores, above, tied)
 
 
-def _stored_in(table: ScoreTable, block: slice) -> np.ndarray:
-    """The scores of some rows, one row after another."""
-    matrix = table.matrix
-    if table.is_dense:
+def stored_in(matrix: Any, block: slice) -> np.ndarray:
+    """The scores of some rows of an array or a CSR matrix, one row after another."""
+    if isinstance(matrix, np.ndarray):
         return matrix[block].ravel()
     return matrix.data[matrix.indptr[block.start] : matrix.indptr[block.stop]]
 

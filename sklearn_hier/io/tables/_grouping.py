@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import listed
-from sklearn_hier._utils.arrays import first_of_runs
+from sklearn_hier._utils.arrays import first_of_runs, some_place
 from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._entries import Entries
@@ -96,7 +96,7 @@ def groups_of(table: Table, ids: Ids | None) -> pl.Series:
         return cells
     distinct, documents = ids
     filled = np.flatnonzero(cells.is_not_null().to_numpy())
-    _, row_of_document = np.unique(documents, return_index=True)
+    row_of_document = some_place(documents, len(distinct))
     row_of_document[documents[filled]] = filled  # a row that names a group, where there is one
     groups = cells.gather(row_of_document)
     if (row := first_marked((cells != groups.gather(documents)).fill_null(False))) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sklearn_hier._targets import ScoredColumns
 from sklearn_hier._utils.arrays import Entries, matrix_blocks, row_numbers
-from sklearn_hier.metrics._hits import scores_at
+from sklearn_hier.metrics._hits import scores_at, stored_in
 
 
 def true_pairs(data: ScoredColumns, absent: float) -> Entries:
@@ -23,10 +23,7 @@ def true_pairs(data: ScoredColumns, absent: float) -> Entries:
 def score_parts(matrix: Any) -> Iterator[np.ndarray]:
     """The scores that an array or a CSR matrix stores, a block of samples at a time."""
     for block in matrix_blocks(matrix):
-        if isinstance(matrix, np.ndarray):
-            yield matrix[block].ravel()
-        else:
-            yield matrix.data[matrix.indptr[block.start] : matrix.indptr[block.stop]]
+        yield stored_in(matrix, block)
 
 
 def stored_pairs(data: ScoredColumns) -> Iterator[Entries]:
