@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from sklearn_hier.io import load_arff
-from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers, objects
+from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers, keys_of, objects, reports
 
 FOLDERS = sorted((Path(__file__).parent / "stored").glob("v*"))
 RECORDS = {folder: json.loads((folder / "answers.json").read_text()) for folder in FOLDERS}
@@ -44,6 +44,13 @@ def test_pickles(folder, name):
 def test_what_the_next_release_will_store():
     for name, item in objects().items():
         assert answers(name, pickle.loads(pickle.dumps(item))) == answers(name, item)
+
+
+def test_json_reports_keep_their_keys():
+    today = {name: keys_of(report) for name, report in reports().items()}
+    for path in sorted(FOLDERS[0].parent.glob("v*/report_keys.json")):
+        for name, keys in json.loads(path.read_text()).items():
+            assert set(keys) - today[name] == set(), (path.parent.name, name)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
