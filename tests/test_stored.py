@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import sklearn
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
+import sklearn_hier as sh
 from sklearn_hier.io import load_arff
 from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers, keys_of, objects, reports
 
@@ -62,3 +64,11 @@ def test_arff(folder):
     assert (list(weka.target), list(weka.sample_weight)) == (list(Y[:4]), [1, 2, 1, 1])
     assert list(map(set, meka.target)) == list(map(set, clus.target)) == SETS[:4]
     assert set(clus.hierarchy.to_networkx().edges) >= set(EDGES)
+
+
+def test_the_version_is_the_first_heading_of_the_changelog():
+    changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text(encoding="utf-8")
+    newest, *earlier = re.findall(r"^## (.+)$", changelog, re.MULTILINE)
+    assert newest == sh.__version__
+    assert newest not in earlier
+    assert sh.evaluate(Y, Y).signature.startswith(f"sklearn-hier {newest} |")
