@@ -293,6 +293,7 @@ class Options:
     header: PerFile = per_file(
         READING, "whether there is one, or one as R writes it", values.header, "yes|no|row-names"
     )
+    sheet: PerFile = per_file(READING, "of a workbook, by name or by number", str, "NAME")
     skip_rows: PerFile = per_file(READING, "the lines of titles at the top", values.natural, "N")
     delimiter: PerFile = per_file(READING, "between cells", values.separator, "SEP")
     label_separator: PerFile = per_file(

@@ -61,6 +61,7 @@ def read_labels(
     *,
     other: FilePath | None = None,
     hierarchy: Hierarchy | None = None,
+    sheet: str | int | None = None,
     lines: bool = False,
     delimiter: str | None = None,
     skip_rows: int | None = None,
@@ -87,6 +88,8 @@ def read_labels(
         which columns of this file hold those.
     hierarchy : Hierarchy, optional
         Its classes show which cells are labels.
+    sheet : str or int, optional
+        Which sheet of a workbook to read: its name, or its number from 1.
     skip_rows : int, optional
         How many lines at the top are neither the header nor data.
     score_column : str, optional
@@ -125,6 +128,7 @@ def read_labels(
         other,
         hierarchy,
         is_truth=repeated == "merge",
+        sheet=None if sheet is None else str(sheet),
         lines=lines,
         delimiter=delimiter,
         skip_rows=skip_rows,
@@ -158,6 +162,7 @@ def read_scores(
     *,
     other: FilePath | None = None,
     hierarchy: Hierarchy | None = None,
+    sheet: str | int | None = None,
     lines: bool = False,
     delimiter: str | None = None,
     skip_rows: int | None = None,
@@ -179,6 +184,8 @@ def read_scores(
         columns of this file hold those.
     hierarchy : Hierarchy, optional
         Its classes show which cells are labels.
+    sheet : str or int, optional
+        Which sheet of a workbook to read: its name, or its number from 1.
     skip_rows : int, optional
         How many lines at the top are neither the header nor data.
     score_column : str or list of str, optional
@@ -210,6 +217,7 @@ def read_scores(
         other,
         hierarchy,
         wants_scores=True,
+        sheet=None if sheet is None else str(sheet),
         lines=lines,
         delimiter=delimiter,
         skip_rows=skip_rows,

@@ -15,6 +15,7 @@ from sklearn_hier.io._text import FilePath, note
 #: The options that say how a file is read. Each is a field of `Source`.
 READING_OPTIONS = (
     "encoding",
+    "sheet",
     "delimiter",
     "skip_rows",
     "header",
@@ -43,6 +44,7 @@ class Source:
     ranked: bool = False  # its labels are the items of queries
     encoding: str = "utf-8"
     delimiter: str | None = None
+    sheet: str | None = None  # of a workbook: its name, or else its number from 1
     skip_rows: int | None = None
     header: bool | str | None = None  # or "row-names", if the first column has no heading
     layout: str | None = None

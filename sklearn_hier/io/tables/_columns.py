@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from sklearn_hier._labels import listed, suggestion
 from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io.tables._entries import LIST_CELL, NO_VALUE, list_items
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._table import (
     Distinct,
     Table,
-    all_differ,
     as_text,
     cells_in,
     is_list,
@@ -26,6 +26,9 @@ from sklearn_hier.io.tables._table import (
 
 #: Columns are compared by their first distinct values, so that more rows of them change nothing.
 _VALUES_COMPARED = 2_000
+_RANGE = re.compile(r"([1-9][0-9]*)(-([1-9][0-9]*)?)?")
+
+Places = tuple[int, ...]  # of columns, counted from 0
 
 
 def shape(text: str) -> str:
@@ -57,6 +60,10 @@ class Column:
 
     def shares_values(self, other: Column) -> bool:
         return not self.values.keys().isdisjoint(other.values)
+
+    def share_in(self, labels: Container[str]) -> float:
+        """The share of its distinct values that are among some labels."""
+        return sum(value in labels for value in self.values) / max(len(self.values), 1)
 
     @cached_property
     def text(self) -> pl.Series:
@@ -143,6 +150,13 @@ class Column:
             return False
         return bool(((np.diff(numbers) == 1) | (numbers[1:] == numbers[0])).all())
 
+    @property
+    def is_row_counter(self) -> bool:
+        """Whether it is the index that a frame was saved with. Only a header can show that."""
+        return (
+            self.place == 0 and (not self.heading or self.is_headed("index")) and self.counts_rows
+        )
+
     @cached_property
     def distinct(self) -> Distinct:
         return Distinct.of(self.text)
@@ -169,20 +183,11 @@ class Column:
 
 
 def columns_of(table: Table) -> list[Column]:
-    """The table's columns, without the rows that only repeat another. Those prove nothing."""
     n_headings = len(table.header or ())
-    columns = [
+    return [
         Column(cells, place, table.name(place), place >= n_headings or not table.name(place))
         for place, cells in enumerate(table.columns)
     ]
-    if not columns or table.fixed is not None or columns[0].is_unique:
-        return columns
-    frame = pl.DataFrame({str(place): cells for place, cells in enumerate(table.columns)})
-    hashes = frame.hash_rows()
-    if all_differ(hashes.to_numpy()):
-        return columns
-    is_new = hashes.is_first_distinct()
-    return [Column(x.cells.filter(is_new), x.place, x.heading, x.is_nameless) for x in columns]
 
 
 def places_of(columns: Sequence[Column]) -> tuple[int, ...]:
@@ -194,3 +199,54 @@ def called(columns: Sequence[Column], word: str = "and") -> str:
     if len(columns) > 3:
         return f"{columns[0]}, {columns[1]} {word} {len(columns) - 2:,} more columns"
     return f" {word} ".join(map(str, columns))
+
+
+def column_names(table: Table, places: Places) -> str:
+    """The text from which `named_places` gets these columns back."""
+    if len(places) > 2 and places == tuple(range(places[0], places[-1] + 1)):
+        to_the_end = places[-1] == len(table.columns) - 1
+        span = f"{places[0] + 1}-{'' if to_the_end else places[-1] + 1}"
+        if span not in (table.header or ()):
+            return span
+    return ",".join(_column_name(table, place) for place in places)
+
+
+def _column_name(table: Table, place: int) -> str:
+    header, heading, number = table.header or [], table.name(place), str(place + 1)
+    if heading.isidentifier() and _under_heading(table, heading) == [place]:
+        return heading
+    return f"{number}-{number}" if number in header else number
+
+
+def named_places(table: Table, given: Sequence[str], required: bool = True) -> Places:
+    """The columns that an option names: by heading, by number from 1, or as in 2-5 and 2-."""
+    header, width = table.header or [], len(table.columns)
+    names = []
+    for text in given:
+        names += [text] if text in header else text.split(",")
+    places: list[int] = []
+    for name in names:
+        span = _RANGE.fullmatch(name)
+        if header.count(name) == 1:
+            places += _under_heading(table, name)
+        elif span and int(span[1]) <= int(span[3] or span[1]) <= width:
+            last = int(span[3] or width) if span[2] else int(span[1])
+            places += range(int(span[1]) - 1, last)
+        elif required or name in header:
+            count = "several columns" if name in header else "no column"
+            has = f"Its columns are {listed(header, 12)}" if header else "It has no header"
+            raise table.source.error(
+                table.lines[0], f"it has {count} named {name!r}{suggestion(name, header)}. {has}."
+            )
+    return tuple(dict.fromkeys(places))
+
+
+def _under_heading(table: Table, heading: str) -> list[int]:
+    """A heading over the last column also covers the cells beyond it."""
+    header = table.header or []
+    if header.count(heading) != 1:
+        return []
+    place = header.index(heading)
+    if 0 < place == len(header) - 1:
+        return list(range(place, len(table.columns)))
+    return [place]

@@ -21,6 +21,13 @@ _HEADINGS = {
     "order": r"rank|ranking|pos|position|order|.*(dist|distance|loss|cost|error)|[peq]val(ue)?",
     "title": r".*(name|title|description|text|label)",
 }
+_LEVEL = re.compile(r"(?:level|lvl|tier|(?<![a-z])l)[\W_]*(\d\d?)(?!\d|[.,]\d)", re.I)
+
+
+def level_number(heading: str) -> int | None:
+    """The number in a heading such as level1, true_l2 or Tier 3; None for any other."""
+    match = _LEVEL.search(heading)
+    return int(match[1]) if match else None
 
 
 def plain_heading(heading: str) -> str:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.io._advice import Option
+from sklearn_hier.io.tables._columns import Places, column_names, named_places  # noqa: F401
 from sklearn_hier.io.tables._table import Table
-
-Places = tuple[int, ...]  # of columns, counted from 0
-_RANGE = re.compile(r"([1-9][0-9]*)(-([1-9][0-9]*)?)?")
 
 
 @dataclass(frozen=True)
@@ -51,54 +47,3 @@ class Reading:
             if value is not None:
                 options.append(Option(table.source.option_name(name), value, table.source.path))
         return options
-
-
-def column_names(table: Table, places: Places) -> str:
-    """The text from which `named_places` gets these columns back."""
-    if len(places) > 2 and places == tuple(range(places[0], places[-1] + 1)):
-        to_the_end = places[-1] == len(table.columns) - 1
-        span = f"{places[0] + 1}-{'' if to_the_end else places[-1] + 1}"
-        if span not in (table.header or ()):
-            return span
-    return ",".join(_column_name(table, place) for place in places)
-
-
-def _column_name(table: Table, place: int) -> str:
-    header, heading, number = table.header or [], table.name(place), str(place + 1)
-    if heading.isidentifier() and _under_heading(table, heading) == [place]:
-        return heading
-    return f"{number}-{number}" if number in header else number
-
-
-def named_places(table: Table, given: Sequence[str], required: bool = True) -> Places:
-    """The columns that an option names: by heading, by number from 1, or as in 2-5 and 2-."""
-    header, width = table.header or [], len(table.columns)
-    names = []
-    for text in given:
-        names += [text] if text in header else text.split(",")
-    places: list[int] = []
-    for name in names:
-        span = _RANGE.fullmatch(name)
-        if header.count(name) == 1:
-            places += _under_heading(table, name)
-        elif span and int(span[1]) <= int(span[3] or span[1]) <= width:
-            last = int(span[3] or width) if span[2] else int(span[1])
-            places += range(int(span[1]) - 1, last)
-        elif required or name in header:
-            count = "several columns" if name in header else "no column"
-            has = f"Its columns are {listed(header, 12)}" if header else "It has no header"
-            raise table.source.error(
-                table.lines[0], f"it has {count} named {name!r}{suggestion(name, header)}. {has}."
-            )
-    return tuple(dict.fromkeys(places))
-
-
-def _under_heading(table: Table, heading: str) -> list[int]:
-    """A heading over the last column also covers the cells beyond it."""
-    header = table.header or []
-    if header.count(heading) != 1:
-        return []
-    place = header.index(heading)
-    if 0 < place == len(header) - 1:
-        return list(range(place, len(table.columns)))
-    return [place]

@@ -44,6 +44,7 @@ class Table:
     lines: np.ndarray  # where each row starts in the file; 0 if it has no lines
     options: frozenset[str] = OF_TEXT
     header: list[str] | None = None
+    has_row_names: bool = False  # the header lacks the first column, as R writes it
     has_ids: bool = True  # or may have
     fixed: Fixed | None = None
     typed: bool = False  # a null means "not given", as "?" does in text
