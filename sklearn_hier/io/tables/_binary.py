@@ -1,19 +1,26 @@
-"""Parquet, Excel and NumPy files. Each is held to the size limits before it is unpacked."""
+"""Parquet, Excel and NumPy files.
+
+Each is held to the size limits before it is unpacked. A cell becomes the text that its user sees,
+so a workbook's merged cells and the zeros of its number formats count. A column of any type can be
+read, since only the roles will show whether it is needed.
+"""
 
 from __future__ import annotations
 
 import datetime
 import io
+import itertools
 import json
-import math
 import re
 import zipfile
+from collections.abc import Iterator
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 
-from sklearn_hier._labels import listed
+from sklearn_hier._labels import listed, suggestion
 from sklearn_hier._utils.extras import require
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Offer, Option
@@ -34,7 +41,13 @@ from sklearn_hier.io.tables._table import (
     tidy,
 )
 
-_DATES = datetime.date, datetime.time
+#: The cells of a sheet's rows that are not blank, by line.
+Rows = dict[int, list[str | None]]
+
+_DATES = datetime.date, datetime.time, datetime.timedelta
+# The parts of a number format: text in quotes, an escaped character, padding, a colour or a
+# condition, and any other character.
+_FORMAT_PART = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|.')
 # An option for a column names one of the arrays of an npz file.
 _OF_ARRAYS = OF_LABELS | OF_MATRICES | {"layout", "label_column", "score_column"}
 
@@ -50,7 +63,7 @@ def read_binary(source: Source, data: bytes) -> Table:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_bytes(source.path, sum(member.file_size for member in archive.infolist()))
         if "xl/workbook.xml" in archive.namelist():
-            return _read_workbook(source, data)
+            return _read_workbook(source, archive, data)
         return _read_npz(source, archive, data)
     except (FileFormatError, ImportError, MemoryError):
         raise
@@ -69,7 +82,7 @@ def _read_parquet(source: Source, data: bytes) -> Table:
     frame = _with_range_index(frame, about.metadata or {})
     names = ["" if name.startswith("__index_level_") else name for name in frame.columns]
     order = sorted(range(len(names)), key=lambda place: bool(names[place]))  # an index comes first
-    columns = [_typed_column(frame.to_series(place)) for place in order]
+    columns = [_parquet_column(frame.to_series(place)) for place in order]
     header = [names[place] for place in order]
     return table_of(source, columns, header=header, has_ids=not source.lines)
 
@@ -84,6 +97,16 @@ def _with_range_index(frame: pl.DataFrame, metadata: dict[bytes, bytes]) -> pl.D
         if says_something and len(numbers) == frame.height:
             frame.insert_column(0, pl.Series(str(index["name"] or "__index_level_0__"), numbers))
     return frame
+
+
+def _parquet_column(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, getattr(pl, "Map", ())):  # Older polars gives a list of pairs.
+        column = column.map.entries()
+    try:
+        return _typed_column(column)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # such as an image
+        cells = [None if cell is None else str(cell) for cell in column.to_list()]
+        return pl.Series(cells, dtype=pl.String)
 
 
 def _typed_column(column: pl.Series) -> pl.Series:
@@ -107,48 +130,146 @@ def _typed_column(column: pl.Series) -> pl.Series:
     return pl.select(pl.when(column.is_not_null()).then(lists)).to_series()
 
 
-def _read_workbook(source: Source, data: bytes) -> Table:
+def _read_workbook(source: Source, archive: zipfile.ZipFile, data: bytes) -> Table:
     book = require("openpyxl", "xlsx").load_workbook(
         io.BytesIO(data), read_only=True, data_only=True
     )
-    sheets, cells, dates = {}, 0, set()
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()
-        rows, width = {}, 0
-        for line, row in enumerate(sheet.iter_rows(), 1):
-            if line > (source.skip_rows or 0) and any(cell.value is not None for cell in row):
-                rows[line], width = list(map(_as_shown, row)), max(width, len(row))
-                dates |= {str(x.value) for x in row if isinstance(x.value, _DATES)}
-            cells += len(row)
-            if line % 1000 == 1:
-                check_size(source, line, max(cells, len(rows) * width))
-        if rows:
-            sheets[sheet.title] = rows, width
-    if len(sheets) != 1:
-        reason = f"the workbook has the sheets {listed(sheets)}. Keep only the one to be scored."
-        raise source.error(None, reason if sheets else "the workbook is empty.")
-    ((rows, width),) = sheets.values()
-    lines = list(range((source.skip_rows or 0) + 1, max(rows) + 1) if source.lines else rows)
+    sheet = _chosen_sheet(source, book.worksheets)
+    rows: Rows = {}
+    dates = set()
+    for line, cells in _filled_rows(source, sheet):
+        rows[line] = list(map(_as_shown, cells))
+        dates |= {str(cell.value) for cell in cells if isinstance(cell.value, _DATES)}
+    # openpyxl's quick mode, which alone is safe on large sheets, tells nothing of these two.
+    markup = archive.read(sheet._worksheet_path)
+    _check_formulas(source, markup, archive.read("xl/workbook.xml"))
+    _fill_merged(source, rows, markup)
+
+    first = (source.skip_rows or 0) + 1
+    lines = sorted(line for line in rows if line >= first)
+    if not lines:
+        raise source.error(None, f"the sheet {sheet.title!r} has no rows of data.")
+    if source.lines:
+        lines = list(range(first, lines[-1] + 1))
+    width = max(map(len, rows.values()))
     check_size(source, len(lines), len(lines) * width)
     columns = zip(*([*rows.get(line, ()), *[None] * width][:width] for line in lines))
-    table = table_of(source, list(columns), lines, options=OF_SHEETS, typed=False)
+    table = table_of(source, list(columns), lines, options=OF_SHEETS | {"sheet"}, typed=False)
     table.has_ids, table.extras = not source.lines, {"dates": sorted(dates)}
     return without_blanks(table)
 
 
+def _chosen_sheet(source: Source, sheets: list[Any]) -> Any:
+    """The sheet with the given name, or else number; if none is given, the only one in use."""
+    by_name = {sheet.title: sheet for sheet in sheets}
+    by_number = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+    if source.sheet is not None:
+        name = str(source.sheet)
+        if name not in by_name | by_number:
+            reason = f"it has no sheet {name!r}{suggestion(name, by_name)}."
+            raise source.error(None, f"{reason} Its sheets are {listed(by_name, 12)}.")
+        return (by_number | by_name)[name]
+    in_use, offers = [], []
+    for sheet in sheets:
+        if first_row := next(_filled_rows(source, sheet), None):
+            start = listed([cell for cell in map(_as_shown, first_row[1]) if cell], 3)
+            in_use.append(sheet)
+            offers.append(Offer([Option("sheet", sheet.title, source.path)], f"starts {start}"))
+    if not in_use:
+        raise source.error(None, "the workbook is empty.")
+    if len(in_use) > 1:
+        raise source.error(None, "the workbook has several sheets. Say which to read:", offers)
+    return in_use[0]
+
+
+def _filled_rows(source: Source, sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # Some programs state a wrong size.
+    n_cells = n_filled = width = 0
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        n_cells += len(cells)
+        if line % 1000 == 1:
+            check_size(source, line, max(n_cells, n_filled * width))
+        if any(cell.value is not None for cell in cells):
+            n_filled, width = n_filled + 1, max(width, len(cells))
+            yield line, cells
+
+
+def _check_formulas(source: Source, markup: bytes, workbook: bytes) -> None:
+    """A library that writes a formula cannot work it out. It leaves the value out; or it puts a 0
+    there, and asks the spreadsheet to calculate everything on opening."""
+    if not re.search(rb"[<:]f[ />]", markup):
+        return
+    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', workbook)
+    for _, element in ElementTree.iterparse(io.BytesIO(markup)):
+        if element.tag.endswith("}row"):
+            element.clear()
+        elif element.tag.endswith("}c") and element.find("{*}f") is not None:
+            value, is_text = element.findtext("{*}v"), element.get("t") in ("str", "inlineStr")
+            if (not value and not is_text) or (value == "0" and is_stale):
+                raise source.error(
+                    None,
+                    f"the formula in cell {element.get('r')} was never calculated. Open the "
+                    "workbook in a spreadsheet and save it, or write values in place of formulas.",
+                )
+
+
+def _fill_merged(source: Source, rows: Rows, markup: bytes) -> None:
+    """A merged cell's value is stored in its first cell, and holds for all that it covers."""
+    bounds_of = require("openpyxl.utils", "xlsx").range_boundaries
+    header_line = next((x for x in rows if len(list(filter(None, rows[x]))) > 1), 0)
+    n_cells = 0
+    for area in re.findall(rb"[<:]mergeCell [^>]*?ref=.([A-Z]+\d+:[A-Z]+\d+)", markup):
+        left, top, right, bottom = bounds_of(area.decode())
+        value = next(iter(rows.get(top, [])[left - 1 :]), None)
+        # A title, or one heading over several columns, is still one cell.
+        if value is None or (right > left and top <= header_line):
+            continue
+        n_cells += (bottom - top + 1) * right
+        check_size(source, bottom, n_cells)
+        for line in range(top, bottom + 1):
+            row = rows.setdefault(line, [])
+            row += [None] * (right - len(row))
+            row[left - 1 : right] = [value] * (right - left + 1)
+
+
 def _as_shown(cell: Any) -> str | None:
-    """A cell's text, with the zeros that its format adds. A format's rounding loses no digits."""
     value = cell.value
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    if zeros := re.fullmatch(r"(0+)(?:\.(0+))?", cell.number_format or ""):
-        width = len(zeros[0]) + (value < 0)
-        shown = f"{value:0{width}.{len(zeros[2] or '')}f}"
-        if math.isclose(float(shown), value):
-            return shown
-    return str(int(value) if float(value).is_integer() else value)
+    value = int(value) if float(value).is_integer() else value
+    return _formatted(value, cell.number_format or "General")
+
+
+def _formatted(value: float, number_format: str) -> str:
+    """A number with what its format adds to a code: zeros, and text before or among its digits.
+
+    No digit is rounded away. Separators of thousands, currencies and units are left out.
+    """
+    if number_format == "General":
+        return str(value)
+    # Only the first section counts. The others, for negative numbers and 0, repeat its digits.
+    parts = itertools.takewhile(lambda part: part != ";", _FORMAT_PART.findall(number_format))
+    shown = [part for part in parts if part[0] not in "_*[,"]
+    digits = [place for place, part in enumerate(shown) if part in ("0", "#", "?")]
+    if not digits or {"%", "E", "e", "/"} & set(shown):  # These would show another number.
+        return str(value)
+    point = shown.index(".") if "." in shown else digits[-1] + 1
+    exact = np.format_float_positional(abs(value), 15, fractional=False, trim="-")
+    whole, _, fraction = (exact if isinstance(value, float) else str(abs(value))).partition(".")
+    left = list(whole.zfill(shown[:point].count("0")))
+    text = ""
+    for part in reversed(shown[min(digits[0], point) : point]):
+        if part not in ("0", "#", "?"):
+            text = part.strip('"\\') + text
+        elif left:
+            text = left.pop() + text
+    fraction = fraction.ljust(shown[point:].count("0"), "0")
+    start = "".join(part.strip('"\\') for part in shown[: min(digits[0], point)])
+    start = start if re.match(r"[A-Za-z]", start) else ""
+    sign = "-" if value < 0 else ""
+    return f"{sign}{start}{''.join(left)}{text.lstrip(' ')}{'.' if fraction else ''}{fraction}"
 
 
 def _read_npy(source: Source, data: bytes) -> np.ndarray:

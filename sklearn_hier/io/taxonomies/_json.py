@@ -1,4 +1,8 @@
-"""Hierarchies as JSON: maps to children, nested maps, and records that name their relatives."""
+"""Hierarchies as JSON: maps to children, nested maps, and records that name their relatives.
+
+In a map every key is a class, and in a record every key is the name of a field. A file whose keys
+are fields is never read as a map, since its field names would become classes.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._headings import plain_heading, says
 from sklearn_hier.io.tables._json import parse_json
-from sklearn_hier.io.taxonomies._taxonomy import InUse, Taxonomy, check_upright
+from sklearn_hier.io.taxonomies._taxonomy import DIRECTIONS, InUse, Taxonomy, check_upright
 
 Record = dict[str, Any]
 _CHILDREN = re.compile(r"(child|narrower|sub(?!ject|set))\w*")
@@ -37,6 +41,7 @@ def read_json_taxonomy(
         links = _link_fields(source, objects)
         if links is not None:
             return _of_records(source, objects, links, in_use)
+        _check_keys_are_classes(source, top, child_first)
         taxonomy = _of_maps(source, top, child_first)
     except RecursionError:
         raise source.error(None, "the JSON is nested too deeply.") from None
@@ -64,11 +69,13 @@ def _link_fields(source: Source, objects: list[Record]) -> Links | None:
     with_text = [record for record in objects if _text_fields(record) - {_MAP_KEY}]
     lists = {key for x in objects for key, value in x.items() if isinstance(value, list)}
     fields = [key for key in uses if uses[key] > 1 or any(key in x for x in with_text[:1])]
-    children = [key for key in fields if key in lists and _CHILDREN.fullmatch(plain_heading(key))]
-    parents = [key for key in fields if uses[key] > 1 and _PARENTS.fullmatch(plain_heading(key))]
+    words = {key: plain_heading(key.rpartition(":")[2]) for key in fields}  # as in skos:broader
+    children = [key for key in fields if key in lists and _CHILDREN.fullmatch(words[key])]
+    parents = [key for key in fields if uses[key] > 1 and _PARENTS.fullmatch(words[key])]
     if not children and not parents:  # then any field may hold objects within objects
         nested = (key for x in with_text for key in lists & x.keys() if _holds_objects(x[key]))
-        children = sorted(set(nested))
+        # A list that occurs once only wraps the records, which may be linked in some other way.
+        children = sorted(key for key in set(nested) if uses[key] > 1)
     if len(children) > 1:
         raise source.error(None, f"which of {listed(children)} lists the children? Keep only it.")
     return Links(children, parents[:1]) if children or parents else None
@@ -137,6 +144,38 @@ def _class_field(
     if not keys:
         raise source.error(None, "its records have no field that names a class.")
     return max(keys, key=evidence)
+
+
+def _check_keys_are_classes(source: Source, top: Any, child_first: bool | None) -> None:
+    """Under a class stand the same children wherever it occurs. A field holds a text or a list of
+    rows, or something else in each record."""
+    if not isinstance(top, dict):
+        return
+    is_flat = not any(isinstance(x, dict) or _holds_objects(x) for x in top.values())
+    children: dict[str, set[str]] = {}
+    for record in _objects_in(top):
+        for key, value in record.items():
+            if key == _MAP_KEY or not value:
+                continue
+            if isinstance(value, list | dict):
+                own = {x for x in value if isinstance(x, str)}
+                is_field = children.setdefault(key, own) != own
+                is_field |= any(isinstance(x, list) for x in value)
+            else:
+                is_field = not is_flat
+            if is_field or key.startswith("@"):
+                raise source.error(
+                    None,
+                    f"{key!r:.60} seems to name a field and not a class, but no field such as "
+                    '"parent" or "children" links the records. Build a Hierarchy from the data in '
+                    "Python, or save its edges as a table.",
+                )
+    if child_first is None and _text_fields(top) and any(isinstance(x, list) for x in top.values()):
+        key = min(_text_fields(top))
+        reason = f"{key!r:.60} has one text, and other keys have lists. Remove it if it is no class"
+        raise source.error(
+            None, f"{reason}; or say whether keys are children or parents.", DIRECTIONS
+        )
 
 
 def _of_maps(source: Source, top: Any, child_first: bool | None) -> Taxonomy:

@@ -1,4 +1,9 @@
-"""OBO ontologies."""
+"""OBO ontologies.
+
+A term's parents are what `is_a` and the chosen relations name, and what its logical definition
+implies. Terms are never renamed: an `alt_id`, or an obsolete term with one replacement, becomes
+another spelling. CAFA's suite takes less from a file, since it must match that field's evaluator.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +16,10 @@ import polars as pl
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.hierarchy._outsiders import with_replacements
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._text import FilePath, note
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io.taxonomies._obsolete import Links, Obsolete
 
 _PART_OF = ("part_of", "BFO:0000050", "OBO_REL:part_of")
 _USUAL_RELATIONS = ("is_a", "part_of")
@@ -25,6 +30,9 @@ _OF_A_WORD = (
     "alt_id",
     "is_obsolete",
     "replaced_by",
+    "consider",
+    "intersection_of",
+    "union_of",
     "namespace",
     "default-namespace",
 )
@@ -39,7 +47,9 @@ def _unescaped(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all("\\", "", literal=True).str.replace_all("\0", "\\", literal=True)
 
 
-_TEXT = _unescaped(pl.col("value").str.replace(r"\s!.*", "")).str.strip_chars()
+# A value ends at a comment, or at modifiers such as {source="x"}, whose quotes may hold anything.
+_AFTER_THE_VALUE = r"""\s(!.*|\{\s*[^\s=}]+\s*=("(\\.|[^"\\])*"|[^"}])*\}\s*(!.*)?)$"""
+_TEXT = _unescaped(pl.col("value").str.replace(_AFTER_THE_VALUE, "")).str.strip_chars()
 _SECOND = _unescaped(pl.col("value").str.extract(_TWO_WORDS))
 _IN_QUOTES = r'^\s*"((?:\\.|[^"\\])*)"'
 _QUOTED = _unescaped(pl.col("value").str.extract(_IN_QUOTES))
@@ -73,53 +83,51 @@ class Ontology:
         self.synonyms = pairs(_IS_EXACT_SYNONYM, _QUOTED)
         self.parents = pairs(_TAG == "is_a") if "is_a" in edge_words else []
         self.parents += pairs((_TAG == "relationship") & _WORD.is_in(edge_words), _SECOND)
-        self.heirs: dict[str, list[str]] = {}
-        for term, heir in dict.fromkeys(pairs(_TAG == "replaced_by")):
-            self.heirs.setdefault(term, []).append(heir)
-        self.obsolete: dict[str, str] = {}  # with what a message says of each
-        for term, _ in pairs((_TAG == "is_obsolete") & (_WORD == "true")):
-            self.obsolete[term] = "obsolete"
-            if term in self.heirs:
-                self.obsolete[term] += f"; replaced by {' or '.join(self.heirs[term])}"
+        is_part = _TAG == "intersection_of"
+        self.implied_parents = pairs(is_part & _WORD.is_in(edge_words), _SECOND)
+        if "is_a" in edge_words:
+            self.implied_parents += pairs(is_part & _SECOND.is_null())
+            self.implied_parents += [(x, union) for union, x in pairs(_TAG == "union_of")]
+        self.obsolete = Obsolete(
+            [term for term, _ in pairs((_TAG == "is_obsolete") & (_WORD == "true"))],
+            replaced_by=pairs(_TAG == "replaced_by"),
+            consider=pairs(_TAG == "consider"),
+        )
 
     def hierarchy(self, cycles: str, root: Any, namespace: str | None) -> Hierarchy:
-        """An obsolete term that has one replacement is a spelling of it."""
-        hierarchy = self._of_live_terms(cycles, root, namespace, self.namespaces)
-        last_heirs = {
-            term: self._last_heir(term) for term in self.obsolete if term not in hierarchy
-        }
-        heirs = {term: heir for term, heir in last_heirs.items() if heir in hierarchy}
-        return with_replacements(hierarchy, heirs).with_titles({}, synonyms=self.synonyms)
-
-    def _last_heir(self, term: str) -> str:
-        """A replacement may be obsolete in its turn."""
-        seen = set()
-        while term in self.obsolete and len(self.heirs.get(term, ())) == 1 and term not in seen:
-            seen.add(term)
-            (term,) = self.heirs[term]
-        return term
+        stated = self.obsolete.bypassed(self.parents)
+        parents = _with_implied(stated, self.obsolete.bypassed(self.implied_parents))
+        hierarchy = self._of_live_terms(parents, cycles, root, namespace, self.namespaces)
+        hierarchy = self.obsolete.as_spellings(hierarchy, self.alt_ids)
+        return hierarchy.with_titles({}, synonyms=self.synonyms)
 
     def by_namespace(self, cycles: str, namespace: str | None) -> dict[str, Hierarchy]:
         """As CAFA-evaluator has them: unless none has, a term must name its own namespace."""
-        namespaces = self.own_namespaces or self.namespaces
-        used = sorted({name for term, name in namespaces.items() if term not in self.obsolete})
-        chosen = [namespace] if namespace else used
-        if not chosen:
-            return {"all": self._of_live_terms(cycles, None, None, namespaces)}
-        return {name: self._of_live_terms(cycles, None, name, namespaces) for name in chosen}
+        namespaces, obsolete = self.own_namespaces or self.namespaces, self.obsolete.reasons
+        used = sorted({name for term, name in namespaces.items() if term not in obsolete})
+        chosen: Sequence[str | None] = [namespace] if namespace else used
+        return {
+            name or "all": self._of_live_terms(self.parents, cycles, None, name, namespaces)
+            for name in chosen or [None]
+        }
 
     def _of_live_terms(
-        self, cycles: str, root: Any, namespace: str | None, namespaces: dict[str, str]
+        self,
+        parents: Links,
+        cycles: str,
+        root: Any,
+        namespace: str | None,
+        namespaces: dict[str, str],
     ) -> Hierarchy:
         """An alt_id is another spelling of its term."""
         path = self.path
-        retired = self._outside(namespace, namespaces) | self.obsolete
+        retired = self._outside(namespace, namespaces) | self.obsolete.reasons
         live = self.lines.keys() - retired.keys()
         claims = {(x, term) for term, x in self.alt_ids if term in live and x not in live}
         n_claims = Counter(alt_id for alt_id, _ in claims)
         spellings = {alt_id: term for alt_id, term in claims if n_claims[alt_id] == 1}
         retired |= {x: "an alt_id of several terms" for x, count in n_claims.items() if count > 1}
-        links = [(spellings.get(x, x), term) for term, x in self.parents if term in live]
+        links = [(spellings.get(x, x), term) for term, x in parents if term in live]
         if lacking := [parent for parent, _ in links if parent not in self.lines]:
             text = f"{len(lacking):,} edges are dropped, as their parents have no [Term]"
             note(path, None, f"{text}: {listed(dict.fromkeys(lacking), 3)}.")
@@ -140,6 +148,24 @@ class Ontology:
             )
         others = (term for term in self.lines if namespaces.get(term) != namespace)
         return {term: f"in the namespace {namespaces.get(term, '')!r}" for term in others}
+
+
+def _with_implied(stated: Links, implied: Links) -> Links:
+    """Most files also state a way up to what a definition implies. A short cut beside that way
+    would change depths and distances, so only the links that say something new are added."""
+    parents_of: dict[str, list[str]] = {}
+    for term, parent in stated:
+        parents_of.setdefault(term, []).append(parent)
+    links = list(stated)
+    for term, parent in implied:
+        above, last = {term}, {term}
+        while last and parent not in above:
+            last = {up for below in last for up in parents_of.get(below, ())} - above
+            above |= last
+        if parent not in above:
+            parents_of.setdefault(term, []).append(parent)
+            links.append((term, parent))
+    return links
 
 
 def _words_for(path: FilePath, tags: pl.DataFrame, relations: Sequence[str] | None) -> list[str]:

@@ -19,6 +19,11 @@ from sklearn_hier.io.tables._columns import Column
 from sklearn_hier.io.tables._table import Table, occurs
 from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
+DIRECTIONS = (
+    Offer([Option("child_first", True)], "the child comes first"),
+    Offer([Option("child_first", False)], "the parent comes first"),
+)
+
 
 class InUse:
     """The labels that the files to be scored have. They are the evidence on a taxonomy."""
@@ -116,12 +121,7 @@ def check_upright(source: Source, taxonomy: Taxonomy, in_use: InUse, line: int) 
     else:
         return
     raise source.error(
-        line,
-        f"read as 'parent child', {sign}, so it seems upside down.",
-        [
-            Offer([Option("child_first", True)], "the child comes first"),
-            Offer([Option("child_first", False)], "the parent comes first"),
-        ],
+        line, f"read as 'parent child', {sign}, so it seems upside down.", DIRECTIONS
     )
 
 
