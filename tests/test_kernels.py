@@ -131,7 +131,8 @@ def test_the_command_says_when_it_compiles(call):
     as_the_command = """
 import sys
 from types import SimpleNamespace
-from sklearn_hier.evaluator import files, main
+from sklearn_hier import files
+from sklearn_hier.evaluator import main
 from double import kernel
 from sklearn_hier.metrics._kernels.jit import Compiler
 def job(**keywords):

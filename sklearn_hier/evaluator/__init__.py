@@ -1,4 +1,8 @@
-"""The ``sklearn-hier`` command: it reads the flags, calls `files`, prints and exits."""
+"""The ``sklearn-hier`` command: it reads the flags, calls `files`, prints and exits.
+
+The rest of the package is imported inside `main`'s ``try``. Loading it takes most of a short run,
+and Ctrl-C must end that as quietly as it ends the work.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +13,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextvars import copy_context
-from typing import Any
-
-from sklearn_hier import files
-from sklearn_hier._utils.progress import ANNOUNCE, SHOW_PROGRESS
-from sklearn_hier.evaluator._arguments import parse
-from sklearn_hier.files._spelling import Flags
-from sklearn_hier.io._advice import SPELLING
 
 NOT_MET, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -27,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     notes.addHandler(handler)
     try:
         # A copy of the context keeps the command's settings from outliving it.
-        failures = copy_context().run(_run, *parse(sys.argv[1:] if argv is None else list(argv)))
+        failures = copy_context().run(_run, sys.argv[1:] if argv is None else list(argv))
     except KeyboardInterrupt:
         return INTERRUPTED
     except (ValueError, ImportError, OSError, MemoryError) as error:
@@ -66,8 +63,15 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _run(job: str, keywords: dict[str, Any]) -> list[str]:
+def _run(arguments: list[str]) -> list[str]:
     """Print or save the report, and return its failures."""
+    from sklearn_hier import files
+    from sklearn_hier._utils.progress import ANNOUNCE, SHOW_PROGRESS
+    from sklearn_hier.evaluator._arguments import parse
+    from sklearn_hier.files._spelling import Flags
+    from sklearn_hier.io._advice import SPELLING
+
+    job, keywords = parse(arguments)
     keywords = {"truth": None, "predictions": [], "format": "text"} | keywords
     if keywords.get("output") == "-":
         del keywords["output"]
