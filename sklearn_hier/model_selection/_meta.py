@@ -57,11 +57,14 @@ def _fit_fold(
     params: Mapping[str, Any],
     split: tuple[Any, Any],
     held_out: Callable[[Any, Any], Any],
+    is_pairwise: bool,
 ) -> tuple[np.ndarray, Any]:
     """A fold's test rows, and what `held_out` makes of them with a model of the other rows."""
     train, test = split
     train_weights = None if weights is None else weights[train]
     train_params = of_rows(params, train, len(y))
+    if is_pairwise:  # Each column is a sample too, and a model knows only those of its training.
+        X = _safe_indexing(np.asarray(X) if isinstance(X, list) else X, train, axis=1)
     model = fit_copy(estimator, _safe_indexing(X, train), y[train], train_weights, train_params)
     return np.arange(len(y))[test], held_out(model, _safe_indexing(X, test))
 
@@ -82,6 +85,10 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     @property
     def _is_prefit(self) -> bool:
         return isinstance(self.cv, str) and self.cv == "prefit"
+
+    @property
+    def _fits_estimator(self) -> bool:
+        return not (self._is_prefit or isinstance(self.estimator, FrozenEstimator))
 
     def _read(self, X: Any, y: Any, sample_weight: Any, flat: bool = False) -> Training:
         name = type(self).__name__
@@ -136,7 +143,7 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     ) -> list[tuple[np.ndarray, Any]]:
         """Fit on all the data. Return each fold's test rows, and ``held_out(model, their X)``."""
         folds = []
-        if self._is_prefit or isinstance(self.estimator, FrozenEstimator):
+        if not self._fits_estimator:
             if params:
                 raise ValueError(
                     f"The estimator is fitted already, so nothing takes {listed(params)}."
@@ -148,9 +155,10 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             estimator, y_fit = self._adapter.training_input(self.estimator, data.labels)
             params = with_eval_sets(self._routed(params, groups), self._as_trained)
             if held_out is not None:
+                is_pairwise = get_tags(self).input_tags.pairwise
                 folds = Parallel(self.n_jobs)(
                     delayed(_fit_fold)(
-                        estimator, data.X, y_fit, data.weights, params, split, held_out
+                        estimator, data.X, y_fit, data.weights, params, split, held_out, is_pairwise
                     )
                     for split in self._splitter().split(data.X, data.y, groups)
                 )
@@ -159,6 +167,8 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
+            elif hasattr(self, name):  # from an earlier fit
+                delattr(self, name)
         return folds
 
     def _routed(self, params: Mapping[str, Any], groups: Any) -> Mapping[str, Any]:
@@ -228,5 +238,7 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
         tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
+        # The columns of a fitted estimator are the samples of its own training, and must all stay.
+        tags.input_tags.pairwise = inner.pairwise and self._fits_estimator
         tags.classifier_tags.multi_label = not self._needs_distribution
         return tags
