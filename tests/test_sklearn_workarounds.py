@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import sklearn
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeClassifierCV
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
@@ -54,6 +54,13 @@ def test_logistic_regression_cv_scores_a_stand_in():
     assert set(spy.y) == ({5, 6, 7} if (1, 8) <= VERSION < (1, 10) else {0, 1, 2})
     labels = spy.callers["_log_reg_scoring_path"].get("classes", [])
     assert list(labels) == ([5, 6, 7] if VERSION >= (1, 8) else [])
+
+
+def test_a_forest_passes_positions_to_its_score_out_of_bag():
+    spy = Spy()
+    RandomForestClassifier(oob_score=lambda y, _: spy(None, None, y), random_state=0).fit(X, Y)
+    assert set(spy.y.ravel()) == {0, 1, 2}
+    assert spy.callers["_set_oob_score_and_attributes"]["y"] is spy.y
 
 
 def test_a_function_can_only_find_the_estimator_in_its_caller():

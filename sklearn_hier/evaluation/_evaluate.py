@@ -14,6 +14,7 @@ from sklearn_hier.evaluation._defaults import default_measures, misleading_defau
 from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
+from sklearn_hier.evaluation._sklearn_workarounds import out_of_bag_renaming
 from sklearn_hier.evaluation._suites import Suite
 
 
@@ -148,6 +149,9 @@ def evaluate(
     params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
     outputs = given_outputs(y_pred, y_score, known, filter_pairs)
     evaluator = Evaluator(chosen(measures, suite, outputs, params), params)
+    if renaming := out_of_bag_renaming(evaluator):
+        y_true = renaming.of(y_true)
+        outputs = {key: list(map(renaming.of, given)) for key, given in outputs.items()}
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
     facts = data_settings(sample_weight is not None, known is not None, filter_pairs is not None)
     return overall_scores(evaluator, prepared, measures is None, facts)

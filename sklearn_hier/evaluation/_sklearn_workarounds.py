@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,13 +20,14 @@ import numpy as np
 
 from sklearn_hier._utils.frames import library_of
 from sklearn_hier.evaluation._evaluator import Evaluator
-from sklearn_hier.exceptions import UnknownLabelError
+from sklearn_hier.exceptions import LimitError
 
 # Positions in place of labels
 #
 # RidgeClassifierCV and LogisticRegressionCV score a stand-in for themselves, whose classes are 0 to
-# k-1. Where the labels are integers too, the positions would pass for labels. No public interface
-# tells the two apart, so these functions look at scikit-learn's own calls.
+# k-1, and a forest passes the same positions to its `oob_score`. Where the labels are integers too,
+# the positions would pass for labels. No public interface tells the two apart, so these functions
+# look at scikit-learn's own calls.
 
 
 class Renaming(NamedTuple):
@@ -33,9 +35,19 @@ class Renaming(NamedTuple):
 
     passed: np.ndarray
     meant: np.ndarray
+    # If given, only these targets hold positions. A user's function may have decoded them since.
+    targets: Sequence[np.ndarray] = ()
 
-    def of(self, y: Any) -> np.ndarray:
+    def of(self, y: Any) -> Any:
+        if self.targets and not any(_is_copy_of(target, y) for target in self.targets):
+            return y
         return self.meant[np.searchsorted(self.passed, y)]
+
+
+def _is_copy_of(target: np.ndarray, y: Any) -> bool:
+    if isinstance(y, np.ndarray):
+        y = y.ravel()
+    return hasattr(y, "__len__") and list(y) == target.ravel().tolist()
 
 
 def scored_estimator(caller: FrameType) -> Any:
@@ -47,6 +59,8 @@ def scored_estimator(caller: FrameType) -> Any:
 
 def renaming_for(estimator: Any, evaluator: Evaluator) -> Renaming | None:
     """None if the estimator is no stand-in, or if its classes can stay as they are."""
+    if estimator is None:
+        return out_of_bag_renaming(evaluator)
     name = type(estimator).__name__
     if name == "_IdentityClassifier":
         _check_positions_will_do("RidgeClassifierCV", len(estimator.classes_), evaluator)
@@ -59,8 +73,24 @@ def renaming_for(estimator: Any, evaluator: Evaluator) -> Renaming | None:
         _check_positions_will_do("LogisticRegressionCV", len(positions), evaluator)
         # Before scikit-learn 1.8, the positions of two classes are -1 and 1.
         return Renaming(estimator.classes_, positions)
+    return Renaming(estimator.classes_, _as_expected(labels, evaluator))
+
+
+def out_of_bag_renaming(evaluator: Evaluator) -> Renaming | None:
+    """None unless a forest that classifies is asking for its score out of bag."""
+    variables = _variables_of_caller("_set_oob_score_and_attributes")
+    forest: Any = variables.get("self")
+    if not hasattr(forest, "oob_decision_function_") or forest.n_outputs_ > 1:
+        return None
+    labels = np.ravel(forest.classes_)  # While it is being fitted, they are in a list of one.
+    targets = variables["y"], forest.oob_decision_function_.argmax(axis=1)
+    return Renaming(np.arange(len(labels)), _as_expected(labels, evaluator), targets)
+
+
+def _as_expected(labels: np.ndarray, evaluator: Evaluator) -> np.ndarray:
+    """The labels; or their positions, if the user has said by `id2label` what those stand for."""
     expects_positions = evaluator.reader.id2label == dict(enumerate(labels.tolist()))
-    return Renaming(estimator.classes_, positions if expects_positions else labels)
+    return np.arange(len(labels)) if expects_positions else labels
 
 
 def with_own_labels(estimator: Any, y_true: Any, evaluator: Evaluator) -> tuple[Any, Any]:
@@ -75,12 +105,16 @@ def with_own_labels(estimator: Any, y_true: Any, evaluator: Evaluator) -> tuple[
 
 def _labels_in_logistic_regression_cv() -> np.ndarray | None:
     """From scikit-learn 1.8, the function that scores a fold has them, beside the stand-in."""
+    variables = _variables_of_caller("_log_reg_scoring_path")
+    return np.asarray(variables["classes"]) if "classes" in variables else None
+
+
+def _variables_of_caller(function: str) -> dict[str, Any]:
+    """The local variables of the nearest running function of this name, or none."""
     frame = inspect.currentframe()
-    while frame is not None and frame.f_code.co_name != "_log_reg_scoring_path":
+    while frame is not None and frame.f_code.co_name != function:
         frame = frame.f_back
-    if frame is None or "classes" not in frame.f_locals:
-        return None
-    return np.asarray(frame.f_locals["classes"])
+    return {} if frame is None else frame.f_locals
 
 
 def _check_positions_will_do(owner: str, count: int, evaluator: Evaluator) -> None:
@@ -126,15 +160,18 @@ def signature_without_labels(signature: inspect.Signature) -> inspect.Signature:
 
 @contextmanager
 def stopping_searches() -> Iterator[None]:
-    """Make an unknown label end a search, which would otherwise pick its first candidate.
+    """Make a refusal of the labels end a search, which would otherwise pick its first candidate.
 
-    scikit-learn turns a scorer's error into NaN and a warning that quotes the traceback. Such a
-    label fails every candidate alike, so that one warning is made an error.
+    scikit-learn turns a scorer's error into NaN and a warning that quotes the traceback. A label
+    that is unknown, or a target that cannot be read, fails every candidate alike, so the warning
+    that quotes this one error is made an error.
     """
     try:
         yield
-    except UnknownLabelError:
-        quoted = rf"(?s).*{UnknownLabelError.__module__}\.{UnknownLabelError.__name__}"
+    except LimitError:
+        raise  # Another candidate may predict fewer labels.
+    except ValueError as error:
+        quoted = "(?s).*" + re.escape(f"{type(error).__name__}: {error}")
         warnings.filterwarnings("error", quoted, UserWarning, r"sklearn\.")
         raise
 

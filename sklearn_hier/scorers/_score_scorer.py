@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Reader, ScoreTable
+from sklearn_hier._targets._scores import read_matrix
 from sklearn_hier.evaluation import Evaluator, Prepared, has_label_sets
 from sklearn_hier.evaluation._sklearn_workarounds import (
     PrivateScorerInterface,
@@ -80,7 +81,8 @@ class _EstimatorScorer(PrivateScorerInterface):
         if "y_score" in evaluator.outputs:
             method = self.params.get("response_method")
             table, exclusive = _table(estimator, X, y_true, evaluator.reader, method, y_pred)
-            outputs["y_score"] = [table]
+            # Scores that are NaN are one candidate's fault, and must not stop a search.
+            outputs["y_score"] = [table._replace(matrix=read_matrix(table.matrix))]
         with stopping_searches():
             prepared = evaluator.prepare(y_true, outputs, sample_weight)
             return self.evaluator(_propagation(exclusive, prepared)).scores(prepared)
