@@ -435,3 +435,67 @@ def test_measures_of_retrieval_in_every_container(name, seed):
     for relevant in (problem.true, as_padded(problem.true)):
         for cells in sh.compare(relevant, systems, **options).results.values():
             assert cells[name]["score"] == pytest.approx(expected)
+
+
+POLICIES = pytest.mark.parametrize("policy", ["penalize", "isolate", "ignore", "prefix"])
+
+
+def outcome_with_unknown_labels(subject, seed, policy, spell=str, **keywords):
+    """The scores and the unknown labels, or the kind of error, where a third of them are unknown.
+
+    All labels are leaves at depth 2, so a `depth` of 2 and `coarse_truth` have nothing to move.
+    """
+    rng = random.Random(seed)
+    leaves = [top + leaf for top in "abc" for leaf in "xyz"]
+    hierarchy = sh.Hierarchy([(leaf[0], leaf) for leaf in leaves])
+    if spell is not str:
+        hierarchy = hierarchy.with_spellings({spell(leaf): leaf for leaf in leaves})
+    pool = [*map(spell, leaves), "aw", "bw", "cw", "cv"]
+    is_single = subject.name in (*SINGLE_LABEL, "mistakes")
+    size = 1 if is_single else 2
+    true = [set(map(spell, rng.sample(leaves, size))) for _ in range(COUNT)]
+    pred = [set(rng.sample(pool, size)) for _ in range(COUNT)]
+    if is_single and policy == "ignore":  # or a sample would be left without a label
+        pred = true
+    rows = np.random.default_rng(seed).dirichlet(np.ones(len(pool)), COUNT)
+    scores = [dict(zip(pool, row)) for row in rows.tolist()]
+    problem = twins.Problem([("a", "ax")], pool, true, pred, scores)
+    options = subject.options(problem, hierarchy=hierarchy, handle_unknown=policy, **keywords)
+    del options["classes"]
+    if "train_counts" in options:
+        options["train_counts"] = {spell(leaf): count for count, leaf in enumerate(leaves)}
+    if not subject.lacking("numbering"):
+        options["numbering"] = {label: number for number, label in enumerate(hierarchy, 1)}
+    given = subject.given(problem)
+    if not subject.is_suite:  # A flat measure alone would refuse the policy as having no effect.
+        options["measures"].append("hierarchical_f1")
+        given["y_pred"] = pred
+    try:
+        result = sh.evaluate(true, **given, **options)
+    except ValueError as error:
+        return type(error)
+    return {key: round(score, 9) for key, score in result.items()}, result.unknown
+
+
+@seeds
+@POLICIES
+@pytest.mark.parametrize(
+    ("subject", "keyword", "value"),
+    [
+        (subject, keyword, value)
+        for keyword, value in [("depth", 2), ("coarse_truth", True)]
+        for subject in SUBJECTS
+        if not subject.lacking(keyword) and not subject.is_suite
+    ],
+    ids=str,
+)
+def test_moving_labels_leaves_unknown_ones_to_the_policy(subject, keyword, value, policy, seed):
+    expected = outcome_with_unknown_labels(subject, seed, policy)
+    assert outcome_with_unknown_labels(subject, seed, policy, **{keyword: value}) == expected
+
+
+@POLICIES
+@for_each(SUBJECTS)
+def test_spellings_leave_unknown_labels_to_the_policy(subject, policy):
+    expected = outcome_with_unknown_labels(subject, 0, policy)
+    assert outcome_with_unknown_labels(subject, 0, policy, "The {}".format) == expected

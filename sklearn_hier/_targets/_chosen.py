@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import Label
+from sklearn_hier._labels import Label, row_lists
 from sklearn_hier._targets._prepared import LabelSets, ScoredColumns, ScoredNodes
-from sklearn_hier._utils.arrays import keep_entries
+from sklearn_hier._targets._vocabulary import find_nodes, tidied
+from sklearn_hier._utils.arrays import keep_entries, one_hot
 
 
 def _marks(columns: np.ndarray, width: int) -> np.ndarray:
@@ -18,6 +21,18 @@ def _marks(columns: np.ndarray, width: int) -> np.ndarray:
 
 def _within(matrix: scipy.sparse.csr_array, marks: np.ndarray) -> scipy.sparse.csr_array:
     return keep_entries(matrix, marks[matrix.indices])
+
+
+def labels_at_depth(
+    hierarchy: Any, labels: list[Label], depth: int, handle_unknown: str
+) -> list[Label]:
+    """The labels in their order, with each deeper one replaced by its ancestors at the depth."""
+    hierarchy, nodes = find_nodes(hierarchy, labels, "labels", handle_unknown)
+    graph = hierarchy.graph
+    if (graph.depth[nodes] <= depth).all():
+        return labels
+    above = tidied(graph.at_depth(one_hot(nodes, graph.size), depth))
+    return list(dict.fromkeys(x for row in row_lists(above, hierarchy.names) for x in row))
 
 
 def chosen_labels(data: LabelSets, *, labels: list[Label] | None) -> LabelSets:

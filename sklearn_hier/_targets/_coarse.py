@@ -18,11 +18,15 @@ from sklearn_hier.hierarchy._graph import Graph
 
 
 def cut_back(
-    graph: Graph, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array
+    graph: Graph,
+    true: scipy.sparse.csr_array,
+    pred: scipy.sparse.csr_array,
+    n_classes: float = np.inf,
 ) -> scipy.sparse.csr_array:
     """Replace each predicted node by the most specific true nodes above it, if there are any.
 
-    Each row keeps its order, and may repeat a node.
+    If `n_classes` is given, only so many of the first nodes can be replaced. Each row keeps its
+    order, and may repeat a node.
     """
     ancestors, specific = graph.ancestors(include_root=True), graph.most_specific(true)
     parts = []
@@ -32,6 +36,7 @@ def cut_back(
         entries, above = np.repeat(np.arange(part.nnz), lengths), ancestors.indices[positions]
         rows = row_numbers(part.indptr)[entries]
         is_true = places_among(entry_keys(specific[block]), rows * graph.size + above) >= 0
+        is_true &= part.indices[entries] < n_classes
         is_cut = np.bincount(entries[is_true], minlength=part.nnz) > 0
         is_itself = above == part.indices[entries]
         kept = is_true | (is_itself & ~is_cut[entries])

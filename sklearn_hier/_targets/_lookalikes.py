@@ -14,6 +14,12 @@ from sklearn_hier.hierarchy._paths import separator_in
 
 _ROWS_JUDGED = 1000
 _FEWEST_TOKENS = 3
+_SENTENCES_JUDGED = 200
+_MANY_TOKENS = 30
+_FOR_TOKENS = (
+    "For a label for each token, flatten both sides, as with .ravel() or itertools.chain. For "
+    "label sets, pass a list of sets."
+)
 
 
 def _some_columns(rows: LabelRows, width: int) -> list[list[Label]]:
@@ -81,8 +87,56 @@ def _check_not_sequences(columns: list[list[Label]], values: set[Label], what: s
     n_ids, n_distinct = sum(map(len, rows)), sum(len(set(row)) for row in rows)
     if max(map(len, rows)) > len(values) or n_ids > 2 * n_distinct:
         raise ValueError(
-            f"The rows of {what} repeat their class ids, so they are no label sets. For a label "
-            "for each token, flatten both sides with .ravel(). For label sets, pass a list of sets."
+            f"The rows of {what} repeat their class ids, so they are no label sets. {_FOR_TOKENS}"
+        )
+
+
+def check_not_sentences(true: LabelRows, predictions: Sequence[LabelRows], hierarchy: Any) -> None:
+    """Refuse a truth with a tag for each token. As sets, tags in the wrong places would match.
+
+    A list of labels may repeat one by accident. Sentences do so often, and their predictions have
+    just their lengths; or, if those were cut short, most of their tags are repeats.
+    """
+    n_rows = len(true.indptr) - 1
+    rows = []
+    for row in range(0, n_rows, n_rows // _SENTENCES_JUDGED + 1):
+        codes = true.codes[true.indptr[row] : true.indptr[row + 1]].tolist()
+        labels = [true.names[code] for code in codes if true.names[code] is not None]
+        if len(labels) >= _FEWEST_TOKENS:
+            rows.append(labels)
+    repeating = [row for row in rows if len(set(row)) < len(row)]
+    if not repeating:
+        return
+    is_aligned = any(np.array_equal(true.indptr, pred.indptr) for pred in predictions)
+    n_tokens, n_distinct = sum(map(len, rows)), sum(len(set(row)) for row in rows)
+    often_repeats = 4 * len(repeating) >= len(rows)
+    mostly_repeats = n_tokens >= _MANY_TOKENS and n_tokens > 2 * n_distinct
+    if not (mostly_repeats or (is_aligned and often_repeats)):
+        return
+    # A short path is often filled up with copies of its last step.
+    if not are_levels(list(itertools.zip_longest(*rows)), hierarchy):
+        raise ValueError(
+            f"The rows of y_true repeat their labels, as in {listed(repeating[0])}, so they look "
+            f"like sentences of tags and not like label sets. {_FOR_TOKENS}"
+        )
+
+
+def check_not_grades(true: LabelRows, class_counts: Container[int]) -> None:
+    """Refuse a truth with a whole number for each class, such as a grade or a count.
+
+    Read as class ids, each row would hold about every class, so that any ranking is perfect.
+    `class_counts` has the number of classes, by each argument that tells it.
+    """
+    lengths = np.diff(true.indptr)
+    width = int(lengths.max(initial=0))
+    if width < 2 or lengths.min() < width or not all(type(name) is int for name in true.names):
+        return
+    has_room_for_all_values = len(lengths) > 1 and width == len(true.names) >= _FEWEST_TOKENS
+    if width in class_counts or has_room_for_all_values:
+        raise ValueError(
+            f"y_true has a whole number for each of {width:,} classes, such as "
+            f"{listed(true.names, 3)}, so it looks like grades or counts. Indicators must be 0 and "
+            "1, as y_true > 0 gives; mean_ndcg takes grades. For label sets, pass a list of sets."
         )
 
 

@@ -162,7 +162,11 @@ def labels_in_hierarchy(
     true = truth.true_nodes(handle_unknown, depth)
     pred = truth.on_nodes(system.matrix, handle_unknown)
     if coarse_truth:
-        pred = cut_back(hierarchy.graph, truth.true_nodes(handle_unknown), pred)
+        # An unknown label hangs from the root, but adds no detail to a truth that is the root.
+        # Only "prefix" finds it a real place.
+        real = hierarchy if handle_unknown == "prefix" else truth.vocabulary.hierarchy
+        assert real is not None
+        pred = cut_back(hierarchy.graph, truth.true_nodes(handle_unknown), pred, real.graph.size)
     if depth is not None:
         pred = hierarchy.graph.at_depth(pred, depth)
     names, find = hierarchy.names, hierarchy.nodes

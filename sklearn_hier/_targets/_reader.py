@@ -290,6 +290,8 @@ class Reader:
                     )
                 read[what].append(part)
 
+        if true.form == "sets" and not isinstance(truth.values, LabelRows):
+            self._check_holds_sets(truth, true, read)
         weights = check_weights(weight_values, true.size, partly=True)
         rows = {what: list(map(_rows_or_scores, parts)) for what, parts in read.items()}
         layout = layout_of(truth, true)
@@ -298,6 +300,19 @@ class Reader:
         if dropped is not None and dropped.any():
             batch = batch.without(dropped)
         return self._decoded_batch(batch, true, read, flat)
+
+    def _check_holds_sets(
+        self, truth: Unwrapped, true: Target, read: Mapping[str, list[Any]]
+    ) -> None:
+        """Refuse rows in which a label's place has a meaning, which a set would lose."""
+        if not _has_order(truth, true):
+            return
+        predictions, scores = read.get("y_pred", ()), read.get("y_score", ())
+        class_counts = {len(self.columns or ())}
+        class_counts.update(len(pred.names) for pred in predictions if pred.form == "indicator")
+        class_counts.update(len(table.names) for table in scores if not table.listed)
+        lookalikes.check_not_grades(true.rows, class_counts)
+        lookalikes.check_not_sentences(true.rows, [x.rows for x in predictions], self.hierarchy)
 
     def of_samples(self, batch: Batch, kept: np.ndarray) -> Batch:
         """The batch that would have been read from the samples at these places."""

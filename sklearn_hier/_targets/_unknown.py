@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sklearn_hier._labels import Label, LabelRows
+from sklearn_hier._labels import Label, LabelRows, as_text
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
 
@@ -92,14 +92,22 @@ def _mend_for_types(unknown: list[Label], hierarchy: Hierarchy) -> str | None:
 def longest_prefix(label: Label, hierarchy: Hierarchy) -> Label:
     """The class that adopts a label under the policy "prefix", or None.
 
-    A class counts only where names grow downwards: ICD's chapter "I" is no prefix of "I04".
+    A class counts only where names grow downwards: ICD's chapter "I" is no prefix of "I04". And
+    it counts only by its own label, since the title "flu" says nothing of "fluid".
     """
     if not isinstance(label, str | tuple):
         return None
     for length in range(len(label) - 1, 0, -1):
         if label[:length] in hierarchy:
             name = hierarchy.names[hierarchy.node(label[:length])]
+            if _letters_and_digits(name) != _letters_and_digits(label[:length]):
+                continue
             children = hierarchy.children(name)
             if not children or any(child[: len(name)] == name for child in children):
                 return name
     return None
+
+
+def _letters_and_digits(label: Label) -> str:
+    """What stays the same when a code is written in another case, or without its dot."""
+    return "".join(filter(str.isalnum, as_text(label))).casefold()

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from sklearn_hier._labels import Label
 from sklearn_hier._parameters import REQUIRED, Parameter
 from sklearn_hier._targets import Batch, RankedLists, Reader, check_known
+from sklearn_hier._targets._chosen import labels_at_depth
 from sklearn_hier._targets._filter_pairs import without_pairs
 from sklearn_hier._targets._outside import Outside
 from sklearn_hier._targets._queries import read_rankings
@@ -151,6 +153,10 @@ class Evaluator:
                 raise ValueError(f"{asker} needs {key}: pass {key}=...")
             params[key] = self._value(key, parameter, value)
         request = Request(measure, params, signed, is_score)
+        if request.is_flat and params.get("handle_unknown") == "ignore":
+            # A flat measure counts every label. Where `depth` or `coarse_truth` has it place them
+            # in the hierarchy, an unknown one must stay as it is, and not be dropped.
+            params["handle_unknown"] = "isolate"
         if signed and params.get("average", "") is None:
             raise ValueError(
                 f"average=None is not valid for {name}, which must be one number. For a value a "
@@ -168,6 +174,10 @@ class Evaluator:
             for key in ("labels", "exclude"):
                 if params.get(key):
                     check_known(params["hierarchy"], params[key], key, policy)
+        if params.get("depth") and params.get("labels"):
+            params["labels"] = self._at_depth(
+                params["labels"], params["depth"], params["handle_unknown"]
+            )
         for check in measure.takes.checks:
             request.call(check)
         return request
@@ -184,6 +194,16 @@ class Evaluator:
             elif name in _BY_LABEL and value is not None:
                 ready = self.reader.by_label(ready, name)
             self._checked[key] = ready, value
+        return self._checked[key][0]
+
+    def _at_depth(self, labels: list[Label], depth: int, handle_unknown: str) -> list[Label]:
+        """The chosen labels, moved up as those of the samples are; or else none would be left."""
+        if isinstance(labels, ColumnNames):  # a whole branch, which has its classes at every depth
+            return labels
+        key = f"labels under {handle_unknown}", id(labels), depth
+        if key not in self._checked:
+            moved = labels_at_depth(self.reader.hierarchy, labels, depth, handle_unknown)
+            self._checked[key] = moved, labels
         return self._checked[key][0]
 
     def check_known(self, batch: Batch | None = None) -> None:
@@ -298,7 +318,11 @@ class Evaluator:
             settings["hierarchy"] = hierarchy or "none"
         if isinstance(hierarchy, Hierarchy):
             root = "added" if hierarchy.root is None else hierarchy.root
-            settings |= {"hierarchy": hierarchy.fingerprint, "root": root}
+            settings |= {
+                "hierarchy": hierarchy.fingerprint,
+                "edition": hierarchy.edition,
+                "root": root,
+            }
         if hierarchy is not None:
             settings["unknown"] = self.shared.get("handle_unknown", "error")
         for name in sorted(self.shared.keys() - {"hierarchy", "handle_unknown"}):

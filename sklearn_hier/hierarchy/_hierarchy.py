@@ -19,7 +19,14 @@ from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy import _combine
 from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
 from sklearn_hier.hierarchy._graph import Graph
-from sklearn_hier.hierarchy._icd import Icd10Titles, icd9_edges, icd10_edges, plain_code
+from sklearn_hier.hierarchy._icd import (
+    ICD9_EDITION,
+    Icd10Titles,
+    icd9_edges,
+    icd10_edges,
+    icd10_edition,
+    plain_code,
+)
 from sklearn_hier.hierarchy._node_order import NamedGraph, build
 from sklearn_hier.hierarchy._other_forms import nested_edges, networkx_edges
 from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_tree, split_delimited
@@ -42,6 +49,7 @@ _STORED = (
     "_synonyms",
     "_replaced",
     "_ignores_case",
+    "_editions",
 )
 
 
@@ -78,6 +86,7 @@ class Hierarchy:
     _synonyms: Sequence[tuple[Label, str]] = ()  # a class, and a further title of it
     _replaced: frozenset[Label] = frozenset()  # the spellings that are obsolete terms
     _ignores_case = False
+    _editions: tuple[str, ...] = ()  # of the built-in classifications that it is made from
     # A matrix's classes come again with every batch, and comparing is quicker than looking up.
     _last_lookup: tuple[Any, Any] = None, None
 
@@ -249,7 +258,12 @@ class Hierarchy:
         """
         hierarchy = cls(icd10_edges(check_choice("variant", variant, ("who", "cm"))), root=None)
         undotted = {code.replace(".", ""): code for code in hierarchy if "." in code}
-        return hierarchy._replace(_is_icd=True, _spellings=undotted, _titles=Icd10Titles(variant))
+        return hierarchy._replace(
+            _is_icd=True,
+            _spellings=undotted,
+            _titles=Icd10Titles(variant),
+            _editions=(icd10_edition(variant),),
+        )
 
     @classmethod
     def icd9(cls, codes: Iterable[Any]) -> Hierarchy:
@@ -275,7 +289,7 @@ class Hierarchy:
         hierarchy = cls(icd9_edges(codes), root=None)
         # A procedure has two digits before its dot, and cannot do without the dot.
         undotted = {code.replace(".", ""): code for code in hierarchy if code.find(".") > 2}
-        return hierarchy._replace(_is_icd=True, _spellings=undotted)
+        return hierarchy._replace(_is_icd=True, _spellings=undotted, _editions=(ICD9_EDITION,))
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
@@ -333,6 +347,11 @@ class Hierarchy:
     def is_icd(self) -> bool:
         """Whether it holds ICD codes, which match in any case and with or without the dot."""
         return self._is_icd
+
+    @property
+    def edition(self) -> str | None:
+        """The edition of ICD that it is made from, such as "ICD-10 WHO 2019"; or else None."""
+        return " and ".join(self._editions) or None
 
     @documented
     def parents(self, label: Label) -> tuple[Label, ...]:
@@ -520,7 +539,9 @@ class Hierarchy:
         """
         if unknown in self._retired:
             return f" ({self._retired[unknown]})"
-        return likely_meant(unknown, self.labels)
+        # Codes come and go from year to year, so a real code may be missing.
+        edition = f" (the edition in use is {self.edition})" if self.edition else ""
+        return likely_meant(unknown, self.labels) or edition
 
     def with_leaves(self, parents: Mapping[Label, Label]) -> Hierarchy:
         """Add classes below those that are here.
@@ -711,6 +732,7 @@ class Hierarchy:
             _synonyms=[pair for part in parts for pair in part._synonyms],
             _replaced=frozenset().union(*(part._replaced for part in parts)),
             _ignores_case=any(part._ignores_case for part in parts),
+            _editions=tuple(sorted({edition for part in parts for edition in part._editions})),
         )
 
     def __contains__(self, label: Label) -> bool:

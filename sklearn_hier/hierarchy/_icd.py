@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from importlib import resources
 from typing import Any
 
 from sklearn_hier._labels import distinct_labels, listed
@@ -13,6 +14,7 @@ from sklearn_hier._utils.extras import require
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._icd9 import icd9_line, icd9_parts
 
+ICD9_EDITION = "ICD-9-CM version 32"
 _ICD10 = re.compile(r"([A-Z]\d[0-9A-Z]|QA\d)\.?[0-9A-Z]{0,4}-?", re.ASCII)
 
 
@@ -64,13 +66,13 @@ def icd9_edges(codes: Iterable[Any]) -> list[tuple[str, str]]:
 def icd10_edges(variant: str) -> list[tuple[str, str]]:
     """The (parent, child) pairs, from chapters down to the finest codes."""
     if variant == "who":
-        who = require("simple_icd_10", "icd")
+        who = _package(variant)
         pairs = [(who.get_parent(code), code) for code in who.get_all_codes()]
         return [(parent, code) for parent, code in pairs if parent]
 
     # A CM block of one category has that category's name. Here the block becomes "C50-C50", as
     # WHO writes it, so that the two stay separate levels.
-    cm = require("simple_icd_10_cm", "icd")
+    cm = _package(variant)
     edges = []
     for code in dict.fromkeys(cm.get_all_codes()):
         parent = cm.get_parent(code)
@@ -82,9 +84,23 @@ def icd10_edges(variant: str) -> list[tuple[str, str]]:
     return edges
 
 
+def _package(variant: str) -> Any:
+    return require("simple_icd_10" if variant == "who" else "simple_icd_10_cm", "icd")
+
+
+def icd10_edition(variant: str) -> str:
+    """Such as "ICD-10-CM April 2026". The packages tell it only in the names of their files."""
+    name = "ICD-10 WHO" if variant == "who" else "ICD-10-CM"
+    data = resources.files(_package(variant)) / "data"
+    for file in sorted(file.name for file in data.iterdir()):
+        if date := re.search(r"([A-Z][a-z]+-)?20\d\d", file):
+            return f"{name} {date[0].replace('-', ' ')}"
+    return name
+
+
 @cache
 def _titles(variant: str) -> dict[str, str]:
-    package = require("simple_icd_10" if variant == "who" else "simple_icd_10_cm", "icd")
+    package = _package(variant)
     titles = {code: package.get_description(code) for code in package.get_all_codes()}
     if variant == "cm":
         for code in [code for code in titles if package.get_parent(code) == code]:
