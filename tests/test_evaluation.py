@@ -276,3 +276,18 @@ def test_each_parameter_is_checked_alike_everywhere(taxa):
             with pytest.raises(ValueError, match=key) as by_scorer:
                 sh.get_scorer(name, **params)
             assert str(by_function.value) == str(by_scorer.value)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda **names: sh.evaluate(["a", "b"], ["a", "a"], **names),
+        lambda **names: sh.get_scorers(**names),
+        lambda **names: sh.get_multimetric_scorer(**names).evaluator().requests,
+    ],
+)
+def test_measures_and_metrics_are_two_words_for_one_list(call):
+    names = ["flat_recall", "exact_match"]
+    assert list(call(measures=names)) == list(call(metrics=names)) == names
+    with pytest.raises(ValueError, match="once"):
+        call(measures=names, metrics=names)

@@ -21,6 +21,7 @@ from sklearn_hier.evaluation._evaluate import (
     overall_scores,
 )
 from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._keywords import measures_or_metrics
 from sklearn_hier.evaluation._measure import (
     BESIDE_KNOWN,
     CHOSEN_LABELS,

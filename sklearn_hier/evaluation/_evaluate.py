@@ -12,6 +12,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label
 from sklearn_hier.evaluation._defaults import default_measures, misleading_defaults, truth_sizes
 from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._keywords import measures_or_metrics
 from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation._sklearn_workarounds import out_of_bag_renaming
@@ -96,6 +97,7 @@ def data_settings(weighted: bool, known: bool, filtered: bool) -> dict[str, bool
 
 
 @documented
+@measures_or_metrics()
 def evaluate(
     y_true: Any,
     y_pred: Any = None,
@@ -118,7 +120,7 @@ def evaluate(
     measures : list of str, optional
         Names from `get_scorer_names`, which may carry an average or parameters, as in
         ``"flat_f1_macro"`` and ``"hierarchical_fbeta(beta=2)"``. By default, those that the
-        command gives for such input.
+        command gives for such input. ``metrics=`` is another word for it.
     **params
         Each goes to the measures that take it, such as ``average`` or ``handle_unknown``.
         All the measures must take ``labels``, ``depth`` and ``coarse_truth``.

@@ -1,9 +1,15 @@
-"""Refuses a keyword that no measure of a call would heed, or that only some of them would."""
+"""The keywords of a call.
+
+One that no measure would heed is refused, and so is one that only some of them would. The list of
+measures itself is taken under two names.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+import functools
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -11,12 +17,39 @@ from sklearn_hier._labels import suggestion
 from sklearn_hier.evaluation._measure import READING
 from sklearn_hier.evaluation._suites import Entry
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+_WORDS_FOR_MEASURES = ("measures", "metrics")
 _COUNTING = ("labels", "depth", "coarse_truth")
 _GOES_WITH_THE_DATA = {
     "sample_weight": "to fit, update or a scorer's call",
     "known": "to evaluate or update",
     "filter_pairs": "to evaluate or update",
 }
+
+
+def measures_or_metrics(parameter: str = "measures") -> Callable[[Function], Function]:
+    """Let a function take this parameter, its list of measures, as ``measures=`` or ``metrics=``.
+
+    Both words are usual, and nobody should have to remember which call has which.
+    """
+
+    def decorate(function: Function) -> Function:
+        place = list(inspect.signature(function).parameters).index(parameter)
+
+        @functools.wraps(function)
+        def with_either_word(*args: Any, **keywords: Any) -> Any:
+            words = dict.fromkeys([parameter, *_WORDS_FOR_MEASURES])
+            lists = [keywords.pop(word) for word in words if word in keywords]
+            given = [names for names in lists if names is not None]
+            if len(given) + (len(args) > place) > 1:
+                raise ValueError("measures and metrics are two words for one list. Give it once.")
+            if given:
+                keywords[parameter] = given[0]
+            return function(*args, **keywords)
+
+        return cast(Function, with_either_word)
+
+    return decorate
 
 
 def counting(params: Mapping[str, Any]) -> list[str]:
@@ -83,10 +116,10 @@ def _check_among(keys: Iterable[str], names: str, taken: Collection[str]) -> Non
     for key in keys:
         if key in taken:
             continue
-        if key in ("measures", "metrics"):
+        if key in _WORDS_FOR_MEASURES:
             raise ValueError(
-                f"{key!r} is not a parameter here. compare takes the measures as metrics=; "
-                "evaluate and Accumulator take them as measures=."
+                f"{key!r} is not a parameter here. For several measures, call evaluate or compare "
+                "with measures= or metrics=."
             )
         if key in _GOES_WITH_THE_DATA:
             raise ValueError(

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from sklearn_hier.evaluation import declared, parse_name
+from sklearn_hier.evaluation import declared, measures_or_metrics, parse_name
 from sklearn_hier.scorers._label_scorer import LabelScorer
 from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
 
@@ -69,6 +69,7 @@ def get_scorer(name: str, **params: Any) -> Any:
     return ScoreScorer(name, params) if of_scores else LabelScorer.of(name, params)
 
 
+@measures_or_metrics("names")
 def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
     """A dict of scorers, for ``scoring=``.
 
@@ -105,6 +106,7 @@ def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
     return scorers
 
 
+@measures_or_metrics("names")
 def get_multimetric_scorer(names: Iterable[str], **params: Any) -> MultimetricScorer:
     """One scorer for several measures, which predicts once and reads the predictions once.
 
