@@ -15,7 +15,7 @@ from sklearn_hier._labels import Label, as_text, listed, row_lists
 from sklearn_hier._targets import Reader, encode_target, find_nodes
 from sklearn_hier._utils.arrays import object_array, one_hot, row_lengths
 from sklearn_hier.exceptions import UnknownLabelError
-from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
 
 
 @documented
@@ -24,8 +24,8 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
 
     Parameters
     ----------
-    hierarchy : Hierarchy
-        The classes.
+    hierarchy : Hierarchy, graph, edges, dict or str
+        The classes, in any form but "paths".
     classes : list, optional
         The classes that get a column, with their ancestors if `include_ancestors`. By default,
         every class but the root. Their order is kept, except that parents come first.
@@ -62,7 +62,7 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
 
     def __init__(
         self,
-        hierarchy: Hierarchy,
+        hierarchy: Any,
         *,
         classes: Any = None,
         id2label: Any = None,
@@ -90,13 +90,14 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
         HierarchicalLabelBinarizer
             This one.
         """
-        if not isinstance(self.hierarchy, Hierarchy):
+        hierarchy = as_hierarchy(self.hierarchy)
+        if not isinstance(hierarchy, Hierarchy):
             raise ValueError(
                 "The binarizer needs a Hierarchy, so that its columns do not depend on y. "
                 "For paths, pass Hierarchy.from_paths(all_paths)."
             )
-        names = Reader(self.hierarchy, self.classes, self.id2label).classes or self.hierarchy.labels
-        self._hierarchy, nodes = find_nodes(self.hierarchy, names, "classes", self.handle_unknown)
+        names = Reader(hierarchy, self.classes, self.id2label).classes or hierarchy.labels
+        self._hierarchy, nodes = find_nodes(hierarchy, names, "classes", self.handle_unknown)
         wanted = dict.fromkeys(nodes[nodes > 0].tolist())
         if self.classes is not None:
             # Each class comes after its ancestors. The first of a line is the root.

@@ -94,7 +94,7 @@ def test_forms_of_paths(y):
         (PETS, PETS, {"zero_division": 2}, "zero_division"),
         (PETS, PETS, {"sample_weight": [1]}, "one weight for each"),
         (PETS, PETS, {"sample_weight": [1, -1]}, "not negative"),
-        (PETS, PETS, {"hierarchy": [("a", "b")]}, "Hierarchy\\(edges\\)"),
+        (PETS, PETS, {"hierarchy": ["a", "b"]}, "Hierarchy\\(edges\\)"),
         (["A/a"], ["A/b"], {"hierarchy": "paths"}, "from_delimited"),
         ([[1.0, 2.0]], [["1.0", "2.0"]], {"hierarchy": "paths"}, "floats were turned"),
         ([["A", "b"]], [["None", "b"]], {"hierarchy": "paths"}, "has a gap, 'None'"),

@@ -33,11 +33,11 @@ from sklearn_hier._targets._scores import (
     listed_scores,
     read_scores,
 )
-from sklearn_hier._targets._vocabulary import ColumnNames, check_hierarchy, wants_paths
+from sklearn_hier._targets._vocabulary import ColumnNames, wants_paths
 from sklearn_hier._utils.arrays import places_in_rows, row_numbers
 from sklearn_hier._utils.frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
 from sklearn_hier.exceptions import UnknownLabelError
-from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
 from sklearn_hier.hierarchy._paths import as_path
 
 
@@ -45,8 +45,7 @@ class Reader:
     """Holds the arguments that say how labels are written, checked once for all its readings."""
 
     def __init__(self, hierarchy: Any = None, classes: Any = None, id2label: Any = None) -> None:
-        if hierarchy is not None:
-            check_hierarchy(hierarchy)
+        hierarchy = as_hierarchy(hierarchy)
         self.hierarchy, self.paths = hierarchy, wants_paths(hierarchy)
         self.id2label = None if id2label is None else self._read_id2label(id2label)
         if isinstance(classes, Mapping):

@@ -30,12 +30,9 @@ def wants_paths(hierarchy: Any) -> bool:
 
 
 def check_hierarchy(hierarchy: Any) -> None:
-    """Refuse what is neither a Hierarchy nor "paths"."""
-    if not isinstance(hierarchy, Hierarchy) and not wants_paths(hierarchy):
-        raise ValueError(
-            f'hierarchy must be a Hierarchy or "paths", not {hierarchy!r:.60}. Build one with '
-            "Hierarchy(edges), Hierarchy.from_networkx or io.read_hierarchy."
-        )
+    """Refuse None, in a call that cannot do without a hierarchy."""
+    if hierarchy is None:
+        raise ValueError('hierarchy must be a Hierarchy, its edges or "paths", not None.')
 
 
 class ColumnNames(list[Label]):

@@ -15,10 +15,9 @@ from sklearn_hier.decision._best_set import best_sets
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.decision._goal import goal_of
 from sklearn_hier.decision._least_risk import by_least_risk
-from sklearn_hier.hierarchy import Hierarchy
 
 
-def gain_of(scoring: Any, hierarchy: Hierarchy | str) -> Gain:
+def gain_of(scoring: Any, hierarchy: Any) -> Gain:
     """What one sample earns under a measure."""
     goal = goal_of(scoring, {"hierarchy": hierarchy})
     if goal.name == "neg_tree_distance" and goal.params["depth"] is None:
@@ -36,7 +35,7 @@ def gain_of(scoring: Any, hierarchy: Hierarchy | str) -> Gain:
 def decode(
     y_score: Any,
     *,
-    hierarchy: Hierarchy | str,
+    hierarchy: Any,
     classes: Any = None,
     id2label: Any = None,
     scoring: Any = "hierarchical_f1",

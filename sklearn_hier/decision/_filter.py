@@ -14,6 +14,7 @@ import scipy
 
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._utils.arrays import gather, in_rows, keep_entries, offsets, row_lengths
+from sklearn_hier.hierarchy import as_hierarchy
 from sklearn_hier.hierarchy._paths import as_path
 
 
@@ -36,6 +37,7 @@ def passed_all(filters: Iterable[np.ndarray | None], count: int) -> np.ndarray:
 
 def with_negative(hierarchy: Any, negative_label: Label) -> Any:
     """The hierarchy with the negative label, as a top-level class if it is new."""
+    hierarchy = as_hierarchy(hierarchy)
     if isinstance(hierarchy, str):
         return hierarchy
     label = as_path(negative_label) if hierarchy.is_paths else negative_label

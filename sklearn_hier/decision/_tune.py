@@ -24,7 +24,6 @@ from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._per_class import proposals
 from sklearn_hier.decision._search import best_place, between_scores, refine, score_candidates
 from sklearn_hier.decision._sweep import Sweep, can_sweep
-from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._curves.label_pairs import score_parts
 
 
@@ -92,7 +91,7 @@ def tune_threshold(
     y_true: Any,
     y_score: Any,
     *,
-    hierarchy: Hierarchy | str | None = None,
+    hierarchy: Any = None,
     classes: Any = None,
     id2label: Any = None,
     scoring: Any = "hierarchical_f1",

@@ -21,7 +21,7 @@ from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._repeats import Distinct
 from sklearn_hier.evaluation._suites import Entry, Suite
 from sklearn_hier.evaluation.tally import map_results, negated
-from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
 
 _SCALARS = (str, int, float, type(None))
 _BY_LABEL = ("node_weights", "train_counts", "heights")
@@ -30,6 +30,11 @@ _BY_LABEL = ("node_weights", "train_counts", "heights")
 def _as_key(value: Any) -> Any:
     """A parameter's value for a key: itself if it is a scalar, or else its identity."""
     return value if isinstance(value, _SCALARS) else (id(value),)
+
+
+def with_built_hierarchy(params: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of some parameters, in which any hierarchy is converted from its other forms."""
+    return {key: as_hierarchy(x) if key == "hierarchy" else x for key, x in params.items()}
 
 
 class Request(NamedTuple):
@@ -97,8 +102,9 @@ class Evaluator:
             measures = [measures] if isinstance(measures, str) else list(measures)
         if not measures:
             raise ValueError("Name at least one measure; get_scorer_names() lists them.")
-        self.arguments = measures, dict(params), dict(offered or {}), ranked
-        self.shared = {**(offered or {}), **params}
+        params, offered = with_built_hierarchy(params), with_built_hierarchy(offered or {})
+        self.arguments = measures, params, offered, ranked
+        self.shared = offered | params
         self.suite = measures.name if isinstance(measures, Suite) else None
         if isinstance(measures, Suite):
             self.shared["hierarchy"] = measures.as_read(self.shared.get("hierarchy"))

@@ -1,14 +1,17 @@
-"""Edges out of frames and mappings, the right way up."""
+"""Edges out of frames, mappings and networkx's graphs, the right way up."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sklearn_hier._labels import ROW_TYPES, Label, listed, plain
 from sklearn_hier._utils.frames import as_list, unwrap
 from sklearn_hier.exceptions import HierarchyError
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Edges = list[tuple[Label, Label]]
 _NOUN = r"(id|code|label|name|class|category|node|term|concept|type|uri|taxid)?"
@@ -72,6 +75,35 @@ def mapped_pairs(mapping: Mapping[Label, Any]) -> Edges:
         for value in (values if isinstance(values, ROW_TYPES) else [values])
         if plain(value) is not None
     ]
+
+
+def networkx_edges(graph: nx.DiGraph) -> Edges:
+    """The (parent, child) pairs, unless the graph shows that its edges are not such pairs."""
+    if not graph.is_directed():
+        raise HierarchyError("The graph is undirected; use a DiGraph from parent to child.")
+    if graph.is_multigraph() and any(key == "is_a" for _, _, key in graph.edges(keys=True)):
+        n_tops = sum(degree == 0 for _, degree in graph.in_degree())
+        n_leaves = sum(degree == 0 for _, degree in graph.out_degree())
+        if n_tops > n_leaves:
+            raise HierarchyError(
+                "This graph's is_a edges point from child to parent. Pass g.reverse(), or "
+                "read the OBO file with io.read_hierarchy."
+            )
+    return list(graph.edges())
+
+
+def nested_edges(mapping: Mapping[Label, Any]) -> Edges:
+    """The (parent, child) pairs of a dict of children, in which children may be such a dict."""
+    edges: Edges = []
+    queue = [mapping]
+    for level in queue:
+        children_of = dict(level)
+        for parent, children in level.items():
+            if isinstance(children, Mapping):
+                children_of[parent] = list(children)
+                queue.append(children)
+        edges += mapped_pairs(children_of)
+    return edges
 
 
 def tops_and_leaves(edges: Iterable[tuple[Label, Label]]) -> tuple[set[Label], set[Label]]:

@@ -17,7 +17,13 @@ from sklearn_hier._parameters import checked
 from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy import _combine
-from sklearn_hier.hierarchy._edges import check_upright, mapped_pairs, read_edges
+from sklearn_hier.hierarchy._edges import (
+    check_upright,
+    mapped_pairs,
+    nested_edges,
+    networkx_edges,
+    read_edges,
+)
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.hierarchy._icd import (
     ICD9_EDITION,
@@ -28,7 +34,6 @@ from sklearn_hier.hierarchy._icd import (
     plain_code,
 )
 from sklearn_hier.hierarchy._node_order import NamedGraph, build
-from sklearn_hier.hierarchy._other_forms import nested_edges, networkx_edges
 from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_tree, split_delimited
 from sklearn_hier.hierarchy._spellings import caseless_index, settled, without_case
 

@@ -1,42 +1,159 @@
-"""Edges from networkx's graphs and from nested dicts."""
+"""What ``hierarchy=`` takes besides a `Hierarchy`: graphs, edges, dicts and built-in names.
+
+Every call converts its argument with `as_hierarchy`. Edges go from parent to child. A dict or a
+frame that could be read in two ways is refused, and the error names the constructor for each.
+
+A scorer from ``make_scorer``, or a cloned wrapper, converts its argument again for every fold. So
+the last few hierarchies are kept, with all the tables that they have derived. They are found by
+their edges and not by the object's identity, since a graph or a dict may be changed between calls.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Set
+from functools import cache, lru_cache
+from typing import Any
 
-from sklearn_hier._labels import Label
+import numpy as np
+import scipy
+
+from sklearn_hier._labels import ROW_TYPES, Label, listed
+from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.exceptions import HierarchyError
-from sklearn_hier.hierarchy._edges import mapped_pairs
+from sklearn_hier.hierarchy._edges import (
+    Edges,
+    edge_columns,
+    looks_upside_down,
+    nested_edges,
+    networkx_edges,
+    read_edges,
+)
+from sklearn_hier.hierarchy._hierarchy import Hierarchy
+from sklearn_hier.hierarchy._paths import separator_in
 
-if TYPE_CHECKING:
-    import networkx as nx
+_ICD10_VARIANTS = {"icd10": "who", "icd10cm": "cm"}
+_ENDS_OF_AN_ARROW = (["source", "target"], ["from", "to"])
+_KEPT = 4
+_FOR_PATHS = "If its rows are paths from the top, pass Hierarchy.from_paths(rows)."
+_FOR_MATRIX = (
+    "If it is an adjacency matrix, pass Hierarchy.from_networkx(networkx.DiGraph(matrix))."
+)
+_ANY_CONSTRUCTOR = (
+    "Build one from (parent, child) pairs with Hierarchy(edges), or from ICD-9's codes with "
+    "Hierarchy.icd9(codes)."
+)
+
+Pairs = tuple[tuple[Label, ...], ...]
 
 
-def networkx_edges(graph: nx.DiGraph) -> list[tuple[Label, Label]]:
-    """The (parent, child) pairs, unless the graph shows that its edges are not such pairs."""
-    if not graph.is_directed():
-        raise HierarchyError("The graph is undirected; use a DiGraph from parent to child.")
-    if graph.is_multigraph() and any(key == "is_a" for _, _, key in graph.edges(keys=True)):
-        n_tops = sum(degree == 0 for _, degree in graph.in_degree())
-        n_leaves = sum(degree == 0 for _, degree in graph.out_degree())
-        if n_tops > n_leaves:
-            raise HierarchyError(
-                "This graph's is_a edges point from child to parent. Pass g.reverse(), or "
-                "read the OBO file with io.read_hierarchy."
-            )
-    return list(graph.edges())
+def as_hierarchy(given: Any) -> Any:
+    """A `Hierarchy`, from any form. None and "paths", which need the data, stay as they are."""
+    if given is None or isinstance(given, Hierarchy):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return _of_name(os.fspath(given))
+    try:
+        if hasattr(given, "is_directed") and hasattr(given, "adj"):
+            return _of_edges(tuple(networkx_edges(given)), tuple(given))
+        if isinstance(given, Mapping) and not isinstance(given, Set):  # A graph's edges are both.
+            is_nested = any(isinstance(value, Mapping) for value in given.values())
+            convert = _of_nested if is_nested else _of_mapping
+            return convert(tuple(nested_edges(given)), tuple(given))
+        _check_holds_edges(given)
+        edges, nodes = read_edges(given, None)
+        return _of_edges(tuple(map(tuple, edges)), tuple(nodes))
+    except TypeError:  # Something that is no label stands where one should.
+        raise _refusal(given, _ANY_CONSTRUCTOR) from None
 
 
-def nested_edges(mapping: Mapping[Label, Any]) -> list[tuple[Label, Label]]:
-    """The (parent, child) pairs of a dict of children, in which children may be such a dict."""
-    edges: list[tuple[Label, Label]] = []
-    queue = [mapping]
-    for level in queue:
-        children_of = dict(level)
-        for parent, children in level.items():
-            if isinstance(children, Mapping):
-                children_of[parent] = list(children)
-                queue.append(children)
-        edges += mapped_pairs(children_of)
-    return edges
+@cache
+def _of_name(name: str) -> Any:
+    if name == "paths":
+        return name
+    if name in _ICD10_VARIANTS:
+        return Hierarchy.icd10(_ICD10_VARIANTS[name])
+    if name == "icd9":
+        raise _refusal(name, "ICD-9 is built over the codes in use: pass Hierarchy.icd9(codes).")
+    raise _refusal(name, f"For a file, pass io.read_hierarchy({name!r:.200}).")
+
+
+@lru_cache(_KEPT)
+def _of_edges(edges: Pairs, nodes: tuple[Label, ...]) -> Hierarchy:
+    return Hierarchy(edges, nodes=nodes)
+
+
+def _of_nested(edges: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
+    """Records such as ``{"cat": {"parent": "animal"}}`` are nested too, but repeat their keys."""
+    if not _is_forest(set(edges)):
+        raise HierarchyError(
+            "The nested dict given as hierarchy has one name under several keys. If that is a "
+            "class with several parents, pass Hierarchy.from_children(mapping). If it is a field "
+            "of a record, pass a dict from each class to its parent."
+        )
+    return _of_edges(edges, keys)
+
+
+@lru_cache(_KEPT)
+def _of_mapping(pairs: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
+    """From a dict's (key, value) pairs, read in the one way in which they fan out downwards."""
+    as_children = list(dict.fromkeys((key, value) for key, value in pairs if key != value))
+    as_parents = [(value, key) for key, value in as_children]
+    for edges, opposite in (as_children, as_parents), (as_parents, as_children):
+        if _is_forest(edges) and not _is_forest(opposite):
+            return Hierarchy(edges, nodes=keys)
+        if looks_upside_down(opposite) and _mostly_have_one_parent(edges):
+            return Hierarchy(edges, nodes=keys)
+    raise HierarchyError(
+        "The dict given as hierarchy could go from each class to its parents or to its children. "
+        "Say which, with Hierarchy.from_parents or Hierarchy.from_children. If its values are "
+        "whole paths, pass them to Hierarchy.from_paths."
+    )
+
+
+def _is_forest(edges: Collection[tuple[Label, ...]]) -> bool:
+    return len({child for _, child in edges}) == len(edges)
+
+
+def _mostly_have_one_parent(edges: Edges) -> bool:
+    """Or else the "parents" of each class may well be all of its ancestors."""
+    n_parents = Counter(child for _, child in edges)
+    return 2 * sum(count == 1 for count in n_parents.values()) > len(n_parents)
+
+
+def _check_holds_edges(given: Any) -> None:
+    """Refuse anything but pairs, and name the constructor that fits what is there."""
+    if isinstance(given, Iterator):
+        raise _refusal(given, "It can be read only once, so pass Hierarchy(edges).")
+    if scipy.sparse.issparse(given):
+        raise _refusal(given, _FOR_MATRIX)
+    values, header, index = unwrap(given)
+    if header:
+        if edge_columns(header) or [str(name).lower() for name in header] in _ENDS_OF_AN_ARROW:
+            return
+        raise HierarchyError(
+            f"The frame given as hierarchy has the columns {listed(header)}. If its rows are "
+            "edges, name two columns parent and child. If it has a column for each level, pass "
+            "Hierarchy.from_paths(frame)."
+        )
+    rows = list(values)
+    if all(isinstance(row, tuple | list | np.ndarray) and len(row) == 2 for row in rows):
+        return
+    if all(isinstance(row, ROW_TYPES) for row in rows):
+        is_matrix = all(len(row) == len(rows) and set(row) <= {0, 1} for row in rows)
+        raise _refusal(given, _FOR_MATRIX if is_matrix else _FOR_PATHS)
+    for row in rows:
+        if isinstance(row, str) and (separator := separator_in(row)):
+            raise _refusal(given, f"Pass Hierarchy.from_delimited(labels, sep={separator!r}).")
+    if index is not None:
+        raise _refusal(given, "If it has each class's parent, pass Hierarchy.from_parents(series).")
+    raise _refusal(given, _ANY_CONSTRUCTOR)
+
+
+def _refusal(given: Any, advice: str) -> HierarchyError:
+    shown = repr(given) if isinstance(given, str) else f"this {type(given).__name__}"
+    return HierarchyError(
+        'hierarchy must be a Hierarchy, its edges, a graph, a dict, "paths", "icd10" or "icd10cm", '
+        f"not {shown:.80}. {advice}"
+    )

@@ -12,7 +12,6 @@ from sklearn_hier._parameters import rule
 from sklearn_hier._targets import Reader, encode_pair
 from sklearn_hier._utils.arrays import one_hot, row_lengths
 from sklearn_hier.decision._climb import Climb, conformal_threshold
-from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.model_selection._meta import DecidingClassifier
 
 _check_accuracy = rule("above 0 and at most 1", lambda value: 0 < value <= 1)
@@ -69,7 +68,7 @@ class HierarchicalConformalClassifier(DecidingClassifier):
         self,
         estimator: Any,
         *,
-        hierarchy: Hierarchy | str,
+        hierarchy: Any,
         accuracy: float = 0.9,
         cv: Any = None,
         id2label: Any = None,

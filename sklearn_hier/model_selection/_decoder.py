@@ -10,7 +10,6 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._utils.arrays import one_hot
 from sklearn_hier.decision._best_node import best_nodes
 from sklearn_hier.decision._decode import gain_of
-from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.model_selection._meta import DecidingClassifier
 from sklearn_hier.model_selection._rating import Rater
 
@@ -55,7 +54,7 @@ class HierarchicalDecoder(DecidingClassifier):
         self,
         estimator: Any,
         *,
-        hierarchy: Hierarchy | str,
+        hierarchy: Any,
         scoring: Any = "hierarchical_f1",
         id2label: Any = None,
         handle_unknown: str = "error",

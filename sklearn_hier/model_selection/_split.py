@@ -15,7 +15,7 @@ from sklearn_hier._parameters import check_groups
 from sklearn_hier._targets import Reader, check_hierarchy, encode_target
 from sklearn_hier._utils.arrays import pattern
 from sklearn_hier._utils.frames import check_aligned, unwrap
-from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy import as_hierarchy
 
 
 @documented
@@ -56,7 +56,7 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
 
     def __init__(
         self,
-        hierarchy: Hierarchy | str,
+        hierarchy: Any,
         n_splits: int = 5,
         *,
         classes: Any = None,
@@ -70,7 +70,7 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
             raise ValueError(f"n_splits must be an integer of 2 or more; got {n_splits!r}.")
         if random_state is not None and not shuffle:
             raise ValueError("random_state has no effect unless shuffle=True.")
-        self.hierarchy = hierarchy
+        self.hierarchy = as_hierarchy(hierarchy)
         self.n_splits: int = n_splits
         self.classes = classes
         self.id2label = id2label

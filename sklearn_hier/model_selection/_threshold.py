@@ -15,7 +15,6 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import checked
 from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.decision._search import best_place, spread_over_true_scores
-from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._curves.label_pairs import score_parts
 from sklearn_hier.model_selection._meta import DecidingClassifier, Training
 from sklearn_hier.model_selection._rating import Rater
@@ -95,7 +94,7 @@ class HierarchicalThresholdClassifierCV(DecidingClassifier):
         self,
         estimator: Any,
         *,
-        hierarchy: Hierarchy | str,
+        hierarchy: Any,
         classes: Any = None,
         id2label: Any = None,
         scoring: Any = "hierarchical_f1",

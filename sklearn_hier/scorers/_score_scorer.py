@@ -16,6 +16,7 @@ from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Reader, ScoreTable
 from sklearn_hier._targets._scores import read_matrix
 from sklearn_hier.evaluation import Evaluator, Prepared, has_label_sets
+from sklearn_hier.evaluation._evaluator import with_built_hierarchy
 from sklearn_hier.evaluation._sklearn_workarounds import (
     PrivateScorerInterface,
     stopping_searches,
@@ -52,7 +53,7 @@ def scores_and_propagation(
 
 class _EstimatorScorer(PrivateScorerInterface):
     def __init__(self, name: Any, params: dict[str, Any]) -> None:
-        self.name, self.params = name, params
+        self.name, self.params = name, with_built_hierarchy(params)
         self._weight_request: bool | str | None = None
         self.evaluator().check_known()
         method = checked("response_method", params.get("response_method"))
