@@ -144,4 +144,4 @@ def test_titles_as_they_are_saved(text, hierarchy, write, command):
     assert report["tree"]["nodes"]["Flu"]["title"] == "Influenza, seasonal"
     assert report["signature"] == command.json(*flags[:-1])["signature"]
     assert re.search("Flu +Influenza, seasonal", command.run(*flags, "t").out)
-    assert "no row has one of the classes" in command.refusal(*flags, write("t", "a\tb\n"))
+    assert "none has one" in command.refusal(*flags, write("t", "a\tb\n"))

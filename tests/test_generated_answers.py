@@ -307,7 +307,7 @@ def test_the_command_counts_what_it_resolved(flags, write, command, text):
     ("text", "message"),
     [
         ("flu\tJ11\ncold\tJ999\n", "line 2: 'J999' is not in the hierarchy"),
-        ("cold\tJ999\nflu\tJ11\n", "line 1: 'J999' is not a class"),
+        ("cold\tJ999\nflu\tJ11\n", "line 1: 'J999' is not in the hierarchy"),
         ("cold\tJ999\n", "none has one"),
         ("flu\tJ11\nflu\tJ10\n", "cannot stand for both"),
     ],

@@ -9,8 +9,7 @@ from sklearn_hier.comparison._groups import USUAL_BINS, LabelGroups, SampleGroup
 from sklearn_hier.evaluation import Evaluator, Prepared, main_measures
 from sklearn_hier.files._documents import Documents
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._side_files import document_groups, label_groups
-from sklearn_hier.io._weights import read_weights
+from sklearn_hier.files._side_files import document_groups, label_groups, train_counts
 from sklearn_hier.report import Contents
 
 Groups = SampleGroups | LabelGroups
@@ -23,10 +22,7 @@ def groups_of(
         return SampleGroups.of(document_groups(options, documents), prepared)
     if options.by_label_path is not None:
         return LabelGroups(label_groups(options, options.by_label_path, documents))
-    counts = None
-    if options.train_counts is not None:
-        encoding = options.encoding_of(options.train_counts)
-        counts = read_weights(options.train_counts, encoding=encoding)
+    counts = None if options.train_counts is None else train_counts(options, documents)
     bins = options.bins or USUAL_BINS
     groups = LabelGroups.of(options.by_label, evaluator, prepared, counts, bins)
     if options.by_label == "branch":

@@ -103,7 +103,7 @@ def _check_files_that_are_named(options: Options) -> None:
         "pred_column": runs,
         "parent_column": {options.hierarchy_path},
     }
-    tables = {*truths, *runs, options.hierarchy_path, options.titles}
+    tables = {*truths, *runs, options.hierarchy_path}
     for name in options.given:
         if DECLARATIONS[name].form != "per file":
             continue

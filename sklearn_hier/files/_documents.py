@@ -26,13 +26,13 @@ from sklearn_hier.files._filter import Filters, open_filter
 from sklearn_hier.files._hierarchy import declared_hierarchy, renaming, with_implied
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._readings import Readings
-from sklearn_hier.files._sources import open_files, source_of
+from sklearn_hier.files._sources import open_files, side_source
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io._records import Records
+from sklearn_hier.io._side_tables import read_titles
 from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.io.tables._table import Table
-from sklearn_hier.io.taxonomies._titles import read_titles
 from sklearn_hier.io.weka._as_records import truth_for
 
 _RESOLVERS = {"spellings": "spellings", "match_titles": "titles", "ignore_case": "letter case"}
@@ -141,8 +141,7 @@ def documents_of(
     titles: dict[str, str] = {}
     if options.titles:
         classes = hierarchy or set(itertools.chain(*labels_by_file))
-        titles, account = read_titles(source_of(options, options.titles, shares=()), classes)
-        readings.add(account)
+        titles = read_titles(side_source(options, options.titles), classes)
     return Documents(
         ids=joined.ids,
         truth=truth,

@@ -91,7 +91,10 @@ def renaming(
     first_file = {label: file for file in reversed(files) for label in _all_labels(file)}
     new_names = {label: label for label in first_file}
     if keeps_last_step:
-        new_names = {label: label.rpartition(LEVEL_SEPARATOR)[2] for label in first_file}
+        # A class that has a namesake goes by its whole path, as in "Toys > Other".
+        for label in first_file:
+            if hierarchy is None or label not in hierarchy:
+                new_names[label] = label.rpartition(LEVEL_SEPARATOR)[2]
     if options.icd:
         edition = ICD_EDITIONS.get(options.hierarchy) or edition_of(new_names.values())
         for label, code in new_names.items():

@@ -12,12 +12,17 @@ from sklearn_hier._parameters import REQUIRED
 from sklearn_hier.evaluation import Evaluator, Measure, Prepared, chosen, parse_name
 from sklearn_hier.files._documents import Documents
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._side_files import chosen_labels, filter_pairs
+from sklearn_hier.files._side_files import (
+    chosen_labels,
+    filter_pairs,
+    numbering,
+    side_options,
+    train_counts,
+    weights,
+)
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._advice import option
-from sklearn_hier.io._numbering import read_numbering
-from sklearn_hier.io._weights import read_weights
 from sklearn_hier.report import Contents
 
 #: From the kinds of output, and the parameters, to the measures of a job that names none.
@@ -28,6 +33,21 @@ _COMMONEST = 5
 
 def check_measures(options: Options) -> None:
     """Refuse measures that the other options cannot serve, before any file is read."""
+    for name, (measure, _) in _asked_for(options).items():
+        if "train_counts" in measure.parameters and not options.n_train:
+            raise ValueError(f"{name} needs {spelt('{train_counts} and {n_train}')}.")
+
+
+def check_needs_no_hierarchy(options: Options) -> None:
+    """Whether there is a hierarchy is known only from the files, as columns of levels imply one."""
+    for name, (measure, params) in _asked_for(options).items():
+        if measure.parameters["hierarchy"].default is REQUIRED or params.get("depth"):
+            mend = spelt("Give one with {hierarchy} or {path_separator}.")
+            raise ValueError(f"{name} needs a hierarchy. {mend}")
+
+
+def _asked_for(options: Options) -> dict[str, Any]:
+    """Each measure with its parameters, by the words that name it. A suite gives its first."""
     names = list(options.measures or ())
     if options.hemkit:
         names.append("hemkit_lca_f1")
@@ -35,17 +55,10 @@ def check_measures(options: Options) -> None:
     if options.suite:
         first, *_ = chosen(None, options.suite, ["y_score"], {}).entries({}).values()
         parsed[option("suite", options.suite)] = first[:2]
-    has_hierarchy = options.hierarchy or options.path_separator or options.levels
-    for name, (measure, params) in parsed.items():
-        needs_one = measure.parameters["hierarchy"].default is REQUIRED or params.get("depth")
-        if needs_one and not has_hierarchy:
-            mend = spelt("Give one with {hierarchy} or {path_separator}.")
-            raise ValueError(f"{name} needs a hierarchy. {mend}")
-        if "train_counts" in measure.parameters and not options.n_train:
-            raise ValueError(f"{name} needs {spelt('{train_counts} and {n_train}')}.")
+    return parsed
 
 
-def measure_params(options: Options) -> dict[str, Any]:
+def measure_params(options: Options, documents: Documents | None = None) -> dict[str, Any]:
     """The parameters that options set, and that some measure must therefore take."""
     names = "average", "propagate", "norm", "no_orphans", "n_train", "coarse_truth"
     params = {name: getattr(options, name) for name in names if name in options.given}
@@ -53,12 +66,11 @@ def measure_params(options: Options) -> dict[str, Any]:
         params["propagate"] = None
     if options.threshold_step:
         params["thresholds"] = np.arange(options.threshold_step, 1, options.threshold_step)
-    paths = {"node_weights": options.ia, "heights": options.heights}
-    if options.n_train:  # Or else the counts are only for groups of labels.
-        paths["train_counts"] = options.train_counts
-    for name, path in paths.items():
+    for name, path in (("node_weights", options.ia), ("heights", options.heights)):
         if path is not None:
-            params[name] = read_weights(path, encoding=options.encoding_of(path))
+            params[name] = weights(options, path, documents.hierarchy if documents else None)
+    if options.n_train and documents:  # Without n_train, the counts are only for groups of labels.
+        params["train_counts"] = train_counts(options, documents)
     if "(root)" in params.get("heights", ()):
         params["heights"][None] = params["heights"].pop("(root)")
     return params
@@ -68,7 +80,10 @@ def main_evaluator(
     options: Options, documents: Documents, defaults: Defaults, more: Sequence[Measure] = ()
 ) -> Evaluator:
     """The suite, the measures asked for or the defaults, if the files hold what they take."""
-    params = measure_params(options)
+    if documents.hierarchy is None and not documents.cycle:
+        check_needs_no_hierarchy(options)
+    documents.readings.options += side_options(options)
+    params = measure_params(options, documents)
     if options.labels:
         params["labels"] = chosen_labels(options, documents)
     to_suit = params | {"hierarchy": documents.hierarchy}
@@ -141,8 +156,7 @@ def evaluator_of(
         "max_distance": options.max_distance,
     }
     if options.numbering:
-        encoding = options.encoding_of(options.numbering)
-        offered["numbering"] = read_numbering(options.numbering, encoding=encoding)
+        offered["numbering"] = numbering(options, hierarchy)
     elif hierarchy is not None and all(str(label).isdecimal() for label in hierarchy):
         offered["numbering"] = {label: int(label) for label in hierarchy}
     if options.average:

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier.evaluation import Evaluator, Prepared, Suite
-from sklearn_hier.files._measures import measure_params
+from sklearn_hier.files._measures import check_needs_no_hierarchy, measure_params
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._readings import Readings
+from sklearn_hier.files._side_files import side_options
 from sklearn_hier.files._sources import (
     OF_FURTHER_FILES,
     hierarchy_file,
@@ -21,7 +22,7 @@ from sklearn_hier.files._sources import (
 )
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import join
-from sklearn_hier.io._side_tables import read_list
+from sklearn_hier.io._side_tables import CLASSES, read_pairs
 from sklearn_hier.io.fields._cafa import Placed, cafa_records, placed, scores_of, targets_of
 from sklearn_hier.io.tables._containers import open_source
 
@@ -35,6 +36,8 @@ class Part(NamedTuple):
 
 class Namespaces:
     def __init__(self, options: Options) -> None:
+        if options.hierarchy is None:
+            check_needs_no_hierarchy(options)
         self.options, self.hierarchies = options, hierarchy_file(options).by_namespace()
         terms: set[str] = set()
         for hierarchy in self.hierarchies.values():
@@ -52,13 +55,14 @@ class Namespaces:
         self.readings = Readings(options, [self.truth, *self.runs])
         if self.known is not None:
             self.readings.add(self.known.account)
+        self.readings.options += side_options(options)
         self.params = measure_params(options)
         weights = self.params.get("node_weights")
         if weights is not None and terms.isdisjoint(weights):
             raise ValueError(f"{options.ia} has no weight for any term of the ontology.")
         self.of_interest: list[str] | None = None
         if options.labels:
-            pairs = read_list(side_source(options, options.labels), terms, "a term of the ontology")
+            pairs = read_pairs(side_source(options, options.labels), CLASSES, terms)
             self.of_interest = [pair.key for pair in pairs]
         self.facts: dict[str, Any] = self.readings.facts()
         self.settings: dict[str, Any] = {}

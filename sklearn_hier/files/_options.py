@@ -344,7 +344,18 @@ ICD_EDITIONS = {"icd9": 9, "icd10": 10, "icd10cm": 10}
 #: The options that give the classes further names.
 OTHER_NAMES = ("spellings", "match_titles", "ignore_case")
 #: The options that name small tables of ids or classes.
-SIDE_FILES = ("by", "by_label", "labels", "spellings", "filter_pairs")
+SIDE_FILES = (
+    "by",
+    "by_label",
+    "labels",
+    "spellings",
+    "filter_pairs",
+    "titles",
+    "numbering",
+    "ia",
+    "train_counts",
+    "heights",
+)
 #: The options that name input files, beside `classes`.
 FILE_OPTIONS = (
     "truth",
@@ -352,13 +363,8 @@ FILE_OPTIONS = (
     "binary_prediction_file",
     "tune_on",
     "hierarchy",
-    "titles",
     "weka_header",
-    "numbering",
-    "ia",
     "known",
-    "train_counts",
-    "heights",
     *SIDE_FILES,
 )
 DECLARATIONS: dict[str, Declaration] = {

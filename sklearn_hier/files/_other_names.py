@@ -9,11 +9,10 @@ import numpy as np
 from sklearn_hier._labels import LabelRows
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._sources import side_source, source_of
+from sklearn_hier.files._sources import side_source
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._side_tables import read_pairs
-from sklearn_hier.io.taxonomies._titles import read_titles
+from sklearn_hier.io._side_tables import SPELLINGS, read_pairs, read_titles
 
 
 class OtherNames:
@@ -49,7 +48,7 @@ def read_spellings(options: Options, classes: Container[str]) -> dict[str, str]:
     """From each spelling in the file to its class."""
     source = side_source(options, str(options.spellings))
     spellings: dict[str, str] = {}
-    for label, spelling, line in read_pairs(source, classes, "a class of the hierarchy"):
+    for label, spelling, line in read_pairs(source, SPELLINGS, classes):
         if label not in classes:
             raise source.error(line, f"{label!r} is not in the hierarchy, so it has no spelling.")
         if spelling is not None and spellings.setdefault(spelling, label) != label:
@@ -60,7 +59,7 @@ def read_spellings(options: Options, classes: Container[str]) -> dict[str, str]:
 
 def _matching_titles(options: Options, hierarchy: Hierarchy) -> Hierarchy:
     if options.titles:
-        titles, _ = read_titles(source_of(options, options.titles, shares=()), hierarchy)
+        titles = read_titles(side_source(options, options.titles), hierarchy)
         hierarchy = hierarchy.with_titles(titles)
     try:
         return hierarchy.with_spellings(titles=True)

@@ -1,72 +1,154 @@
-"""What the small files beside a job's main ones say: chosen labels, groups and filter pairs."""
+"""What the small files beside a job's main ones say: chosen labels, groups, pairs and numbers.
+
+What the options make of the labels in the main files, they make of those here too. So with `icd` a
+code stands for its category, and another spelling of a class stands for that class.
+"""
 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sklearn_hier._labels import factorize, folded, listed
 from sklearn_hier._utils.frames import Coded
 from sklearn_hier.files._documents import Documents
-from sklearn_hier.files._options import Options
+from sklearn_hier.files._options import ICD_EDITIONS, SIDE_FILES, Options
 from sklearn_hier.files._sources import side_source
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._advice import option
-from sklearn_hier.io._side_tables import Pair, read_list, read_pairs
-from sklearn_hier.io._source import Source
-from sklearn_hier.io._text import read_text
+from sklearn_hier.hierarchy._icd import categories, edition_of
+from sklearn_hier.io._advice import Option, option
+from sklearn_hier.io._side_tables import (
+    CLASSES,
+    FILTER_PAIRS,
+    GROUPS_OF_CLASSES,
+    GROUPS_OF_DOCUMENTS,
+    Pair,
+    numbering_in,
+    read_in_order,
+    read_pairs,
+    weights_in,
+)
+from sklearn_hier.io._source import READING_OPTIONS, Source
 
+Number = TypeVar("Number", int, float)
 _MOST_GROUPS = 0.8  # as a share of the documents
+
+
+def side_options(options: Options) -> list[Option]:
+    """The reading options that were given for side files. A report repeats them."""
+    found = []
+    for path in filter(None, (getattr(options, name) for name in SIDE_FILES)):
+        for name in READING_OPTIONS:
+            keyword = name.replace("label_column", "true_column")
+            said = getattr(options, keyword).get(path, [])
+            found += [
+                Option(keyword, x, path) for x in (said if isinstance(said, list) else [said])
+            ]
+    return found
+
+
+class _Classes:
+    """The classes of a job, under every name by which a side file may give them."""
+
+    def __init__(self, options: Options, documents: Documents) -> None:
+        self.hierarchy, self.cuts_codes = documents.hierarchy, options.icd
+        sides = [documents.y_true, *(x for systems in documents.outputs.values() for x in systems)]
+        self.in_use = {label for side in sides for label in side.names}
+        self.edition = None
+        if options.icd:
+            self.edition = ICD_EDITIONS.get(options.hierarchy) or edition_of(self.in_use)
+
+    def __contains__(self, label: object) -> bool:
+        return self.scored_as(str(label)) in (self.hierarchy or self.in_use)
+
+    def scored_as(self, label: str) -> str:
+        label = _own_name(label, self.hierarchy)
+        found = categories(label, self.edition) if self.cuts_codes else []
+        if len(found) > 1:  # A code such as E8809 is in both editions.
+            found = [category for category in found if category in self.in_use]
+        return found[0] if len(found) == 1 else label
+
+    def distinct(self, source: Source, pairs: Sequence[Pair]) -> list[str]:
+        """Without a hierarchy, a class need not occur; but it must not be another one, misspelt."""
+        hierarchy, unknown = self.hierarchy, [pair for pair in pairs if pair.key not in self]
+        by_folded = {folded(label): label for label in self.in_use} if unknown else {}
+        for label, _, line in unknown:
+            if hierarchy is not None:
+                reason = f"{label!r} is not in the hierarchy{hierarchy.hint(label)}."
+                raise source.error(line, reason)
+            if twin := by_folded.get(folded(label)):
+                reason = f"{label!r} is nearly the label {twin!r}. Spell them alike."
+                raise source.error(line, reason)
+        labels = dict.fromkeys(self.scored_as(pair.key) for pair in pairs)
+        return list({hierarchy.node(x): x for x in labels}.values() if hierarchy else labels)
+
+
+def _own_name(label: str, hierarchy: Hierarchy | None) -> str:
+    """The name of the class that a label stands for. A path stays as it is written."""
+    if hierarchy is None or label not in hierarchy or label in hierarchy.fused:
+        return label
+    name = hierarchy.names[hierarchy.node(label)]
+    return name if isinstance(name, str) else label
+
+
+def weights(options: Options, path: str, hierarchy: Hierarchy | None) -> dict[str, float]:
+    source = side_source(options, path)
+    return _by_own_name(source, weights_in(source), hierarchy)
+
+
+def numbering(options: Options, hierarchy: Hierarchy | None) -> dict[str, int]:
+    source = side_source(options, str(options.numbering))
+    return _by_own_name(source, numbering_in(source), hierarchy)
+
+
+def _by_own_name(
+    source: Source, numbers: Mapping[str, Number], hierarchy: Hierarchy | None
+) -> dict[str, Number]:
+    """A class's own row goes before those of its spellings. A code's height or weight says nothing
+    of its category's, so codes are not cut here."""
+    found: dict[str, Number] = {}
+    for label, number in numbers.items():
+        name = _own_name(label, hierarchy)
+        if (name == label or name not in numbers) and found.setdefault(name, number) != number:
+            raise source.error(None, f"two spellings of {name!r} have different numbers. Keep one.")
+    return found
+
+
+def train_counts(options: Options, documents: Documents) -> dict[str, float]:
+    """The counts of labels that are scored as one class are added up."""
+    source, classes = side_source(options, str(options.train_counts)), _Classes(options, documents)
+    counts: dict[str, float] = defaultdict(float)
+    for label, count in weights_in(source, are_counts=True).items():
+        counts[classes.scored_as(label)] += count
+    if not any(label in classes for label in counts):
+        raise source.error(None, f"none of its labels is in the other files: {listed(counts, 3)}.")
+    return dict(counts)
 
 
 def chosen_labels(options: Options, documents: Documents) -> list[str] | None:
     if options.labels is None:
         return None
-    source, known = side_source(options, options.labels), _classes(documents)
-    return _distinct_classes(source, read_list(source, known, "a known class"), known)
+    source, classes = side_source(options, options.labels), _Classes(options, documents)
+    return classes.distinct(source, read_pairs(source, CLASSES, classes))
 
 
 def label_groups(options: Options, path: str, documents: Documents) -> dict[str, list[str]]:
-    source, known = side_source(options, path), _classes(documents)
+    source, classes = side_source(options, path), _Classes(options, documents)
     members: dict[str, list[Pair]] = {}
-    for pair in read_pairs(source, known, "a known class"):
+    for pair in read_pairs(source, GROUPS_OF_CLASSES, classes):
         if pair.value is None:
             raise source.error(pair.line, f"{pair.key!r} has no group. Give it one, or remove it.")
         members.setdefault(_tidied(pair.value), []).append(pair)
-    return {name: _distinct_classes(source, pairs, known) for name, pairs in members.items()}
+    return {name: classes.distinct(source, pairs) for name, pairs in members.items()}
 
 
 def _tidied(name: str) -> str:
     """Names that look the same are one group, whatever their spaces and Unicode form."""
     return " ".join(unicodedata.normalize("NFC", name).split())
-
-
-def _classes(documents: Documents) -> Hierarchy | set[str]:
-    if documents.hierarchy is not None:
-        return documents.hierarchy
-    sides = [documents.y_true, *(x for systems in documents.outputs.values() for x in systems)]
-    return {label for side in sides for label in side.names}
-
-
-def _distinct_classes(
-    source: Source, pairs: Sequence[Pair], known: Hierarchy | set[str]
-) -> list[str]:
-    """Without a hierarchy, a class need not occur; but it must not be another one, misspelt."""
-    unknown = [pair for pair in pairs if pair.key not in known]
-    if isinstance(known, Hierarchy):
-        if unknown:
-            label, _, line = unknown[0]
-            raise source.error(line, f"{label!r} is not in the hierarchy{known.hint(label)}.")
-        return list({known.node(pair.key): pair.key for pair in pairs}.values())
-    by_folded = {folded(label): label for label in known} if unknown else {}
-    for label, _, line in unknown:
-        if twin := by_folded.get(folded(label)):
-            raise source.error(line, f"{label!r} is nearly the label {twin!r}. Spell them alike.")
-    return list(dict.fromkeys(pair.key for pair in pairs))
 
 
 def document_groups(options: Options, documents: Documents) -> Coded:
@@ -93,15 +175,15 @@ def _groups_in_file(source: Source, documents: Documents) -> list[str | None]:
     """The group of each of the truth's documents. Without ids, those go by line."""
     truth = documents.truth
     if truth.ids is None:
-        lines = read_text(source.path, source.encoding).rstrip().split("\n")
+        lines = read_in_order(source)
         count = max(len(truth) - truth.n_blank, int(documents.truth_places.max()) + 1)
         if len(lines) != count:
             reason = f"it has {len(lines):,} lines, but the truth has {count:,} documents."
             raise source.error(None, f"{reason} Without ids, each needs a line with its group.")
-        return [line.strip() or None for line in lines]
+        return lines
     ids = truth.ids.to_list()
     groups: dict[str, str | None] = {}
-    for document, group, line in read_pairs(source, set(ids), "an id of the truth"):
+    for document, group, line in read_pairs(source, GROUPS_OF_DOCUMENTS, set(ids)):
         if groups.setdefault(document, group) != group:
             raise source.error(line, f"{document!r} is repeated with another group. Keep one row.")
     places = documents.truth_places
@@ -120,21 +202,21 @@ def filter_pairs(options: Options, documents: Documents) -> dict[str, list[Any]]
     if options.filter_pairs is None:
         return {}
     source, truth = side_source(options, options.filter_pairs), documents.truth
-    source = replace(source, id_column=source.id_column or ["1"])
+    classes = _Classes(options, documents)
     keys: Collection[str] = list(map(str, range(len(truth))))
     if truth.ids is not None:
         keys = truth.ids.to_list()
     place_of = {key: place for place, key in enumerate(keys)}
     row_of = {place: row for row, place in enumerate(documents.truth_places.tolist())}
     pairs = []
-    for document, label, line in read_pairs(source, place_of, "a document of the truth"):
+    for document, label, line in read_pairs(source, FILTER_PAIRS, place_of):
         if document not in place_of or label is None:
             raise source.error(
                 line, f"expected a document of the truth and a label at {document!r}."
             )
         if place_of[document] in row_of:  # Or else the document is left out.
-            pairs.append((row_of[place_of[document]], label))
-    known, labels = _classes(documents), dict.fromkeys(label for _, label in pairs)
-    if labels and not any(label in known for label in labels):
+            pairs.append((row_of[place_of[document]], classes.scored_as(label)))
+    labels = dict.fromkeys(label for _, label in pairs)
+    if labels and not any(label in classes for label in labels):
         raise source.error(None, f"none of its labels is in the other files: {listed(labels, 3)}.")
     return {"filter_pairs": [pairs]}

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from sklearn_hier.files._options import Options
-from sklearn_hier.io._numbering import read_classes
+from sklearn_hier.io._side_tables import read_classes
 from sklearn_hier.io._source import READING_OPTIONS, Source
 from sklearn_hier.io.tables._containers import open_source
 from sklearn_hier.io.tables._table import Table

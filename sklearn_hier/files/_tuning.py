@@ -11,7 +11,7 @@ from sklearn_hier.decision._goal import goal_of
 from sklearn_hier.decision._tune import tuned
 from sklearn_hier.evaluation import parse_name
 from sklearn_hier.files._documents import load_documents
-from sklearn_hier.files._measures import evaluator_of
+from sklearn_hier.files._measures import check_needs_no_hierarchy, evaluator_of
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._readings import Readings
 from sklearn_hier.files._side_files import chosen_labels
@@ -40,6 +40,8 @@ def tune(options: Options, truth: str, scores: str) -> Tuning:
         raise ValueError(
             f"{option('tune_on')} needs scores, but the layout of {scores} is {layout}."
         )
+    if documents.hierarchy is None and not documents.cycle:
+        check_needs_no_hierarchy(options)
     of_labels = [x for x in options.measures or () if parse_name(x)[0].takes.output == "y_pred"]
     by_default = "flat_f1" if documents.hierarchy is None else "hierarchical_f1"
     measure = of_labels[0] if of_labels else by_default

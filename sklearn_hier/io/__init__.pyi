@@ -3,8 +3,8 @@ from ._label_files import read_labels as read_labels
 from ._label_files import read_scores as read_scores
 from ._label_files import read_trec_qrels as read_trec_qrels
 from ._label_files import read_trec_run as read_trec_run
-from ._numbering import read_numbering as read_numbering
-from ._weights import read_weights as read_weights
+from ._side_tables import read_numbering as read_numbering
+from ._side_tables import read_weights as read_weights
 from ._weka import WekaPredictions as WekaPredictions
 from .fields._bioasq import read_bioasq as read_bioasq
 from .taxonomies._hierarchies import read_hierarchy as read_hierarchy

@@ -31,11 +31,11 @@ _CAFA_LINES = {
 }
 
 
-def open_source(source: Source) -> Table:
+def open_source(source: Source, data: bytes | None = None) -> Table:
     """The file's rows. No kind of file falls through to the reader of another."""
     check_polars_works()
-    data = read_bytes(source.path)
-    if data.startswith((b"PAR1", b"PK\3\4", b"\x93NUMPY", b"\xd0\xcf\x11\xe0")):
+    data = read_bytes(source.path) if data is None else data
+    if is_binary(data):
         from sklearn_hier.io.tables._binary import read_binary
 
         return read_binary(source, data)
@@ -44,6 +44,10 @@ def open_source(source: Source) -> Table:
     table = _read_text(source, text)
     table.options |= {"encoding"}
     return table
+
+
+def is_binary(data: bytes) -> bool:
+    return data.startswith((b"PAR1", b"PK\3\4", b"\x93NUMPY", b"\xd0\xcf\x11\xe0"))
 
 
 def is_json(path: FilePath, text: str) -> bool:

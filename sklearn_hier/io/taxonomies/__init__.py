@@ -1,1 +1,1 @@
-"""Hierarchies and their titles, in the formats in which they are published."""
+"""Hierarchies, in the formats in which they are published."""

@@ -1,4 +1,8 @@
-"""Hierarchy files: tells the formats apart."""
+"""Hierarchy files.
+
+The format is told from a mark in the content, and what has no mark is a table. An option that the
+format cannot take is refused. Each large format has a module of its own beside this one.
+"""
 
 from __future__ import annotations
 
@@ -13,21 +17,20 @@ from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Account
 from sklearn_hier.io._source import READING_OPTIONS, Source, as_names
-from sklearn_hier.io._text import FilePath, read_text
-from sklearn_hier.io.tables._containers import is_json
-from sklearn_hier.io.taxonomies._class_tables import OPTIONS, read_table_of_classes
-from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io._text import FilePath, decoded, read_bytes
+from sklearn_hier.io.tables._containers import is_binary, is_json, open_source
 from sklearn_hier.io.taxonomies._json import read_json_taxonomy
-from sklearn_hier.io.taxonomies._ncbi import is_ncbi, read_ncbi
 from sklearn_hier.io.taxonomies._obo import Ontology
 from sklearn_hier.io.taxonomies._skos import is_rdf, read_skos
-from sklearn_hier.io.taxonomies._taxonomy import InUse
+from sklearn_hier.io.taxonomies._tables import OPTIONS, read_table_of_classes, split_classes
+from sklearn_hier.io.taxonomies._taxonomy import InUse, Taxonomy, hierarchy_errors
 from sklearn_hier.io.weka._arff_header import is_arff, read_header
 from sklearn_hier.io.weka._arff_rows import read_rows
 from sklearn_hier.io.weka._clus import clus_hierarchy
 from sklearn_hier.io.weka._mulan import read_mulan
 
 _OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
+_NCBI_NODE = re.compile(r"(\d+)\t\|\t(\d+)\t\|")
 #: The options that each format takes, beside the encoding and the root.
 _OPTIONS = {
     "built in": set(),
@@ -55,6 +58,7 @@ def read_hierarchy(
     literal: bool = False,
     labels: Iterable[Any] = (),
     layout: str | None = None,
+    sheet: str | int | None = None,
     delimiter: str | None = None,
     skip_rows: int | None = None,
     header: bool | None = None,
@@ -67,7 +71,8 @@ def read_hierarchy(
     Parameters
     ----------
     path : path, "icd10" or "icd10cm"
-        The format is told from the content. Labels are text.
+        The format is told from the content, and a table may be text, xlsx or Parquet. Labels
+        are text.
     namespace : str, optional
         Keep only this namespace of an OBO file, without the edges that leave it.
     relations : list of str, optional
@@ -82,10 +87,13 @@ def read_hierarchy(
     literal : bool, default=False
         Accept an edge list with what looks like a slip, such as "flu" beside "Flu".
     labels : iterable of str, optional
-        Labels that are in use. Where a file can be read in several ways, they show which is meant.
+        Labels that are in use. A reading that they do not fit is asked about, and if they are the
+        titles of the classes, those stand for the codes.
     layout : {"edges", "families", "levels", "paths", "prefix", "trees"}, optional
         What a row of a table is. Only "prefix", for codes that nest by their first characters, is
         never chosen by itself.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by number from 1.
     skip_rows : int, optional
         How many lines at the top are neither the header nor data.
     id_column : str or list of str, optional
@@ -113,6 +121,7 @@ def read_hierarchy(
         container="hierarchy",
         encoding=encoding,
         layout=layout,
+        sheet=None if sheet is None else str(sheet),
         delimiter=delimiter,
         skip_rows=skip_rows,
         header=header,
@@ -140,20 +149,29 @@ class HierarchyFile:
     account: Account = field(default_factory=lambda: Account([], [], {}))  # once it is read
 
     @cached_property
-    def _text(self) -> str:
+    def _content(self) -> str | bytes:
+        """The text; or the bytes of a workbook or of Parquet. Standard input can be read once."""
         path = self.source.path
-        return "" if path in ("icd10", "icd10cm") else read_text(path, self.source.encoding)
+        if path in ("icd10", "icd10cm"):
+            return ""
+        data = read_bytes(path)
+        return data if is_binary(data) else decoded(path, data, self.source.encoding)
+
+    @property
+    def _text(self) -> str:
+        return self._content if isinstance(self._content, str) else ""
 
     def _format(self) -> str:
         """The file's format, which must be able to take the options that were given."""
         text = self._text
         marks = {
+            "table": isinstance(self._content, bytes),
             "built in": not text,
             "OBO": _OBO.search(text),
             "Clus": is_arff(text),
             "SKOS": is_rdf(text),
             "Mulan": re.match(r"\s*<(\?xml|!--|(\w+:)?labels\b)", text),
-            "NCBI": is_ncbi(text),
+            "NCBI": _NCBI_NODE.match(text),
             "JSON": is_json(self.source.path, text),
         }
         found = next((name for name, has_mark in marks.items() if has_mark), "table")
@@ -191,12 +209,26 @@ class HierarchyFile:
             with hierarchy_errors(path):
                 return Hierarchy(pairs, nodes=labels, cycles=cycles, root=None)
         if kind == "NCBI":
-            taxonomy = read_ncbi(source, text)
+            taxonomy = self._read_ncbi(text.split("\n"))
         elif kind == "JSON":
             taxonomy = read_json_taxonomy(source, text, self.child_first, in_use)
         else:
-            taxonomy, self.account = read_table_of_classes(source, text, self.child_first, in_use)
+            if isinstance(self._content, bytes):
+                table = open_source(source, self._content)
+            else:
+                table = split_classes(source, text)
+            taxonomy, self.account = read_table_of_classes(table, self.child_first, in_use)
         return taxonomy.hierarchy(source, cycles, root, in_use)
+
+    def _read_ncbi(self, lines: list[str]) -> Taxonomy:
+        taxonomy = Taxonomy()
+        for line, row in enumerate(lines, 1):
+            if match := _NCBI_NODE.match(row):
+                taxonomy.add(match[2], match[1], line)
+            elif row.strip():
+                reason = f"expected 'id | parent | ...', but found {row!r:.60}. Is it cut off?"
+                raise self.source.error(line, reason)
+        return taxonomy
 
     def _read_clus(self, lines: list[str]) -> Hierarchy:
         header = read_header(self.source.path, lines)

@@ -16,7 +16,7 @@ from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._headings import plain_heading, says
 from sklearn_hier.io.tables._json import parse_json
-from sklearn_hier.io.taxonomies._taxonomy import DIRECTIONS, InUse, Taxonomy, check_upright
+from sklearn_hier.io.taxonomies._taxonomy import DIRECTIONS, InUse, Taxonomy, upside_down
 
 Record = dict[str, Any]
 _CHILDREN = re.compile(r"(child|narrower|sub(?!ject|set))\w*")
@@ -45,8 +45,8 @@ def read_json_taxonomy(
         taxonomy = _of_maps(source, top, child_first)
     except RecursionError:
         raise source.error(None, "the JSON is nested too deeply.") from None
-    if child_first is None:
-        check_upright(source, taxonomy, in_use, 1)
+    if child_first is None and (sign := upside_down(taxonomy, in_use)):
+        raise source.error(1, sign, DIRECTIONS)
     return taxonomy
 
 

@@ -18,8 +18,8 @@ from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._text import FilePath, note
-from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io.taxonomies._obsolete import Links, Obsolete
+from sklearn_hier.io.taxonomies._taxonomy import hierarchy_errors
 
 _PART_OF = ("part_of", "BFO:0000050", "OBO_REL:part_of")
 _USUAL_RELATIONS = ("is_a", "part_of")

@@ -16,8 +16,8 @@ from sklearn_hier._utils.extras import require
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._text import FilePath
-from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 from sklearn_hier.io.taxonomies._obsolete import Links, Obsolete
+from sklearn_hier.io.taxonomies._taxonomy import hierarchy_errors
 
 _XML = re.compile(r"\s*<[?!\w]")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')

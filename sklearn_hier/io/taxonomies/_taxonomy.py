@@ -1,23 +1,29 @@
-"""What a table or a JSON file says of its classes, before they are made a hierarchy."""
+"""What the readers of hierarchies share.
+
+A table or a JSON file is first read into a `Taxonomy`, whose edges remember their lines, so that a
+fault of the hierarchy can be given its place in the file. The labels `InUse` can object to a
+reading, and they say whether the files to be scored go by codes or by titles.
+"""
 
 from __future__ import annotations
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sklearn_hier._labels import folded
+from sklearn_hier.exceptions import FileFormatError, HierarchyError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._edges import looks_upside_down, tops_and_leaves
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._source import Source
+from sklearn_hier.io._text import FilePath
 from sklearn_hier.io.tables._columns import Column
 from sklearn_hier.io.tables._table import Table, occurs
-from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
 
 DIRECTIONS = (
     Offer([Option("child_first", True)], "the child comes first"),
@@ -25,8 +31,30 @@ DIRECTIONS = (
 )
 
 
+class HierarchyFileError(FileFormatError, HierarchyError):
+    """A file was read, but its edges make no hierarchy."""
+
+
+@contextmanager
+def hierarchy_errors(
+    path: FilePath, line_of: Callable[[Sequence[Any]], int | None] = lambda cycle: None
+) -> Iterator[None]:
+    """Gives a fault its place in the file. `line_of` gets the labels of a cycle, if it is one."""
+    try:
+        yield
+    except HierarchyError as error:
+        reason = str(error).replace('cycles="merge"', option("cycles", "merge"))
+        if error.cycle and all(str(label).isdecimal() for label in error.cycle):
+            # To merge would hide the likeliest cause, and score classes that do not exist.
+            reason = reason.partition(", or fuse")[0]
+            reason += ". If each level has numbers of its own, give each class a name instead."
+        placed = HierarchyFileError(path, line_of(error.cycle), reason)
+        placed.cycle = error.cycle
+        raise placed from None
+
+
 class InUse:
-    """The labels that the files to be scored have. They are the evidence on a taxonomy."""
+    """The labels that the files to be scored have. Their columns have no roles yet."""
 
     def __init__(self, tables: Sequence[Table] = (), labels: Iterable[str] = ()) -> None:
         self.tables, self.labels = tables, set(labels)
@@ -34,10 +62,10 @@ class InUse:
     def __bool__(self) -> bool:
         return bool(self.tables or self.labels)
 
-    def __contains__(self, label: object) -> bool:
-        if label in self.labels:
-            return True
-        return any(occurs(str(label), table.columns[:100]) for table in self.tables)
+    def is_a_label(self, name: str) -> bool:
+        """Whether it occurs below the first row, which may have the hierarchy's own headings."""
+        below = (x.taken(slice(int("header" in x.options), None)) for x in self.tables)
+        return name in self.labels or any(occurs(name, table.columns[:100]) for table in below)
 
     @cached_property
     def _values(self) -> set[str]:
@@ -109,55 +137,14 @@ class Taxonomy:
         return {name: label for name, label in names.items() if name not in hierarchy}
 
 
-def check_upright(source: Source, taxonomy: Taxonomy, in_use: InUse, line: int) -> None:
-    """Refuse edges that fan out upwards, or whose leaves are not what the files use."""
+def upside_down(taxonomy: Taxonomy, in_use: InUse) -> str | None:
+    """Why the edges seem upside down, if they fan out upwards or the files use only their tops."""
     edges = list(taxonomy.edges)
     tops, leaves = tops_and_leaves(edges)
-    has_one_child_each = len({parent for parent, _ in edges}) == len(edges)
     if looks_upside_down(edges):
         sign = f"it has {len(tops):,} top classes and {len(leaves):,} leaves"
-    elif has_one_child_each and in_use.has_any(tops) and not in_use.has_any(x for _, x in edges):
-        sign = "the labels in use are all top classes, with one child each"
+    elif in_use.has_any(tops) and not in_use.has_any(child for _, child in edges):
+        sign = "the labels in use are all top classes"
     else:
-        return
-    raise source.error(
-        line, f"read as 'parent child', {sign}, so it seems upside down.", DIRECTIONS
-    )
-
-
-def check_stray_tops(source: Source, taxonomy: Taxonomy, in_use: InUse) -> None:
-    """A misspelt parent, or an unknown header, would add a top class and change the scores."""
-    edges = taxonomy.edges
-    tops, _ = tops_and_leaves(edges)
-    if len(tops) < 2 or source.literal:
-        return
-    uses = Counter(itertools.chain.from_iterable(edges))
-    spellings = Counter(map(folded, uses))
-    for (parent, _), line in edges.items():
-        if parent in tops and spellings[folded(parent)] > 1:
-            twin = next(x for x in uses if x != parent and folded(x) == folded(parent))
-            raise source.error(
-                line,
-                f"{parent!r} has no parent, and is nearly {twin!r}. Spell them alike; or pass "
-                f"{option('literal', True)}.",
-            )
-    (parent, child), line = next(iter(edges.items()))
-    is_apart = len(tops) == 2 and uses[parent] == uses[child] == 1 and source.header is None
-    is_unused = parent not in in_use and child not in in_use if in_use else len(edges) > 20
-    if is_apart and is_unused:
-        raise source.error(
-            line,
-            f"'{parent} {child}' is joined to no other row. Is it a header?",
-            [
-                Offer([Option("header", True, source.path)], "it is a header"),
-                Offer([Option("header", False, source.path)], "it is an edge"),
-            ],
-        )
-
-
-def nearest_above(code: str, codes: Collection[str], cut: Callable[[str], str]) -> str | None:
-    """The longest of the codes that is left when this one is cut again and again."""
-    while code := cut(code):
-        if code in codes:
-            return code
-    return None
+        return None
+    return f"read as 'parent child', {sign}, so it seems upside down."

@@ -16,7 +16,7 @@ from sklearn_hier._utils.arrays import object_array
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._text import FilePath, read_text
-from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io.taxonomies._taxonomy import hierarchy_errors
 from sklearn_hier.io.weka._arff_header import Header, read_header
 from sklearn_hier.io.weka._arff_rows import Rows, read_rows
 from sklearn_hier.io.weka._clus import clus_hierarchy, clus_labels

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sklearn_hier._labels import check_choice
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io.taxonomies._hierarchy_errors import hierarchy_errors
+from sklearn_hier.io.taxonomies._taxonomy import hierarchy_errors
 from sklearn_hier.io.weka._arff_rows import Rows
 
 
