@@ -14,6 +14,8 @@ from sklearn_hier._labels import Label, check_choice, factorize, is_missing, lis
 from sklearn_hier._utils.frames import as_list, unwrap
 
 REQUIRED: Any = inspect.Parameter.empty
+#: The default `zero_division` without its warning, for reports, whose users cannot pass another.
+QUIET = "quiet"
 Check = Callable[[str, Any], Any]  # from a name and a value to the value to use, or an error
 
 
@@ -57,7 +59,8 @@ positive_integer = rule("a positive integer", lambda x: x > 0, numbers.Integral)
 
 def _zero_division(name: str, value: Any) -> Any:
     # NaN is the one number that differs from itself.
-    if not (isinstance(value, str | numbers.Real) and (value != value or value in ("warn", 0, 1))):
+    allowed = "warn", QUIET, 0, 1
+    if not (isinstance(value, str | numbers.Real) and (value != value or value in allowed)):
         raise ValueError(f'{name} must be "warn", 0, 1 or np.nan; got {value!r}.')
     return value
 

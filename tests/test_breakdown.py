@@ -129,7 +129,9 @@ def test_an_undefined_score_is_nan():
 def test_branches_and_bins(taxa):
     titled = taxa.with_titles({"animal": "Animals"}).with_leaves({"mineral": None})
     by = sh.evaluate_by(TRUE, PRED, label_groups="branch", hierarchy=titled)
-    assert by["plant"] == sh.evaluate(TRUE, PRED, hierarchy=titled, labels=["plant", "oak", "rose"])
+    listed = sh.evaluate(TRUE, PRED, hierarchy=titled, labels=["plant", "oak", "rose"])
+    assert by["plant"] == listed | {"flat_f1_macro": 0.5}  # plant itself is no flat label here
+    assert by["plant"].signature != listed.signature
     assert by.support == {"animal": 2, "plant": 2} and "Animals" in repr(by)
     options = {"label_groups": "frequency", "train_counts": {"cat": 51, "dog": 5, "oak": 6}}
     assert sh.evaluate_by(TRUE, PRED, **options).support == {"unseen": 1, "rare": 2, "frequent": 1}

@@ -62,7 +62,7 @@ def test_compare(command):
         1,
         1,
         1 / 16,
-        1 / 8,
+        6 / 16,  # for two systems and three measures
     )
     assert "needs --retrieval" in command.refusal("compare", *FLAGS, "-k", 3)
 

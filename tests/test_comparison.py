@@ -89,12 +89,12 @@ def test_a_system_against_itself(taxa, systems):
     true, old, _ = systems
     result = sh.compare(true, {"a": old, "b": old}, hierarchy=taxa)
     assert [own["p_holm"] for own in result.results["b"].values()] == [1, 1, 1]
-    assert result.to_frame().shape == (6, 8)
+    assert result.to_frame().shape == (6, 10)
 
 
 def test_seeded_and_scored_once(taxa, systems, monkeypatch):
-    calls, search = [], lca.Counts
-    monkeypatch.setattr(lca, "Counts", lambda *a: calls.append(1) or search(*a))
+    calls, search = [], lca.meetings
+    monkeypatch.setattr(lca, "meetings", lambda *a: calls.append(1) or search(*a))
 
     def run(seed):
         return sh.compare(
@@ -219,11 +219,45 @@ def test_exact_test_of_measures_of_scores(taxa, name):
 @pytest.mark.parametrize("name", ["fmax", "hierarchical_average_precision"])
 def test_bootstrap_of_measures_of_scores(taxa, name):
     rng = np.random.default_rng(0)
-    true, options = rng.choice(LEAVES, 50), {"hierarchy": taxa, "classes": LEAVES}
-    scores = rng.random((50, 4)) + 0.4 * (true[:, None] == LEAVES)
-    rng = np.random.default_rng(7)
-    draws = [rng.integers(50, size=50) for _ in range(60)]
+    true, options = rng.choice(LEAVES, 80), {"hierarchy": taxa, "classes": LEAVES}
+    scores = rng.random((80, 4)) + 0.4 * (true[:, None] == LEAVES)
+    draws = [rng.integers(80, size=80) for _ in range(500)]
     expected = [signed_score(name, true[rows], scores[rows], **options) for rows in draws]
-    result = sh.compare(true, [scores], metrics=name, n_resamples=60, random_state=7, **options)
-    cell = result.results["system 1"][name]
-    assert [cell["low"], cell["high"]] == pytest.approx(np.quantile(expected, [0.025, 0.975]))
+    cell = sh.compare(true, [scores], metrics=name, **options).results["system 1"][name]
+    bounds = np.quantile(expected, [0.025, 0.975])
+    assert [cell["low"], cell["high"]] == pytest.approx(bounds, abs=0.015)
+
+
+def test_the_interval_of_a_difference_is_scipys_paired_bootstrap(taxa, systems):
+    true, old, new = systems
+    counts = sh.lca_counts(np.tile(true, 2), np.append(old, new), hierarchy=taxa)
+    expected = stats.bootstrap(
+        (np.arange(120),),
+        lambda rows, axis: pooled_f1(counts, rows + 120) - pooled_f1(counts, rows),
+        method="percentile",
+        random_state=1,
+    ).confidence_interval
+    result = sh.compare(true, [old, new], hierarchy=taxa, measures="lca_f1_micro", n_resamples=9999)
+    cell = result.results["system 2"]["lca_f1_micro"]
+    assert (cell["difference_low"], cell["difference_high"]) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("measure", ["flat_f1", "flat_f1_macro"])
+def test_the_interval_of_a_difference_covers_about_95_percent(measure):
+    rng, cells = np.random.default_rng(0), []
+    for _ in range(250):
+        true = rng.choice(LEAVES, 100)
+        systems = [noisy(rng, true, 0.5), noisy(rng, true, 0.3)]
+        result = sh.compare(true, systems, measures=measure, n_resamples=200)
+        cells.append(result.results["system 2"][measure])
+    covered = [x["difference_low"] <= 0.2 * 3 / 4 <= x["difference_high"] for x in cells]
+    assert 0.92 <= np.mean(covered) <= 0.985
+
+
+def test_measures_and_metrics_are_one_keyword():
+    results = [sh.compare(["a"], [["a"]], **{x: "exact_match"}) for x in ("measures", "metrics")]
+    assert [result.measures for result in results] == [["exact_match"]] * 2
+    by = sh.evaluate_by(["a"], ["a"], groups=[0], metrics="exact_match")
+    assert by[0] == sh.Accumulator(metrics="exact_match").update(["a"], ["a"]).compute()
+    with pytest.raises(ValueError, match="Give it once"):
+        sh.compare(["a"], [["a"]], measures="flat_f1", metrics="exact_match")

@@ -82,7 +82,7 @@ def test_command_on_numbers_and_names(write, command):
     ]
     report = command.json(*flags, "--ci")
     assert (len(report["bioasq"]), report["bioasq"]["LCA-F"]) == (16, 0.5)
-    assert report["bioasq_intervals"]["LCA-F"] == [0.5, 0.5]
+    assert report["bioasq_intervals"]["LCA-F"] == pytest.approx([0.103, 0.897], abs=0.001)
     write("h", "top 2\ntop 3\n")
     assert "--numbering FILE" in command.refusal(*flags)
     assert (

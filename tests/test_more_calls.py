@@ -272,7 +272,6 @@ REFUSED = {
         lambda: one("map", AB, y_score=[np.eye(2) * 3] * 2, classes=["a", "b"]),
         "np.concatenate",
     ),
-    "measures-in-compare": (lambda: sh.compare(AB, [AB], measures=["flat_f1"]), "metrics="),
     "depth-of-scores": (
         lambda: sh.evaluate(["cat"], y_score=[{"cat": 1}], hierarchy=TAXA, depth=1),
         "of map or gmap",
@@ -307,9 +306,6 @@ MENDED = {
     "list-of-batches": lambda: one(
         "map", ["a", "b"] * 2, y_score=np.concatenate([np.eye(2) * 3] * 2), classes=["a", "b"]
     ),
-    "measures-in-compare": lambda: sh.compare(AB, {"same": AB}, metrics=["flat_f1"]).results[
-        "same"
-    ]["flat_f1"]["score"],
     "depth-of-scores": lambda: one("map", ["cat"], y_score=[{"cat": 1}], hierarchy=TAXA),
 }
 

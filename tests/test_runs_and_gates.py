@@ -1,12 +1,12 @@
 """Systems of several runs, a paper's table, and requirements on scores."""
 
-import itertools
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from markdown_it import MarkdownIt
+from scipy import stats
 
 import sklearn_hier as sh
 from sklearn_hier._tables import Table
@@ -18,30 +18,34 @@ EXAMPLES = Path(__file__).parent.parent / "examples/files"
 
 
 @given(problems(fewest=1))
-def test_one_run_or_copies_of_it_equal_a_plain_system(problem):
+def test_one_run_equals_a_plain_system(problem):
     edges, true, pred = problem
     options = {"hierarchy": sh.Hierarchy(edges), "n_resamples": 20}
     options["metrics"] = ["lca_f1", "flat_f1_macro"]
     plain = sh.compare(true, [pred, true], **options).results
     assert sh.compare(true, [{"runs": [pred]}, {"runs": [true]}], **options).results == plain
-    copies = sh.compare(true, [{"runs": [pred] * 2}, {"runs": [true] * 3}], **options).results
-    for system, measure in itertools.product(plain, options["metrics"]):
-        assert copies[system][measure] == pytest.approx(plain[system][measure] | {"sd": 0})
 
 
 @pytest.mark.parametrize(("n_old", "n_new"), [(1, 3), (2, 3), (4, 2)])
-def test_runs_are_tested_by_each_samples_mean(n_old, n_new):
+def test_runs_are_tested_by_students_t_on_three_variances(n_old, n_new):
     rng = np.random.default_rng(n_old)
-    old, new = rng.random((n_old, 9)) < 0.4, rng.random((n_new, 9)) < 0.8
+    old, new = rng.random((n_old, 200)) < 0.5, rng.random((n_new, 200)) < 0.6
     systems = {name: {"runs": np.where(x, "a", "b")} for name, x in (("old", old), ("new", new))}
-    cell = sh.compare(["a"] * 9, systems, metrics="exact_match").results["new"]["exact_match"]
-    gaps = new.mean(axis=0) - old.mean(axis=0)
-    swapped = np.array(list(itertools.product([1, -1], repeat=9))) @ gaps
-    assert cell["p_value"] == pytest.approx(np.mean(abs(swapped) >= abs(gaps.sum()) - 1e-9))
-    assert (cell["score"], cell["sd"]) == pytest.approx((new.mean(), new.mean(axis=1).std(ddof=1)))
-    draws = np.random.default_rng(0)
-    means = [new[:, draws.integers(9, size=9)].mean() for _ in range(1000)]
-    assert [cell["low"], cell["high"]] == pytest.approx(np.quantile(means, [0.025, 0.975]))
+    result = sh.compare(["a"] * 200, systems, metrics="exact_match", n_resamples=50_000)
+    cell = result.results["new"]["exact_match"]
+    gaps, of_new = new.mean(axis=0) - old.mean(axis=0), new.mean(axis=1).var(ddof=1)
+    parts = [(gaps.var() / 200, 199)]
+    if n_old == 1:  # Its one run is taken to vary as those of the other system do.
+        parts += [(of_new + of_new / n_new, n_new - 1)]
+    else:
+        parts += [(of_new / n_new, n_new - 1), (old.mean(axis=1).var(ddof=1) / n_old, n_old - 1)]
+    variance = sum(part for part, _ in parts)
+    freedom = variance**2 / sum(part**2 / own for part, own in parts)
+    law = stats.t(freedom, gaps.mean(), variance**0.5)
+    assert cell["p_value"] == pytest.approx(2 * min(law.cdf(0), law.sf(0)), rel=0.05)
+    bounds = cell["difference_low"], cell["difference_high"]
+    assert bounds == pytest.approx(law.interval(0.95), abs=0.002)
+    assert (cell["score"], cell["sd"]) == pytest.approx((new.mean(), of_new**0.5))
 
 
 def test_runs_of_scores_and_of_ranked_lists():
@@ -73,16 +77,17 @@ def test_names_of_systems(saved, write, command):
     assert "name of its own" in command.refusal("stages", "-g", "g", "-p", "x=g", "-p", "x=half")
 
 
-def test_a_papers_table(saved, command):
-    flags = ["compare", "-g", "g", "-p", "old=half", "-p", "new_1=g", "-p", "new_1=half"]
+def test_a_papers_table(saved, write, command):
+    flags = ["compare", "-g", "g", "-p", "old=half", "-p", "new_1=g", "-p", "new_1=near"]
     flags += ["-p", "far", "--format"]
+    write("near", Path("g").read_text().replace("d0\tcat", "d0\tdog"))
     lines = command.run(*flags, "markdown").out.splitlines()
     assert lines[4:7] == [
         "| old | 0.5000 |",
-        "| new_1 | **0.7500 ± 0.3536†** |",
+        "| new_1 | **0.9875 ± 0.0177†** |",
         "| far | 0.5000 |",
     ]
-    assert r"new\_1 & \textbf{0.7500 $\pm$ 0.3536$^\dagger$} \\" in command.run(*flags, "latex").out
+    assert r"new\_1 & \textbf{0.9875 $\pm$ 0.0177$^\dagger$} \\" in command.run(*flags, "latex").out
 
 
 def test_less_is_better_for_a_suites_losses(saved, write, command):
@@ -150,7 +155,77 @@ def test_a_requirement_holds_for_every_part_but_a_baseline(saved, command):
         ("--require flat_f1>=nan", "in quotes"),
         ("--fail-if-worse", "needs a baseline"),
         ("--fail-if-worse -p g --resamples 10", "no difference can be significant"),
+        ("--require flat_f1>=0", "cannot fail, since flat_f1 lies between 0 and 1"),
+        ("--require flat_f1<80", "cannot fail"),
+        ("-H h --metrics neg_tree_distance --require neg_tree_distance<=1", "distance>=-1"),
+        ("-H h --metrics neg_unknown_rate --require neg_unknown_rate>=-5", "between -1 and 0"),
     ],
 )
 def test_a_gate_that_cannot_be_judged_never_passes(saved, command, flags, message):
     assert message in command.refusal("compare", "-g", "g", "-p", "half", *flags.split())
+
+
+@pytest.mark.parametrize("gate", ["--fail-if-worse", "--require=flat_f1>=0.4"])
+def test_a_gate_is_not_met_by_leaving_documents_out(saved, write, command, gate):
+    write("few", "d0\tcat\nd1\tdog\nd2\toak\n")
+    flags = ["compare", "-g", "g", gate, "-p", "half", "-p"]
+    assert "leave out 37 of" in command.refusal(*flags, "few", "--missing", "skip")
+    assert command.run(*flags, "few").code == 1
+    assert command.run(*flags, "g", "--missing", "skip").code == 0
+
+
+def test_no_job_meets_a_gate_by_leaving_documents_out(saved, write, command):
+    write("few", "d0\tcat\nd1\tdog\nd2\toak\n")
+    flags = ["-g", "g", "-p", "few", "--missing", "skip", "--require"]
+    assert "--missing empty" in command.refusal(*flags, "flat_f1>=0.9")
+    assert "--missing empty" in command.refusal("retrieval", *flags, "map>=0.9")
+    flags = ["-g", EXAMPLES / "annotations.tsv", "-p", EXAMPLES / "cafa_run.tsv", "--suite", "cafa"]
+    flags += ["-H", EXAMPLES / "ontology.obo", "--require", "smin<=50"]
+    assert command.run(*flags).code == 0
+    for more in (["--missing", "skip"], ["--norm", "pred"]):
+        assert "not answering" in command.refusal(*flags, *more)
+
+
+def test_too_few_documents_cannot_show_a_loss(write, command):
+    write("g", "".join(f"d{i}\t{x}\n" for i, x in enumerate("ababa")))
+    write("p", "".join(f"d{i}\t{x}\n" for i, x in enumerate("babab")))
+    flags = ["compare", "-g", "g", "-p", "old=g", "-p", "p", "--fail-if-worse"]
+    assert "could never fail" in command.refusal(*flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "failed"),
+    [
+        ("-p new --require flat_f1>=0.6", "group south"),
+        ("compare -p old -p new --require flat_f1>=0.6", "group south: new"),
+        ("compare -p old -p new --fail-if-worse", "group south: new"),
+    ],
+)
+def test_a_gate_holds_for_every_group(write, command, flags, failed):
+    """The new system is better on the whole, and wrong throughout the south."""
+    sides = {"g": "a" * 60, "old": "a" * 20 + "b" * 25 + "a" * 15, "new": "a" * 45 + "b" * 15}
+    for name, labels in (sides | {"sites": ["north"] * 45 + ["south"] * 15}).items():
+        write(name, "".join(f"d{i}\t{x}\n" for i, x in enumerate(labels)))
+    flags = [*flags.split(), "-g", "g"]
+    assert command.run(*flags).code == 0
+    result = command.run(*flags, "--by", "sites")
+    assert result.code == 1 and f"{failed} has" in result.err and "north" not in result.err
+
+
+@pytest.mark.parametrize("output_format", ["text", "json", "csv", "latex", "markdown", "html"])
+def test_every_format_has_the_interval_of_the_difference(saved, output_format):
+    report = sh.files.compare("g", ["half", "g"])
+    cell = report.to_dict()["systems"]["g"]["flat_f1"]
+    assert (cell["difference_low"], cell["difference_high"]) == pytest.approx(
+        (0.35, 0.65), abs=0.03
+    )
+    for end in (cell["difference_low"], cell["difference_high"]):
+        is_rounded = output_format not in ("json", "csv")
+        assert (f"{end:.3f}" if is_rounded else str(end)) in report.render(output_format)
+
+
+def test_depth_is_refused_where_it_would_change_nothing(saved):
+    with pytest.raises(ValueError, match=r"depth= has no effect.*flat_f1\(depth=1\)"):
+        sh.files.evaluate("g", "half", hierarchy="h", depth=1)
+    folded = sh.files.evaluate("g", "half", hierarchy="h", depth=1, errors=True)
+    assert str(folded) != str(sh.files.evaluate("g", "half", hierarchy="h", errors=True))

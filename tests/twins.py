@@ -127,7 +127,9 @@ def hierarchical_counts(problem):
 
 
 def lca_counts(problem):
-    return [naive.lca(problem.edges, true, pred) for true, pred in problem.pairs()]
+    """A sample that is rightly given no label counts as one that is right."""
+    pairs = problem.pairs()
+    return [naive.lca(problem.edges, *pair) if any(pair) else (1, 1, 1) for pair in pairs]
 
 
 def cophe_counts(problem):

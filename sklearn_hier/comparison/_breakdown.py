@@ -5,12 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import as_text, captioned
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._utils.frames import check_aligned, unwrap
-from sklearn_hier.comparison._group_scores import Bounds, scores_by_group
-from sklearn_hier.comparison._groups import USUAL_BINS, LabelGroups, SampleGroups
+from sklearn_hier.comparison._findings import (
+    Shortfall,
+    of_label_groups,
+    of_sample_groups,
+    significant,
+)
+from sklearn_hier.comparison._group_scores import Bounds, GroupResult, scores_by_group
+from sklearn_hier.comparison._groups import USUAL_BINS, LabelGroups, SampleGroups, rewarding_blanks
 from sklearn_hier.comparison._resample import Draws
 from sklearn_hier.evaluation import (
     Evaluator,
@@ -20,6 +28,7 @@ from sklearn_hier.evaluation import (
     data_settings,
     given_outputs,
     main_measures,
+    measures_or_metrics,
     overall_scores,
 )
 
@@ -49,6 +58,8 @@ class Breakdown(Tabular, dict[Any, Scores]):
     confidence: float
     measure: str
     titles: Mapping[Any, str]
+    # The expected score and corrected p of each group that has a finding.
+    _shortfalls: Mapping[Any, tuple[float, float]] | None = None
 
     @classmethod
     def of(
@@ -70,7 +81,33 @@ class Breakdown(Tabular, dict[Any, Scores]):
         breakdown.confidence = draws.confidence if draws else 0.95
         # A suite starts with its field's main figure.
         breakdown.measure = next(iter(overall)) if evaluator.suite else main_measures(overall)[-1]
+        tested = {}
+        if draws is not None:
+            tested = breakdown._tested(groups, results, evaluator, prepared, draws)
+        breakdown._shortfalls = significant(tested)
         return breakdown
+
+    def _tested(
+        self,
+        groups: SampleGroups | LabelGroups,
+        results: Sequence[GroupResult],
+        evaluator: Evaluator,
+        prepared: Prepared,
+        draws: Draws,
+    ) -> dict[Any, Shortfall]:
+        """How far each group's main score is from what chance would give."""
+        measure = self.measure
+        if evaluator.requests[measure].params.get("average") == "samples":
+            evaluator = rewarding_blanks(evaluator)  # or right answers would count against a group
+        tally = evaluator.requests[measure].run(prepared.systems[0])
+        if np.isinf(tally.span[1]):  # As with ICM, even perfect groups then differ in their scores.
+            return {}
+        if isinstance(groups, LabelGroups):
+            defined = [x for x in results if not np.isnan(x.scores[measure])]
+            estimates = {result.name: result.estimates[measure] for result in defined}
+            return of_label_groups(estimates, self.support, self.overall[measure])
+        by_number = of_sample_groups(tally, groups.units, draws.over(prepared))
+        return {groups.names[number]: each for number, each in by_number.items()}
 
     def caption(self, group: Any) -> str:
         """A group's name for display, with its title if it has one."""
@@ -78,7 +115,19 @@ class Breakdown(Tabular, dict[Any, Scores]):
 
     @property
     def findings(self) -> list[str]:
-        """A sentence for each group whose interval lies below the overall score, worst first."""
+        """A sentence for each group that scores lower than chance explains, worst first."""
+        if self._shortfalls is None:
+            return self._stored_findings()
+        measure, shortfalls = self.measure, self._shortfalls
+        return [
+            f"The group {self.caption(group)} scores {self[group][measure]:.3f} in {measure}, "
+            f"where one like the others would score {shortfalls[group][0]:.3f}. That is more than "
+            f"chance explains (corrected p = {shortfalls[group][1]:.2g})."
+            for group in sorted(shortfalls, key=lambda x: (self[x][measure], group_name(x)))
+        ]
+
+    def _stored_findings(self) -> list[str]:
+        """A breakdown that was stored before 0.4.0 has no tests, and says what it said then."""
         measure, overall = self.measure, self.overall[self.measure]
         below = [group for group, bounds in self.intervals.items() if bounds[measure][1] < overall]
         sentences = []
@@ -130,6 +179,7 @@ def group_name(group: Any) -> str:
 
 
 @documented
+@measures_or_metrics()
 def evaluate_by(
     y_true: Any,
     y_pred: Any = None,
@@ -162,14 +212,14 @@ def evaluate_by(
     groups : array-like of shape (n_samples,), optional
         A value for each sample, such as its site. The missing values are a group, named None.
     label_groups : dict, "frequency" or "branch", optional
-        From each group's name to its labels, which are scored as with ``labels=``. "frequency"
-        sorts the labels in use by ``train_counts=``. "branch" takes each top class with its
-        descendants. Give either this or `groups`.
+        From each group's name to its labels. "frequency" sorts the labels in use by
+        ``train_counts=``. "branch" takes each top class with its descendants. A group is scored on
+        its classes that occur, and on the samples that have one. Give either this or `groups`.
     bins : list of int, optional
         For "frequency", the greatest training count of each group but the last. The default,
         ``(0, 50)``, gives "unseen", "rare" and "frequent".
     ci : bool, default=False
-        Add intervals, as `compare` finds them.
+        Add intervals, as `compare` finds them, and findings.
     n_resamples : int, default=1000
         How often the samples are drawn for the intervals.
     confidence : float, default=0.95

@@ -10,14 +10,22 @@ import numpy as np
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import check_groups
 from sklearn_hier._utils.frames import check_aligned, unwrap
-from sklearn_hier.comparison._intervals import intervals_of_means
-from sklearn_hier.comparison._resample import Draws, Resampling, holm
-from sklearn_hier.comparison._result import Comparison
-from sklearn_hier.evaluation import Evaluator, Prepared, chosen, default_measures, main_measures
+from sklearn_hier.comparison._intervals import estimates
+from sklearn_hier.comparison._resample import Draws, Quantity, Resampling, holm
+from sklearn_hier.comparison._result import SIGNIFICANT, Comparison
+from sklearn_hier.evaluation import (
+    Evaluator,
+    Prepared,
+    chosen,
+    default_measures,
+    main_measures,
+    measures_or_metrics,
+)
 from sklearn_hier.evaluation.tally import Tally
 
 _SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
 _OF_SOME_RANKINGS = ("denominator", "smoothing")  # no error if none of the measures takes them
+_FEW_DIFFERENCES = 10  # samples on which systems differ: too few to show how large a gap can be
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
 
 
@@ -28,12 +36,13 @@ def compared_by_default(outputs: Collection[str], params: Mapping[str, Any]) -> 
 
 
 @documented
+@measures_or_metrics()
 def compare(
     y_true: Any,
     systems: Mapping[str, Any] | Sequence[Any],
     *,
     hierarchy: Any = None,
-    metrics: Sequence[str] | str | None = None,
+    measures: Sequence[str] | str | None = None,
     suite: str | None = None,
     retrieval: bool = False,
     n_resamples: int = 1000,
@@ -49,26 +58,28 @@ def compare(
 
     Intervals come from the percentile bootstrap, and those of means over classes from the
     jackknife. Tests are two-sided paired permutation tests, with Holm's correction over the
-    systems. Each system is scored once; only its statistics are resampled, by whole `groups`.
+    systems and measures. Each system is scored once; only its statistics are resampled, by whole
+    `groups`.
 
-    A system of several runs scores their mean, and all its runs get the same draws. So the
-    intervals and tests show the chance in the choice of samples, and not that in training.
+    A system of several runs scores their mean. Its intervals and tests use Student's t, and add
+    the variance over runs to that over samples.
 
     Parameters
     ----------
     systems : dict or list
-        From each system's name to its predicted labels, or to its scores if `metrics` or `suite`
+        From each system's name to its predicted labels, or to its scores if `measures` or `suite`
         take scores. For both kinds, give ``{"y_pred": ..., "y_score": ...}``. For several runs,
         such as one for each seed, give ``{"runs": [...]}``. One system alone just gets its
         intervals.
-    metrics : list of str, optional
+    measures : list of str, optional
         Names as `get_scorer` takes them; by default flat F1, with hierarchical and LCA F1 if there
         is a hierarchy. For retrieval: precision, recall, f1, map, gmap, mrr, precision_at_k,
-        ndcg and r_precision.
+        ndcg and r_precision. ``metrics=`` is another word for it.
     retrieval : bool, default=False
         The truth is relevant items and the systems ranked lists, as in `mean_average_precision`.
     n_resamples : int, default=1000
-        No p-value can be below ``1 / (n_resamples + 1)``.
+        How often the samples are drawn or swapped. Many tests get more swaps, if a small p-value
+        needs them to outlast its correction.
     confidence : float, default=0.95
         The level of the intervals.
     random_state : int or numpy.random.Generator, default=0
@@ -91,8 +102,9 @@ def compare(
     >>> from sklearn_hier import compare
     >>> truth = ["cat", "dog"] * 8
     >>> result = compare(truth, {"old": ["cat"] * 16, "new": truth})
-    >>> result.results["new"]["flat_f1"]
-    {'score': 1.0, 'low': 1.0, 'high': 1.0, 'difference': 0.5, 'p_value': 0.0078125, ...}
+    >>> cell = result.results["new"]["flat_f1"]
+    >>> cell["score"], cell["low"], cell["difference"], cell["p_value"]
+    (1.0, 0.806..., 0.5, 0.0078125)
     """
     if not isinstance(systems, Mapping):
         systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
@@ -100,7 +112,7 @@ def compare(
         raise ValueError("Give at least one system, as {name: predictions}.")
     draws = Draws.checked(n_resamples, confidence, random_state)
     runs = [(name, run) for name, system in systems.items() for run in _runs_of(name, system)]
-    evaluator = _evaluator(runs[0][1], hierarchy, metrics, suite, retrieval, params)
+    evaluator = _evaluator(runs[0][1], hierarchy, measures, suite, retrieval, params)
     if retrieval and filter_pairs is not None:
         raise ValueError("filter_pairs removes the scores of labels, so it is not for retrieval.")
     beside = {"known": known, "filter_pairs": filter_pairs}
@@ -125,7 +137,7 @@ def _runs_of(name: str, system: Any) -> Sequence[Any]:
 def _evaluator(
     first_run: Any,
     hierarchy: Any,
-    metrics: Any,
+    measures: Any,
     suite: str | None,
     retrieval: bool,
     params: dict[str, Any],
@@ -137,16 +149,16 @@ def _evaluator(
         params = params | {"hierarchy": hierarchy}
         if retrieval:  # no suite takes it, and the evaluator's error says so
             params["retrieval"] = True
-        return Evaluator(chosen(metrics, suite, given, params), params)
+        return Evaluator(chosen(measures, suite, given, params), params)
     if retrieval:
         offered = {key: value for key, value in params.items() if key in _OF_SOME_RANKINGS}
         params = {key: value for key, value in params.items() if key not in offered}
-        names = RETRIEVAL_DEFAULTS if metrics is None else metrics
+        names = RETRIEVAL_DEFAULTS if measures is None else measures
         return Evaluator(names, params, offered, ranked=True)
     params = params | {"hierarchy": hierarchy}
-    if metrics is None:
-        metrics = compared_by_default(["y_pred"], params)
-    return Evaluator(metrics, params)
+    if measures is None:
+        measures = compared_by_default(["y_pred"], params)
+    return Evaluator(measures, params)
 
 
 def _units(groups: Any, y_true: Any, prepared: Prepared) -> np.ndarray:
@@ -176,31 +188,59 @@ def compare_tallies(
     resampling: Resampling,
     confidence: float = 0.95,
     losses: Collection[str] = (),
+    n_shares: int = 1,
 ) -> Comparison:
-    """Compare runs that were prepared together: each has its system's name, and its tallies."""
-    measures = list(measured[0][1])
-    tallies: dict[str, list[list[Tally]]] = {}  # by system, by measure and by run
-    for system, by_measure in measured:
-        for runs, measure in zip(tallies.setdefault(system, [[] for _ in measures]), measures):
-            runs.append(by_measure[measure])
-    every_mean = [runs for by_measure in tallies.values() for runs in by_measure]
-    bounds = iter(intervals_of_means(every_mean, resampling, confidence))
-    results: dict[str, dict[str, dict[str, float]]] = {system: {} for system in tallies}
-    for system in tallies:
-        for measure, runs in zip(measures, tallies[system]):
-            scores = [run.value(resampling.weights) for run in runs]
-            cell = results[system][measure] = {"score": float(np.mean(scores))}
-            if len(runs) > 1:
-                cell["sd"] = float(np.std(scores, ddof=1))
-            cell["low"], cell["high"] = next(bounds)
+    """Compare runs that were prepared together: each has its system's name, and its tallies.
 
-    baseline, *others = tallies
-    p_values = np.array(
-        [resampling.p_values(tallies[baseline], tallies[other]) for other in others]
-    )
-    for measure, by_system in zip(measures, p_values.T):
-        for system, raw, corrected in zip(others, by_system.tolist(), holm(by_system).tolist()):
-            cell = results[system][measure]
-            difference = cell["score"] - results[baseline][measure]["score"]
-            cell |= {"difference": difference, "p_value": raw, "p_holm": corrected}
+    One of many comparisons in a report gets one of `n_shares` of the chance of a false alarm.
+    """
+    tallies: dict[tuple[str, str], list[Tally]] = {}  # the runs of each system and measure
+    for system, by_measure in measured:
+        for measure, tally in by_measure.items():
+            tallies.setdefault((system, measure), []).append(tally)
+    results: dict[str, dict[str, dict[str, float]]] = {system: {} for system, _ in tallies}
+    of_scores = estimates([[runs] for runs in tallies.values()], resampling)
+    for ((system, measure), runs), estimate in zip(tallies.items(), of_scores):
+        scores = [run.value(resampling.weights) for run in runs]
+        cell = results[system][measure] = {"score": float(np.mean(scores))}
+        if len(runs) > 1:
+            cell["sd"] = float(np.std(scores, ddof=1))
+        cell["low"], cell["high"] = estimate.bounds(confidence)
+
+    baseline = measured[0][0]
+    tested = [(system, measure) for system, measure in tallies if system != baseline]
+    differences = [[tallies[baseline, measure], tallies[x, measure]] for x, measure in tested]
+    entries = _tests(differences, resampling, confidence, n_shares)
+    for (system, measure), entry in zip(tested, entries):
+        cell = results[system][measure]
+        cell |= {"difference": cell["score"] - results[baseline][measure]["score"], **entry}
     return Comparison(results, confidence, losses)
+
+
+def _tests(
+    differences: Sequence[Quantity], resampling: Resampling, confidence: float, n_shares: int
+) -> list[dict[str, float]]:
+    """Each difference's interval, its p-value, and that corrected for all the tests."""
+    found = estimates(differences, resampling)
+    single = [each for each, estimate in zip(differences, found) if not estimate.has_runs]
+    # The correction multiplies a p-value by the number of tests, so it must be able to get small.
+    n_tests = len(differences) * n_shares
+    most_swaps = round(2 * n_tests / SIGNIFICANT) if n_tests > 1 else 0
+    permuted = iter(resampling.permutation_tests(single, most_swaps))
+    entries = []
+    for (baseline, system), estimate in zip(differences, found):
+        if estimate.has_runs:
+            n_differing = resampling.n_differing([*baseline, *system])
+            p_value = float(np.maximum(estimate.t_test(), least_p_value(n_differing)))
+        else:
+            p_value, n_differing = next(permuted)
+        shows_little = n_differing < _FEW_DIFFERENCES or estimate.error()[0] == 0
+        low, high = estimate.bounds(confidence, with_unseen=shows_little)
+        entries.append({"difference_low": low, "difference_high": high, "p_value": p_value})
+    corrected = holm(n_shares * np.array([entry["p_value"] for entry in entries]))
+    return [entry | {"p_holm": p} for entry, p in zip(entries, corrected.tolist())]
+
+
+def least_p_value(n_units: int) -> float:
+    """The chance that so many differences all point the same way, either way."""
+    return min(1.0, 2.0 ** (1 - n_units))

@@ -16,8 +16,8 @@ from sklearn_hier._utils.arrays import (
     row_offsets,
     stable_order,
 )
-from sklearn_hier.comparison._groups import LabelGroups, Part, SampleGroups
-from sklearn_hier.comparison._intervals import intervals
+from sklearn_hier.comparison._groups import LabelGroups, Part, SampleGroups, rewarding_blanks
+from sklearn_hier.comparison._intervals import Estimate, estimates
 from sklearn_hier.comparison._resample import Draws
 from sklearn_hier.evaluation import Evaluator, Prepared, Scores, signature, truth_sizes
 from sklearn_hier.evaluation.tally import Tally
@@ -30,6 +30,7 @@ class GroupResult(NamedTuple):
     support: int
     scores: Scores
     intervals: Bounds
+    estimates: dict[str, Estimate]  # of the scores that it defines, if there are intervals
 
 
 def scores_by_group(
@@ -41,33 +42,36 @@ def scores_by_group(
     facts: dict[str, bool],
 ) -> Iterator[GroupResult]:
     """The measures must have been computed on the whole, which shows any fault in the input."""
-    if isinstance(groups, LabelGroups):  # They have the same samples, and so share their draws.
-        yield from _of_parts(list(groups.parts(evaluator, prepared)), measures, draws, facts)
-    elif draws is None:
+    is_of_samples = isinstance(groups, SampleGroups)
+    if isinstance(groups, SampleGroups) and draws is None:
         yield from _of_samples(groups, evaluator, prepared, measures, facts)
-    else:
-        for part in groups.parts(evaluator, prepared):
-            yield from _of_parts([part], measures, draws, facts)
-
-
-def _of_parts(
-    parts: Sequence[Part], measures: Sequence[str], draws: Draws | None, facts: dict[str, bool]
-) -> Iterator[GroupResult]:
-    """The results of groups that have the same samples."""
-    prepared, requests = parts[0].prepared, parts[0].evaluator.requests
-    results = [measured(part, measures) for part in parts]
-    with_interval = [name for name in measures if draws and requests[name].is_score]
-    defined = [own[name] for _, own in results for name in with_interval if name in own]
-    ends = iter(intervals(defined, draws.over(prepared), draws.confidence) if draws else ())
-    n_empty_truth, unknown = int((truth_sizes(prepared) == 0).sum()), prepared.outside().counts
-    for part, (values, tallies) in zip(parts, results):
+        return
+    # A group of labels can score otherwise than its labels would with `labels=`.
+    facts = facts | {"label-group": not is_of_samples}
+    # One group at a time, so that memory does not grow with their number.
+    for part in groups.parts(evaluator, prepared):
+        samples = part.prepared if is_of_samples else prepared
+        values, tallies = measured(part, measures)
         signed = signature(part.evaluator.settings() | facts)
-        bounds: Bounds = {}
-        for name in with_interval:
-            low, high = next(ends) if name in tallies else (np.nan, np.nan)
-            bounds[name] = low, high
-        scores = Scores.signed(values, signed, n_empty_truth, unknown)
-        yield GroupResult(part.name, part.support, scores, bounds)
+        n_empty_truth = int((truth_sizes(samples) == 0).sum())
+        scores = Scores.signed(values, signed, n_empty_truth, samples.outside().counts)
+        with_interval = [name for name in measures if evaluator.requests[name].is_score]
+        chance = _with_chance(with_interval, tallies, part.prepared, draws) if draws else ({}, {})
+        yield GroupResult(part.name, part.support, scores, *chance)
+
+
+def _with_chance(
+    measures: Sequence[str], tallies: dict[str, Tally], prepared: Prepared, draws: Draws
+) -> tuple[Bounds, dict[str, Estimate]]:
+    bounds: Bounds = dict.fromkeys(measures, (np.nan, np.nan))
+    defined, kept = [name for name in measures if name in tallies], {}
+    found = estimates([[[tallies[name]]] for name in defined], draws.over(prepared))
+    for name, estimate in zip(defined, found):
+        low, high = estimate.bounds(draws.confidence)
+        bounds[name] = low, high
+        # The resamples have served, and would add up over many groups.
+        kept[name] = estimate._replace(samples=estimate.samples._replace(values=np.empty(0)))
+    return bounds, kept
 
 
 def measured(
@@ -93,12 +97,18 @@ def _of_samples(
 ) -> Iterator[GroupResult]:
     units, count = groups.units, len(groups.names)
     columns = _from_sums(units, evaluator, prepared, measures)
+    signed, blank = [signature(evaluator.settings() | facts)] * count, groups.blank(prepared)
+    if blank.any():
+        rewarding = rewarding_blanks(evaluator)
+        for name, column in _from_sums(units, rewarding, prepared, measures).items():
+            columns[name] = np.where(blank, column, columns[name]).tolist()
+        signed = np.where(blank, signature(rewarding.settings() | facts), signed).tolist()
     others = [name for name in measures if name not in columns]
     if others:
         rows = [measured(part, others)[0] for part in groups.parts(evaluator, prepared)]
         columns |= {name: [row[name] for row in rows] for name in others}
 
-    signed, support = signature(evaluator.settings() | facts), np.bincount(units).tolist()
+    support = np.bincount(units).tolist()
     n_empty_truth = np.bincount(units[truth_sizes(prepared) == 0], minlength=count).tolist()
     output = prepared.main_output()
     unknown = unknown_given(output)
@@ -107,8 +117,8 @@ def _of_samples(
     for unit, group in enumerate(groups.names):
         values = {name: columns[name][unit] for name in measures}
         counts = counted_by_name(codes[unit], output)
-        scores = Scores.signed(values, signed, n_empty_truth[unit], counts)
-        yield GroupResult(group, support[unit], scores, {})
+        scores = Scores.signed(values, signed[unit], n_empty_truth[unit], counts)
+        yield GroupResult(group, support[unit], scores, {}, {})
 
 
 def _from_sums(

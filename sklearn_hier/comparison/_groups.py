@@ -12,12 +12,19 @@ import numpy as np
 
 from sklearn_hier._labels import ROW_TYPES, Label, factorize, is_missing, listed, sorted_order
 from sklearn_hier._parameters import checked
-from sklearn_hier._targets import Vocabulary, tidied
+from sklearn_hier._targets import Paired, Vocabulary, tidied
 from sklearn_hier._targets._vocabulary import ColumnNames
-from sklearn_hier._utils.arrays import distinct_integers, integer_codes, row_offsets, stable_order
+from sklearn_hier._utils.arrays import (
+    distinct_integers,
+    integer_codes,
+    row_lengths,
+    row_offsets,
+    stable_order,
+)
 from sklearn_hier._utils.frames import Coded, unwrap
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.evaluation import Evaluator, Prepared
+from sklearn_hier.metrics._reduce import LabelGroup
 
 #: The most training samples that an unseen label has, and that a rare one has.
 USUAL_BINS = (0, 50)
@@ -51,9 +58,26 @@ class SampleGroups(NamedTuple):
         """Each group as if no other sample had been given. Nothing is read again."""
         batch, reader = prepared.main_output().truth.batch, evaluator.reader
         members = np.split(stable_order(self.units), row_offsets(self.units)[1:-1])
-        for name, rows in zip(self.names, members):
+        for name, rows, is_blank in zip(self.names, members, self.blank(prepared)):
             own = Prepared.of_batch(reader.of_samples(batch, rows), reader.hierarchy)
-            yield Part(name, len(rows), evaluator, own)
+            yield Part(name, len(rows), rewarding_blanks(evaluator) if is_blank else evaluator, own)
+
+    def blank(self, prepared: Prepared) -> np.ndarray:
+        """Marks the groups in which no label is true, and so rightly none is predicted.
+
+        In a comparison it is enough that one system predicts none.
+        """
+        if "y_pred" not in prepared.systems[0]:
+            return np.zeros(len(self.names), dtype=bool)
+        outputs = [system["y_pred"] for system in prepared.systems]
+        sizes = [row_lengths(x.truth.matrix) + row_lengths(x.matrix) for x in outputs]
+        return np.any([np.bincount(self.units, each) == 0 for each in sizes], axis=0)
+
+
+def rewarding_blanks(evaluator: Evaluator) -> Evaluator:
+    """The same measures, with 1 for an empty denominator unless the user has said otherwise."""
+    measures, params, offered, ranked = evaluator.arguments
+    return Evaluator(measures, params, offered | {"zero_division": 1}, ranked)
 
 
 def _in_order(names: Sequence[Any]) -> list[Any]:
@@ -82,6 +106,10 @@ def _coded(groups: Any, n_samples: int) -> Coded:
 class LabelGroups(NamedTuple):
     members: Mapping[Any, Sequence[Label]]
     titles: Mapping[Any, str] = MappingProxyType({})  # of the groups that are classes
+
+    @property
+    def names(self) -> list[Any]:
+        return list(self.members)
 
     @classmethod
     def of(
@@ -112,9 +140,23 @@ class LabelGroups(NamedTuple):
         truth = prepared.main_output().truth
         times_true = np.bincount(tidied(truth.matrix).indices, minlength=truth.vocabulary.size)
         for name, labels in self.members.items():
-            own = evaluator.with_labels(labels)
-            codes = truth.vocabulary.find(next(iter(own.requests.values())).params["labels"])
-            yield Part(name, int(times_true[codes[codes >= 0]].sum()), own, prepared)
+            if not isinstance(labels, ColumnNames):
+                labels = evaluator.reader.labels(labels, "labels")
+            # A suite keeps its field's rule for what a mean is over.
+            own = evaluator.with_labels((ColumnNames if evaluator.suite else LabelGroup)(labels))
+            codes = truth.vocabulary.find(labels)
+            yield Part(name, int(times_true[codes[codes >= 0]].sum()), own, _afresh(prepared))
+
+
+def _afresh(prepared: Prepared) -> Prepared:
+    """The same encoded samples, on which what one group derives is freed along with that group."""
+    truths = {
+        output: paired.truth.of_rows(paired.truth.rows, paired.truth.positions)
+        for output, paired in prepared.systems[0].items()
+    }
+    places = range(len(prepared.systems))
+    systems = [{output: Paired(truth, x) for output, truth in truths.items()} for x in places]
+    return prepared._replace(systems=systems)
 
 
 def _as_list(name: Any, labels: Any) -> Any:

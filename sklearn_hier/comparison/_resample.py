@@ -1,24 +1,39 @@
-"""Resamples per-sample statistics. Nothing here walks a hierarchy again."""
+"""Resamples per-sample statistics. Nothing here walks a hierarchy again.
+
+Conventions:
+
+- What is drawn is a *unit*: a sample, or a group of samples that belong together.
+- A *table* has the sums of one measure's statistics, with a row for each unit.
+- A unit whose rows are all 0 has no bearing on a score, and is not drawn.
+- Units are put in an order that their rows alone decide, before any is drawn. So a result depends
+  on the seed, but not on the order of the samples or of the runs, nor on the other measures.
+"""
 
 from __future__ import annotations
 
-import itertools
 import numbers
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
-from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier._utils.arrays import as_dense
 from sklearn_hier._utils.progress import progress
 from sklearn_hier.evaluation import Prepared
 from sklearn_hier.evaluation.tally import Streamed, Tally
 
-_BATCH_ENTRIES = 1_000_000
-
+BATCH_ENTRIES = 1_000_000
+_ENOUGH_EXTREMES = 20  # after which further swaps would hardly change a p-value
 
 #: One measure's tally for each run of a system. The system's score is their mean.
 Runs = Sequence[Tally]
+#: One system's runs, for its score; or a baseline's and then a system's, for their difference.
+Quantity = Sequence[Runs]
+#: By the id of the statistics, which tallies may share.
+Tables = dict[int, Any]
 
 
 class Draws(NamedTuple):
@@ -44,6 +59,28 @@ class Draws(NamedTuple):
         return Resampling(count, self.n_resamples, self.seed, prepared.weights, units)
 
 
+class Resampled(NamedTuple):
+    """What resampling shows of one quantity."""
+
+    values: np.ndarray  # on each resample that defines it
+    variance: float  # over test sets of this size
+    size: float  # how many units of equal weight would tell as much as those that bear on it
+
+
+class Units(NamedTuple):
+    """The units that bear on a quantity, in the order of their rows."""
+
+    order: np.ndarray  # their numbers
+    kinds: np.ndarray  # the same for those whose rows are the same, and rising from 0
+    tables: Tables  # of all the units
+
+    def summed(self, places: np.ndarray, bins: np.ndarray) -> Tables:
+        """Tables with a row for each bin, of the units at these places in the order."""
+        shape = bins.max() + 1, next(iter(self.tables.values())).shape[0]
+        members = scipy.sparse.csr_array((np.ones(len(bins)), (bins, self.order[places])), shape)
+        return {key: members @ table for key, table in self.tables.items()}
+
+
 class Resampling:
     """Draws whole *units*: samples, or the groups that `units` numbers from 0 for each sample."""
 
@@ -60,10 +97,66 @@ class Resampling:
         self.n_units = int(self.units.max()) + 1
         self._weights = np.ones(count) if weights is None else weights
 
-    def tables(self, tallies: Sequence[Tally], units: np.ndarray) -> dict[int, Any]:
-        """Each unit's sums, by the id of the statistics, which tallies may share."""
-        distinct = _statistics(tallies)
-        return {key: each.by_unit(units, self._weights) for key, each in distinct.items()}
+    def ordered(self, quantity: Quantity) -> Units:
+        tables, keys = {}, np.zeros(self.n_units)
+        for side, runs in enumerate(quantity):
+            for statistics in (run.statistics for run in runs):
+                table = tables[id(statistics)] = statistics.by_unit(self.units, self._weights)
+                own = _row_keys(table, statistics.classes)
+                # A factor for each run keeps a hit in one apart from a hit in another. It comes
+                # from the run's own rows, since its place among the runs must not matter.
+                keys += own * (2 + np.sin(own.sum() + side))
+        order = np.flatnonzero(keys)
+        order = order[np.argsort(keys[order])]
+        is_new = np.diff(keys[order], prepend=keys[order[:1]]) > 1e-13 * np.abs(keys[order])
+        return Units(order, np.cumsum(is_new), tables)
+
+    def resampled(self, quantities: Sequence[Quantity]) -> list[Resampled]:
+        """Each quantity's values: by the jackknife for a mean over classes, else by the bootstrap.
+
+        A bootstrap resample lacks a third of the classes that occur once. That shifts a mean over
+        classes, and understates its spread; leaving out a few samples at a time does neither.
+        """
+        results: dict[int, Resampled] = {}
+        for places in _sharing_statistics(quantities):
+            alike = [quantities[place] for place in places]
+            units, by_jackknife = self.ordered(alike[0]), is_over_classes(alike[0])
+            if len(units.order) < 2:
+                results |= dict.fromkeys(places, Resampled(np.empty(0), 0.0, len(units.order)))
+                continue
+            weights = np.bincount(self.units, self._weights)[units.order]
+            size = float(weights.sum() ** 2 / (weights**2).sum())  # Kish's effective size
+            batches = self._jackknife(units) if by_jackknife else self._bootstrap(units)
+            table = np.hstack([[value_of(each, sums) for each in alike] for sums in batches])
+            for place, values in zip(places, table):
+                values = values[~np.isnan(values)]
+                variance = float(values.var()) if len(values) else 0.0
+                if by_jackknife:
+                    variance *= len(values) - 1
+                results[place] = Resampled(values, variance, size)
+        return [results[place] for place in range(len(quantities))]
+
+    def _bootstrap(self, units: Units) -> Iterator[Tables]:
+        """The sums of each resample, a batch at a time."""
+        count, sizes = len(units.order), np.bincount(units.kinds)
+        tables, rng = units.summed(np.arange(count), units.kinds), np.random.default_rng(self.seed)
+        for batch in _batches(self.n_resamples, tables.values()):
+            if 8 * len(sizes) < count:  # Drawing how often each kind comes is then quicker.
+                times = rng.multinomial(count, sizes / count, len(batch))
+            else:
+                draws = (units.kinds[rng.integers(count, size=count)] for _ in batch)
+                times = np.array([np.bincount(drawn, minlength=len(sizes)) for drawn in draws])
+            yield {key: (times / sizes) @ table for key, table in tables.items()}
+
+    def _jackknife(self, units: Units) -> Iterator[Tables]:
+        """The sums without each unit; or, of many units, without each random share of them."""
+        places = np.random.default_rng(self.seed).permutation(len(units.order))
+        count = min(len(places), max(self.n_resamples, 2))
+        tables = units.summed(places, np.arange(len(places)) % count)
+        totals = {key: table.sum(axis=0) for key, table in tables.items()}
+        for batch in _batches(count, tables.values()):
+            rows = slice(batch.start, batch.stop)
+            yield {key: _tidied(totals[key] - table[rows]) for key, table in tables.items()}
 
     def _change(self, before: Any, after: Any) -> Any:
         """For each unit, how the sums of one system's statistics differ from another's."""
@@ -76,131 +169,98 @@ class Resampling:
         change.eliminate_zeros()
         return change
 
-    def bootstrap(self, tallies: Sequence[Tally]) -> np.ndarray:
-        """Each tally's score on each resample."""
-        tables, rng = self.tables(tallies, self.units), np.random.default_rng(self.seed)
-        count, draws, product = self.n_units, [], _product_with(tables)
-        for batch in _batches(self.n_resamples, tables):
-            times = np.empty((len(batch), count))
-            for drawn in times:
-                drawn[:] = np.bincount(rng.integers(count, size=count), minlength=count)
-            draws.append(_finished(tallies, product(times)))
-        return np.concatenate(draws, axis=1)
+    def n_differing(self, tallies: Sequence[Tally]) -> int:
+        """The number of units on which these runs are not all alike."""
+        first, *others = (tally.statistics for tally in tallies)
+        keys = (_row_keys(self._change(first, other), first.classes) for other in others)
+        return int(np.count_nonzero(sum(map(np.abs, keys))))
 
-    def jackknife(self, tallies: Sequence[Tally]) -> np.ndarray:
-        """Each tally's score without each unit; or, of many units, without each random share."""
-        shares = np.random.default_rng(self.seed).permutation(self.n_units)
-        count = min(self.n_units, max(self.n_resamples, 2))
-        tables = self.tables(tallies, shares[self.units] % count)
-        totals, scores = {key: table.sum(axis=0) for key, table in tables.items()}, []
-        for batch in _batches(count, tables):
-            rows = slice(batch.start, batch.stop)
-            rest = {key: _tidied(totals[key] - table[rows]) for key, table in tables.items()}
-            scores.append(_finished(tallies, rest))
-        return np.concatenate(scores, axis=1)
+    def permutation_tests(
+        self, differences: Sequence[Quantity], most_swaps: int
+    ) -> list[tuple[float, int]]:
+        """For differences of single runs: the two-sided p, and on how many units the runs differ.
 
-    def p_values(self, first: Sequence[Runs], second: Sequence[Runs]) -> np.ndarray:
-        """For each measure, two-sided, from swapping the systems' results on each unit at random.
-
-        Only units on which they differ matter. If those are few, every swap is tried. The runs of
-        the two systems are paired off, and all pairs swap the same units.
+        The runs' results on each unit are swapped at random, `n_resamples` times, or up to
+        `most_swaps` while a p-value stays small. If few units differ, every swap is tried.
         """
-        pairs = [
-            _Pair([runs[i] for runs in first], [runs[j] for runs in second], share)
-            for i, j, share in _paired_off(len(first[0]), len(second[0]))
-        ]
-        statistics = _statistics([tally for runs in (*first, *second) for tally in runs])
-        totals = {key: each.total(self.weights) for key, each in statistics.items()}
-        keys = dict.fromkeys(key for pair in pairs for key in pair.keys)
-        changes = {(a, b): self._change(statistics[a], statistics[b]) for a, b in keys}
-        differing = np.flatnonzero(sum(map(_differs, changes.values())))
-        count = len(differing)
-        if count < self.n_units:
-            changes = {key: change[differing] for key, change in changes.items()}
-        observed = np.abs(sum(pair.gap(totals) for pair in pairs))[:, None]
-        exact = count < 62 and 2**count <= self.n_resamples
-        total = 2**count if exact else self.n_resamples
-        rng, extreme = np.random.default_rng(self.seed), np.zeros(len(first))
-        for batch in _batches(total, changes):
+        results: dict[int, tuple[float, int]] = {}
+        for places in _sharing_statistics(differences):
+            alike = [differences[place] for place in places]
+            before, after = (runs[0].statistics for runs in alike[0])
+            change = self._change(before, after)
+            keys = _row_keys(change, before.classes)
+            differing = np.flatnonzero(keys)
+            change = change[differing[np.argsort(keys[differing])]]
+            p_values = self._p_values(alike, change, max(most_swaps, self.n_resamples))
+            results |= {place: (p, len(differing)) for place, p in zip(places, p_values.tolist())}
+        return [results[place] for place in range(len(differences))]
+
+    def _p_values(self, alike: Sequence[Quantity], change: Any, most_swaps: int) -> np.ndarray:
+        before, after = (runs[0].statistics for runs in alike[0])
+        first, second = before.total(self.weights), after.total(self.weights)
+
+        def gaps(moved: np.ndarray) -> np.ndarray:
+            sums = {id(before): _tidied(first + moved), id(after): _tidied(second - moved)}
+            return np.abs([value_of(each, sums) for each in alike])
+
+        count, observed = change.shape[0], gaps(np.zeros((1, change.shape[1])))
+        exact = count < 62 and 2**count <= most_swaps
+        rng, extreme, tried = np.random.default_rng(self.seed), np.zeros(len(alike)), 0
+        for batch in _batches(2**count if exact else most_swaps, [change], self.n_resamples):
             if exact:  # the bits of a trial's number say which units it swaps
-                swaps = ((np.array(batch)[:, None] >> np.arange(count)) & 1).astype(float)
+                swaps = (np.array(batch)[:, None] >> np.arange(count)) & 1
+            elif tried >= self.n_resamples and extreme.min() >= _ENOUGH_EXTREMES:
+                break
             else:
-                swaps = rng.integers(2, size=(len(batch), count), dtype=bool).astype(float)
-            gaps = np.zeros((len(first), len(batch)))
-            for pair in pairs:
-                sums: dict[int, np.ndarray] = {}
-                for a, b in pair.keys:
-                    moved = swaps @ changes[a, b]
-                    sums |= {a: _tidied(totals[a] + moved), b: _tidied(totals[b] - moved)}
-                gaps += pair.gap(sums)
+                swaps = rng.integers(2, size=(len(batch), count), dtype=bool)
             # A gap of NaN is not smaller, so it counts as extreme.
-            is_smaller = np.abs(gaps) < observed * (1 - 1e-9) - 1e-12
+            is_smaller = gaps(swaps.astype(float) @ change) < observed * (1 - 1e-9) - 1e-12
             extreme += (~is_smaller).sum(axis=1)
-        p_values = extreme / total if exact else (extreme + 1) / (total + 1)
+            tried += len(batch)
+        p_values = extreme / tried if exact else (extreme + 1) / (tried + 1)
         return np.where(np.isnan(observed[:, 0]), np.nan, p_values)
 
 
-class _Pair(NamedTuple):
-    """A run of each of two systems, as a tally for each measure."""
-
-    first: Sequence[Tally]
-    second: Sequence[Tally]
-    share: float  # of the difference between the systems' means
-
-    @property
-    def keys(self) -> list[tuple[int, int]]:
-        """The ids of the statistics that meet."""
-        sides = zip(self.first, self.second)
-        return list(dict.fromkeys((id(a.statistics), id(b.statistics)) for a, b in sides))
-
-    def gap(self, sums: dict[int, np.ndarray]) -> np.ndarray:
-        return self.share * (_finished(self.first, sums) - _finished(self.second, sums))
+def is_over_classes(quantity: Quantity) -> bool:
+    return bool(quantity[0][0].statistics.over_classes)
 
 
-def _paired_off(n_first: int, n_second: int) -> Iterator[tuple[int, int, float]]:
-    """Pairs of runs, with shares that give all the runs of a system the same weight.
-
-    Each system's runs are laid end to end over one length, and those that overlap are a pair.
-    """
-    length = n_first * n_second
-    ends = sorted({*range(0, length + 1, n_first), *range(0, length + 1, n_second)})
-    for start, stop in itertools.pairwise(ends):
-        yield start // n_second, start // n_first, (stop - start) / length
+def value_of(quantity: Quantity, sums: Tables) -> np.ndarray:
+    """The score or the difference, for each row of sums."""
+    means = [
+        np.mean([run.finish(as_dense(sums[id(run.statistics)])) for run in runs], axis=0)
+        for runs in quantity
+    ]
+    return means[0] if len(means) == 1 else means[1] - means[0]
 
 
-def _statistics(tallies: Sequence[Tally]) -> dict[int, Any]:
-    return {id(tally.statistics): tally.statistics for tally in tallies}
+def _sharing_statistics(quantities: Sequence[Quantity]) -> Iterable[list[int]]:
+    """The places of the quantities, with those together that can use the same sums."""
+    places = defaultdict(list)
+    for place, quantity in enumerate(quantities):
+        key = tuple(tuple(id(run.statistics) for run in runs) for runs in quantity)
+        places[key].append(place)
+    return places.values()
 
 
-def _product_with(tables: dict[int, Any]) -> Callable[[np.ndarray], dict[int, np.ndarray]]:
-    """Multiplies by each of the tables. The dense ones are narrow, so they share one product."""
-    dense = {key: table for key, table in tables.items() if isinstance(table, np.ndarray)}
-    joined = np.hstack(list(dense.values())) if dense else None
-    ends = np.cumsum([table.shape[1] for table in dense.values()])
-
-    def product(left: np.ndarray) -> dict[int, np.ndarray]:
-        products = {key: left @ table for key, table in tables.items() if key not in dense}
-        if joined is not None:
-            products.update(zip(dense, np.split(left @ joined, ends[:-1], axis=1)))
-        return products
-
-    return product
+def _row_keys(table: Any, classes: Sequence[Any] | None) -> np.ndarray:
+    """A number for each row, which tells unlike rows apart, and is 0 for a row of zeros."""
+    rng = np.random.default_rng(0)
+    if not classes:
+        return table @ (1 + rng.random(table.shape[1]))
+    # Classes are numbered as they come in the data, so only their names are the same in any order.
+    by_name = np.array([zlib.crc32(ascii(str(name)).encode()) for name in classes])
+    by_part = rng.random((table.shape[1] // len(classes), 1))
+    return table @ (2 + np.sin(by_part * by_name)).ravel()
 
 
-def _differs(change: Any) -> Any:
-    return change.any(axis=1) if isinstance(change, np.ndarray) else row_lengths(change)
-
-
-def _batches(total: int, tables: dict[Any, Any]) -> Iterator[range]:
-    step = max(1, _BATCH_ENTRIES // max(max(table.shape) for table in tables.values()))
+def _batches(total: int, tables: Iterable[Any], longest: int = BATCH_ENTRIES) -> Iterator[range]:
+    widest = max(max(table.shape) for table in tables)
+    step = min(max(1, BATCH_ENTRIES // max(widest, 1)), longest)
     with progress(total, "resampling") as advance:
         for start in range(0, total, step):
             yield range(start, min(start + step, total))
             advance(step)
-
-
-def _finished(tallies: Sequence[Tally], sums: dict[int, np.ndarray]) -> np.ndarray:
-    return np.array([tally.finish(sums[id(tally.statistics)]) for tally in tallies])
 
 
 def _tidied(sums: np.ndarray) -> np.ndarray:

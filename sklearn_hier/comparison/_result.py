@@ -21,9 +21,10 @@ class Comparison(Tabular):
     ----------
     results : dict
         ``results[system][measure]`` has the ``score`` and its interval, ``low`` to ``high``. Every
-        system but the first also has its ``difference`` from the first, the ``p_value`` of that
-        difference, and ``p_holm``, corrected over the systems for that measure. For a system of
-        several runs the score is their mean, and ``sd`` their sample standard deviation.
+        system but the first also has its ``difference`` from the first, with its interval,
+        ``difference_low`` to ``difference_high``, its ``p_value``, and ``p_holm``, which is
+        corrected over all systems and measures. For a system of several runs the score is their
+        mean, and ``sd`` their sample standard deviation.
     confidence : float
     losses : list of str
         The measures of which less is better. Only a suite has any.
@@ -64,6 +65,18 @@ class Comparison(Tabular):
             f"Scores, {100 * self.confidence:g}% intervals, and Holm-corrected p against the first"
         )
         return Table(title, ["system", *self.measures], rows)
+
+    def differences(self) -> Table:
+        """A row for each measure of each system but the first, with its difference from that."""
+        baseline, *others = self.results
+        keys = ["difference", "difference_low", "difference_high"]
+        rows = [
+            [measure, system, *map(self.results[system][measure].get, keys)]
+            for measure in self.measures
+            for system in others
+        ]
+        title = f"Differences from {baseline}, with {100 * self.confidence:g}% intervals"
+        return Table(title, ["measure", "system", *keys], rows)
 
     def paper_table(self) -> Table:
         """Systems by measures, with the best in bold and a mark for a significant difference."""

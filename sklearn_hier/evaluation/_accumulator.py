@@ -15,6 +15,7 @@ from sklearn_hier._utils import limits
 from sklearn_hier.evaluation._defaults import misleading_defaults, truth_sizes
 from sklearn_hier.evaluation._evaluate import Scores, chosen, data_settings, given_outputs
 from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._keywords import measures_or_metrics
 from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation.tally import Sums
@@ -65,7 +66,7 @@ class Accumulator:
     ----------
     measures : list of str, optional
         Names from `get_scorer_names`, which may carry an average or parameters. By default, those
-        that `evaluate` gives for the batches' kind of input.
+        that `evaluate` gives for the batches' kind of input. ``metrics=`` is another word for it.
     **params
         Each goes to the measures that take it, such as ``average`` or ``handle_unknown``.
 
@@ -84,6 +85,7 @@ class Accumulator:
 
     _layouts: Sequence[Layout] = ()  # of the truth, each once; an unpickled one may have none
 
+    @measures_or_metrics()
     def __init__(
         self,
         measures: Iterable[str] | str | None = None,

@@ -47,7 +47,8 @@ def main_measures(names: Collection[str]) -> list[str]:
 def misleading_defaults(evaluator: Evaluator, prepared: Prepared) -> set[str]:
     """Those of the default measures that would mislead on this data, and so are left out."""
     names = set()
-    if "any_correct" in evaluator.requests and has_label_sets(prepared):
+    # It is too kind to several true labels, and no answer to a sample without one is right.
+    if "any_correct" in evaluator.requests and (truth_sizes(prepared) != 1).any():
         names.add("any_correct")
     is_placed = "map" in evaluator.requests and evaluator.reader.hierarchy is not None
     if is_placed and evaluator.suite is None:

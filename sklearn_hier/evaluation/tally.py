@@ -16,6 +16,9 @@ import scipy
 
 from sklearn_hier._labels import Label, factorize
 
+#: The least and the greatest value that a score can take.
+Span = tuple[float, float]
+
 
 class Dense(NamedTuple):
     """A few statistics, with a row for each sample."""
@@ -113,6 +116,7 @@ class Tally(NamedTuple):
     `check` sees the sums of the real samples, never resampled ones, and may warn or refuse. Both
     must pickle. `shortcut` is a quicker way from sample weights to the score, or to None.
     `ignores_absent` says that `finish` gives the same without the named classes whose sums are 0.
+    Intervals stay within `span`, and a requirement that all of it meets is refused.
     """
 
     statistics: Any  # Dense, Streamed, or what has their methods
@@ -120,6 +124,7 @@ class Tally(NamedTuple):
     check: Callable[[np.ndarray], None] | None = None
     shortcut: Callable[[np.ndarray | None], float | None] | None = None
     ignores_absent: bool = False
+    span: Span = (0.0, 1.0)
 
     def sums(self, weights: np.ndarray | None = None) -> Sums:
         totals = self.statistics.total(weights)
@@ -132,7 +137,13 @@ class Tally(NamedTuple):
     def mapped(self, function: Callable[[Any], Any]) -> Tally:
         """The tally of a function of this one's score."""
         shortcut = self.shortcut and partial(_composed, function, self.shortcut)
-        return self._replace(finish=partial(_composed, function, self.finish), shortcut=shortcut)
+        finish, (least, most) = partial(_composed, function, self.finish), self.span
+        span = (negated(most), negated(least)) if function is negated else self.span
+        return self._replace(finish=finish, shortcut=shortcut, span=span)
+
+    def within(self, least: float, most: float = np.inf) -> Tally:
+        """The same tally, of a score that does not run from 0 to 1."""
+        return self._replace(span=(least, most))
 
 
 class Deferred:
@@ -228,7 +239,7 @@ def ratio_tally(top: Any, bottom: Any, fill: float = np.nan, if_none: str = "") 
 
 
 def sum_tally(values: np.ndarray) -> Tally:
-    return Tally(dense(values), itemgetter((..., 0)))
+    return Tally(dense(values), itemgetter((..., 0))).within(0)
 
 
 def beside(first: Tally, second: Tally) -> Tally:

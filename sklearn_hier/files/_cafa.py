@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,9 +21,11 @@ def load(options: Options) -> Callable[[bool], Contents]:
     files = Namespaces(options)
     scores: dict[str, dict[str, Any]] = {}
     data: dict[str, Any] = {"namespaces": scores, **files.readings.data()}
-    curves, interval_rows = {}, []
+    curves, interval_rows, spans = {}, [], {"n_missing": (0.0, math.inf)}
     for part in files:
         scores[part.namespace] = _scores(part)
+        tallies = part.evaluator.tallies(part.prepared.systems[0])
+        spans |= {name: tally.span for name, tally in tallies.items()}
         if options.ci:
             bounds = _intervals(part, options)
             data.setdefault("intervals", {})[part.namespace] = bounds
@@ -39,6 +42,7 @@ def load(options: Options) -> Callable[[bool], Contents]:
         tables.append(Table("95% intervals", columns, interval_rows))
         settings |= {"resamples": options.resamples, "seed": options.seed}
     report = Contents("CAFA", signature(settings), data, dict(files.facts), tables, scores=scores)
+    report.spans = spans
     return partial(_contents, report, files, curves)
 
 

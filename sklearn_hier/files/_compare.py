@@ -9,7 +9,7 @@ from typing import Any
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Comparison, Resampling, compare_tallies
 from sklearn_hier.comparison._breakdown import group_name
-from sklearn_hier.comparison._compare import compared_by_default
+from sklearn_hier.comparison._compare import compared_by_default, least_p_value
 from sklearn_hier.comparison._group_scores import measured
 from sklearn_hier.comparison._groups import Part
 from sklearn_hier.comparison._result import SIGNIFICANT
@@ -17,7 +17,7 @@ from sklearn_hier.evaluation import Evaluator, Prepared, misleading_defaults, si
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.files._breakdown import groups_of
 from sklearn_hier.files._documents import load_documents
-from sklearn_hier.files._gates import no_worse_gates
+from sklearn_hier.files._gates import check_none_skipped, no_worse_gates
 from sklearn_hier.files._measures import (
     add_unknown,
     check_measures,
@@ -29,6 +29,7 @@ from sklearn_hier.files._movers import add_movers
 from sklearn_hier.files._namespaces import Namespaces
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._queries import load_queries
+from sklearn_hier.files._spelling import spelt
 from sklearn_hier.plot import ComparisonDisplay
 from sklearn_hier.report import Contents
 
@@ -41,6 +42,13 @@ def load(options: Options) -> Callable[[bool], Contents]:
         check_measures(options)
         is_cafa = options.suite == "cafa"
         settings = comparing.add_namespaces() if is_cafa else comparing.add_documents()
+    if options.fail_if_worse and comparing.least_p > SIGNIFICANT:
+        raise ValueError(
+            spelt(
+                "With so few documents no difference can be significant, so {fail_if_worse} could "
+                "never fail. Compare more documents or fewer measures, or use {require}."
+            )
+        )
     seeding = {"resamples": options.resamples, "seed": options.seed}
     comparing.report.signature = signature(settings | seeding)
     return comparing.contents
@@ -54,6 +62,7 @@ class _Comparing:
         self.report = Contents("Comparison", "", {"baseline": options.names[0]}, {}, [])
         self.results: dict[str, Comparison] = {}  # by the prefix of their titles
         self.of_groups: dict[str, Comparison] = {}
+        self.least_p = 1.0  # that any predictions could have reached, in any of the comparisons
 
     def add_queries(self) -> dict[str, Any]:
         queries, report = load_queries(self.options), self.report
@@ -63,8 +72,9 @@ class _Comparing:
         for name, target in queries.targets.items():
             places = range(len(self.options.names))
             tallies = [queries.tallies(name, measures, place) for place in places]
+            check_none_skipped(self.options, queries.settings["missing"], target.counts)
             if tallies[0]:
-                result = self._compared(tallies, len(target.queries))
+                result = self._compared(tallies, len(target.queries), n_shares=len(queries.targets))
                 systems, report.scores[name] = self._add(result, target.title)
                 report.data["targets"][name] = target.counts | {"systems": systems}
         return queries.settings
@@ -73,7 +83,8 @@ class _Comparing:
         files, report = Namespaces(self.options), self.report
         report.data |= {**files.readings.data(), "namespaces": {}}
         for name, evaluator, prepared, _ in files:
-            systems, report.scores[name] = self._add(self._of_prepared(evaluator, prepared), name)
+            result = self._of_prepared(evaluator, prepared, len(files.hierarchies))
+            systems, report.scores[name] = self._add(result, name)
             report.data["namespaces"][name] = {"systems": systems}
         report.facts = files.facts
         return files.settings
@@ -81,6 +92,7 @@ class _Comparing:
     def add_documents(self) -> dict[str, Any]:
         options, report = self.options, self.report
         documents = load_documents(options)
+        check_none_skipped(options, options.missing, documents.counts)
         evaluator = main_evaluator(options, documents, compared_by_default)
         report.facts = documents.facts()
         if options.suite == "bioasq":
@@ -93,13 +105,15 @@ class _Comparing:
         if "y_pred" in documents.outputs and len(result.results) == len(options.names):
             add_movers(report, documents, prepared, options.names)
         if options.by or options.by_label:
-            parts = groups_of(options, documents, evaluator, prepared).parts(evaluator, prepared)
-            self._add_groups(parts, result.measures)
+            groups = groups_of(options, documents, evaluator, prepared)
+            self._add_groups(groups.parts(evaluator, prepared), len(groups.names), result.measures)
         return evaluator.settings() | documents.settings
 
-    def _add_groups(self, parts: Iterable[Part], measures: Sequence[str]) -> None:
+    def _add_groups(self, parts: Iterable[Part], n_groups: int, measures: Sequence[str]) -> None:
         """Each group is compared on the measures that it defines for all the systems."""
         groups = self.report.data["groups"] = {}
+        # The whole has had its own chance of a false alarm, so the groups share half as much.
+        n_shares = 2 * n_groups
         for part in parts:
             name = group_name(part.name)
             groups[name] = {"systems": {}, "support": part.support}
@@ -108,28 +122,43 @@ class _Comparing:
             if shared:
                 tallies = [{measure: own[measure] for measure in shared} for own in tallies]
                 count, losses = len(part.prepared.positions), part.evaluator.losses
-                result = self.of_groups[name] = self._compared(tallies, count, losses)
+                result = self.of_groups[name] = self._compared(tallies, count, losses, n_shares)
                 groups[name]["systems"] = result.to_dict()
+                self._add_gates(result, f"group {name}")
 
-    def _of_prepared(self, evaluator: Evaluator, prepared: Prepared) -> Comparison:
+    def _of_prepared(
+        self, evaluator: Evaluator, prepared: Prepared, n_shares: int = 1
+    ) -> Comparison:
         left_out = set() if self.options.measures else misleading_defaults(evaluator, prepared)
         tallies = [
             {name: tally for name, tally in evaluator.comparable(x).items() if name not in left_out}
             for x in prepared.systems
         ]
-        return self._compared(tallies, prepared.n_given, evaluator.losses)
+        return self._compared(tallies, prepared.n_given, evaluator.losses, n_shares)
 
     def _compared(
-        self, tallies: Sequence[Mapping[str, Tally]], count: int, losses: Collection[str] = ()
+        self,
+        tallies: Sequence[Mapping[str, Tally]],
+        count: int,
+        losses: Collection[str] = (),
+        n_shares: int = 1,
     ) -> Comparison:
+        self.report.spans |= {name: tally.span for name, tally in tallies[0].items()}
         resampling = Resampling(count, self.options.resamples, self.options.seed)
-        return compare_tallies(list(zip(self.options.names, tallies)), resampling, losses=losses)
+        runs = list(zip(self.options.names, tallies))
+        result = compare_tallies(runs, resampling, losses=losses, n_shares=n_shares)
+        n_tests = n_shares * len(result.measures) * (len(result.results) - 1)
+        self.least_p = min(self.least_p, n_tests * least_p_value(count))
+        return result
+
+    def _add_gates(self, result: Comparison, title: str) -> None:
+        if self.options.fail_if_worse:
+            self.report.data.setdefault("gates", []).extend(no_worse_gates(result, title))
 
     def _add(self, result: Comparison, title: str = "") -> tuple[dict[str, Any], dict[str, Any]]:
         """Returns each system's results for JSON, and its scores alone."""
         self.results[f"{title}: " if title else ""] = result
-        if self.options.fail_if_worse:
-            self.report.data.setdefault("gates", []).extend(no_worse_gates(result, title))
+        self._add_gates(result, title)
         scores = {
             system: {measure: cell["score"] for measure, cell in cells.items()}
             for system, cells in result.results.items()
@@ -142,6 +171,8 @@ class _Comparing:
         of_groups = {f"Group {name}: ": result for name, result in self.of_groups.items()}
         for prefix, result in (self.results | of_groups).items():
             report.tables.append(_with_prefix(prefix, result.summary()))
+            if len(result.results) > 1:
+                report.tables.append(_with_prefix(prefix, result.differences()))
             report.print_tables.append(_with_prefix(prefix, result.paper_table()))
             report.csv_tables.append(_with_prefix(prefix, result.tables()[0]))
             if is_page and prefix in self.results:
@@ -166,5 +197,6 @@ def _add_verdicts(report: Contents, result: Comparison, prefix: str) -> None:
         verdict = "which chance could explain" if is_chance else "more than chance explains"
         report.findings.append(
             f"{prefix}{system} differs from {baseline} by {cell['difference']:+.3f} in {measure}, "
-            f"{verdict} (corrected p = {cell['p_holm']:.2g})."
+            f"{verdict} (corrected p = {cell['p_holm']:.2g}). The interval of the difference is "
+            f"{cell['difference_low']:+.3f} to {cell['difference_high']:+.3f}."
         )

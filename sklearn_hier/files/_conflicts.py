@@ -176,7 +176,13 @@ def _check_groups(options: Options) -> None:
 
 
 def _check_gates(options: Options) -> None:
-    """A gate that cannot fail would pass whatever it is given."""
+    """Those faults of a gate that show before any file is read. `_gates` finds the others."""
+    if options.suite == "cafa" and (options.require or options.fail_if_worse):
+        _refuse(
+            options.missing == "skip" or options.norm == "pred",
+            "with {missing:skip} or {norm:pred}, a system could pass a gate by not answering the "
+            "hard proteins",
+        )
     if not options.fail_if_worse:
         return
     n_others = len(set(options.names)) - 1
@@ -225,7 +231,14 @@ def _check_output(options: Options) -> None:
     if not (options.ci or options.job == "compare" or could_be_a_page):
         _exclude(options, ["resamples", "seed"], "it only affects {ci}")
     if not (options.errors or could_be_a_page):
-        _exclude(options, ["depth", "top"], "it shapes what {errors} adds")
+        _exclude(options, ["top"], "it shapes what {errors} adds")
+    # In the library `depth` changes the scores, so here it must not be taken and leave no trace.
+    if not (options.errors or is_page):
+        reason = (
+            "it folds the tree of {errors} or {format:html}, and changes no score. To score at a "
+            "depth, put it in a measure's name, as in flat_f1(depth=1)"
+        )
+        _exclude(options, ["depth"], reason)
     if not options.errors or is_page:
         _exclude(options, ["worst"], "it folds the tree of {errors}, but not that of a page")
     if options.format not in ("text", "latex"):

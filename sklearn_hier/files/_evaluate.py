@@ -23,6 +23,7 @@ from sklearn_hier.evaluation import (
 )
 from sklearn_hier.files._breakdown import add_breakdown, groups_of
 from sklearn_hier.files._documents import Documents, load_documents
+from sklearn_hier.files._gates import check_none_skipped
 from sklearn_hier.files._measures import (
     add_unknown,
     check_measures,
@@ -61,6 +62,7 @@ class _Evaluation:
             self.tuning = tune(options, *options.tune_on)
             options = replace(options, threshold=self.tuning.threshold)
         documents = load_documents(options)
+        check_none_skipped(options, options.missing, documents.counts)
         if self.tuning:
             documents.readings.options += self.tuning.readings.options
         self.options, self.documents = options, documents
@@ -86,8 +88,10 @@ class _Evaluation:
         for figure in figures:
             self.bioasq_tallies |= self.tallies.pop(figure.name)
         if not options.measures:
-            left_out = misleading_defaults(self.evaluator, prepared) - {"any_correct"}
-            if self.match == "set":
+            left_out = misleading_defaults(self.evaluator, prepared)
+            if options.match == "any":
+                left_out.discard("any_correct")
+            elif self.match == "set":
                 left_out.add("any_correct")
             for name in left_out:
                 self.tallies.pop(name, None)

@@ -1,4 +1,11 @@
-"""Requirements on a report's scores, which decide the command's exit code."""
+"""Requirements on a report's scores, which decide the command's exit code.
+
+Conventions:
+
+- A gate holds for every part that the report shows: each target, namespace, system and group.
+- A gate that could not have failed is bad input, and so is one on scores that leave out the
+  documents that a system did not answer. Passing either would say nothing of the system.
+"""
 
 from __future__ import annotations
 
@@ -22,8 +29,18 @@ Gate = dict[str, Any]  # as JSON has it
 
 
 def _gate(requirement: str, of: tuple[str, ...], value: float, passed: bool) -> Gate:
-    """`of` names the target, the namespace or the system, where a report has several."""
+    """`of` names the target, the namespace, the group or the system, where a report has several."""
     return {"requirement": requirement, "of": ": ".join(of), "value": value, "passed": bool(passed)}
+
+
+def check_none_skipped(options: Options, missing: str, counts: Mapping[str, int]) -> None:
+    """Refuse a gate if documents or queries were left out because a system did not answer them."""
+    if (options.require or options.fail_if_worse) and missing == "skip" and counts["n_missing"]:
+        raise ValueError(
+            f"The scores leave out {counts['n_missing']:,} of the truth's entries for want of a "
+            "prediction, so a system could pass a gate by not answering the hard ones. "
+            + spelt("Count them as misses with {missing:empty}, or take them out of the truth.")
+        )
 
 
 def no_worse_gates(result: Comparison, title: str) -> Iterator[Gate]:
@@ -53,26 +70,55 @@ def with_gates(report: Contents, options: Options) -> Contents:
 
 
 def _verdicts(requirement: Requirement, report: Contents, options: Options) -> list[Gate]:
-    """It holds for each target, namespace and system that has the measure, but not a baseline."""
+    """It holds for each part of the report that has the measure, but not for a baseline."""
     baseline = options.names[0] if len(set(options.names)) > 1 else None
     scores = [
         (of, measure, value)
         for of, measure, value in _flattened(report.scores | report.data.get("bioasq", {}))
         if baseline is None or of[-1] != baseline
     ]
-    gates = [
+    overall_measures = dict.fromkeys(measure for _, measure, _ in scores)
+    if requirement.measure not in overall_measures:
+        raise ValueError(
+            f"{option('require')} is on {requirement.measure}, which was not computed"
+            f"{suggestion(requirement.measure, overall_measures)}. The report has "
+            f"{listed(overall_measures, 20)}. " + spelt("Choose others with {measures}.")
+        )
+    _check_can_fail(requirement, report.spans.get(requirement.measure, (0, 1)))
+    scores += _of_groups(report, requirement.measure, baseline)
+    return [
         _gate(str(requirement), of, value, requirement.holds_for(value))
         for of, measure, value in scores
         if measure == requirement.measure
     ]
-    if not gates:
-        names = dict.fromkeys(measure for _, measure, _ in scores)
-        raise ValueError(
-            f"{option('require')} is on {requirement.measure}, which was not computed"
-            f"{suggestion(requirement.measure, names)}. The report has {listed(names, 20)}. "
-            + spelt("Choose others with {measures}.")
-        )
-    return gates
+
+
+def _check_can_fail(requirement: Requirement, span: tuple[float, float]) -> None:
+    if not all(map(requirement.holds_for, span)):
+        return
+    message = (
+        f"The requirement {requirement} cannot fail, since {requirement.measure} lies between "
+        f"{span[0]:g} and {span[1]:g}."
+    )
+    if span[1] == 0 and requirement.relation.startswith("<") and requirement.bound > 0:
+        floor = Requirement(requirement.measure, ">=", -requirement.bound)
+        message += f" It is a negated loss; to keep the loss that low, require {floor}."
+    raise ValueError(message)
+
+
+def _of_groups(
+    report: Contents, measure: str, baseline: str | None
+) -> Iterator[tuple[tuple[str, ...], str, float]]:
+    """Each group's score, or in a comparison each system's there; NaN if it is undefined."""
+    for name, group in report.data.get("groups", {}).items():
+        compared = {
+            x: own[measure] for x, own in group.get("systems", {}).items() if measure in own
+        }
+        for system, cell in compared.items():
+            if system != baseline:
+                yield (f"group {name}", system), measure, cell["score"]
+        if not compared and measure not in report.data.get("bioasq", ()):  # only of the whole
+            yield (f"group {name}",), measure, group.get("scores", {}).get(measure, math.nan)
 
 
 def _flattened(

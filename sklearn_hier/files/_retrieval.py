@@ -8,6 +8,7 @@ from typing import Any
 from sklearn_hier._tables import Table
 from sklearn_hier.comparison import Resampling, intervals
 from sklearn_hier.evaluation import Measure, signature
+from sklearn_hier.files._gates import check_none_skipped
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._queries import Queries, load_queries
 from sklearn_hier.metrics import retrieval, snippets
@@ -21,6 +22,7 @@ def load(options: Options) -> Callable[[bool], Contents]:
     data: dict[str, Any] = {"scores": {}, "queries": {}, **queries.data()}
     means, interval_rows, tables = [], [], []
     for name, target in queries.targets.items():
+        check_none_skipped(options, queries.settings["missing"], target.counts)
         tallies, count = queries.tallies(name, measures), len(target.queries)
         data["scores"][name] = {key: tally.value() for key, tally in tallies.items()}
         data["queries"][name] = {"n_scored": count, **target.counts}

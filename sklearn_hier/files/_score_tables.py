@@ -23,6 +23,7 @@ def add_scores(
 ) -> None:
     """A table of overall scores. If their `evaluator` is given, it names each one's average."""
     scores = report.data[key] = {name: tally.value() for name, tally in tallies.items()}
+    report.spans |= {name: tally.span for name, tally in tallies.items()}
     records: list[dict[str, Any]] = [{"measure": name} for name in scores]
     for record, (name, value) in zip(records, scores.items()):
         if evaluator is not None:

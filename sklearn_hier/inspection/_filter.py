@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import Label, LabelRows
+from sklearn_hier._parameters import QUIET
 from sklearn_hier._targets import Encoded, Vocabulary
 from sklearn_hier._utils.arrays import pattern, row_lengths
 from sklearn_hier.decision._filter import negative_rows, unseen, with_negative, without_negative
@@ -40,7 +41,7 @@ def apply_filter(
     filtered = negative_rows(unfiltered, passed, negative)
     nodes = Vocabulary(hierarchy, [])  # each code is a node, so there is no label to look up
     prepared = Prepared.of_codes(nodes, true_rows, [filtered, unfiltered], weights.astype(float))
-    evaluator = Evaluator(_MEASURES, {"hierarchy": hierarchy, "zero_division": 0})
+    evaluator = Evaluator(_MEASURES, {"hierarchy": hierarchy, "zero_division": QUIET})
     account["scores_with"] = evaluator.scores(prepared, 0)
     if account["unseen"]:
         account["scores_without"] = dict.fromkeys(_MEASURES)

@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import Label, LabelRows, row_labels
+from sklearn_hier._parameters import QUIET
 from sklearn_hier._targets import tidied
 from sklearn_hier._utils.arrays import in_rows, row_lengths
 from sklearn_hier.decision._cut import first_labels
@@ -33,7 +34,7 @@ class Follower:
         measures = ["flat_precision", "flat_recall", "flat_f1"]
         if hierarchy is not None:
             measures += ["hierarchical_f1", "lca_f1"]
-        offered = {"hierarchy": hierarchy, "zero_division": 0, "handle_unknown": handle_unknown}
+        offered = {"hierarchy": hierarchy, "zero_division": QUIET, "handle_unknown": handle_unknown}
         self.stage_measures = Evaluator(measures, {}, offered)
         self.reachable_measures = Evaluator(["flat_recall", "flat_f1"], {}, offered)
 

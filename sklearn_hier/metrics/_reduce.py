@@ -11,8 +11,9 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import Label, check_distinct, sorted_order
-from sklearn_hier._parameters import PARAMETERS
+from sklearn_hier._parameters import PARAMETERS, QUIET
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier._utils.arrays import offsets, pattern, row_lengths, row_numbers
 from sklearn_hier.evaluation.tally import (
     Piece,
@@ -41,6 +42,21 @@ class Counts(NamedTuple):
     overlap: np.ndarray
     n_true: np.ndarray
     n_pred: np.ndarray
+
+
+class LabelGroup(ColumnNames):
+    """The `labels` of one group in a breakdown.
+
+    Labels that a user lists all count, and so do all samples, as in scikit-learn. A group is
+    scored only on the classes that occur, and on the samples that have one of them on some side.
+    """
+
+
+def samples_that_count(data: LabelSets, labels: list[Label] | None, values: Any) -> np.ndarray:
+    """Each sample's value; or NaN, where a group of labels has none of its labels."""
+    if not isinstance(labels, LabelGroup):
+        return values
+    return np.where(row_lengths(data.true) + row_lengths(data.pred) > 0, values, np.nan)
 
 
 def fraction(counts: Counts, beta: float) -> tuple[np.ndarray, np.ndarray]:
@@ -73,6 +89,7 @@ class NodeSets:
     ) -> None:
         self.blocks, self.names, self.fixed, self.invented = blocks, names, fixed, invented
         self.sizes: Callable[[], Any] | None = None  # a quicker way to the blocks of `counts`
+        self.is_group = False  # the columns are a `LabelGroup`
 
     @classmethod
     def chosen(cls, blocks: Blocks, data: LabelSets, labels: list[Label] | None) -> NodeSets:
@@ -82,7 +99,10 @@ class NodeSets:
         columns = data.find(labels)
         check_distinct([data.names[column] for column in columns[columns >= 0].tolist()], "labels")
         invented = None if data.invented is None else data.invented[columns] & (columns >= 0)
-        return cls(_over_columns(blocks, columns, len(data.names)), labels, True, invented)
+        is_group = isinstance(labels, LabelGroup)
+        sets = cls(_over_columns(blocks, columns, len(data.names)), labels, not is_group, invented)
+        sets.is_group = is_group
+        return sets
 
     @cached_property
     def counts(self) -> Counts:
@@ -151,6 +171,11 @@ class Averages:
     def __init__(self, sets: Any, *, average: str | None, zero_division: Any) -> None:
         self.sets, self.average, self.warns = sets, average, zero_division == "warn"
         self.fill = zero_fill(zero_division)
+        self.counted: Any = True  # the samples that a mean over samples is of
+        if getattr(sets, "is_group", False):
+            self.counted = sets.counts.n_true + sets.counts.n_pred > 0
+            if not self.counted.any():
+                raise ValueError("No label of the group is true or predicted of any sample.")
 
     def fscore(self, beta: float) -> Tally:
         sets, fill = self.sets, self.fill
@@ -159,7 +184,9 @@ class Averages:
             if self.average == "micro":
                 tally = ratio_tally(top, bottom, fill)
             else:
-                statistics = dense(divide(top, bottom, 0), bottom != 0, bottom == 0)
+                statistics = dense(
+                    divide(top, bottom, 0), bottom != 0, (bottom == 0) & self.counted
+                )
                 tally = Tally(statistics, partial(_over_samples, fill))
         elif self.average is None:
             names = sets.by_class.classes
@@ -201,7 +228,11 @@ def counted_mean(values: np.ndarray, n_true: np.ndarray, empty_truth: str) -> Ta
 
 def zero_fill(zero_division: Any) -> float:
     """The score of an empty denominator."""
-    return 0.0 if zero_division == "warn" else float(zero_division)
+    return 0.0 if is_unset(zero_division) else float(zero_division)
+
+
+def is_unset(zero_division: Any) -> bool:
+    return zero_division in ("warn", QUIET)
 
 
 def _over_samples(fill: float, sums: np.ndarray) -> np.ndarray:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import CHOSEN_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
+from sklearn_hier.metrics._reduce import samples_that_count
 
 
 @measure("any_correct", CHOSEN_LABELS)
-def any_correct_score(data: LabelSets) -> Tally:
+def any_correct_score(data: LabelSets, *, labels: list[Label] | None) -> Tally:
     """The share of samples for which some candidate is a true label.
 
     Returns
@@ -27,4 +29,5 @@ def any_correct_score(data: LabelSets) -> Tally:
     >>> any_correct_score(["cat", "oak"], [["dog", "cat"], ["rose"]])
     0.5
     """
-    return mean_tally(row_lengths(data.true.multiply(data.pred)) > 0)
+    is_right = row_lengths(data.true.multiply(data.pred)) > 0
+    return mean_tally(samples_that_count(data, labels, is_right))

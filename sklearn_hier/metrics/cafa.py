@@ -95,7 +95,8 @@ def optimum(name: str, part: str, weighted: bool, curves: dict[bool, Swept]) -> 
     """The tally of "fmax", "fmax_micro" or "smin"; or of its "_threshold" or "_coverage"."""
     if name == "fmax_micro":
         return curves[weighted].pooled.mapped(partial(_at_optimum, "fmax", part))
-    return curves[weighted].curve.mapped(partial(_at_optimum, name, part))
+    tally = curves[weighted].curve.mapped(partial(_at_optimum, name, part))
+    return tally.within(0) if name + part == "smin" else tally
 
 
 def _at_optimum(name: str, part: str, curves: tuple[Curve, Curve]) -> np.ndarray:

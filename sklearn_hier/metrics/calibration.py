@@ -126,7 +126,7 @@ def brier_loss(forecasts: Forecasts) -> Tally:
     >>> brier_loss(["cat"], [[0.25, 0.5, 0.25]], depth=1, **options)
     0.125
     """
-    return mean_tally(forecasts.squares - 2 * forecasts.true + 1)
+    return mean_tally(forecasts.squares - 2 * forecasts.true + 1).within(0, 2)
 
 
 @measure("neg_log_loss", FORECASTS)
@@ -150,7 +150,7 @@ def label_log_loss(forecasts: Forecasts) -> Tally:
     >>> label_log_loss(["cat"], [[0.5, 0.5]], classes=["cat", "dog"])
     0.693...
     """
-    return mean_tally(-np.log(forecasts.true.clip(_LEAST, 1 - _LEAST)))
+    return mean_tally(-np.log(forecasts.true.clip(_LEAST, 1 - _LEAST))).within(0)
 
 
 def _mean_gap(sums: np.ndarray) -> np.ndarray:

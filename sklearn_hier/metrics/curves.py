@@ -135,7 +135,7 @@ def fmax_score(search: CurveSearch) -> Tally:
     >>> fmax_score(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
     0.8
     """
-    return search.least(_least_negated_f).mapped(negated)
+    return search.least(_least_negated_f).within(-1, 0).mapped(negated)
 
 
 @measure("fmax_micro", BESIDE_KNOWN.then(_swept_pooled, check_root), summable=_has_fixed_levels)
@@ -164,7 +164,7 @@ def fmax_micro_score(search: CurveSearch) -> Tally:
     >>> fmax_micro_score(true, scores, hierarchy=taxa, classes=["cat", "dog", "oak"])
     0.8
     """
-    return search.least(_least_negated_f).mapped(negated)
+    return search.least(_least_negated_f).within(-1, 0).mapped(negated)
 
 
 @measure("neg_smin", CURVE, summable=_has_fixed_levels)
@@ -191,4 +191,4 @@ def smin_loss(search: CurveSearch) -> Tally:
     >>> smin_loss(["cat"], [[0.3, 0.6]], hierarchy=taxa, classes=["cat", "dog"])
     1.0
     """
-    return search.least(_least_distance)
+    return search.least(_least_distance).within(0)

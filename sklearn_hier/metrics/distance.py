@@ -87,7 +87,7 @@ def accuracy(gaps: Gaps) -> Tally:
 
 
 def severity(gaps: Gaps) -> Tally:
-    return ratio_tally(gaps.height, gaps.wrong, fill=0.0)
+    return ratio_tally(gaps.height, gaps.wrong, fill=0.0).within(0)
 
 
 GAPS = NODES.then(_nodes).then(_gaps)
@@ -115,7 +115,7 @@ def tree_distance(gaps: Gaps) -> Tally:
     >>> tree_distance(["cat", "cat", "cat"], ["cat", "dog", "oak"], hierarchy=taxa)
     2.0
     """
-    return mean_tally(gaps.distance)
+    return mean_tally(gaps.distance).within(0)
 
 
 @measure("neg_mistake_severity", GAPS, summable=heights_are_fixed)

@@ -99,4 +99,4 @@ def distance_at_k(gaps: Gaps) -> Tally:
     >>> distance_at_k(["cat"], [["oak", "dog", "cat"]], hierarchy=taxa, k=2)
     1.5
     """
-    return mean_tally(gaps.height)
+    return mean_tally(gaps.height).within(0)

@@ -81,7 +81,7 @@ def icm_score(tally: Callable[[bool], Tally]) -> Tally:
     >>> icm_score(["cat", "dog", "oak", "oak"], ["cat", "cat", "oak", "oak"], hierarchy=taxa)
     0.75
     """
-    return tally(False)
+    return tally(False).within(-np.inf)
 
 
 @measure("icm_norm", CONTRAST, summable=_has_fixed_nodes)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from sklearn_hier._parameters import choice
+from sklearn_hier._parameters import PARAMETERS, choice
 from sklearn_hier._targets import Encoded, LabelSets
 from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import row_lengths
@@ -16,7 +17,7 @@ from sklearn_hier.exceptions import LimitError
 from sklearn_hier.metrics._kernels import lca_search as kernel
 from sklearn_hier.metrics._kernels.runner import GAVE_UP, Problem
 from sklearn_hier.metrics._pairs import meetings
-from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts
+from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts, is_unset
 
 
 def _of_single_labels(data: LabelSets) -> Counts:
@@ -76,9 +77,21 @@ def lca_node_sets(data: LabelSets | Encoded, row: int, sample: object) -> tuple[
         ) from None
 
 
+def _averages(counts: Counts, *, average: str, zero_division: Any) -> Averages:
+    """A sample that is rightly given no label is as right as one can be, so it scores 1."""
+    if average == "samples" and is_unset(zero_division):
+        is_rightly_empty = counts.n_true + counts.n_pred == 0
+        counts = Counts(*(sizes + is_rightly_empty for sizes in counts))
+    return Averages(counts, average=average, zero_division=zero_division)
+
+
+_ZERO_DIVISION = PARAMETERS["zero_division"]._replace(
+    text=PARAMETERS["zero_division"].text + " Unless it is passed, a sample that is rightly given "
+    "no label scores 1 in a mean over samples."
+)
 _AVERAGE = choice(("samples", "micro"), "The mean of the samples' scores, or their counts pooled.")
 SEARCHED = NODES.then(_search)
-LCA = SEARCHED.then(Averages, average=_AVERAGE)
+LCA = SEARCHED.then(_averages, average=_AVERAGE, zero_division=_ZERO_DIVISION)
 
 
 @function(SEARCHED, weighted=False)

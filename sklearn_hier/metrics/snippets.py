@@ -105,7 +105,7 @@ def _zero_or_exp(mean: np.ndarray) -> np.ndarray:
 
 def _gmap(scores: SnippetScores, *, epsilon: float) -> Tally:
     logarithms = np.nan_to_num(np.log(scores.average_precision + epsilon))
-    return mean_tally(logarithms).mapped(_zero_or_exp)
+    return mean_tally(logarithms).mapped(_zero_or_exp).within(0)
 
 
 QUESTIONS = Takes("ranked", (_per_question,))
@@ -113,7 +113,8 @@ _FORMULAS: dict[str, Any] = {
     "precision": lambda scores: mean_tally(scores.precision),
     "recall": lambda scores: mean_tally(scores.recall),
     "f1": lambda scores: mean_tally(scores.f1),
-    "map": lambda scores: mean_tally(np.nan_to_num(scores.average_precision)),
+    # The official average precision of snippets can exceed 1.
+    "map": lambda scores: mean_tally(np.nan_to_num(scores.average_precision)).within(0),
     "gmap": _gmap,
 }
 MEASURES = {name: Measure(name, QUESTIONS.then(formula)) for name, formula in _FORMULAS.items()}

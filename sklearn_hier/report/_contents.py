@@ -27,6 +27,8 @@ class Contents:
     classes: Table | None = None  # per class: precision, recall, f1, tp, fp, fn, tn
     documents: Callable[[], Iterable[Sequence[str]]] | None = None  # gives each one's cells
     scores: dict[str, Any] = field(default_factory=dict)  # the overall ones
+    # The least and the greatest value that each of their measures can take, unless 0 and 1.
+    spans: dict[str, tuple[float, float]] = field(default_factory=dict)
     csv_tables: list[Table] | None = None  # if CSV output has others in place of `tables`
     print_tables: list[Table] = field(default_factory=list)  # first, in LaTeX and Markdown alone
     findings: list[str] = field(default_factory=list)  # in words, before the tables
