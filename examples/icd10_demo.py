@@ -32,7 +32,8 @@ def make_model(alpha: float = 1.0) -> Pipeline:
 
 def save(path: Path, codes: list[str], blocks: list[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"{code}\t{block}\n" for code, block in zip(codes, blocks)))
+    rows = [("id", "label"), *zip(codes, blocks)]
+    path.write_text("".join(f"{code}\t{block}\n" for code, block in rows))
 
 
 def main(folder: Path) -> None:

@@ -12,12 +12,15 @@ import csv
 import io
 import json
 import random
+import re
 import shlex
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
+
+BAD_FLAG = re.compile("usage:|has no effect|given twice|is not one of|no column named")
 
 
 def word(r):
@@ -231,25 +234,60 @@ def offers(message):
     ]
 
 
+def naming(case, n, folder):
+    """The flags with which someone who knows the files would name their columns."""
+    flags = []
+    for side, label_flag in ("g", "--true-column"), ("p", "--pred-column"):
+        style = case.styles[side]
+        numbers = list(range(1, max(map(len, table(case, side, n))) + 1))
+        if style.extra:
+            numbers.pop(0 if style.extra == "index" else -1)
+        first = numbers.pop(-1 if style.id_last else 0)
+        said = {"--id-column": f"{first}-{first}"}  # A lone number could be a heading.
+        if style.layout in ("scores", "ranks"):
+            said["--score-column"] = numbers.pop()
+        said[label_flag] = f"{numbers[0]}-{numbers[-1]}"
+        flags += [x for flag, value in said.items() for x in (flag, f"{folder / side}={value}")]
+    return flags
+
+
+def judged(arguments, names, is_right):
+    """What becomes of a user who knows the files: they are read, or asked about and then read.
+
+    A question about columns is answered with the `names`, and any other with each of its lines.
+    """
+    report, message = run(arguments)
+    if report:
+        return "right" if is_right(report) else "WRONG"
+    if any(map(is_right, _after_each_line(arguments, message))):
+        return "asked"
+    report, message = run(arguments + names)
+    if report:
+        return "asked" if is_right(report) else "WRONG"
+    return (
+        "asked" if any(map(is_right, _after_each_line(arguments + names, message))) else "refused"
+    )
+
+
+def _after_each_line(arguments, message, n_questions=3):
+    for line in offers(message) if n_questions else ():
+        report, further = run(arguments + line)
+        # Each line must be taken as it is printed, and must settle its question.
+        assert further != message and not BAD_FLAG.search(further), (arguments, message, further)
+        if report:
+            yield report
+        else:
+            yield from _after_each_line(arguments + line, further, n_questions - 1)
+
+
 def outcome(case, n, folder):
     arguments, f1 = save(case, n, folder)
 
     def is_right(report):
-        return (
-            report
-            and report["n_samples"] == n
-            and not report["n_missing"]
-            and abs(report["scores"]["flat_f1"] - f1) < 1e-9
-        )
+        is_whole = report["n_samples"] == n and not report["n_missing"]
+        return is_whole and abs(report["scores"]["flat_f1"] - f1) < 1e-9
 
-    report, message = run(arguments)
-    if report:
-        return "right" if is_right(report) else "WRONG"
-    return (
-        "offered"
-        if any(is_right(run(arguments + flags)[0]) for flags in offers(message)[:4])
-        else "refused"
-    )
+    return judged(arguments, naming(case, n, folder), is_right)
 
 
 def survey(seeds, judge=outcome):
@@ -269,7 +307,7 @@ def survey(seeds, judge=outcome):
                     + ["clear"] * clear
                     + ["clear and right"] * (clear and result == "right")
                 )
-                if result in ("WRONG", "refused") or (clear and result != "right"):
+                if result in ("WRONG", "refused"):
                     faults.append((result, seed, n))
     return counts, sorted(faults)
 

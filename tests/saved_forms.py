@@ -4,7 +4,8 @@ both sides in one file, levels, and taxonomies.
     python -m tests.saved_forms FORM 300 1000    # seeds 1,000 to 1,299; prints counts and faults
     python -m tests.saved_forms --keep FORM 17   # writes one seed into this folder
 
-Each form takes a seed and a folder, and returns the command's arguments and the right report.
+Each form takes a seed and a folder, and returns the command's arguments, the right report, and the
+flags that name the columns.
 """
 
 import csv
@@ -19,7 +20,7 @@ import openpyxl
 import pandas as pd
 
 from tests import saved_files
-from tests.saved_files import IDS, LABELS, OF_NUMBERS, distinct, offers, run, word
+from tests.saved_files import IDS, LABELS, OF_NUMBERS, distinct, judged, word
 
 MORE_COLUMNS = {
     "share": lambda r: f"{r.randrange(100)}%",
@@ -86,6 +87,7 @@ def dressed(seed, folder):
     arguments, _ = saved_files.save(case, len(documents), folder)
     answered = [d for d in documents if r.random() < 0.8] if r.random() < 0.3 else documents
     answered = r.sample(answered, len(answered)) if r.random() < 0.5 else answered
+    names = []
     for side, own in (("g", documents), ("p", answered)):
         style, case.documents = case.styles[side], own
         if style.names and r.random() < 0.5:
@@ -94,19 +96,33 @@ def dressed(seed, folder):
             saved_files.table(case, side, len(own)),
             r.choice([write_text, write_workbook]),
         )
+        # What each column is, so that it can be named wherever it ends up.
+        roles = ["labels"] * max(map(len, rows))
+        is_extra_last = bool(style.extra) and style.extra != "index"
+        last = len(roles) - 1 - is_extra_last
+        if style.extra:
+            roles[-1 if is_extra_last else 0] = None
+        roles[last if style.id_last else int(style.extra == "index")] = "id"
+        if style.layout in ("scores", "ranks"):
+            roles[last - style.id_last] = "score"
         if style.names:
             rows = [row + [""] * (len(rows[0]) - len(row)) for row in rows]
             for name in r.sample(list(MORE_COLUMNS), r.choice([0, 1, 2])):
                 place = r.choice([1 + (style.extra == "index"), len(rows[0])])
+                roles.insert(place, None)
                 cells = [r.choice([name, heading(r)]), *(MORE_COLUMNS[name](r) for _ in rows[1:])]
                 rows = [[*row[:place], cell, *row[place:]] for row, cell in zip(rows, cells)]
             write = r.choice([write, write, write_parquet, write_json])
         if write in (write_text, write_workbook) and r.random() < 0.4:
             rows = r.choice(TITLES) + rows
         write(folder / side, rows, r)
+        flags = {"id": "id", "score": "score", "labels": "true" if side == "g" else "pred"}
+        for role, flag in flags.items():
+            if numbers := ",".join(f"{x}-{x}" for x, own in enumerate(roles, 1) if own == role):
+                names += [f"--{flag}-column", f"{folder / side}={numbers}"]
     kept = 1 if case.styles["p"].layout in OF_NUMBERS else None
     pairs = [(set(d.g), set(d.p[:kept]) if d in answered else set()) for d in documents]
-    return arguments, expected(pairs, len(documents) - len(answered))
+    return arguments, expected(pairs, len(documents) - len(answered)), names
 
 
 SMALL_VOCABULARIES = [
@@ -132,6 +148,10 @@ def tiny(seed, folder):
     answered = ids[: r.choice([-1, None, None])]
     predicted = {doc: r.choice([true[doc], r.sample(classes, most)]) for doc in answered}
     has_header, has_scores = r.random() < 0.3, r.random() < 0.3
+    names = ["--id-column", "1", "--true-column", "2-"]
+    names += (
+        ["--pred-column", "2", "--score-column", "3"] if has_scores else ["--pred-column", "2-"]
+    )
     for name, side in (("g", true), ("p", predicted)):
         rows = [[doc, label] for doc, labels in side.items() for label in labels]
         header = ["id", "label"]
@@ -143,7 +163,7 @@ def tiny(seed, folder):
     arguments = ["-g", str(folder / "g"), "-p", str(folder / "p"), "--format", "json"]
     arguments += ["--threshold", "0.5"] if has_scores else []
     pairs = [(set(true[doc]), set(predicted.get(doc, ()))) for doc in ids]
-    return [*arguments, "--literal-labels"], expected(pairs, len(ids) - len(answered))
+    return [*arguments, "--literal-labels"], expected(pairs, len(ids) - len(answered)), names
 
 
 def one_file(seed, folder):
@@ -158,7 +178,8 @@ def one_file(seed, folder):
     names = r.choice(
         [("y_true", "y_pred"), ("label", "prediction"), (heading(r), heading(r)), None]
     )
-    columns = r.sample([[*(names or [])[:1], *true], [*(names or [])[1:], *predicted]], 2)
+    sides = [[*(names or [])[:1], *true], [*(names or [])[1:], *predicted]]
+    columns = r.sample(sides, 2)
     ids = distinct(r.choice(list(IDS.values())), r, n)
     if names and r.random() < 0.3:
         ids = sorted(r.choices(ids, k=n))
@@ -169,7 +190,9 @@ def one_file(seed, folder):
         columns.append([name, *(MORE_COLUMNS[name](r) for _ in true)])
     write_text(folder / "f", list(zip(*columns)), r)
     arguments = ["-g", str(folder / "f"), "-p", str(folder / "f"), "--format", "json"]
-    return arguments, expected([({t}, {p}) for t, p in zip(true, predicted)])
+    numbers = [str([x is side for x in columns].index(True) + 1) for side in sides]
+    named = ["--true-column", numbers[0], "--pred-column", numbers[1]]
+    return arguments, expected([({t}, {p}) for t, p in zip(true, predicted)]), named
 
 
 def tree(r, depth):
@@ -214,7 +237,9 @@ def levels(seed, folder):
                 extra = r.choice(list(MORE_COLUMNS))
                 rows = [[*rows[0], extra], *([*row, MORE_COLUMNS[extra](r)] for row in rows[1:])]
             write_text(folder / name, rows, r)
-    return [*files, "--levels", "--format", "json"], hierarchical(true, predicted)
+    first = 2 + depth * (files[1] == files[-1])
+    named = ["--true-column", f"2-{depth + 1}", "--pred-column", f"{first}-{first + depth - 1}"]
+    return [*files, "--levels", "--format", "json"], hierarchical(true, predicted), named
 
 
 def nested(paths, build):
@@ -289,24 +314,28 @@ def taxonomy(seed, folder):
     for name, side in (("g", true), ("p", predicted)):
         write_text(folder / name, [[f"d{n}", label[path]] for n, path in enumerate(side)], r)
         flags += [f"-{name}", str(folder / name)]
-    return [*flags, "-H", str(folder / "h"), "--format", "json"], hierarchical(true, predicted)
+    said = {
+        "code list": {"id-column": order.index(0) + 1, "parent-column": order.index(2) + 1},
+        "prefix": {"layout": "prefix", "id-column": 1},
+        "levels": {"layout": "levels"},
+        "families": {"layout": "families"},
+    }.get(form, {})
+    named = [x for flag, value in said.items() for x in (f"--{flag}", f"{folder / 'h'}={value}")]
+    arguments = [*flags, "-H", str(folder / "h"), "--format", "json"]
+    return arguments, hierarchical(true, predicted), named
 
 
 FORMS = {form.__name__: form for form in (dressed, tiny, one_file, levels, taxonomy)}
 
 
-def is_right(report, right):
-    found = report and report | report["scores"]
-    return bool(found) and all(abs(found.get(key, -1) - x) < 1e-9 for key, x in right.items())
-
-
 def outcome(form, seed, folder):
-    arguments, right = FORMS[form](seed, folder)
-    report, message = run(arguments)
-    if report:
-        return "right" if is_right(report, right) else "WRONG"
-    is_offered = any(is_right(run(arguments + flags)[0], right) for flags in offers(message))
-    return "offered" if is_offered else "refused"
+    arguments, right, names = FORMS[form](seed, folder)
+
+    def is_right(report):
+        found = report | report["scores"]
+        return all(abs(found.get(key, -1) - value) < 1e-9 for key, value in right.items())
+
+    return judged(arguments, names, is_right)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def matrix(report, label):
 
 
 def test_any_correct_and_sets(files, command):
-    flags = files("1\ta\n2\ta\n", "1\ta\tb\n2\tb\tc\tb\n")
+    flags = [*files("1\ta\n2\ta\n", "1\ta\tb\n2\tb\tc\tb\n"), "--pred-column", "2-"]
     report = command.json(*flags)
     assert [matrix(report, x) for x in "abc"] == [[1, 0, 1, 0], [0, 1, 0, 1], [0, 1, 0, 1]]
     assert (report["scores"]["any_correct"], report["scores"]["flat_precision"]) == (0.5, 0.25)
@@ -209,8 +209,7 @@ def test_tables_without_ids(files, write, command):
     flags = files("a,b,c\n1,0,1\n0,1,0\n", "a,b,c\n1,0,0\n1,1,0\n")
     assert command.json(*flags)["scores"]["flat_f1"] == pytest.approx(2 / 3)
     flags = files("a,b,c\n1,0,1\n0,1,0\n", "a,b,c\n0,0,1\n1,1,0\n")
-    assert "a class, or the ids?" in command.refusal(*flags)
-    assert command.json(*flags, "--id-column", "none")["scores"]["flat_f1"] == pytest.approx(2 / 3)
+    assert command.json(*flags)["scores"]["flat_f1"] == pytest.approx(2 / 3)
     path = write("f", "y_true,y_pred\na,a\nb,a\na,a\nc,c\n")
     assert command.json("-g", path, "-p", path)["scores"]["flat_f1"] == 0.75
 
@@ -255,12 +254,12 @@ def test_ids_and_labels_stay_as_typed(files, command):
         (TRUTH, PRED + "82922\tother\n", "p.tsv, line 5: the id '82922' is repeated"),
         (TRUTH + "1475\t?\n", PRED, "g.tsv, line 5: the id '1475' is repeated"),
         (TRUTH, "x\tFlu\n", "share no id"),
-        (TRUTH, PRED + "01475\tFlu\n", "line 5: g.tsv has no row for '01475' (it has '1475')"),
+        (TRUTH, PRED + "01475\tFlu\n", "line 5: g.tsv has no row for '01475'. It has '1475'"),
         (TRUTH + "7 Flu\n", PRED, "g.tsv, line 5: '7 Flu' has no label"),
         (TRUTH, PRED.replace("Flu", "flu"), "line 3: 'flu' differs from 'Flu'"),
         ("1\tM\xe9ni\xe8re\n", "1\tMe\u0301nie\u0300re\n", "Unicode form"),
         (TRUTH, PRED.replace("Flu\n", "Flu|other\n"), "--label-separator"),
-        (TRUTH.replace("\n", "\tseen twice\n"), PRED, "role to column 3 ('seen twice')"),
+        (TRUTH.replace("\n", "\tseen twice\n"), PRED, "column 3 ('seen twice') has little"),
         ("1\tFlu\n2\tFlu.\n", "1\tx\n2\tx\n", "'Flu' differs from 'Flu.' in g.tsv"),
         (TRUTH, " inst# actual predicted\n", "p.tsv, line 1"),
         (TRUTH, PRED.replace("\n", "\t0.9\n").replace("0.9", "NA", 1), "line 1: 'NA' is no number"),
@@ -270,7 +269,7 @@ def test_ids_and_labels_stay_as_typed(files, command):
             "a cell of this matrix is a blank",
         ),
         (TRUTH, PRED.replace("380770", ""), "line 1: column 1 is empty"),
-        ("d1,a\nd2,b\n", "id,a,b\nd1,Y,N\nd2,N,Y\n", "write 0 and 1"),
+        ("d1,a\nd2,b\n", "id,a,b\nd1,Y,N\nd2,N,Y\n", "which columns hold the predictions"),
         (TRUTH + "Total\t4\n", PRED + "Total\t4\n", "line 5: 'Total 4' is a row of totals"),
         (TRUTH + "7\tnan\n", PRED, "line 5: is 'nan' a class, or a missing value?"),
         (TRUTH, PRED.replace("Flu\n", "Flu+other\n"), "--label-separator p.tsv=+"),

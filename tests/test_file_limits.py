@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 
-from tests.test_layouts import saved
+from tests.io.test_containers import saved
 
 CAPPED = """
 import resource, sys

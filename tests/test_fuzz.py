@@ -11,7 +11,7 @@ import pytest
 from sklearn_hier import FileFormatError, io
 from tests import test_hierarchy_files as hierarchies
 from tests import test_weka as weka
-from tests.test_layouts import LABELS, RUNS, TRUTHS, problem, written
+from tests.io.test_containers import LABELS, RUNS, TRUTHS, problem, written
 
 FILES = Path(__file__).parent.parent / "examples/files"
 ARFF = (

@@ -88,12 +88,12 @@ def test_systems_have_names_and_a_hierarchy_may_be_an_object():
     assert (report.to_dict()["baseline"], report.scores["new"]["lca_f1"]) == ("old", 1)
 
 
-def test_a_refusal_offers_keywords_that_work():
-    Path("run").write_text(Path(TRUTH).read_text().replace("\n", "\tnorth\n"))
-    with pytest.raises(FileFormatError, match="gives a role to column 3") as refusal:
-        files.evaluate(TRUTH, "run")
-    offer = str(refusal.value).splitlines()[1].partition("#")[0]
-    assert files.evaluate(TRUTH, "run", **eval(f"dict({offer})")).scores["flat_f1"] == 1
+def test_a_question_offers_keywords_that_work():
+    Path("run").write_text(Path(TRUTH).read_text().replace("\n", ";other\n"))
+    with pytest.raises(FileFormatError, match="several labels in one cell") as refusal:
+        files.evaluate(TRUTH, "run", pred_column=2)
+    offer = eval(f"dict({str(refusal.value).splitlines()[1].partition('#')[0]})")
+    assert files.evaluate(TRUTH, "run", pred_column=2, **offer).scores["flat_recall"] == 1
 
 
 @pytest.mark.parametrize(

@@ -138,6 +138,7 @@ def test_a_class_with_a_space_stays_whole(write, command):
     write("g", "id,label\n1,heart\n2,heart attack\n")
     write("p", "id,label\n1,heart\n2,heart\n")
     flags = ["-g", "g", "-p", "p", "--labels", write("chosen", "heart attack\n")]
+    flags += ["--label-separator", "g=none"]
     assert list(command.json(*flags)["per_class"]) == ["heart attack"]
 
 

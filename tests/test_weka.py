@@ -53,7 +53,7 @@ def test_header_gives_full_names(write, command):
     header = write("h", ARFF % ",".join(f'"{name}"' for name in NAMES))
     assert read_weka_predictions(write("p", OLD), header=header).y_pred[:2] == [NAMES[10], NAMES[3]]
     truth = f"d1\t{NAMES[9]}\nO'Brien (2)\t{NAMES[3]}\n003\t?\nd4\t{NAMES[10]}\n"
-    flags = ["-w", "-p", "p", "-g", write("g", truth)]
+    flags = ["-w", "-p", "p", "-g", write("g", truth), "--label-separator", "g=none"]
     assert "--weka-header" in command.refusal(*flags)
     report = command.json(*flags, "--weka-header", header)
     assert (report["n_samples"], report["n_missing"], report["n_unlabelled"]) == (3, 1, 1)

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
-from sklearn_hier._labels import listed
+from sklearn_hier._labels import folded, listed
 from sklearn_hier._targets import unknown_labels
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._spelling import spelt
@@ -64,11 +64,26 @@ def check_in_hierarchy(side: Side, hierarchy: Hierarchy) -> None:
     cause = f"{first!r} is not in the hierarchy{hierarchy.hint(first)}"
     if others:
         cause += f"; nor are {listed(others)}"
-    mend = "Correct the label, or pass {unknown:isolate} (a top-level class), prefix or ignore."
-    if not side.records.source.is_truth:
-        mend = (
-            "If the model made it up, pass {unknown:penalize}, which counts it as wrong. If it is "
-            "a title or another spelling, see {match_titles}, {ignore_case} and {spellings}. If "
-            "the hierarchy lacks it, pass {unknown:isolate} (a top-level class), prefix or ignore."
+    raise side.records.label_error(first, f"{cause}. {spelt(_mend(side, unknown, hierarchy))}")
+
+
+def _mend(side: Side, unknown: Sequence[str], hierarchy: Hierarchy) -> str:
+    """A policy for unknown labels would hide a fault in the reading, so it is named last of all."""
+    spellings = "If it is a title or another spelling, see {match_titles}, {ignore_case} and "
+    spellings += "{spellings}."
+    rows = side.records.rows
+    is_unknown = np.isin(np.array(rows.names, dtype=object), unknown)
+    if len(rows.codes) > 1 and is_unknown[rows.codes].mean() > 0.5:
+        return (
+            "Most of this file's labels are unknown. Check that the right column is read, and that "
+            f"it belongs to this hierarchy. {spellings} For lists, see {{label_separator}}."
         )
-    raise side.records.label_error(first, f"{cause}. {spelt(mend)}")
+    if {folded(str(label)) for label in hierarchy}.issuperset(map(folded, unknown)):
+        return f"Correct the label. {spellings}"
+    if side.records.source.is_truth:
+        return "Correct the label, or pass {unknown:isolate} (a top-level class), prefix or ignore."
+    return (
+        "If the model made it up, pass {unknown:penalize}, which counts it as wrong. "
+        f"{spellings} If the hierarchy lacks it, pass {{unknown:isolate}} (a top-level class), "
+        "prefix or ignore."
+    )

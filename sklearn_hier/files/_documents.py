@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._side_tables import read_titles
-from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.io.tables._table import Table
 from sklearn_hier.io.weka._as_records import truth_for
 
@@ -104,8 +104,10 @@ def documents_of(
     """From the tables of the truth and of each system, and those of the filters."""
     declared = declared_hierarchy(options, tables)
     given_filters = [table for table in filter_tables if table is not None]
-    files = read_together([*tables, *given_filters], declared.classes)
+    files = read_together([*tables, *given_filters], declared.classes, options.unknown != "error")
     of_labels = files[: len(tables)]
+    if any(file.layout.startswith("levels") for file in of_labels):  # as their headings can say
+        options = replace(options, levels=True)
     truth, systems = _truth_and_systems(options, of_labels, bool(given_filters), declared.hierarchy)
     readings = Readings(options, [truth, *systems])
     readings.add(*(file.account for file in files[len(tables) :]), declared.account)

@@ -269,7 +269,7 @@ class Options:
     layout: PerFile = per_file(
         READING,
         f"{', '.join(LAYOUTS)}; of a hierarchy: {', '.join(HIERARCHY_LAYOUTS)}",
-        values.one_of(*LAYOUTS, *HIERARCHY_LAYOUTS),
+        values.one_of(*dict.fromkeys([*LAYOUTS, *HIERARCHY_LAYOUTS])),
         "NAME",
     )
     lines: bool = switch(READING, "no ids: aligned lines of labels between spaces", jobs=_OF_LABELS)

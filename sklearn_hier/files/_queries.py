@@ -17,7 +17,7 @@ from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.fields._bioasq import bioasq_records
 from sklearn_hier.io.fields._ranked import as_entries, with_pubmed_ids
-from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.metrics import snippets
 
 _FORMATS: dict[str | None, dict[str, Any]] = {

@@ -12,7 +12,7 @@ from sklearn_hier.io._advice import Keywords, Option, option
 
 #: The options that the readers know by another name.
 _OF_READERS = {"literal": "literal_labels", "run": "predictions", "weka_class": "true_column"}
-_SPACES = {"\t": "tab", " ": "space"}
+_SPACES = {"\t": "tab", " ": "space", "\n": "newline"}
 
 
 class JobKeywords(Keywords):

@@ -18,7 +18,7 @@ from sklearn_hier.files._spelling import spelt
 from sklearn_hier.inspection import stage_analysis
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io.fields._ranked import as_entries, in_rank_order, with_pubmed_ids
-from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.io.tables._table import Table
 from sklearn_hier.report import Contents
 

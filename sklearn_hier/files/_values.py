@@ -112,7 +112,7 @@ def number(value: Any) -> float:
 def separator(text: Any) -> str:
     if not isinstance(text, str) or not text:
         raise ValueError("a separator must be text, and cannot be empty")
-    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    return {"tab": "\t", "\\t": "\t", "space": " ", "newline": "\n"}.get(text, text)
 
 
 def natural(value: Any, least: int = 0) -> int:

@@ -6,7 +6,6 @@ only because of how a file was written.
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterator
@@ -69,7 +68,10 @@ def check_agreement(
         flags = option("ignore_case", True), option("match_titles", True), option("spellings")
         more = " To accept other ways to write the classes, see {}, {} and {}.".format(*flags)
     respelt = _respelt(truth, run, true, predicted, declared, only_classes=penalizes)
-    _refuse(itertools.chain(respelt, _unknown(truth, run, known, negative)), more)
+    _refuse(respelt, more)
+    # To score these as they are written would only hide that the files do not belong together.
+    for records, label, reason in _unknown(truth, run, known, negative):
+        raise records.label_error(label, reason + more)
 
 
 def check_items_agree(gold: Records, run: Records, target: str, literal: bool) -> None:
@@ -110,8 +112,9 @@ def _respelt(
     if not strays:
         return
     for key, how in _RESPELLINGS.items():
-        # Where the files agree on a label that this would change, such spellings are deliberate.
-        if key is not folded and any(key(label) != label for label in shared):
+        # Where the files agree on a label with punctuation, that is deliberate. A spreadsheet,
+        # though, drops zeros from some cells and not from others.
+        if key is _unpunctuated and any(key(label) != label for label in shared):
             continue
         spellings = defaultdict(list)
         for label in dict.fromkeys([*truth.labels, *run.labels]):
@@ -153,7 +156,7 @@ def _unknown(truth: Side, run: Side, declared: Container[str], negative: str | N
             predicted[0],
             f"none of its labels is in {truth.records.source.path} or in a hierarchy: "
             f"{listed(predicted, 3)} against {listed(truth.labels, 3)}. Check that the files "
-            "belong together, and name their classes alike.",
+            f"belong together and name their classes alike, and its {option('pred_column')}.",
         )
 
 

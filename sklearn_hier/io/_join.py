@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from sklearn_hier.io._advice import option
 from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._joins import no_shared_id
 from sklearn_hier.io.tables._table import places_in
 
 
@@ -106,14 +105,25 @@ def _extra_ids(truth: Records, system: Records, places: np.ndarray, policy: str)
     if policy == "error":
         wanted = folded(extra[0]).lstrip("0")
         twin = next((x for x in truth.keys if folded(x).lstrip("0") == wanted), None)
-        hint = f" (it has {twin!r})" if twin else ""
-        raise system.error(
-            int(unmatched.argmax()),
-            f"{other} has no row for {listed(extra)}{hint}. "
+        mend = (
             f"Correct the ids, or pass {option('extra', 'skip')} to leave them out, or "
-            f"{option('extra', 'empty')} if they have no true label.",
+            f"{option('extra', 'empty')} if they have no true label."
+        )
+        if twin:  # Leaving them out would only hide that they are written in two ways.
+            mend = f"It has {twin!r}, so write the ids alike."
+        raise system.error(
+            int(unmatched.argmax()), f"{other} has no row for {listed(extra)}. {mend}"
         )
     return extra
+
+
+def no_shared_id(
+    source: Source, ids: Collection[str], other: Source, other_ids: Collection[str]
+) -> str:
+    return (
+        f"{source.path} and {other.path} share no {'query id' if source.ranked else 'id'}: "
+        f"{listed(ids, 3)} against {listed(other_ids, 3)}. Check that they belong together."
+    )
 
 
 def _entries_at(indptr: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from sklearn_hier.io._source import Source, as_names
 from sklearn_hier.io._text import FilePath
 from sklearn_hier.io.fields._ranked import distinct_by_rank
 from sklearn_hier.io.tables._containers import open_source
-from sklearn_hier.io.tables._decision import read_together
+from sklearn_hier.io.tables._read import read_alone, read_together
 
 Names = str | Sequence[str]
 
@@ -45,11 +45,10 @@ def _read(
         options[name] = as_names(options.get(name, ()))
     if options["classes"] is not None:
         options["classes"] = list(map(str, plain_list(options["classes"], "classes")))
-    sources = [Source(path, alone=True, **options)]
+    table, beside = open_source(Source(path, alone=True, **options)), None
     if other is not None:
-        sources.append(Source(other, encoding=options["encoding"], lines=options["lines"]))
-    tables = list(map(open_source, sources))
-    records = read_together(tables, hierarchy or (), count=1)[0]
+        beside = open_source(Source(other, encoding=options["encoding"], lines=options["lines"]))
+    records = read_alone(table, beside, hierarchy or ())
     if records.account.passed_over:
         records.source.note(None, f"passed over: {listed(records.account.passed_over)}.")
     return records

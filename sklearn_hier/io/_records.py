@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import LabelRows, factorize, row_labels
-from sklearn_hier._utils.arrays import row_offsets
+from sklearn_hier._utils.arrays import first_of_runs, row_offsets
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Option
 from sklearn_hier.io._source import Source
@@ -24,6 +24,7 @@ class Account(NamedTuple):
     options: Sequence[Option]  # these repeat the reading
     passed_over: Sequence[str]  # the columns without a role
     choices: dict[str, Any]  # the parts of the reading that can change a score
+    columns: str = ""  # which were used for what, in words
 
 
 @dataclass
@@ -59,7 +60,19 @@ class Records:
     @property
     def has_labels(self) -> bool:
         """Whether it predicts labels without a threshold."""
-        return self.values is None and (self.matrix is None or "weka" in self.extras)
+        if self.values is not None:
+            return self.has_confidences
+        return self.matrix is None or "weka" in self.extras
+
+    @cached_property
+    def has_confidences(self) -> bool:
+        """Whether each document has one label with one score: a prediction and its confidence.
+
+        If that label is always the same, the scores are rather its probabilities.
+        """
+        if self.classes or self.source.ranked or not first_of_runs(self.owners).all():
+            return False
+        return len(self.coded[0]) > 1 or len(self.owners) == 1
 
     @cached_property
     def keys(self) -> pl.Series:
@@ -73,25 +86,6 @@ class Records:
         """The distinct labels of the entries, and each entry's place among them."""
         distinct, codes = factorized(self.items)
         return distinct.to_list(), codes
-
-    def __contains__(self, label: object) -> bool:
-        """Whether the file names this label."""
-        return label in self._name_set
-
-    @cached_property
-    def _name_set(self) -> set[str]:
-        return set(self.names)
-
-    def equals(self, other: Records) -> bool:
-        """Whether both would be scored alike."""
-        numbers = ("owners", "absent", "values", "matrix")
-        return (
-            self.keys.equals(other.keys)
-            and self.items.equals(other.items)
-            and list(self.classes) == list(other.classes)
-            and self.may_be_empty == other.may_be_empty
-            and all(np.array_equal(getattr(self, x), getattr(other, x)) for x in numbers)
-        )
 
     @property
     def names(self) -> list[str]:

@@ -15,9 +15,9 @@ from sklearn_hier._utils.arrays import offsets, row_offsets, stable_order
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.fields._ranked import as_entries
-from sklearn_hier.io.tables._decision import read_together
 from sklearn_hier.io.tables._entries import Entries
 from sklearn_hier.io.tables._grouping import grouped
+from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.io.tables._table import (
     Table,
     as_numbers,
@@ -33,7 +33,7 @@ _ROWS_JUDGED = 500
 def cafa_records(table: Table, terms: Collection[str]) -> Records:
     """The records of ``protein term`` or ``protein term score`` rows, or of any other layout."""
     plain = _plain_records(table, terms) if _is_plain(table, terms) else None
-    records = as_entries(plain if plain is not None else read_together([table], terms)[0])
+    records = as_entries(plain if plain is not None else read_together([table], terms, True)[0])
     if not table.source.is_truth and records.values is None:
         raise records.error(0, f"CAFA's measures need scores, but the layout is {records.layout}.")
     if unknown := [name for name in records.coded[0] if name not in terms]:

@@ -1,6 +1,5 @@
-"""Tables of labels and scores: list the readings, and keep those that the evidence proves.
+"""Tables of labels and scores. Start at `_read.py`, which goes through the steps in order.
 
-`_containers` turns bytes into a `Table` of cells. `_top`, `_ids`, `_layouts` and `_cells` each
-answer one question about it, by rules of evidence, and give a `Candidate` for each answer that is
-left. `_decision` scores the files if one reading is left, and otherwise offers the readings.
+No rule about values can tell what a column means. So flags, headings and position give the roles,
+and values can only object, in which case the user is shown the columns and asked.
 """

@@ -12,11 +12,18 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from sklearn_hier._labels import listed
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._records import Account
 from sklearn_hier.io._source import READING_OPTIONS
-from sklearn_hier.io.tables._columns import Column, Places, column_names, columns_of
+from sklearn_hier.io.tables._columns import (
+    NUMBERS_AS_HEADINGS,
+    Column,
+    Places,
+    column_names,
+    columns_of,
+)
 from sklearn_hier.io.tables._table import Table
 
 _MOST_COLUMNS_SHOWN = 15
@@ -79,6 +86,8 @@ def column_question(
     if len(columns) > _MOST_COLUMNS_SHOWN:
         last = f", of which the last is {columns[-1].heading!r:.40}" if table.header else ""
         lines.append(f"  There are {len(columns):,} columns in all{last}.")
+    if any(column.heading.isdecimal() for column in columns):
+        mend += f" {NUMBERS_AS_HEADINGS}"
     return table.source.error(None, "\n".join([*lines, f"  {mend}"]), answers)
 
 
@@ -131,7 +140,24 @@ def account_of(table: Table, reading: Reading, other_sides: Sequence[Reading] = 
     if passed_over or other_sides:
         for name in ("label_column", "score_column"):
             choices[source.option_name(name)] = column_names(table, values[name]) or None
-    return Account(options, list(dict.fromkeys(passed_over)), choices)
+    return Account(options, list(dict.fromkeys(passed_over)), choices, _in_words(table, reading))
+
+
+def _in_words(table: Table, reading: Reading) -> str:
+    def called(places: Places) -> str:
+        if table.header is None:
+            return f"column{'s' * (len(places) > 1)} {column_names(table, places)}"
+        return listed(dict.fromkeys(table.name(x) or f"column {x + 1}" for x in places), 4)
+
+    labels, numbers = {"levels": "levels"}.get(reading.layout, "labels"), "numbers"
+    if reading.layout == "matrix":
+        labels = numbers = "classes"
+    elif reading.layout in ("scores", "ranks"):
+        numbers = reading.layout
+    roles = [(labels, reading.label_column), (numbers, reading.score_column)]
+    parts = [f"{role} in {called(places)}" for role, places in roles if places]
+    ids = f"ids in {called(reading.id_column)}" if reading.id_column else "rows by position"
+    return "; ".join([ids, *parts])
 
 
 def _can_say_layout(table: Table, reading: Reading, other_sides: Sequence[Reading]) -> bool:

@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Container
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from sklearn_hier._utils.arrays import gather, offsets
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.fields._trec import trec_entries
-from sklearn_hier.io.tables._candidate import Candidate
-from sklearn_hier.io.tables._columns import Column
+from sklearn_hier.io.tables._account import Reading
+from sklearn_hier.io.tables._columns import Known
 from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of, split_pairs
 from sklearn_hier.io.tables._grouping import Ids, grouped, groups_of
-from sklearn_hier.io.tables._ids import id_column_of
 from sklearn_hier.io.tables._matrices import matrix_records
-from sklearn_hier.io.tables._reading import Reading
-from sklearn_hier.io.tables._table import Table, first_marked, is_list, numbers_in
+from sklearn_hier.io.tables._roles import Roles
+from sklearn_hier.io.tables._table import Table, factorized, first_marked, is_list, numbers_in, tidy
 
 LEVEL_SEPARATOR = " > "
 
 
-def records_of(file: Candidate, known: Container[str]) -> Records:
+def records_of(file: Roles, known: Known) -> Records:
     """`known` has the labels that are classes even if they look like missing marks."""
     table = file.table
-    if file.columns and len(file.columns[0].cells) < table.height:  # some rows were no evidence
-        file = replace(file, columns=[Column(cells) for cells in table.columns])
     records = _labels_or_scores(file, known)
     if table.source.is_truth and table.source.group_column is not None:
         records.groups = groups_of(table, _ids(file))
     return records
 
 
-def _labels_or_scores(file: Candidate, known: Container[str]) -> Records:
+def _labels_or_scores(file: Roles, known: Known) -> Records:
     table, reading = file.table, file.reading
     if reading.layout == "weka":
         from sklearn_hier.io.weka._as_records import weka_records
@@ -43,29 +41,28 @@ def _labels_or_scores(file: Candidate, known: Container[str]) -> Records:
     if reading.layout == "trec":
         return grouped(table, _ids(file), *trec_entries(table), "trec")
     if reading.layout == "matrix":
-        return matrix_records(file, _ids(file))
+        return matrix_records(file, _ids(file), known)
     cells = entries_of(table, reading.label_column)
     entries, absent = _without_marks(table, reading, cells, known)
     layout = reading.layout
     numbers: np.ndarray | None = None
-    if layout == "pairs":
+    if layout == "pairs" or (layout in ("scores", "ranks") and not reading.score_column):
         entries, numbers = _pairs(table, entries)
-        layout = "ranks" if table.source.layout == "ranks" else "scores"
+        layout = "ranks" if layout == "ranks" else "scores"
     elif reading.score_column:
         numbers = _numbers_of(file, entries)
     if layout == "scores" and table.source.is_truth:
         layout = "grades"
     if reading.label_separator not in (None, "none"):
-        entries, numbers = _split(entries, numbers, str(reading.label_separator))
+        entries, numbers = _split(entries, numbers, str(reading.label_separator), known.classes)
     if layout == "levels":
         entries = _paths(table, reading, entries)
-    _check_labels(table, entries)
     records = grouped(table, _ids(file), entries, numbers, layout, absent)
     records.may_be_empty = reading.missing_marks == "empty" or _has_lists(table, reading)
     return records
 
 
-def _ids(file: Candidate) -> Ids | None:
+def _ids(file: Roles) -> Ids | None:
     table, places = file.table, file.reading.id_column
     for place in places:
         if is_list(table.columns[place]):
@@ -76,8 +73,7 @@ def _ids(file: Candidate) -> Ids | None:
                 f"column {place + 1} is empty, but should hold an id. Fill it in, or name the "
                 f"column of ids with {option('id_column')}.",
             )
-    column = id_column_of(file)
-    return None if column is None else column.distinct[:2]
+    return None if file.ids is None else file.ids.distinct[:2]
 
 
 def _has_lists(table: Table, reading: Reading) -> bool:
@@ -130,7 +126,7 @@ def _pairs(table: Table, entries: Entries) -> tuple[Entries, np.ndarray]:
     raise table.source.error(table.lines[first], reason)
 
 
-def _numbers_of(file: Candidate, labels: Entries) -> np.ndarray:
+def _numbers_of(file: Roles, labels: Entries) -> np.ndarray:
     """The number that stands beside each label."""
     table, reading = file.table, file.reading
     if len(reading.score_column) == 1 and np.array_equal(labels.rows, np.arange(table.height)):
@@ -156,13 +152,16 @@ def _numbers_of(file: Candidate, labels: Entries) -> np.ndarray:
 
 
 def _split(
-    entries: Entries, numbers: np.ndarray | None, separator: str
+    entries: Entries, numbers: np.ndarray | None, separator: str, classes: Container[str]
 ) -> tuple[Entries, np.ndarray | None]:
-    """Each piece of a cell as a label, with the number of its cell."""
-    pieces = Entries(np.arange(len(entries.rows)), entries.cells).split(separator)
-    return Entries(entries.rows[pieces.rows], pieces.cells), None if numbers is None else numbers[
-        pieces.rows
-    ]
+    """Each piece of a cell as a label, with the number of its cell. A class stays whole."""
+    distinct, codes = factorized(entries.cells)
+    lists = [[cell] if cell in classes else cell.split(separator) for cell in distinct]
+    positions, lengths = gather(offsets(list(map(len, lists))), codes)
+    flat = tidy(pl.Series(list(itertools.chain.from_iterable(lists)), dtype=pl.String))
+    pieces = Entries(np.repeat(np.arange(len(codes)), lengths), flat.gather(positions)).filled()
+    of_pieces = None if numbers is None else numbers[pieces.rows]
+    return Entries(entries.rows[pieces.rows], pieces.cells), of_pieces
 
 
 def _paths(table: Table, reading: Reading, steps: Entries) -> Entries:
@@ -186,27 +185,3 @@ def _paths(table: Table, reading: Reading, steps: Entries) -> Entries:
     frame = pl.DataFrame({"row": steps.rows, "step": steps.cells})
     paths = frame.group_by("row", maintain_order=True).agg(pl.col("step").str.join(separator))
     return Entries(paths["row"].to_numpy(), paths["step"])
-
-
-def _check_labels(table: Table, entries: Entries) -> None:
-    """Refuse what a spreadsheet made of a label, and what is left of a list that was not read."""
-    source = table.source
-    dates = table.extras.get("dates")
-    if dates and (place := first_marked(entries.cells.is_in(dates))) is not None:
-        raise source.error(
-            table.lines[entries.rows[place]],
-            f"a cell holds the date {entries.cells[place]}, which may be what Excel made of a "
-            "label. Format such cells as text, and enter them again.",
-        )
-    if (
-        source.ranked
-        or not entries.cells.str.contains_any(["\n", "[", "]", "{", "(", ")", "}"]).any()
-    ):
-        return
-    remnant = r"""\n|^[\[({]+\s*['"]|['"]\s*[\])}]+$|^\[\[|^\{.*:.*\}$"""
-    if (place := first_marked(entries.cells.str.contains(remnant))) is not None:
-        raise source.error(
-            table.lines[entries.rows[place]],
-            f"{entries.cells[place]!r:.60} is no label, but text or part of a list. Quote each "
-            f"list as one cell, or name the column of labels with {source.advice('label_column')}.",
-        )

@@ -1,4 +1,7 @@
-"""What the rules of evidence know of a column. Each fact is worked out once, on first use."""
+"""A table's columns: how flags name them, and what is known of their values.
+
+Each fact about a column is worked out once, on first use.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,16 @@ import itertools
 import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import listed, suggestion
+from sklearn_hier._utils.arrays import places_in_rows, row_offsets
 from sklearn_hier._utils.missing import MISSING_MARKS
+from sklearn_hier.io._records import Records
 from sklearn_hier.io.tables._entries import LIST_CELL, NO_VALUE, list_items
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._table import (
@@ -27,6 +33,7 @@ from sklearn_hier.io.tables._table import (
 #: Columns are compared by their first distinct values, so that more rows of them change nothing.
 _VALUES_COMPARED = 2_000
 _RANGE = re.compile(r"([1-9][0-9]*)(-([1-9][0-9]*)?)?")
+NUMBERS_AS_HEADINGS = "A heading comes before a number, so write 2-2 for the second column."
 
 Places = tuple[int, ...]  # of columns, counted from 0
 
@@ -38,6 +45,22 @@ def shape(text: str) -> str:
 
 def has_digit(text: str) -> bool:
     return bool(re.search(r"\d", text))
+
+
+@dataclass
+class Known:
+    """The texts that are labels beyond doubt."""
+
+    classes: Container[str] = ()  # of the hierarchy
+    truth: Records | set[str] = field(default_factory=set)  # once that has been read
+    takes_unknown: bool = False  # labels outside the hierarchy are scored, and not refused
+
+    def __contains__(self, label: object) -> bool:
+        return label in self.true_labels or label in self.classes
+
+    @cached_property
+    def true_labels(self) -> set[str]:
+        return self.truth if isinstance(self.truth, set) else set(self.truth.names)
 
 
 class Column:
@@ -138,6 +161,15 @@ class Column:
     def is_binary(self) -> bool:
         return self.is_within_0_and_1 and not self.is_real
 
+    @cached_property
+    def holds_marks(self) -> bool:
+        """Whether it holds only 0 and 1, or the -1 that some matrices have for "uncertain"."""
+        return self.is_numeric and not self.is_real and np.abs(self.given_numbers).max() <= 1
+
+    @property
+    def is_empty(self) -> bool:
+        return self.cells.null_count() == len(self.cells)
+
     @property
     def is_probability(self) -> bool:
         return self.is_within_0_and_1 and self.is_real
@@ -151,11 +183,14 @@ class Column:
         return bool(((np.diff(numbers) == 1) | (numbers[1:] == numbers[0])).all())
 
     @property
+    def is_headed_as_an_index(self) -> bool:
+        """pandas and R save a frame's index without a heading, or under "index" or "Unnamed: 0"."""
+        return not self.heading or self.is_headed("index")
+
+    @property
     def is_row_counter(self) -> bool:
         """Whether it is the index that a frame was saved with. Only a header can show that."""
-        return (
-            self.place == 0 and (not self.heading or self.is_headed("index")) and self.counts_rows
-        )
+        return self.place == 0 and self.is_headed_as_an_index and self.counts_rows
 
     @cached_property
     def distinct(self) -> Distinct:
@@ -190,6 +225,31 @@ def columns_of(table: Table) -> list[Column]:
     ]
 
 
+def joined(columns: Sequence[Column]) -> Column:
+    """Columns that are the id together, as one. Their cells are joined by spaces."""
+    if len(columns) == 1:
+        return columns[0]
+    cells = pl.select(pl.concat_str([x.text for x in columns], separator=" ")).to_series()
+    column = Column(cells, columns[0].place, columns[0].heading)
+    column.places = tuple(column.place for column in columns)
+    return column
+
+
+def counts_up(column: Column, ids: Column | None) -> bool:
+    """Whether it numbers each id's rows from 0 or from 1, as ranks do."""
+    if ids is None or ids.is_unique or not column.is_numeric or column.is_real:
+        return False
+    owners, numbers = ids.distinct.codes, column.numbers
+    if np.isnan(numbers).any() or numbers.min() not in (0, 1):
+        return False
+    places = places_in_rows(row_offsets(np.sort(owners)))
+    if (numbers[np.lexsort((numbers, owners))] != places + numbers.min()).any():
+        return False
+    # Whole scores can count down; and 0 beside 1 can be "wrong" beside "right".
+    steps = np.diff(numbers[np.argsort(owners, kind="stable")])[places[1:] > 0]
+    return not (steps < 0).all() and numbers.max() > 1
+
+
 def places_of(columns: Sequence[Column]) -> tuple[int, ...]:
     return tuple(sorted(column.place for column in columns))
 
@@ -215,7 +275,7 @@ def _column_name(table: Table, place: int) -> str:
     header, heading, number = table.header or [], table.name(place), str(place + 1)
     if heading.isidentifier() and _under_heading(table, heading) == [place]:
         return heading
-    return f"{number}-{number}" if number in header else number
+    return f"{number}-{number}" if any(map(str.isdecimal, header)) else number
 
 
 def named_places(table: Table, given: Sequence[str], required: bool = True) -> Places:
@@ -224,6 +284,10 @@ def named_places(table: Table, given: Sequence[str], required: bool = True) -> P
     names = []
     for text in given:
         names += [text] if text in header else text.split(",")
+    numbers = [name for name in names if name.isdecimal()]
+    if len({number in header for number in numbers}) > 1:
+        reason = f"of {listed(numbers)}, only some are headings. {NUMBERS_AS_HEADINGS}"
+        raise table.source.error(None, reason)
     places: list[int] = []
     for name in names:
         span = _RANGE.fullmatch(name)

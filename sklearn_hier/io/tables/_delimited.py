@@ -74,9 +74,10 @@ def split_text(source: Source, text: str, delimiter: str | None = None) -> Table
     if not source.lines and text.startswith("\n"):
         rest = text.lstrip("\n")
         text, skipped = rest, skipped + len(text) - len(rest)
-    likeliest, *others = [delimiter] if delimiter else likely_delimiters(text)
+    likeliest = delimiter or likely_delimiters(text)[0]
     table = _split(source, text, likeliest, skipped)
-    table.other_splits = [partial(_split, source, text, other, skipped) for other in others]
+    if likeliest == " " and not delimiter:
+        table.whole_lines = partial(_split, source, text, "\t", skipped)
     return table
 
 

@@ -59,7 +59,8 @@ def _may_head(table: Table) -> bool:
 
 
 def _others(tables: Sequence[Table], table: Table) -> list[Table]:
-    return [other for other in tables if other is not table and other.columns]
+    """A file that holds both sides is no evidence for itself."""
+    return [x for x in tables if x.source.path != table.source.path and x.columns]
 
 
 def _without_comments(table: Table, others: Sequence[Table]) -> Table:
@@ -128,8 +129,10 @@ def is_header(row: Row) -> bool | None:
     has_headings = row.has_usual_headings or row.has_default_headings
     if row.could_be_the_name_of_a_series:
         return None
-    if row.has_known_label:
-        return None if has_headings and row.is_far_from_columns else False
+    if row.has_known_label:  # as the header of a matrix has
+        if not (has_headings and row.is_far_from_columns):
+            return False
+        return True if row.has_id_heading and not row.has_id_of_data else None
     if row.has_id_heading or row.has_default_headings or row.has_class_headings:
         return True
     if row.has_code:
@@ -378,7 +381,11 @@ class Row:
 
     @cached_property
     def has_word_above_numbers(self) -> bool:
-        if self.cells[:1] == [None] and self.columns[0].counts_rows:  # the index of a frame
+        if not self.below.height:
+            return False
+        first = self.columns[0]  # A frame's index has no heading, but a top class has no parent.
+        is_index = first.counts_rows if self.table.source.container else first.filled.all()
+        if self.cells[:1] == [None] and is_index:
             return True
         return any(
             not has_digit(cell)

@@ -1,4 +1,8 @@
-"""The usual headings of each role. They are one kind of evidence among several."""
+"""The usual headings of each role.
+
+The lists are short and closed. A longer one would read a few more files unasked, and would sooner
+or later give a column a wrong role.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,9 @@ _HEADINGS = {
     "pred": rf"y?(pred|predicted|prediction|hat){_OF_A_SIDE}|({_LABEL})e?s?pred(icted)?",
     "score": r".*(score|prob|proba|probabilit(y|ie)|conf|confidence|logit|margin|similarity)s?"
     r"|rel|relevance|grade",
-    # These never prove a role. They say which offer comes first.
+    "query": "qid|query|queryid|questionid",
+    "rank": "rank|ranking",
+    # These give no role. If a flag names such a column, the lowest number may be the best.
     "order": r"rank|ranking|pos|position|order|.*(dist|distance|loss|cost|error)|[peq]val(ue)?",
     "title": r".*(name|title|description|text|label)",
 }
@@ -40,13 +46,19 @@ def stem(heading: str) -> str:
     return plain_heading(heading).rstrip("0123456789ns")
 
 
+def has_word_of(heading: str, side: str) -> bool:
+    """Whether any word of a heading, such as "final_pred", is one of "true" or of "pred"."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", heading)
+    return says(heading, side) or any(says(word, side) for word in words)
+
+
 @lru_cache(maxsize=10_000)
 def says(heading: str, *roles: str) -> bool:
     """Whether columns of one of these roles usually go by this heading."""
     plain = plain_heading(heading)
     for role in roles:
         # "label2" is a heading of labels, but "doc2" is an id.
-        word = plain if role == "id" else plain.rstrip("0123456789")
+        word = plain if role in ("id", "query") else plain.rstrip("0123456789")
         if re.fullmatch(_HEADINGS[role], word):
             return True
     return False

@@ -9,21 +9,22 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import listed
-from sklearn_hier.io._advice import Offer, Option, option
+from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Records
-from sklearn_hier.io.tables._candidate import Candidate
+from sklearn_hier.io.tables._columns import Known
 from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of
 from sklearn_hier.io.tables._grouping import Ids, grouped
+from sklearn_hier.io.tables._roles import Roles
 from sklearn_hier.io.tables._table import Table, first_marked, is_list, numbers_in
 
 
-def matrix_records(file: Candidate, ids: Ids | None) -> Records:
+def matrix_records(file: Roles, ids: Ids | None, known: Known) -> Records:
     table, reading = file.table, file.reading
     source, places = table.source, reading.label_column or reading.score_column
     matrix, headings = table.extras.get("matrix"), None
     if matrix is None:
         matrix, headings = _numbers(file, places)
-    names = _class_names(table, matrix.shape[1], headings)
+    names = _class_names(table, matrix.shape[1], headings or _class_ids(file, matrix, known))
     if hasattr(matrix, "tocoo"):
         return _from_sparse(table, matrix.tocoo(), names)
     if reading.uncertain_cells is not None:
@@ -58,7 +59,7 @@ def _no_truth(table: Table, values: np.ndarray, is_odd: np.ndarray) -> Exception
     return table.source.error(line, f"{reason} Are the files swapped?")
 
 
-def _numbers(file: Candidate, places: Sequence[int]) -> tuple[np.ndarray, list[str] | None]:
+def _numbers(file: Roles, places: Sequence[int]) -> tuple[np.ndarray, list[str] | None]:
     """The columns, or the equally long lists in one column, as floats; and their headings."""
     table = file.table
     entries = entries_of(table, places) if len(places) == 1 else None
@@ -95,6 +96,15 @@ def _checked(table: Table, cells: pl.Series, rows: np.ndarray) -> np.ndarray:
     return numbers
 
 
+def _class_ids(file: Roles, matrix: Any, known: Known) -> list[str] | None:
+    """Beside a truth of the class ids 0 to k-1, the k columns of an unnamed array are those."""
+    ids = list(map(str, range(matrix.shape[1])))
+    # In text, or in two columns, 0 and 1 could as well be the labels themselves.
+    is_array = file.table.fixed is not None and len(ids) > 2
+    is_plain = is_array or hasattr(matrix, "tocoo") or not np.isin(matrix, (0, 1)).all()
+    return ids if is_plain and "0" in known.true_labels and known.true_labels <= set(ids) else None
+
+
 def _class_names(table: Table, width: int, names: list[str] | None) -> list[str]:
     source = table.source
     by_position = names is None or names == list(map(str, range(width)))
@@ -107,8 +117,8 @@ def _class_names(table: Table, width: int, names: list[str] | None) -> list[str]
         raise source.error(
             table.lines[0],
             f"this is a matrix of {width:,} columns without names. Give it a header of classes, or "
-            f"list them with {option('classes')}.",
-            [Offer([Option("layout", "rows", source.path)], "the numbers are labels")],
+            f"list them with {option('classes')}. If the numbers are the labels themselves, "
+            f"pass {source.advice('layout', 'rows')}.",
         )
     if len(set(names)) < width:
         repeated = {name for name in names if names.count(name) > 1}

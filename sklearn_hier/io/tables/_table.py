@@ -49,7 +49,7 @@ class Table:
     fixed: Fixed | None = None
     typed: bool = False  # a null means "not given", as "?" does in text
     delimiter: str | None = None
-    other_splits: Sequence[Callable[[], Table]] = ()  # by the less likely delimiters
+    whole_lines: Callable[[], Table] | None = None  # if spaces were taken for the delimiter
     quotes_marks: bool = False  # a row starts with "# or "!, so those are no comment marks here
     breaks: Sequence[int] = ()  # the lines of the comments and repeated headers
     unfinished: bool = False  # the last row has no line end

@@ -1,4 +1,4 @@
-"""One truth and one run, written in every layout and container, give one score or a refusal."""
+"""One truth and one run, written in every layout and container, give one score."""
 
 import csv
 import gzip
@@ -61,11 +61,11 @@ class Side(NamedTuple):
 def ragged(side, padding):
     width = max(map(len, side.labels.values()))
     rows = [[doc, *labels, *padding * (width - len(labels))] for doc, labels in side.labels.items()]
-    return rows, [f"{name}{n}" for name in [word(side.rng)] for n in range(1, width + 1)]
+    return rows, [f"label{n}" for n in range(1, width + 1)]
 
 
 def named(side, rows):
-    return rows, [word(side.rng) for _ in rows[0][1:]]
+    return rows, [word(side.rng), *["score"] * (len(rows[0]) - 2)]
 
 
 def shuffled(side, rows):
@@ -160,7 +160,21 @@ def written(form, side):
     needed = container == "parquet" or headings is side.classes
     has_header = needed or (form not in ("pairs", "turns") and side.rng.random() < 0.5)
     rows = [[word(side.rng), *headings], *rows] if has_header else rows
-    return CONTAINERS[container](rows), f"{form} in {container}: {rows[:3]}"
+    about = f"{form} in {container}{' with a header' * has_header}: {rows[:3]}"
+    return CONTAINERS[container](rows), about
+
+
+def spelt_out(name, how):
+    """The header and the layout of a file that is a table."""
+    form, is_table, rest = how.partition(" in ")
+    if not is_table:
+        return []
+    layouts = {"indicators": "matrix", "score matrix": "matrix", "turns": "pairs", "long": "long"}
+    layout = form if form in ("scores", "pairs") else layouts.get(form, "rows")
+    flags = ["--layout", f"{name}={layout}"]
+    if not rest.startswith("parquet"):
+        flags += ["--header", f"{name}={'yes' if 'with a header' in rest else 'no'}"]
+    return flags
 
 
 def problem(rng, labels, ids):
@@ -173,7 +187,7 @@ def problem(rng, labels, ids):
 
 @pytest.mark.parametrize("form", RUNS)
 @pytest.mark.parametrize("labels", LABELS)
-def test_one_score_or_a_refusal(write, command, labels, form):
+def test_one_score(write, command, labels, form):
     for seed in range(int(os.environ.get("LAYOUT_ROUNDS", 4))):
         rng, ids = random.Random(f"{labels} {form} {seed}"), list(IDS)[seed % len(IDS)]
         truth, run = problem(rng, labels, ids)
@@ -185,14 +199,10 @@ def test_one_score_or_a_refusal(write, command, labels, form):
         if form == "scores" and how in ("npy", "npz"):  # shuffled rows have no position
             assert result.code == 2, story
             continue
-        if result.code:
-            # Only where labels look like numbers, or ids like headings, is there room for doubt.
-            # A number under a heading that says nothing is no score until the user says so.
-            is_unsaid = form == "scores" and "--layout p=scores" in result.err
-            is_doubtful = labels in ("numbers", "decimals") or ids == "words" or is_unsaid
-            assert is_doubtful, f"{story}\n{result.err}"
-            assert (result.code, "--" in result.err) == (2, True), f"{story}\n{result.err}"
-            continue
+        # Where labels look like numbers or ids like headings, the flags say what the rows are.
+        if labels in ("numbers", "decimals") or ids == "words":
+            result = command.run(*flags, *spelt_out("g", how), *spelt_out("p", how_run))
+        assert result.code == 0, f"{story}\n{result.err}"
         pairs = [{(d, x) for d, xs in side.labels.items() for x in xs} for side in (truth, run)]
         expected = len(truth.labels), 2 * len(pairs[0] & pairs[1]) / sum(map(len, pairs))
         report = json.loads(result.out)
@@ -242,6 +252,6 @@ def test_cafa_predictions(reference, name):
     for cells in map(str.split, path.read_text().splitlines()):
         if len(cells) > 2 and cells[1].startswith("GO:"):
             expected[cells[0], cells[1]] = max(float(cells[2]), expected.get(tuple(cells[:2]), 0))
-    ids, classes, scores = read_scores(path)
+    ids, classes, scores = read_scores(path, layout="scores")
     found = {(ids[i], classes[j]): x for (i, j), x in scores.todok().items() if x}
     assert found == {pair: x for pair, x in expected.items() if x}

@@ -11,7 +11,7 @@ TRUTH = "d1\tFlu\nd2\tGout\nd3\tFlu\nd4\tRash\n"
 RUN = "d1\tFlu\nd2\tFlu\nd3\tFlu\nd4\tRash\n"  # three of four
 WORDY = "ann\tFlu\nbob\t{}\ncyril\tFlu\ndora\tRash\n"
 CODES = "d1\t250.1\nd2\t401.9\nd3\t250.1\nd4\t428.1\n"
-PATHS = "id,level1,level2\nd1,A,a\nd2,A,b\nd3,B,c\nd4,B,d\n"
+PATHS = "id,top,sub\nd1,A,a\nd2,A,b\nd3,B,c\nd4,B,d\n"
 BOTH = "id,first,second\nd1,Flu,Flu\nd2,Gout,Flu\nd3,Flu,Flu\nd4,Rash,Rash\n"
 BITS = "d1,1,0,0\nd2,1,0,0\nd3,1,0,0\nd4,0,0,1\n"
 NUMBERED = "d1,Flu,1\nd1,Gout,0\nd2,Flu,1\nd2,Gout,0\nd3,Flu,1\nd3,Rash,0\nd4,Rash,1\nd4,Flu,0\n"
@@ -44,18 +44,18 @@ CASES = [
     (TRUTH, RUN.replace("d1\tFlu", "d1\tFlu Gout"), "--top-k 1", "--label-separator p=space"),
     (TRUTH, RUN + "d1\tGout\n", "--top-k 1", "--layout p=long"),
     (TRUTH, BITS, "", "--classes + classes"),
-    (TRUTH, NUMBERED, "--top-k 1", "--layout p=scores"),
+    (TRUTH, NUMBERED, "--top-k 1", "--score-column + 3"),
     (
         TRUTH,
         "id,code,place\nd1,Rash,7\n" + NUMBERED.replace(",0", ",3"),
         "--top-k 1",
-        "--layout p=ranks",
+        "--score-column + place --layout p=ranks",
     ),
     (
         CODES,
         "d1,250.1,9.5\nd2,250.1,7.5\nd3,250.1,8.5\nd4,428.1,3.5\n",
         "--top-k 1",
-        "--layout p=scores",
+        "--score-column + 3",
     ),
     *(
         (TRUTH, RUN.replace("\n", f"\t{cell}\n"), "", "--pred-column + 2")
@@ -75,12 +75,11 @@ CASES = [
         TRUTH,
         "id\tcode\tdistance\nd1\tGout\t0.9\n" + RUN.replace("\n", "\t0.1\n"),
         "--top-k 1",
-        "--layout p=ranks",
+        "--score-column + distance --layout p=ranks",
     ),
     ("Flu,Flu\nGout,Flu\nFlu,Flu\nRash,Rash\n", None, "", "--true-column + 1 --pred-column 2"),
     (BOTH, None, "", "--true-column + first --pred-column second"),
     (PATHS, PATHS.replace("A,b", "A,a"), "", "--levels"),
-    ("Flu\nGout\nFlu\nRash\n", "Flu\nFlu\nFlu\nRash\n", "", "--lines"),
     ("Flu\nGout\nFlu\nRash\n", '[["Flu"], ["Flu"], ["Flu"], ["Rash"]]', "", "--lines"),
     (TRUTH, arrays(x=[1, 2, 3, 4], y=["Flu", "Flu", "Flu", "Rash"]), "", "--pred-column + y"),
     (TRUTH, RUN.replace("d2\tFlu", "d2\tgout"), "", "--literal-labels"),
