@@ -23,7 +23,7 @@ from sklearn_hier.comparison._resample import BATCH_ENTRIES, Resampling, holm, v
 from sklearn_hier.comparison._result import SIGNIFICANT
 from sklearn_hier.evaluation.tally import Tally
 
-_FEWEST_SHUFFLES = 200  # for a mean and a variance
+_FEWEST_SHUFFLES = 400  # for a mean and a variance that can be trusted far into the tail
 
 
 class Shortfall(NamedTuple):

@@ -81,7 +81,8 @@ def _averages(counts: Counts, *, average: str, zero_division: Any) -> Averages:
     """A sample that is rightly given no label is as right as one can be, so it scores 1."""
     if average == "samples" and is_unset(zero_division):
         is_rightly_empty = counts.n_true + counts.n_pred == 0
-        counts = Counts(*(sizes + is_rightly_empty for sizes in counts))
+        overlap, n_true, n_pred = (sizes + is_rightly_empty for sizes in counts)
+        counts = counts._replace(overlap=overlap, n_true=n_true, n_pred=n_pred)
     return Averages(counts, average=average, zero_division=zero_division)
 
 
