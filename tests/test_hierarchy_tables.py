@@ -159,6 +159,13 @@ def test_a_level_above_the_numbered_ones_is_not_dropped(write):
     assert read_hierarchy("h", layout="levels", id_column="1-").depth("b2") == 3
 
 
+@pytest.mark.parametrize("header", ["parent_id,id", "level1,level2"])
+def test_a_note_below_the_table_is_no_class(header, write):
+    note = ",As of May" if header == "parent_id,id" else "As of May,"
+    with pytest.raises(FileFormatError, match="line 4: 'As of May' has no parent and no children"):
+        read_hierarchy(write("h", f"{header}\nlife,cat\nlife,oak\n{note}\n"))
+
+
 def test_namesakes_in_a_table_of_levels_stay_apart(write):
     with pytest.raises(FileFormatError, match="line 3: 'TOYS' is nearly 'Toys'"):
         read_hierarchy(write("h", "Tier 1,Tier 2\nToys,Cars\nTOYS,Dolls\nToys,Kites\n"))

@@ -46,6 +46,14 @@ def test_modifiers_are_no_part_of_a_name(write, end):
     assert terms.title("x") == "the {x} term"
 
 
+def test_obo_escapes_and_contested_alt_ids(write):
+    terms = ["id: X\\:1\nalt_id: old", "id: X\\:2\nalt_id: old\nis_a: X:1 ! one\nname: a\\Wb\\\\c"]
+    ontology = read_hierarchy(write("h", "".join(f"[Term]\n{term}\n\n" for term in terms)))
+    assert (ontology.parents("X:2"), ontology.title("X:2")) == (("X:1",), "a b\\c")
+    with pytest.raises(ValueError, match="an alt_id of several terms"):
+        ontology.parents("old")
+
+
 def test_deprecated_concepts(write):
     text = """<old> a skos:Concept ; owl:deprecated true ; dct:isReplacedBy <a>.
     <old> skos:notation "9" .
@@ -97,6 +105,24 @@ def test_json_ld(write, taxa, about, field, link):
 def test_fields_are_no_classes(write, document):
     with pytest.raises(FileFormatError, match="field|no class"):
         read_hierarchy(write("h.json", json.dumps(document)))
+
+
+FAMILIES = {"animal": ["cat", "dog"], "plant": ["oak", "rose"]}
+LEAVES = {leaf: top for top, leaves in FAMILIES.items() for leaf in leaves}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        FAMILIES,
+        LEAVES,
+        {top: {leaf: {} for leaf in leaves} for top, leaves in FAMILIES.items()},
+        [{"id": x, "name": x.title(), "child_ids": FAMILIES.get(x, [])} for x in FAMILIES | LEAVES],
+        [{"Name": top, "Kinds": [{"Name": x} for x in own]} for top, own in FAMILIES.items()],
+    ],
+)
+def test_shapes_of_json(write, taxa, document):
+    assert read_hierarchy(write("h", json.dumps(document))) == taxa
 
 
 def test_records_by_code_that_name_their_parents(write):

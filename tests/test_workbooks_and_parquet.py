@@ -83,6 +83,13 @@ def test_formulas():
     assert read_labels(edited(path, formula, b' t="str"><f>B2</f><v>cat</v>'))["d2"] == ("cat",)
 
 
+def test_a_formula_in_a_column_that_is_passed_over():
+    path = workbook(["id", "label", "check"], ["d1", "cat", "=B2"], ["d2", "dog", "=B3"])
+    assert read_labels(path, label_column="label") == {"d1": ("cat",), "d2": ("dog",)}
+    with pytest.raises(FileFormatError, match="cell C2 was never calculated"):
+        read_labels(path, label_column="check")
+
+
 def test_sheets(write, command):
     book = openpyxl.Workbook()
     for title, label in (("Old run", "dog"), ("2", "cat")):

@@ -99,6 +99,8 @@ def cells_by_row(table: Table, place: int) -> list[list[str]]:
 
 def without_index(table: Table, n_needed: int = 2) -> list[Column]:
     """The table's columns, but not a frame's index if enough columns are left without it."""
+    if not table.columns:
+        raise table.source.error(None, "this is an array of numbers, and names no classes.")
     first, *others = columns = columns_of(table)
     if table.header is None or len(others) < n_needed:
         return columns

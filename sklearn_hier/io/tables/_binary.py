@@ -27,6 +27,7 @@ from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import check_bytes
 from sklearn_hier.io.tables._delimited import without_blanks
+from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.tables._table import (
     OF_LABELS,
     OF_MATRICES,
@@ -142,8 +143,15 @@ def _read_workbook(source: Source, archive: zipfile.ZipFile, data: bytes) -> Tab
         dates |= {str(cell.value) for cell in cells if isinstance(cell.value, _DATES)}
     # openpyxl's quick mode, which alone is safe on large sheets, tells nothing of these two.
     markup = archive.read(sheet._worksheet_path)
-    _check_formulas(source, markup, archive.read("xl/workbook.xml"))
-    _fill_merged(source, rows, markup)
+    header_line = next((x for x in rows if len(list(filter(None, rows[x]))) > 1), 0)
+    for cell in _uncalculated(markup, archive.read("xl/workbook.xml")):
+        if _could_be_used(source, rows.get(header_line, []), cell):
+            raise source.error(
+                None,
+                f"the formula in cell {cell} was never calculated. Open the workbook in a "
+                "spreadsheet and save it, or write values in place of formulas.",
+            )
+    _fill_merged(source, rows, markup, header_line)
 
     first = (source.skip_rows or 0) + 1
     lines = sorted(line for line in rows if line >= first)
@@ -194,9 +202,9 @@ def _filled_rows(source: Source, sheet: Any) -> Iterator[tuple[int, Any]]:
             yield line, cells
 
 
-def _check_formulas(source: Source, markup: bytes, workbook: bytes) -> None:
-    """A library that writes a formula cannot work it out. It leaves the value out; or it puts a 0
-    there, and asks the spreadsheet to calculate everything on opening."""
+def _uncalculated(markup: bytes, workbook: bytes) -> Iterator[str]:
+    """The cells whose formulas have no result. A library that writes one cannot work it out. It
+    leaves the value out; or it puts a 0 there, and asks for a calculation on opening."""
     if not re.search(rb"[<:]f[ />]", markup):
         return
     is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', workbook)
@@ -206,17 +214,23 @@ def _check_formulas(source: Source, markup: bytes, workbook: bytes) -> None:
         elif element.tag.endswith("}c") and element.find("{*}f") is not None:
             value, is_text = element.findtext("{*}v"), element.get("t") in ("str", "inlineStr")
             if (not value and not is_text) or (value == "0" and is_stale):
-                raise source.error(
-                    None,
-                    f"the formula in cell {element.get('r')} was never calculated. Open the "
-                    "workbook in a spreadsheet and save it, or write values in place of formulas.",
-                )
+                yield element.get("r", "A1")
 
 
-def _fill_merged(source: Source, rows: Rows, markup: bytes) -> None:
+def _could_be_used(source: Source, header: list[str | None], cell: str) -> bool:
+    """Once the labels are named by their headings, most other columns will be passed over."""
+    if not source.label_column or not set(source.named_columns) <= set(header):
+        return True
+    _, number = require("openpyxl.utils", "xlsx").coordinate_to_tuple(cell)
+    heading = next(iter(header[number - 1 :]), None)
+    if not heading or heading == next(filter(None, header)):
+        return True
+    return heading in (*source.named_columns, source.group_column) or says(heading, "id", "score")
+
+
+def _fill_merged(source: Source, rows: Rows, markup: bytes, header_line: int) -> None:
     """A merged cell's value is stored in its first cell, and holds for all that it covers."""
     bounds_of = require("openpyxl.utils", "xlsx").range_boundaries
-    header_line = next((x for x in rows if len(list(filter(None, rows[x]))) > 1), 0)
     n_cells = 0
     for area in re.findall(rb"[<:]mergeCell [^>]*?ref=.([A-Z]+\d+:[A-Z]+\d+)", markup):
         left, top, right, bottom = bounds_of(area.decode())

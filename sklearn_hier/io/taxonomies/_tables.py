@@ -21,7 +21,7 @@ from typing import Any
 from sklearn_hier._labels import folded
 from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.hierarchy._edges import edge_columns, says_parent
+from sklearn_hier.hierarchy._edges import edge_columns, says_parent, tops_and_leaves
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS
 from sklearn_hier.io._records import Account
@@ -497,6 +497,8 @@ def _check_taxonomy(file: _File, reading: Reading, taxonomy: Taxonomy) -> None:
         raise source.error(line, sign, file.with_header_said(DIRECTIONS))
     if reading.layout in ("edges", "families") and not source.literal:
         _object_to_misspelt_parents(source, taxonomy)
+    if reading.layout in ("edges", "levels") and source.layout is None and not source.literal:
+        _object_to_a_footnote(file, taxonomy)
     if file.may_have_header:
         doubt = f"{file.table.shown(0)} is joined to no other row. Is it a header?"
         raise source.error(line, doubt, file.with_header_said([Offer([], "")]))
@@ -612,21 +614,34 @@ def _object_to_levels(file: _File, reading: Reading) -> None:
 
 def _object_to_misspelt_parents(source: Source, taxonomy: Taxonomy) -> None:
     """Such a parent would be a further top class, which changes the scores."""
-    children = {child for parent, child in taxonomy.edges if child != parent}
-    tops = {parent: line for (parent, _), line in reversed(taxonomy.edges.items())}
-    tops = {parent: line for parent, line in tops.items() if parent not in children}
+    tops, _ = tops_and_leaves(taxonomy.edges)
     if len(tops) < 2:
         return
     names: dict[str, list[str]] = {}
-    for name in [*sorted(children), *tops]:
+    for name in dict.fromkeys(itertools.chain.from_iterable(taxonomy.edges)):
         names.setdefault(folded(name), []).append(name)
-    for top in sorted(tops, key=tops.__getitem__):
-        if twins := [name for name in names[folded(top)] if name != top]:
+    for (parent, _), line in taxonomy.edges.items():
+        if parent in tops and (twins := [x for x in names[folded(parent)] if x != parent]):
             raise source.error(
-                tops[top],
-                f"{top!r} has no parent, and is nearly {twins[0]!r}. Spell them alike; or, if they "
-                f"are two classes, pass {option('literal', True)}.",
+                line,
+                f"{parent!r} has no parent, and is nearly {twins[0]!r}. Spell them alike; or, if "
+                f"they are two classes, pass {option('literal', True)}.",
             )
+
+
+def _object_to_a_footnote(file: _File, taxonomy: Taxonomy) -> None:
+    """A note below the table would be a top class. Beside a root, that changes every score."""
+    name, *others = list(filter(None, file.table.row(file.table.height - 1))) or [""]
+    if others or name not in taxonomy.classes or file.in_use.is_a_label(name):
+        return
+    tops, _ = tops_and_leaves(taxonomy.edges)
+    is_only_rival = len(tops) == 1 and {*taxonomy.classes} - tops == {name}
+    if name not in tops and (is_only_rival or not any(map(str.isalnum, name))):
+        raise file.source.error(
+            file.lines[-1],
+            f"{name!r:.80} has no parent and no children. Remove it if it is a note; or, if it is "
+            f"a class, pass {option('literal', True)}.",
+        )
 
 
 def _object_to_labels_passed_over(file: _File, reading: Reading, taxonomy: Taxonomy) -> None:
