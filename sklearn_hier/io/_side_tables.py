@@ -10,13 +10,14 @@ columns are read the other way round. That chooses nothing, as no other reading 
 
 from __future__ import annotations
 
-import itertools
-import math
 import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
+import polars as pl
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._utils.missing import MISSING_MARKS
@@ -31,7 +32,16 @@ from sklearn_hier.io.tables._delimited import split_text
 from sklearn_hier.io.tables._header import Row, with_headers
 from sklearn_hier.io.tables._headings import plain_heading
 from sklearn_hier.io.tables._json import parse_json
-from sklearn_hier.io.tables._table import Table, as_text, cells_in, is_list, table_of, trimmed
+from sklearn_hier.io.tables._table import (
+    Table,
+    as_text,
+    cells_in,
+    first_marked,
+    is_list,
+    spread,
+    table_of,
+    trimmed,
+)
 
 
 class Kind(NamedTuple):
@@ -65,35 +75,47 @@ class Pair(NamedTuple):
     line: int
 
 
-def read_pairs(source: Source, kind: Kind, known: Container[str] | None = None) -> list[Pair]:
-    """Each key with the value beside it. A cell that holds a list gives a pair for each item."""
+def read_pairs(source: Source, kind: Kind, known: Container[str]) -> list[Pair]:
+    """Each key with the value beside it."""
+    return list(map(Pair._make, _read(source, kind, known).iter_rows()))
+
+
+def _read(source: Source, kind: Kind, known: Container[str] | None) -> pl.DataFrame:
+    """The key, value and line of each pair. A cell that holds a list gives one for each item."""
     table = _with_header(_opened(source, kind, known), known)
     keys, values = _roles(table, kind, known)
-    key_cells = [cells_by_row(table, column.place) for column in keys]
-    value_cells = cells_by_row(table, values.place) if values else [[]] * table.height
-    pairs: list[Pair] = []
-    for row, (line, *cells) in enumerate(zip(table.lines.tolist(), *key_cells)):
-        if value_cells[row] and not any(cells) and len(keys) == 1 and known is None:
-            raise source.error(line, f"expected {kind.key} beside {table.shown(row)}.")
-        for key in itertools.chain(*cells):
-            pairs += [Pair(key, value, line) for value in value_cells[row]] or [
-                Pair(key, None, line)
-            ]
-    if pairs and source.header is None and "header" in table.options:
-        _check_first_row(table, kind, known, pairs[0], values)
+    rows = pl.DataFrame({"line": table.lines}).with_row_index("row")
+    by_key = pl.concat([items_in(table, column.place) for column in keys]).rename({"item": "key"})
+    by_value = items_in(table, values.place) if values else by_key.clear().rename({"key": "item"})
+    pairs = rows.join(by_key, "row", "left", maintain_order="left_right")
+    pairs = pairs.join(by_value, "row", "left", maintain_order="left_right")
+    if known is None and (row := first_marked(pairs["key"].is_null())) is not None:
+        raise source.error(pairs["line"][row], f"this row lacks {kind.key}.")
+    pairs = pairs.drop_nulls("key").select("key", value="item", line="line")
+    if len(pairs) and source.header is None and "header" in table.options:
+        _check_first_row(table, kind, known, pairs["key"][0], values)
     return pairs
 
 
-def cells_by_row(table: Table, place: int) -> list[list[str]]:
-    """What each row has in a column: nothing, one text, or the items of a list."""
+def items_in(table: Table, place: int) -> pl.DataFrame:
+    """The `row` and the text of each `item` in a column. A list has several, and a gap none."""
     column = table.columns[place]
-    rows = column.to_list() if is_list(column) else [[cell] for cell in as_text(column)]
-    rows = [list(filter(None, cells or ())) for cells in rows]
-    dates = set(table.extras.get("dates", ()))
-    for line, cells in zip(table.lines, rows if dates else ()):
-        if not dates.isdisjoint(cells):
-            reason = f"a cell holds the date {cells[0]}, which may be what Excel made of a code."
-            raise table.source.error(line, f"{reason} Format such cells as text, and retype them.")
+    texts, lengths = spread(column) if is_list(column) else (as_text(column), 1)
+    rows = np.repeat(np.arange(table.height, dtype=np.uint32), lengths)
+    items = pl.DataFrame({"row": rows, "item": texts.cast(pl.String)}).drop_nulls()
+    dates = table.extras.get("dates")
+    if dates and (first := first_marked(items["item"].is_in(dates))) is not None:
+        row, date = items.row(first)
+        reason = f"a cell holds the date {date}, which may be what Excel made of a code."
+        raise table.source.error(table.lines[row], f"{reason} Format it as text, and retype it.")
+    return items
+
+
+def cells_by_row(table: Table, place: int) -> list[tuple[str, ...]]:
+    """What each row has in a column: nothing, one text, or the items of a list."""
+    rows: list[tuple[str, ...]] = [()] * table.height
+    for row, item in items_in(table, place).iter_rows():
+        rows[row] += (item,)
     return rows
 
 
@@ -170,16 +192,16 @@ def _is_plainly_header(first: Row, known: Container[str] | None) -> bool | None:
 
 
 def _check_first_row(
-    table: Table, kind: Kind, known: Container[str] | None, first: Pair, values: Column | None
+    table: Table, kind: Kind, known: Container[str] | None, first_key: str, values: Column | None
 ) -> None:
     """Ask about a first row that would be lost as a header, or would silently become a class."""
     heading, source = values.heading if values else "", table.source
     if kind is _NUMBERS and heading and (heading in MISSING_MARKS or heading[0] in "#?"):
         doubt = f"{heading!r} is not a number."
     elif (
-        kind in (CLASSES, GROUPS_OF_CLASSES) and not table.header and first.key not in (known or ())
+        kind in (CLASSES, GROUPS_OF_CLASSES) and not table.header and first_key not in (known or ())
     ):
-        doubt = f"{first.key!r} is not {kind.key}."
+        doubt = f"{first_key!r} is not {kind.key}."
     else:
         return
     offers = [Offer([Option("header", True, source.path)], "it is a header")]
@@ -430,25 +452,26 @@ def _source(
 
 
 def weights_in(source: Source, are_counts: bool = False) -> dict[str, float]:
-    pairs = read_pairs(source, _NUMBERS)
+    pairs = _read(source, _NUMBERS, None)
+    numbers = _numbers(source, pairs, are_counts)
+    is_usable = np.isfinite(numbers) & (numbers >= 0)
+    if (row := first_marked(~is_usable)) is not None:
+        source.note(pairs["line"][row], f"{numbers[row]} counts as 0, as do all numbers like it.")
     weights: dict[str, float] = {}
-    is_noted = False
-    for (label, _, line), number in zip(pairs, _numbers(source, pairs, are_counts)):
-        is_usable = math.isfinite(number) and number >= 0
-        if not is_usable and not is_noted:
-            source.note(line, f"{number} counts as 0, as do all numbers like it.")
-            is_noted = True
-        weight = number if is_usable else 0.0
+    usable = np.where(is_usable, numbers, 0).tolist()
+    for row, (label, weight) in enumerate(zip(pairs["key"].to_list(), usable)):
         if weights.setdefault(label, weight) != weight:
-            raise source.error(line, f"{label!r} is repeated with another number. Keep one row.")
+            reason = f"{label!r} is repeated with another number. Keep one row."
+            raise source.error(pairs["line"][row], reason)
     return weights
 
 
 def numbering_in(source: Source) -> dict[str, int]:
-    pairs = read_pairs(source, _NUMBERS)
+    pairs = _read(source, _NUMBERS, None)
     numbering: dict[str, int] = {}
     owners: dict[int, str] = {}
-    for (label, text, line), value in zip(pairs, _numbers(source, pairs, are_counts=True)):
+    values = _numbers(source, pairs, are_counts=True).tolist()
+    for (label, text, line), value in zip(pairs.iter_rows(), values):
         if not value.is_integer() or not 0 < value < 10**14:
             reason = f"expected a positive integer beside {label!r:.80}, but found {text!r:.80}."
             raise source.error(line, reason)
@@ -460,38 +483,34 @@ def numbering_in(source: Source) -> dict[str, int]:
     return numbering
 
 
-def _numbers(source: Source, pairs: Sequence[Pair], are_counts: bool) -> list[float]:
+def _numbers(source: Source, pairs: pl.DataFrame, are_counts: bool) -> np.ndarray:
     """The values as numbers. One decimal mark holds for the whole column, and the other mark may
     part the thousands. So 1,200 is clear beside 0.5 or 0,5, and among counts, but not alone."""
-    texts = [pair.value or "" for pair in pairs]
-    with_point = [_number(text, ".", ",") for text in texts]
-    with_comma = [_number(text, ",", ".") for text in texts]
-    fitting = [numbers for numbers in (with_point, with_comma) if None not in numbers]
+    texts = pairs["value"].fill_null("")
+    with_point, with_comma = _parsed(texts, ".", ","), _parsed(texts, ",", ".")
+    fitting = [numbers for numbers in (with_point, with_comma) if not numbers.null_count()]
     if not fitting:
-        row = max(with_point.index(None), with_comma.index(None))
-        label, _, line = pairs[row]
-        reason = f"expected a label and a number, but found {label!r:.80} and {texts[row]!r:.80}."
+        row = max(first_marked(numbers.is_null()) or 0 for numbers in (with_point, with_comma))
+        label, text, line = pairs["key"][row], texts[row], pairs["line"][row]
+        reason = f"expected a label and a number, but found {label!r:.80} and {text!r:.80}."
         if with_point[row] is not None or with_comma[row] is not None:
-            reason = f"{texts[row]!r} has another decimal mark than the numbers above it."
+            reason = f"{text!r} has another decimal mark than the numbers above it."
         raise source.error(line, reason)
-    if len(fitting) == 2:
-        # A point is a decimal mark by custom, unless it gives a count that is no whole number.
-        unclear_mark = "." if are_counts else ","
-        for pair, text in zip(pairs, texts):
-            if unclear_mark in text:
-                plain, decimal = text.replace(unclear_mark, ""), text.replace(",", ".").rstrip("0")
-                reason = f"{text!r} could be {plain} or {decimal.rstrip('.')}. Write it as that."
-                raise source.error(pair.line, reason)
-    return [number for number in fitting[0] if number is not None]
+    # Where both fit, a comma among counts parts thousands, and a point among weights is decimal.
+    is_unclear = texts.str.contains("." if are_counts else ",", literal=True)
+    if len(fitting) == 2 and (unclear := first_marked(is_unclear)) is not None:
+        low, high = sorted(numbers[unclear] for numbers in fitting)
+        reason = f"{texts[unclear]!r} could be {high:g} or {low:g}. Write it as one of those."
+        raise source.error(pairs["line"][unclear], reason)
+    return fitting[0].to_numpy()
 
 
-def _number(text: str, decimal_mark: str, other_mark: str) -> float | None:
+def _parsed(texts: pl.Series, decimal_mark: str, other_mark: str) -> pl.Series:
+    """Null for a text that is no number with these marks."""
     thousands = rf"[{other_mark}\s'\u2019]"
-    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal_mark}]\d*)?", text):
-        text = re.sub(thousands, "", text)
-    if other_mark in text or "_" in text:
-        return None
-    try:
-        return float(text.replace(decimal_mark, "."))
-    except ValueError:
-        return None
+    in_groups = rf"^[-+]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal_mark}]\d*)?$"
+    is_grouped = texts.str.contains(in_groups)
+    if is_grouped.any():
+        texts = texts.str.replace_all(thousands, "").zip_with(is_grouped, texts)
+    texts = texts.set(texts.str.contains(other_mark, literal=True), None)
+    return texts.str.replace(decimal_mark, ".", literal=True).cast(pl.Float64, strict=False)

@@ -18,6 +18,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import polars as pl
+
 from sklearn_hier._labels import folded
 from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.exceptions import FileFormatError
@@ -25,7 +27,7 @@ from sklearn_hier.hierarchy._edges import edge_columns, says_parent, tops_and_le
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS
 from sklearn_hier.io._records import Account
-from sklearn_hier.io._side_tables import cells_by_row, without_index
+from sklearn_hier.io._side_tables import cells_by_row, items_in, without_index
 from sklearn_hier.io._source import Source
 from sklearn_hier.io.tables._account import (
     Reading,
@@ -39,7 +41,7 @@ from sklearn_hier.io.tables._columns import Column, Places, named_places
 from sklearn_hier.io.tables._containers import commented_table
 from sklearn_hier.io.tables._header import with_headers
 from sklearn_hier.io.tables._headings import level_number, plain_heading, says
-from sklearn_hier.io.tables._table import Table, is_list, trimmed
+from sklearn_hier.io.tables._table import Table, first_marked, is_list, occurs, trimmed
 from sklearn_hier.io.taxonomies._taxonomy import DIRECTIONS, InUse, Taxonomy, upside_down
 
 #: The reading options of a table of classes. Its container may take fewer.
@@ -111,11 +113,12 @@ class _File:
 
     def cells(self, place: int) -> list[str]:
         """A column's cells, with "" for an empty one."""
-        rows = cells_by_row(self.table, place)
-        for line, cells in zip(self.lines, rows):
-            if len(cells) > 1:
-                raise self.source.error(line, f"column {place + 1} holds a list, and not a class.")
-        return [cells[0] if cells else "" for cells in rows]
+        items = items_in(self.table, place)
+        if (first := first_marked(items["row"].is_duplicated())) is not None:
+            line = self.lines[items["row"][first]]
+            raise self.source.error(line, f"column {place + 1} holds a list, and not a class.")
+        blank = pl.repeat("", self.table.height, eager=True)
+        return blank.scatter(items["row"], items["item"]).to_list()
 
     def passed_over(self, reading: Reading) -> list[Column]:
         return [column for column in self.columns if column.place not in reading.places]
@@ -127,6 +130,9 @@ class _File:
         if table.header is not None or self.source.header is not None or table.height < 3:
             return False
         if "header" not in table.options:
+            return False
+        rest = table.taken(slice(1, None)).columns
+        if any(occurs(cell, rest) for cell in table.row(0) if cell):  # as in most files
             return False
         rows = [
             {step.strip() for cell in row if cell for step in cell.split(self.separator)}
@@ -545,6 +551,8 @@ def _object_to_parents_from_elsewhere(
 def _object_to_marks_of_tops(file: _File, parents: Column, children: Column) -> None:
     """A missing mark stands beside a top class, in the column of the parents."""
     if file.table.delimiter == " " and children.cells.null_count():  # a word alone proves nothing
+        return
+    if children.filled.all():
         return
     tops = set(parents.text.filter(~children.filled))
     others = set(parents.text.filter(children.filled))
