@@ -160,10 +160,11 @@ PARAMETERS: dict[str, Parameter] = {
     ),
     "X": Parameter("array-like of shape (n_samples, n_features)", "The samples."),
     "hierarchy": Parameter(
-        'Hierarchy or "paths"',
-        'The classes. "paths" reads each row as a path from the top, and builds the tree from the '
-        "data. To a flat measure it only says how labels are written: as paths, or in several "
-        "spellings, as ICD codes are.",
+        "Hierarchy, graph, edges, dict or str",
+        "The classes. A networkx graph, a list or frame of (parent, child) pairs, a dict of "
+        'parents or of children, "icd10" and "icd10cm" are converted. "paths" reads each row as a '
+        "path from the top, and builds the tree from the data. To a flat measure it only says how "
+        "labels are written: as paths, or in several spellings, as ICD codes are.",
     ),
     "classes": Parameter(
         "list or dict",
@@ -340,6 +341,9 @@ PARAMETERS: dict[str, Parameter] = {
         ("error", "merge"),
         '"merge" fuses each cycle into one class, which answers to all its members\' names.',
     ),
+    "check_direction": choice(
+        (True, False), "Refuse a hierarchy that seems upside down. Pass False if it is as meant."
+    )._replace(kind="bool"),
     "label": Parameter("str, int or path", "A class, in any of its spellings."),
     "path": Parameter("str or path", 'The file, which may end in .gz; "-" is standard input.'),
     "lines": flag("There are no ids: documents go by position, and spaces part a line's labels."),

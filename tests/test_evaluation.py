@@ -282,6 +282,8 @@ def test_each_parameter_is_checked_alike_everywhere(taxa):
     "call",
     [
         lambda **names: sh.evaluate(["a", "b"], ["a", "a"], **names),
+        lambda **names: sh.Accumulator(**names).update(["a"], ["a"]).compute(),
+        lambda **names: sh.evaluate_by(["a"], ["a"], groups=[1], **names)[1],
         lambda **names: sh.get_scorers(**names),
         lambda **names: sh.get_multimetric_scorer(**names).evaluator().requests,
     ],

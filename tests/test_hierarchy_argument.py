@@ -73,6 +73,9 @@ CALLS = {
     "errors": lambda h: str(sh.error_analysis(Y, PRED, hierarchy=h, binary_filter=[1, 0] * 12)),
     "explain": lambda h: str(sh.explain_sample("cat", "dog", hierarchy=h)),
     "stages": lambda h: str(sh.stage_analysis(Y, {"a": Y, "b": PRED}, hierarchy=h)),
+    "specificity": lambda h: sh.plot.AccuracySpecificityDisplay.from_predictions(
+        Y, SCORES, hierarchy=h
+    ).accuracy.tolist(),
     "accretion": lambda h: sh.information_accretion(Y, hierarchy=h),
 }
 
@@ -140,3 +143,38 @@ def test_a_copy_is_not_built_again_and_a_change_is_seen():
 def test_anything_else_is_told_its_constructor(given, advice):
     with pytest.raises(sh.HierarchyError, match=advice):
         sh.get_scorer("hierarchical_f1", hierarchy=given)
+
+
+@pytest.mark.parametrize(
+    ("build", "given"),
+    [
+        (sh.Hierarchy, PARENTS.items()),
+        (sh.Hierarchy, list(PARENTS.items())[:3]),
+        (sh.Hierarchy, pd.DataFrame(EDGES, columns=["child", "parent"])),
+        (sh.Hierarchy, [*PARENTS.items(), ("animal", "life"), ("plant", "life")]),
+        (sh.Hierarchy, [(leaf, top) for leaf in range(12) for top in "ab"]),
+        (sh.Hierarchy.from_networkx, nx.DiGraph(EDGES).reverse()),
+        (sh.Hierarchy.from_parents, FORMS["children"]),
+        (sh.Hierarchy.from_children, PARENTS),
+        (sh.Hierarchy.from_paths, list(PARENTS.items())),
+        (sh.Hierarchy.from_delimited, list(map("/".join, PARENTS.items()))),
+    ],
+)
+def test_upside_down_is_refused_unless_one_insists(build, given):
+    with pytest.raises(sh.HierarchyError, match=r"upside down.*check_direction=False"):
+        build(given)
+    insisted = build(given, check_direction=False)
+    assert len(insisted.children(insisted.root)) >= 3
+    assert pickle.loads(pickle.dumps(insisted)) == insisted.union(insisted) == insisted
+
+
+def test_the_argument_is_refused_upside_down():
+    for given in list(PARENTS.items()), nx.DiGraph(EDGES).reverse():
+        with pytest.raises(sh.HierarchyError, match="upside down"):
+            sh.get_scorer("lca_f1", hierarchy=given)
+
+
+def test_shared_steps_and_small_dags_are_not_upside_down():
+    assert len(sh.Hierarchy.from_paths([[top, "Other"] for top in "ABC"])) == 6
+    assert len(sh.Hierarchy.from_paths([[top, size] for top in "ABCDEFG" for size in "SL"])) == 21
+    assert len(sh.Hierarchy([("a", "x"), ("b", "x"), ("c", "x"), ("c", "b"), ("d", "x")])) == 5

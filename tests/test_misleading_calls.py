@@ -11,7 +11,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import make_scorer, pairwise_distances
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import get_tags
@@ -103,6 +103,12 @@ class TestSearches:
         search = GridSearchCV(KNeighborsClassifier(), {"p": [1, 2]}, scoring=scoring)
         with pytest.raises(UserWarning, match="columns have no names"):
             search.fit(X, np.eye(3, dtype=int)[IDS])
+
+    @pytest.mark.parametrize(("edges", "cause"), [(EDGES[:2], "'oak'"), ("taxa.tsv", "read_hier")])
+    def test_so_does_a_refusal_inside_make_scorer(self, edges, cause):
+        scoring = make_scorer(sh.lca_f1_score, hierarchy=edges)
+        with pytest.raises(UserWarning, match=cause):
+            GridSearchCV(KNeighborsClassifier(), {"p": [1, 2]}, scoring=scoring).fit(X, Y)
 
     @pytest.mark.filterwarnings("ignore")
     def test_a_candidate_that_diverged_does_not(self):

@@ -224,10 +224,11 @@ class Accumulator:
         if self._by_default and other._by_default and not (self._n_given and other._n_given):
             # An empty one has not chosen its measures yet, so it takes the other's.
             mine = theirs = mine if self._n_given else theirs
-        setups = [
-            f"{', '.join(sorted(evaluator.requests))} ({signature(each._evaluator.settings())})"
-            for each, evaluator in ((self, mine), (other, theirs))
-        ]
+        setups = []
+        for each, evaluator in (self, mine), (other, theirs):
+            # The fingerprint tells hierarchies apart, and a stored one may not know its edition.
+            settings = each._evaluator.settings() | {"edition": None}
+            setups.append(f"{', '.join(sorted(evaluator.requests))} ({signature(settings)})")
         if setups[0] != setups[1]:
             raise ValueError(f"These accumulators cannot merge: {setups[0]}, and {setups[1]}.")
         if other._n_given:

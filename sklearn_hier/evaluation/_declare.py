@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from sklearn_hier.evaluation._sklearn_workarounds import (
     renaming_for,
     scored_estimator,
     signature_without_labels,
+    stopping_searches,
 )
 from sklearn_hier.evaluation.tally import Tally, map_results
 
@@ -69,12 +71,16 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
     signature = _signature((truth, output), defaults)
 
     def public(*args: Any, **kwargs: Any) -> Any:
-        params = signature.bind(*args, **kwargs).arguments
+        estimator = scored_estimator(sys._getframe(1))
+        with nullcontext() if estimator is None else stopping_searches():
+            return score(signature.bind(*args, **kwargs).arguments, estimator)
+
+    def score(params: dict[str, Any], estimator: Any) -> Any:
         y_true, given = params.pop(truth), params.pop(output)
         sample_weight = params.pop("sample_weight", None)
         beside = {key: [params.pop(name, None)] for name, key in also.items()}
         evaluator = Evaluator([declaration], params)
-        renaming = renaming_for(scored_estimator(sys._getframe(1)), evaluator)
+        renaming = renaming_for(estimator, evaluator)
         if renaming is not None:
             y_true = renaming.of(y_true)
             if output == "y_pred":

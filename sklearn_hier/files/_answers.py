@@ -65,7 +65,8 @@ def with_coarse_labels(
         to_matrix(rows, nodes[codes], wider.graph.size)
         for rows, codes in zip(sides, vocabulary.codes)
     )
-    cut = tidied(cut_back(wider.graph, true, pred))
+    real = wider if policy == "prefix" else hierarchy  # Other unknown labels are never cut.
+    cut = tidied(cut_back(wider.graph, true, pred, real.graph.size))
     rows = LabelRows(wider.names, cut.indptr, cut.indices)
     return answers._replace(labels=labels_at(rows, np.arange(cut.shape[0])))
 

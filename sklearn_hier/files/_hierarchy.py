@@ -77,7 +77,8 @@ def with_implied(options: Options, declared: Declared, labels_by_file: list[list
         return Declared.of(options, Hierarchy.icd9(codes))
     if options.path_separator or options.levels:
         separator = options.path_separator or LEVEL_SEPARATOR
-        return declared._replace(hierarchy=Hierarchy.from_delimited(labels_by_file, separator))
+        hierarchy = Hierarchy.from_delimited(labels_by_file, separator, check_direction=False)
+        return declared._replace(hierarchy=hierarchy)
     return declared
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Edges = list[tuple[Label, Label]]
+_MANY_TOPS = 10
+_TO_INSIST = "or, if it is as meant, give the constructor check_direction=False."
 _NOUN = r"(id|code|label|name|class|category|node|term|concept|type|uri|taxid)?"
 _PARENT = re.compile(
     rf"(parent|broader|super|hypernym|ancestor|isa|p(?=id))s?(?P<noun>\w*id|{_NOUN})"
@@ -119,11 +123,40 @@ def looks_upside_down(edges: Edges) -> bool:
     return tops > 2 and tops > leaves * (1 if inverted_forest else 2)
 
 
-def check_upright(edges: Edges, method: str, opposite: str) -> None:
+def could_be_a_real_dag(edges: Edges) -> bool:
+    """Whether edges that fan out upwards may be as meant, if they were given as (parent, child).
+
+    A small DAG can do so by chance. And a dense one is no likelier reversed, since the classes of
+    real hierarchies, even the Gene Ontology's, have under three parents on average.
+    """
+    tops, _ = tops_and_leaves(edges)
+    n_edges, n_parents = len(set(edges)), len({parent for parent, _ in edges})
+    if n_edges > n_parents:
+        return len(tops) < _MANY_TOPS or n_edges >= 3 * n_parents
+    # Reversed, this is a forest. Only three top classes are too few, unless it has just two levels.
+    return len(tops) <= 3 and len(tops) < n_parents
+
+
+def check_upright(edges: Edges, reading: str, mend: str) -> None:
+    """Refuse edges that seem upside down. The message says how they were read, and the mend."""
     if looks_upside_down(edges):
         tops, leaves = map(len, tops_and_leaves(edges))
         raise HierarchyError(
-            f"Read by {method}, this mapping has {tops:,} top-level classes and only {leaves:,} "
-            f"leaves, so it seems upside down. Use Hierarchy.{opposite}; or, if it is as meant, "
-            "pass its (parent, child) pairs to Hierarchy."
+            f"Read {reading}, this has {tops:,} top-level classes and only {leaves:,} "
+            f"{'leaf' if leaves == 1 else 'leaves'}, so it seems upside down. {mend}; {_TO_INSIST}"
         )
+
+
+def check_top_first(paths: Iterable[tuple[str, ...]]) -> None:
+    """Refuse paths that start at their leaves: they never part, and they meet in several places.
+
+    Upright paths may share a step such as "Other", but they also part somewhere.
+    """
+    next_steps: dict[str, str] = {}
+    for path in paths:
+        for step, following in itertools.pairwise(path):
+            if step != following and next_steps.setdefault(step, following) != following:
+                return
+    n_meetings = sum(count > 1 for count in Counter(next_steps.values()).values())
+    if n_meetings > 1:
+        check_upright(list(next_steps.items()), "as paths from the top", "Reverse each path")

@@ -18,7 +18,9 @@ from sklearn_hier._utils.frames import unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy import _combine
 from sklearn_hier.hierarchy._edges import (
+    check_top_first,
     check_upright,
+    could_be_a_real_dag,
     mapped_pairs,
     nested_edges,
     networkx_edges,
@@ -102,8 +104,22 @@ class Hierarchy:
         nodes: Iterable[Label] | None = None,
         root: Label = "auto",
         cycles: str = "error",
+        check_direction: bool = True,
     ) -> None:
-        self._adopt(build(*read_edges(edges, nodes), root, checked("cycles", cycles)))
+        pairs, nodes = read_edges(edges, nodes)
+        pairs = list(pairs)
+        self._adopt(build(pairs, nodes, root, checked("cycles", cycles)))
+        # A root that is named has no parent, which proves the direction.
+        if check_direction and root in ("auto", None) and self._has_more_tops_than_leaves():
+            pairs = list(map(tuple, pairs))
+            if not could_be_a_real_dag(pairs):
+                mend = "Swap the ends of each edge, as a graph's reverse() does"
+                check_upright(pairs, "from parent to child", mend)
+
+    def _has_more_tops_than_leaves(self) -> bool:
+        """A quick test, which spares nearly every hierarchy a second look at its edges."""
+        n_children = np.bincount(self._graph.parents.indices, minlength=self._graph.size)
+        return bool(n_children[0] > (n_children == 0).sum())
 
     def _adopt(self, built: NamedGraph, is_paths: bool = False) -> Hierarchy:
         self._names, self._graph, self._fused = built
@@ -122,7 +138,12 @@ class Hierarchy:
     @classmethod
     @documented
     def from_networkx(
-        cls, g: nx.DiGraph, *, root: Label = "auto", cycles: str = "error"
+        cls,
+        g: nx.DiGraph,
+        *,
+        root: Label = "auto",
+        cycles: str = "error",
+        check_direction: bool = True,
     ) -> Hierarchy:
         """Build from a directed graph.
 
@@ -137,12 +158,18 @@ class Hierarchy:
         Hierarchy
             Of all the graph's nodes.
         """
-        return cls(networkx_edges(g), nodes=list(g), root=root, cycles=cycles)
+        edges = networkx_edges(g)
+        return cls(edges, nodes=list(g), root=root, cycles=cycles, check_direction=check_direction)
 
     @classmethod
     @documented
     def from_parents(
-        cls, parents: Mapping[Label, Any], *, root: Label = "auto", cycles: str = "error"
+        cls,
+        parents: Mapping[Label, Any],
+        *,
+        root: Label = "auto",
+        cycles: str = "error",
+        check_direction: bool = True,
     ) -> Hierarchy:
         """Build from each class's parents.
 
@@ -162,13 +189,21 @@ class Hierarchy:
         ('flier', 'mammal')
         """
         edges = [(parent, child) for child, parent in mapped_pairs(parents)]
-        check_upright(edges, "from_parents", "from_children")
-        return cls(edges, nodes=list(parents.keys()), root=root, cycles=cycles)
+        if check_direction:
+            check_upright(edges, "by from_parents", "Use Hierarchy.from_children")
+        return cls(
+            edges, nodes=list(parents.keys()), root=root, cycles=cycles, check_direction=False
+        )
 
     @classmethod
     @documented
     def from_children(
-        cls, mapping: Mapping[Label, Any], *, root: Label = "auto", cycles: str = "error"
+        cls,
+        mapping: Mapping[Label, Any],
+        *,
+        root: Label = "auto",
+        cycles: str = "error",
+        check_direction: bool = True,
     ) -> Hierarchy:
         """Build from each class's children.
 
@@ -189,11 +224,15 @@ class Hierarchy:
         ('animal',)
         """
         edges = nested_edges(mapping)
-        check_upright(edges, "from_children", "from_parents")
-        return cls(edges, nodes=list(mapping.keys()), root=root, cycles=cycles)
+        if check_direction:
+            check_upright(edges, "by from_children", "Use Hierarchy.from_parents")
+        return cls(
+            edges, nodes=list(mapping.keys()), root=root, cycles=cycles, check_direction=False
+        )
 
     @classmethod
-    def from_paths(cls, rows: Any) -> Hierarchy:
+    @documented
+    def from_paths(cls, rows: Any, *, check_direction: bool = True) -> Hierarchy:
         """Build from rows of steps, as HiClass has them.
 
         Parameters
@@ -213,10 +252,16 @@ class Hierarchy:
         >>> Hierarchy.from_paths([["A", "Other"], ["B", "Other"]]).labels
         (('A',), ('B',), ('A', 'Other'), ('B', 'Other'))
         """
-        return of_path_nodes(declared_paths(unwrap(rows).values))
+        paths = declared_paths(unwrap(rows).values)
+        if check_direction:
+            check_top_first(paths)
+        return of_path_nodes(paths)
 
     @classmethod
-    def from_delimited(cls, labels: Iterable[Any], sep: str = "/") -> Hierarchy:
+    @documented
+    def from_delimited(
+        cls, labels: Iterable[Any], sep: str = "/", *, check_direction: bool = True
+    ) -> Hierarchy:
         """Build from labels that spell out their path.
 
         Parameters
@@ -237,6 +282,8 @@ class Hierarchy:
         ('01/02', '01')
         """
         paths, spellings = split_delimited(labels, sep)
+        if check_direction:
+            check_top_first(paths)
         names, graph, _ = path_tree(paths)
         built = NamedGraph([None, *map(sep.join, names[1:])], graph, {})
         return object.__new__(cls)._adopt(built).with_spellings(spellings)

@@ -73,9 +73,10 @@ class AccuracySpecificityDisplay(Display):
             Drawn, with ``ax_`` and ``figure_``.
         """
         check_hierarchy(hierarchy)
-        batch = Reader(hierarchy, classes, id2label).batch(y_true, {"y_score": [y_score]})
+        reader = Reader(hierarchy, classes, id2label)
+        batch = reader.batch(y_true, {"y_score": [y_score]})
         data = scores_in_hierarchy(
-            Paired(Truth(hierarchy, batch, "y_score"), 0), handle_unknown="error"
+            Paired(Truth(reader.hierarchy, batch, "y_score"), 0), handle_unknown="error"
         )
         if (row_lengths(data.hierarchy.graph.most_specific(data.true)) != 1).any():
             raise ValueError("Backing off needs one true label a sample.")

@@ -207,7 +207,9 @@ class HierarchyFile:
         if kind == "Mulan":
             labels, pairs = read_mulan(path, text)
             with hierarchy_errors(path):
-                return Hierarchy(pairs, nodes=labels, cycles=cycles, root=None)
+                return Hierarchy(
+                    pairs, nodes=labels, cycles=cycles, root=None, check_direction=False
+                )
         if kind == "NCBI":
             taxonomy = self._read_ncbi(text.split("\n"))
         elif kind == "JSON":

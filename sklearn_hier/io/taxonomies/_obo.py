@@ -133,7 +133,9 @@ class Ontology:
             note(path, None, f"{text}: {listed(dict.fromkeys(lacking), 3)}.")
         with hierarchy_errors(path, lambda cycle: self.lines[cycle[0]] if cycle else 1):
             edges = [edge for edge in links if edge[0] in live]
-            hierarchy = Hierarchy(edges, nodes=list(live), cycles=cycles, root=root)
+            hierarchy = Hierarchy(
+                edges, nodes=list(live), cycles=cycles, root=root, check_direction=False
+            )
         hierarchy = hierarchy.with_titles(self.titles, namespaces=namespaces)
         return hierarchy.with_spellings(spellings, retired=retired)
 

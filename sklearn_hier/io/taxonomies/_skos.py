@@ -77,7 +77,7 @@ def read_skos(path: FilePath, text: str, cycles: str, root: Any) -> Hierarchy:
     with hierarchy_errors(path):
         edges = [(parent, child) for child, parent in obsolete.bypassed(parents)]
         live = [concept for concept in concepts if concept not in obsolete.reasons]
-        hierarchy = Hierarchy(edges, nodes=live, cycles=cycles, root=root)
+        hierarchy = Hierarchy(edges, nodes=live, cycles=cycles, root=root, check_direction=False)
 
     names = [*hierarchy, *hierarchy.fused, *obsolete.reasons]
     others = {(name, f"<{name}>") for name in names}

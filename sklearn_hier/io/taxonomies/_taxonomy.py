@@ -111,13 +111,20 @@ class Taxonomy:
         def line_in(cycle: Sequence[Any]) -> int:
             return self.edges[cycle[-1], cycle[0]] if cycle else 1
 
+        # The file or the user has said which way up it is, or else `check_upright` has judged it.
         with hierarchy_errors(source.path, line_in):
             if self.path_separator:
-                hierarchy = Hierarchy.from_delimited(self.classes, self.path_separator)
+                hierarchy = Hierarchy.from_delimited(
+                    self.classes, self.path_separator, check_direction=False
+                )
             else:
                 root = None if self.rootless and root == "auto" else root
                 hierarchy = Hierarchy(
-                    list(self.edges), nodes=self.classes, cycles=cycles, root=root
+                    list(self.edges),
+                    nodes=self.classes,
+                    cycles=cycles,
+                    root=root,
+                    check_direction=False,
                 )
             spellings = self._other_names(hierarchy, in_use) | self.spellings
             retired = dict.fromkeys(self.namesakes, "the name of several classes; give its path")

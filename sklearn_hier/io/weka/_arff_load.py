@@ -117,7 +117,9 @@ def parse_arff(
         names, edges = read_mulan(labels_xml, read_text(labels_xml, encoding))
         target = names if target is None else target
         with hierarchy_errors(labels_xml):
-            hierarchy = Hierarchy(edges, nodes=names, root=None) if edges else None
+            hierarchy = (
+                Hierarchy(edges, nodes=names, root=None, check_direction=False) if edges else None
+            )
     targets, several = _target_positions(header, target, n_labels)
     id_position = header.id_position(targets) if id_attribute == "auto" else None
     if id_attribute not in ("auto", None):

@@ -34,8 +34,8 @@ def clus_hierarchy(
         raise FileFormatError(path, attribute.line, reason)
     with hierarchy_errors(path, lambda cycle: attribute.line):
         if hierarchy_type == "tree":
-            return Hierarchy.from_delimited(attribute.declared)
-        return Hierarchy(pairs, cycles=cycles, root=root)
+            return Hierarchy.from_delimited(attribute.declared, check_direction=False)
+        return Hierarchy(pairs, cycles=cycles, root=root, check_direction=False)
 
 
 def clus_labels(rows: Rows, position: int, hierarchy: Hierarchy) -> list[tuple[str, ...] | None]:
