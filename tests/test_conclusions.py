@@ -270,3 +270,15 @@ def test_ten_times_the_groups_of_labels_need_about_the_same_memory(ci):
 
     peak(2)  # This loads what is loaded once.
     assert peak(40) < 1.5 * peak(4)
+
+
+def test_files_score_a_sample_that_is_rightly_given_no_label_as_the_library_does(write):
+    write("g", '{"id": "a", "labels": ["cat"]}\n{"id": "b", "labels": []}\n')
+    report = sh.files.evaluate("g", "g", hierarchy=sh.Hierarchy([], nodes=["cat", "dog"]))
+    assert "lca_f1" in report.scores and set(report.scores.values()) == {1}
+
+
+def test_the_signature_says_whether_lca_was_given_a_zero_division():
+    options = {"hierarchy": TREE, "measures": ["flat_f1", "lca_f1"]}
+    usual, given = (sh.evaluate([1], [1], **options | x) for x in ({}, {"zero_division": 0}))
+    assert usual.signature != given.signature

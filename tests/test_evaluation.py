@@ -101,7 +101,8 @@ def test_the_signature_has_what_affects_a_score(taxa):
     ]
     assert len({signature(**change) for change in changes}) == len(changes)
     assert signature(n_jobs=2, average="micro", zero_division=0) != signature(average="samples")
-    assert signature(n_jobs=2, zero_division=0) == signature()
+    assert signature(n_jobs=2) == signature()
+    assert signature(measures="flat_f1", zero_division=0) == signature(measures="flat_f1")
     assert taxa.fingerprint in signature()
 
 

@@ -23,7 +23,7 @@ from sklearn_hier.evaluation import (
 )
 from sklearn_hier.evaluation.tally import Tally
 
-_SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
+SUITE_OUTPUT = {"htc": "y_pred", "bioasq": "y_pred"}  # what a bare system is, if not scores
 _OF_SOME_RANKINGS = ("denominator", "smoothing")  # no error if none of the measures takes them
 _FEW_DIFFERENCES = 10  # samples on which systems differ: too few to show how large a gap can be
 RETRIEVAL_DEFAULTS = ("precision", "recall", "f1", "map", "gmap")
@@ -111,7 +111,7 @@ def compare(
     if not systems:
         raise ValueError("Give at least one system, as {name: predictions}.")
     draws = Draws.checked(n_resamples, confidence, random_state)
-    runs = [(name, run) for name, system in systems.items() for run in _runs_of(name, system)]
+    runs = [(name, run) for name, system in systems.items() for run in runs_of(name, system)]
     evaluator = _evaluator(runs[0][1], hierarchy, measures, suite, retrieval, params)
     if retrieval and filter_pairs is not None:
         raise ValueError("filter_pairs removes the scores of labels, so it is not for retrieval.")
@@ -125,7 +125,7 @@ def compare(
     return compare_tallies(measured, draws.over(prepared, units), confidence, evaluator.losses)
 
 
-def _runs_of(name: str, system: Any) -> Sequence[Any]:
+def runs_of(name: str, system: Any) -> Sequence[Any]:
     if not isinstance(system, Mapping) or system.keys() != {"runs"}:
         return [system]
     runs = system["runs"]
@@ -145,7 +145,7 @@ def _evaluator(
     """The measures that the arguments of `compare` ask for."""
     if suite is not None:
         is_bare = not isinstance(first_run, Mapping)
-        given = [_SUITE_OUTPUT.get(suite, "y_score")] if is_bare else first_run
+        given = [SUITE_OUTPUT.get(suite, "y_score")] if is_bare else first_run
         params = params | {"hierarchy": hierarchy}
         if retrieval:  # no suite takes it, and the evaluator's error says so
             params["retrieval"] = True

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sklearn_hier._labels import Label
-from sklearn_hier._parameters import REQUIRED, Parameter
+from sklearn_hier._parameters import PARAMETERS, QUIET, REQUIRED, Parameter
 from sklearn_hier._targets import Batch, RankedLists, Reader, check_known
 from sklearn_hier._targets._chosen import labels_at_depth
 from sklearn_hier._targets._filter_pairs import without_pairs
@@ -289,7 +289,9 @@ class Evaluator:
         if self.outputs == ["ranked"]:
             systems = [read_rankings(y_true, ranked) for ranked in outputs["ranked"]]
             return Prepared.of_rankings(systems, sample_weight)
-        batch = self.read(y_true, outputs, sample_weight, more)
+        return self.encoded(self.read(y_true, outputs, sample_weight, more))
+
+    def encoded(self, batch: Batch) -> Prepared:
         prepared = Prepared.of_batch(batch, self.reader.hierarchy)
         if self._takes_unknown:
             for place in range(len(prepared.systems)):
@@ -337,7 +339,9 @@ class Evaluator:
                 if parameter is None or not parameter.affects_scores:
                     continue
                 value = self._value(name, parameter, self.shared[name])
-                usual = ("warn", 0) if name == "zero_division" else (parameter.default,)
+                usual = [parameter.default]
+                if name == "zero_division":  # Only in the LCA measures does 0 change a score.
+                    usual += [QUIET, 0] if parameter is PARAMETERS[name] else [QUIET]
                 if not (isinstance(value, _SCALARS) and value in usual):
                     value = self.reader.id2label if name == "id2label" else value
                     settings[name.replace("_", "-")] = "none" if value is None else value

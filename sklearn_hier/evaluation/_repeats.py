@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import scipy
@@ -58,7 +59,8 @@ class Distinct:
         true_rows = LabelRows(true.names, indptr, true_codes)
         truth = system.truth.of_rows(true_rows, system.truth.positions[samples])
         self.system = Paired(truth, system.place, LabelRows(pred.names, indptr, pred_codes))
-        self._wrapped: dict[int, Repeated] = {}
+        # Weak, since each refers back to this, and a circle would keep their arrays for too long.
+        self._wrapped: WeakValueDictionary[int, Repeated] = WeakValueDictionary()
         self._last_units: tuple[Any, ...] = None, None, None
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._parameters import REQUIRED
+from sklearn_hier._parameters import QUIET, REQUIRED
 from sklearn_hier.evaluation import Evaluator, Measure, Prepared, chosen, parse_name
 from sklearn_hier.files._documents import Documents
 from sklearn_hier.files._options import Options
@@ -151,7 +151,7 @@ def evaluator_of(
     offered: dict[str, Any] = {
         "hierarchy": hierarchy,
         "handle_unknown": options.unknown,
-        "zero_division": 0,
+        "zero_division": QUIET,
         "n_jobs": -1,
         "max_distance": options.max_distance,
     }

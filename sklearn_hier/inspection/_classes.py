@@ -22,13 +22,16 @@ def _credited(
     return hits + in_rows(true, missed), hits + in_rows(pred, missed)
 
 
-def class_matrices(data: LabelSets, match_any: bool) -> dict[Label, dict[str, Any]]:
+def class_matrices(
+    data: LabelSets, match_any: bool, weights: np.ndarray | None = None
+) -> dict[Label, dict[str, Any]]:
     """For each class that occurs, in sorted order: tp, fp, fn, tn, precision, recall and f1."""
     sides = data.true, data.pred
     counted = _credited(*sides) if match_any else sides
-    counts = NodeSets(lambda: [counted], data.names).class_counts()
+    counts = NodeSets(lambda: [counted], data.names).class_counts(weights)
+    total = len(data.positions) if weights is None else weights.sum()
     tp, fp, fn = counts.overlap, counts.n_pred - counts.overlap, counts.n_true - counts.overlap
-    columns = {"tp": tp, "fp": fp, "fn": fn, "tn": len(data.positions) - tp - fp - fn}
+    columns = {"tp": tp, "fp": fp, "fn": fn, "tn": total - tp - fp - fn}
     columns |= scores_of(counts)
     uses = sum(np.bincount(side.indices, minlength=len(data.names)) for side in sides)
     order = in_label_order(np.flatnonzero(uses), data.names)
