@@ -26,6 +26,7 @@ GROUPS = [
     "features",
     "selection",
     "decisions",
+    "levels",
     "intervals",
     "scale",
     "cliffs",

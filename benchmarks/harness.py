@@ -48,14 +48,19 @@ class Row(NamedTuple):
         )
 
 
-def seconds(*jobs: Callable[[], Any], repeat: int = 7, warm: bool = True) -> list[float]:
+def seconds(
+    *jobs: Callable[[], Any],
+    repeat: int = 7,
+    warm: bool = True,
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
     """Each job's best time. The jobs take turns, so that noise falls on all alike."""
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(repeat + warm):
         for taken, job in zip(times, jobs):
-            start = time.perf_counter()
+            start = clock()
             job()
-            taken.append(time.perf_counter() - start)
+            taken.append(clock() - start)
     return [min(taken[warm:]) for taken in times]
 
 

@@ -6,9 +6,11 @@ from ._version import __version__ as __version__
 from .comparison import compare as compare
 from .comparison import evaluate_by as evaluate_by
 from .decision import decode as decode
+from .decision import tune_referral as tune_referral
 from .decision import tune_threshold as tune_threshold
 from .evaluation import Accumulator as Accumulator
 from .evaluation import evaluate as evaluate
+from .evaluation import sample_scores as sample_scores
 from .exceptions import FileFormatError as FileFormatError
 from .exceptions import HierarchyError as HierarchyError
 from .exceptions import LimitError as LimitError
@@ -17,6 +19,7 @@ from .hierarchy import Hierarchy as Hierarchy
 from .inspection import error_analysis as error_analysis
 from .inspection import explain_sample as explain_sample
 from .inspection import hierarchical_classification_report as hierarchical_classification_report
+from .inspection import scores_by_level as scores_by_level
 from .inspection import stage_analysis as stage_analysis
 from .metrics.accretion import information_accretion as information_accretion
 from .metrics.any_correct import any_correct_score as any_correct_score
@@ -63,6 +66,7 @@ from .metrics.lca import lca_fbeta_score as lca_fbeta_score
 from .metrics.lca import lca_precision_recall_fscore as lca_precision_recall_fscore
 from .metrics.lca import lca_precision_score as lca_precision_score
 from .metrics.lca import lca_recall_score as lca_recall_score
+from .metrics.own import make_measure as make_measure
 from .metrics.ranking import label_gmap_score as label_gmap_score
 from .metrics.ranking import label_map_score as label_map_score
 from .metrics.retrieval import geometric_mean_average_precision as geometric_mean_average_precision
@@ -89,6 +93,8 @@ from .model_selection import HierarchicalDecoder as HierarchicalDecoder
 from .model_selection import HierarchicalStratifiedKFold as HierarchicalStratifiedKFold
 from .model_selection import HierarchicalThresholdClassifierCV as HierarchicalThresholdClassifierCV
 from .preprocessing import HierarchicalLabelBinarizer as HierarchicalLabelBinarizer
+from .preprocessing import join_levels as join_levels
+from .preprocessing import split_levels as split_levels
 from .scorers import get_multimetric_scorer as get_multimetric_scorer
 from .scorers import get_scorer as get_scorer
 from .scorers import get_scorer_names as get_scorer_names

@@ -57,6 +57,11 @@ def rule(wanted: str, holds: Callable[[Any], Any], kind: Any = numbers.Real) -> 
 positive_integer = rule("a positive integer", lambda x: x > 0, numbers.Integral)
 
 
+def _depth(name: str, value: Any) -> Any:
+    """The name of a level is checked against the hierarchy, once that is known."""
+    return value if isinstance(value, str) and value else positive_integer(name, value)
+
+
 def _zero_division(name: str, value: Any) -> Any:
     # NaN is the one number that differs from itself.
     allowed = "warn", QUIET, 0, 1
@@ -200,10 +205,10 @@ PARAMETERS: dict[str, Parameter] = {
         "back to it, so that detail is neither rewarded nor punished."
     ),
     "depth": Parameter(
-        "int",
-        "Replace each label by its ancestors at this depth; shallower labels stay. The top-level "
-        "classes have depth 1.",
-        check=positive_integer,
+        "int or str",
+        "Replace each label by its ancestors at this depth, or at the level of this name; a label "
+        "that has none there stays. The top-level classes have depth 1.",
+        check=_depth,
     ),
     "include_root": flag("Count the root, which all non-empty sets share."),
     "labels": Parameter("list", "Score only these classes, in this order."),

@@ -1,4 +1,4 @@
-"""From labels to indicator columns, and back."""
+"""From labels to indicator columns, and from level columns to labels; and back."""
 
 from __future__ import annotations
 
@@ -11,11 +11,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import Label, as_text, listed, row_lists
+from sklearn_hier._labels import Label, as_text, factorize, listed, plain, row_lists
 from sklearn_hier._targets import Reader, encode_target, find_nodes
-from sklearn_hier._utils.arrays import object_array, one_hot, row_lengths
+from sklearn_hier._utils.arrays import object_array, one_hot, padded, row_lengths
+from sklearn_hier._utils.frames import as_list, unwrap
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
+from sklearn_hier.hierarchy._marks import Path, padding_marks, without_padding
+from sklearn_hier.hierarchy._paths import read_paths
 
 
 @documented
@@ -194,3 +197,93 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
         tags.input_tags.two_d_array = False
         tags.target_tags.two_d_labels = True
         return tags
+
+
+def join_levels(rows: Any, sep: str = " > ") -> np.ndarray:
+    """Turn level columns into one label for each sample, which any classifier can learn.
+
+    Parameters
+    ----------
+    rows : frame, array or nested lists
+        A path in each row, from the top level down. A short one ends early, or in missing values.
+    sep : str, default=" > "
+        What is put between the steps. No step may hold it.
+
+    Returns
+    -------
+    ndarray of objects
+        Text, or None for an empty row. `Hierarchy.from_delimited` builds the tree of such labels.
+
+    See Also
+    --------
+    split_levels : The inverse.
+
+    Examples
+    --------
+    >>> from sklearn_hier import join_levels
+    >>> join_levels([["toys", "dolls"], ["books", None]]).tolist()
+    ['toys > dolls', 'books']
+    """
+    _check_sep(sep)
+    values = unwrap(rows).values
+    if isinstance(values, str | dict):
+        raise ValueError("join_levels takes a frame, or a list with a path for each sample.")
+    (paths, _, codes), has_several = read_paths(values)
+    if has_several:
+        raise ValueError("join_levels takes one path for each sample, but some have several.")
+    labels = []
+    for path in _without_marks(paths):
+        label = sep.join(path)
+        if path and tuple(label.split(sep)) != path:
+            raise ValueError(f"A step of {list(path)!r:.120} holds {sep!r}. Choose another sep.")
+        labels.append(label or None)
+    return object_array(labels)[codes]
+
+
+def split_levels(labels: Any, sep: str = " > ") -> np.ndarray:
+    """Turn labels that spell out their path into level columns.
+
+    Parameters
+    ----------
+    labels : list, array or series
+        Text, or None for a sample without a label.
+    sep : str, default=" > "
+        What stands between the steps. Spaces around a step are dropped.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_levels)
+        With None in the levels that a path does not reach.
+
+    See Also
+    --------
+    join_levels : The inverse.
+
+    Examples
+    --------
+    >>> from sklearn_hier import split_levels
+    >>> split_levels(["toys > dolls", "books"]).tolist()
+    [['toys', 'dolls'], ['books', None]]
+    """
+    _check_sep(sep)
+    entries = as_list(labels)
+    if isinstance(labels, str) or any(isinstance(entry, list | set) for entry in entries):
+        raise ValueError("split_levels takes a list with one label for each sample.")
+    distinct, codes = factorize(entries)
+    paths: list[Path] = []
+    for label in map(plain, distinct):
+        if not isinstance(label, str | None):
+            raise ValueError(f"The label {label!r:.80} is not text, so it cannot be split.")
+        paths.append(tuple(map(str.strip, label.split(sep))) if label else ())
+    return padded(_without_marks(paths), max([1, *map(len, paths)]), None)[codes]
+
+
+def _check_sep(sep: Any) -> None:
+    if not isinstance(sep, str) or not sep:
+        raise ValueError(f"sep must be some text; got {sep!r}.")
+
+
+def _without_marks(paths: list[Any]) -> list[Path]:
+    """The paths without marks such as "NA" at their ends, by the rule that builds hierarchies."""
+    marks = padding_marks(list(filter(None, paths)))
+    return [without_padding(path or (), marks) for path in paths]

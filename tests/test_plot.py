@@ -25,10 +25,22 @@ def test_from_estimator_draws_on_the_given_axes(display, taxa, blobs):
     assert ax.has_data()
 
 
-@pytest.mark.parametrize(
-    "display",
-    [x for x in DISPLAYS if x not in (plot.DepthScoresDisplay, plot.AccuracySpecificityDisplay)],
-)
+WITHOUT_LABELS = plot.DepthScoresDisplay, plot.AccuracySpecificityDisplay, plot.ReferralDisplay
+
+
+def test_names_of_levels_are_not_typeset(taxa):
+    name = r"$\nonsense$"
+    named = taxa.with_levels([name])
+    cut = plot.ReferralDisplay.from_predictions(["cat"], ["cat"], y_confidence=[1]).referral
+    by_level = plot.DepthScoresDisplay.from_predictions(["cat"], ["cat"], hierarchy=named)
+    for drawn in by_level, plot.ReferralDisplay({name: cut}).plot():
+        output = io.StringIO()
+        with plt.rc_context({"svg.fonttype": "none"}):
+            drawn.figure_.savefig(output, format="svg")
+        assert name in output.getvalue()
+
+
+@pytest.mark.parametrize("display", [x for x in DISPLAYS if x not in WITHOUT_LABELS])
 def test_labels_are_not_typeset(display):
     labels = ["$a_b$", r"$\nonsense$"]
     pred = dict.fromkeys(labels, labels) if display is plot.ComparisonDisplay else labels

@@ -78,7 +78,9 @@ def joined(batches: Sequence[Batch]) -> Batch:
         weights = np.concatenate([_weights_or_ones(batch) for batch in batches])
     positions = np.concatenate([batch.positions for batch in batches])
     true = _join([batch.true for batch in batches])
-    return Batch(true, outputs, weights, positions, sum(batch.n_given for batch in batches))
+    layouts = [batch.layout for batch in batches if batch.layout and batch.layout.levels]
+    n_given = sum(batch.n_given for batch in batches)
+    return Batch(true, outputs, weights, positions, n_given, layouts[0] if layouts else None)
 
 
 def _with_same_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:

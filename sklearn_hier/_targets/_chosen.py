@@ -11,6 +11,8 @@ from sklearn_hier._labels import Label, row_lists
 from sklearn_hier._targets._prepared import LabelSets, ScoredColumns, ScoredNodes
 from sklearn_hier._targets._vocabulary import find_nodes, tidied
 from sklearn_hier._utils.arrays import keep_entries, one_hot
+from sklearn_hier.hierarchy._hierarchy import levels_of
+from sklearn_hier.hierarchy._levels import Depth
 
 
 def _marks(columns: np.ndarray, width: int) -> np.ndarray:
@@ -24,14 +26,14 @@ def _within(matrix: scipy.sparse.csr_array, marks: np.ndarray) -> scipy.sparse.c
 
 
 def labels_at_depth(
-    hierarchy: Any, labels: list[Label], depth: int, handle_unknown: str
+    hierarchy: Any, labels: list[Label], depth: Depth, handle_unknown: str
 ) -> list[Label]:
     """The labels in their order, with each deeper one replaced by its ancestors at the depth."""
     hierarchy, nodes = find_nodes(hierarchy, labels, "labels", handle_unknown)
     graph = hierarchy.graph
-    if (graph.depth[nodes] <= depth).all():
+    if not isinstance(depth, str) and (graph.depth[nodes] <= depth).all():
         return labels
-    above = tidied(graph.at_depth(one_hot(nodes, graph.size), depth))
+    above = tidied(levels_of(hierarchy).lifted(one_hot(nodes, graph.size), depth))
     return list(dict.fromkeys(x for row in row_lists(above, hierarchy.names) for x in row))
 
 

@@ -34,6 +34,7 @@ class Target(NamedTuple):
     form: str
     missing: np.ndarray | None = None  # marks the samples whose whole entry is null
     width: int = 0  # the cells in each row, if it was a table; 1 for bare labels
+    joined: bool = False  # its rows of steps were joined into the labels of a delimited hierarchy
 
     @property
     def names(self) -> Any:
@@ -52,7 +53,7 @@ def read_form(y: Any, header: Columns, what: str, classes: Columns, paths: bool)
     if isinstance(y, LabelRows):  # already read, from a file or by a decision rule
         return Target(y, "sets")
     if isinstance(y, Coded):
-        (names, _, codes), form, missing, width = _read_sequence(y.names, what, None, paths)
+        (names, _, codes), form, missing, width, _ = _read_sequence(y.names, what, None, paths)
         rows = LabelRows(names, np.arange(len(y.codes) + 1), codes[y.codes])
         return Target(rows, form, None if missing is None else missing[y.codes], width)
     if scipy.sparse.issparse(y):

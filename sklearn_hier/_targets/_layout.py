@@ -42,6 +42,8 @@ def layout_of(y: Unwrapped, target: Target) -> Layout | None:
         return Layout(f"a matrix of {len(target.names):,} unnamed indicators")
     if target.form == "indicator":
         return Layout("a matrix of indicators")
+    if target.joined:
+        return Layout(_ROWS, y.header)
     if target.width == 1:
         has_label = any(name is not None for name in target.names)
         return Layout(_BARE) if dimensions == 1 and has_label else None

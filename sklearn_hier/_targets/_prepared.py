@@ -18,6 +18,8 @@ from sklearn_hier._targets._unknown import check_truth
 from sklearn_hier._targets._vocabulary import Vocabulary, find_nodes, tidied, to_matrix
 from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._hierarchy import levels_of
+from sklearn_hier.hierarchy._levels import Depth
 
 
 class Truth:
@@ -37,7 +39,8 @@ class Truth:
             lists = [("y_true", batch.true.names)]
             lists += [(output, system.names) for system in self.systems]
             by_position = isinstance(batch.true.names, range)
-            vocabulary = Vocabulary(None if by_position else hierarchy, lists)
+            headings = batch.layout.levels if batch.layout else None
+            vocabulary = Vocabulary(None if by_position else hierarchy, lists, headings)
         self.vocabulary = vocabulary
         self.rows = batch.true
         self.positions = batch.positions
@@ -79,20 +82,20 @@ class Truth:
         return np.arange(self.placed(handle_unknown)[0].graph.size) >= given.graph.size
 
     def on_nodes(
-        self, matrix: scipy.sparse.csr_array, handle_unknown: str, depth: int | None = None
+        self, matrix: scipy.sparse.csr_array, handle_unknown: str, depth: Depth | None = None
     ) -> scipy.sparse.csr_array:
         """A matrix over codes, moved to the nodes of the hierarchy."""
         hierarchy, nodes = self.placed(handle_unknown)
         if self.vocabulary.others:
             matrix = to_matrix(matrix, nodes, hierarchy.graph.size)
-        return matrix if depth is None else hierarchy.graph.at_depth(matrix, depth)
+        return matrix if depth is None else levels_of(hierarchy).lifted(matrix, depth)
 
-    def true_nodes(self, handle_unknown: str, depth: int | None = None) -> scipy.sparse.csr_array:
+    def true_nodes(self, handle_unknown: str, depth: Depth | None = None) -> scipy.sparse.csr_array:
         key = handle_unknown, depth
         return self.once(key, lambda: self.on_nodes(self.matrix, *key))
 
     def placed_beside(
-        self, rows: LabelRows, what: str, handle_unknown: str | None, depth: int | None = None
+        self, rows: LabelRows, what: str, handle_unknown: str | None, depth: Depth | None = None
     ) -> scipy.sparse.csr_array:
         """Further labels as nodes, or without a policy as codes. New ones get further columns."""
         if handle_unknown is None:
@@ -101,7 +104,7 @@ class Truth:
             return tidied(to_matrix(rows, codes, size + 1))
         wider, nodes = find_nodes(self.placed(handle_unknown)[0], rows.names, what, handle_unknown)
         matrix = to_matrix(rows, nodes, wider.graph.size)
-        return tidied(matrix if depth is None else wider.graph.at_depth(matrix, depth))
+        return tidied(matrix if depth is None else levels_of(wider).lifted(matrix, depth))
 
 
 class Paired:
@@ -154,7 +157,7 @@ class LabelSets(NamedTuple):
 
 
 def labels_in_hierarchy(
-    system: Paired, *, depth: int | None, handle_unknown: str, coarse_truth: bool = False
+    system: Paired, *, depth: Depth | None, handle_unknown: str, coarse_truth: bool = False
 ) -> LabelSets:
     """The labels as nodes. Rows may be unsorted and repeat a node."""
     truth = system.truth
@@ -168,13 +171,13 @@ def labels_in_hierarchy(
         assert real is not None
         pred = cut_back(hierarchy.graph, truth.true_nodes(handle_unknown), pred, real.graph.size)
     if depth is not None:
-        pred = hierarchy.graph.at_depth(pred, depth)
+        pred = levels_of(hierarchy).lifted(pred, depth)
     names, find = hierarchy.names, hierarchy.nodes
     return LabelSets(true, pred, names, find, hierarchy, truth.positions, invented)
 
 
 def labels_as_given(
-    system: Paired, *, depth: int | None, handle_unknown: str, coarse_truth: bool = False
+    system: Paired, *, depth: Depth | None, handle_unknown: str, coarse_truth: bool = False
 ) -> LabelSets:
     """Every label, whether or not it is a class; but only classes lie above or below others."""
     if depth is not None or coarse_truth:

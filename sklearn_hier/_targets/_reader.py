@@ -25,6 +25,7 @@ from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._by_name import as_id, in_column_order, in_level_order
 from sklearn_hier._targets._forms import Target, read_form
 from sklearn_hier._targets._layout import layout_of
+from sklearn_hier._targets._lineages import joined_steps
 from sklearn_hier._targets._padding import Padding
 from sklearn_hier._targets._scores import (
     RankedLists,
@@ -132,6 +133,8 @@ class Reader:
         return target if target.form == "indicator" else self._with_labels(target, what)
 
     def _target(self, y: Unwrapped, what: str, true: Target | None, need_names: bool) -> Target:
+        if not self.id2label and (joined := joined_steps(y.values, what, self.hierarchy, true)):
+            return joined
         paths = self.paths and not (self.id2label and holds_integers(y.values))
         target = read_form(y.values, y.header, what, self.columns, paths)
         if isinstance(y.values, LabelRows):  # whoever made them has dealt with padding
@@ -259,7 +262,7 @@ class Reader:
         """
         truth = in_level_order(unwrap(y_true, coded=not self.paths), levels, "y_true")
         true = self._target(truth, "y_true", None, need_names)
-        levels = truth.header if true.form == "paths" else None
+        levels = truth.header if true.form == "paths" or true.joined else None
         weight_values = weight_index = None
         if sample_weight is not None:
             weight_values, _, weight_index = unwrap(sample_weight)

@@ -84,15 +84,18 @@ class Vocabulary:
 
     Those are the unknown labels, and the members of merged cycles, which flat measures keep apart.
     `lists` pairs each list of labels with what messages call it; ``codes[i]`` numbers list i, with
-    -1 for padding.
+    -1 for padding. `headings` name the levels of the tree that "paths" builds.
     """
 
-    def __init__(self, hierarchy: Any, lists: Sequence[tuple[str, Sequence[Label]]]) -> None:
+    def __init__(
+        self, hierarchy: Any, lists: Sequence[tuple[str, Sequence[Label]]], headings: Any = None
+    ) -> None:
         if isinstance(hierarchy, str):
             paths = [path for _, names in lists for path in names if path]
-            hierarchy = of_path_nodes(paths or [("no label",)])
+            hierarchy = of_path_nodes(paths or [("no label",)], headings)
         self.hierarchy: Hierarchy | None = hierarchy
         self.lists = list(lists)
+        self.derived: dict[Any, Any] = {}  # what measures keep for all systems with these labels
         # Sides often share one list of names, which is then looked up once.
         distinct = {id(names): names for _, names in lists}
         self.others: Sequence[Label]
@@ -270,3 +273,10 @@ def tidied(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """The same matrix, sorted and without repeats."""
     matrix.sum_duplicates()
     return matrix
+
+
+def only_columns(matrix: scipy.sparse.csr_array) -> np.ndarray:
+    """The column of each row's entry, or -1 if it has none. No row may have several."""
+    columns = np.full(matrix.shape[0], -1, dtype=np.int64)
+    columns[np.diff(matrix.indptr) > 0] = matrix.indices
+    return columns

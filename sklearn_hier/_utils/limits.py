@@ -17,6 +17,7 @@ FILE_ROWS = 50_000_000
 FILE_CELLS = 250_000_000
 ARFF_VALUES = 500_000_000
 SCORE_CELLS = 250_000_000
+OWN_PAIRS = 50_000_000
 
 #: Stored entries in one block of rows. Not a limit on input: it bounds working memory.
 BLOCK_ENTRIES = 250_000

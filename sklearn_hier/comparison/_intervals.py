@@ -94,7 +94,9 @@ def estimates(quantities: Sequence[Quantity], resampling: Resampling) -> list[Es
             np.array([run.finish(run.statistics.total(resampling.weights)) for run in runs])
             for runs in quantity
         ]
-        value, (least, most) = run_scores[-1].mean(), quantity[0][0].span
+        # The span of a user's own measure goes by its values, which differ from run to run.
+        lows, highs = zip(*(run.span for runs in quantity for run in runs))
+        value, least, most = run_scores[-1].mean(), min(lows), max(highs)
         if len(quantity) > 1:
             value, least, most = value - run_scores[0].mean(), least - most, most - least
         by_jackknife = is_over_classes(quantity)

@@ -21,6 +21,7 @@ from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.metrics._reduce import Counts, fraction
+from sklearn_hier.metrics.own import OwnMeasure
 
 
 class Gain(NamedTuple):
@@ -66,8 +67,10 @@ class Masses(NamedTuple):
         return cls(matrix, *np.divmod(cells, base))
 
 
-def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
-    """Each sample's answer, which is never a root that has no name."""
+def best_nodes(distribution: Distribution, gain: Gain | OwnMeasure) -> np.ndarray:
+    """Each sample's answer, which is never a root that has no name; -1 where none is best."""
+    if isinstance(gain, OwnMeasure):
+        return _by_own_measure(distribution, gain)
     graph = distribution.graph
     has_columns = np.bincount(distribution.above.indices, minlength=graph.size) > 0
     has_columns[0] = distribution.hierarchy.root is not None
@@ -80,6 +83,23 @@ def best_nodes(distribution: Distribution, gain: Gain) -> np.ndarray:
             return found
     answers = np.union1d(np.flatnonzero(has_columns), _joins(graph, has_columns))
     return _by_table(distribution, gain, answers)
+
+
+def _by_own_measure(distribution: Distribution, measure: OwnMeasure) -> np.ndarray:
+    """Nothing is known of the measure's shape, so every class is tried against every column."""
+    hierarchy = distribution.hierarchy
+    true, labels = [hierarchy.names[node] for node in distribution.nodes.tolist()], hierarchy.labels
+    mend = "Build the hierarchy from the classes in use and their ancestors alone."
+    limits.check(len(true) * len(labels), limits.OWN_PAIRS, "pairs of a column and a class", mend)
+    gains = measure.gains_of_answers(true, labels)
+    answers = np.arange(distribution.graph.size - len(labels), distribution.graph.size)
+    if measure.no_answer is not None:
+        # No answer must be better by more than rounding.
+        gain = measure.sign * measure.no_answer
+        gains = np.column_stack([gains, np.full(len(true), gain - 1e-12 * abs(gain))])
+        answers = np.append(answers, -1)
+    parts = distribution.blocks(len(true) + len(answers))
+    return np.concatenate([answers[(part @ gains).argmax(axis=1)] for part in parts])
 
 
 def _joins(graph: Graph, has_columns: np.ndarray) -> np.ndarray:

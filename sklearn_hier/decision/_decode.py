@@ -15,18 +15,27 @@ from sklearn_hier.decision._best_set import best_sets
 from sklearn_hier.decision._distribution import Distribution
 from sklearn_hier.decision._goal import goal_of
 from sklearn_hier.decision._least_risk import by_least_risk
+from sklearn_hier.evaluation._keywords import counting
+from sklearn_hier.metrics.own import OwnMeasure
 
 
-def gain_of(scoring: Any, hierarchy: Any) -> Gain:
+def gain_of(scoring: Any, hierarchy: Any) -> Gain | OwnMeasure:
     """What one sample earns under a measure."""
     goal = goal_of(scoring, {"hierarchy": hierarchy})
-    if goal.name == "neg_tree_distance" and goal.params["depth"] is None:
+    if isinstance(goal.measure, OwnMeasure) and not counting(goal.params):
+        return goal.measure
+    if (
+        goal.name == "neg_tree_distance"
+        and goal.params["depth"] is None
+        and not goal.measure.is_own
+    ):
         return Gain("distance")
     if goal.family in ("hierarchical", "lca") and goal.params["average"] in ("micro", "samples"):
         return Gain(goal.family, goal.beta, goal.params.get("include_root", False))
     raise ValueError(
         f"scoring={scoring!r} cannot be decoded for. Choose a hierarchical or LCA precision, "
-        'recall or F, over all classes and not averaged by class, or "neg_tree_distance". '
+        'recall or F, over all classes and not averaged by class, "neg_tree_distance", or a '
+        "measure from make_measure. "
         'For the height of mistakes, use decode with output="ranking".'
     )
 
@@ -49,9 +58,10 @@ def decode(
     ----------
     y_score : array, sparse matrix or frame of shape (n_samples, n_classes)
         Probabilities that add up to 1 in each row. Margins and logits are refused.
-    scoring : str or scorer, default="hierarchical_f1"
-        A hierarchical or LCA precision, recall or F, such as "hierarchical_fbeta(beta=2)"; or
-        "neg_tree_distance".
+    scoring : str, measure or scorer, default="hierarchical_f1"
+        A hierarchical or LCA precision, recall or F, such as "hierarchical_fbeta(beta=2)";
+        "neg_tree_distance"; or a measure from `make_measure`, under which the answer is None
+        wherever its ``no_answer`` is better than any class.
     output : {"label", "set", "ranking"}, default="label"
         The best class at any depth. On trees also: the best set of classes for a hierarchical
         measure; or the columns' classes by the rising expected height of the mistake, which takes
@@ -90,8 +100,8 @@ def decode(
     if output == "label":
         # With the columns' own labels, the type and width are the same whatever the answers.
         nodes = np.append(best_nodes(distribution, gain), distribution.nodes)
-        return label_array(names, nodes)[: distribution.size]
-    if gain.family != "hierarchical":
+        return label_array([*names, None], nodes)[: distribution.size]
+    if isinstance(gain, OwnMeasure) or gain.family != "hierarchical":
         raise ValueError(f'output="set" needs a hierarchical measure, not {scoring!r}.')
     sets = best_sets(distribution, gain)
     if not gain.include_root or distribution.hierarchy.root is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sklearn_hier.evaluation import Evaluator, Prepared
+from sklearn_hier.evaluation import Evaluator, Measure, Prepared
 from sklearn_hier.evaluation._keywords import counting
 from sklearn_hier.metrics._reduce import BETAS
 
@@ -18,8 +18,15 @@ class Goal(NamedTuple):
     params: dict[str, Any]
 
     @property
+    def measure(self) -> Measure:
+        (request,) = self.evaluator.requests.values()
+        return request.measure
+
+    @property
     def family(self) -> str | None:
         """For an F-beta over all classes: "flat", "hierarchical" or "lca"."""
+        if self.measure.is_own:  # Its name says nothing.
+            return None
         family, _, part = self.name.partition("_")
         return family if part in (*BETAS, "fbeta") and not counting(self.params) else None
 
@@ -36,8 +43,8 @@ class Goal(NamedTuple):
 def goal_of(scoring: Any, offered: Mapping[str, Any]) -> Goal:
     """The one way from a `scoring` argument to a measure.
 
-    It may be a name, one of our scorers of labels or an `Evaluator`. The measure gets those of the
-    `offered` parameters that it takes and has from nowhere else.
+    It may be a name, a measure, one of our scorers of labels or an `Evaluator`. The measure gets
+    those of the `offered` parameters that it takes and has from nowhere else.
     """
     evaluator = _evaluator_of(scoring, offered)
     if evaluator is None or evaluator.outputs != ["y_pred"]:
@@ -50,7 +57,7 @@ def goal_of(scoring: Any, offered: Mapping[str, Any]) -> Goal:
 
 
 def _evaluator_of(scoring: Any, offered: Mapping[str, Any]) -> Evaluator | None:
-    if isinstance(scoring, str):
+    if isinstance(scoring, str | Measure):
         return Evaluator([scoring], {}, offered)
     # A `LabelScorer` is known by its attributes, since importing it would load scikit-learn.
     evaluator = getattr(getattr(scoring, "metric", None), "evaluator", scoring)

@@ -19,6 +19,7 @@ from sklearn_hier.evaluation._evaluate import (
     evaluate,
     given_outputs,
     overall_scores,
+    sample_scores,
 )
 from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._keywords import measures_or_metrics
@@ -38,7 +39,7 @@ from sklearn_hier.evaluation._measure import (
     Takes,
     declared,
 )
-from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._names import as_measures, name_of, parse_name
 from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation._suites import Entry, Suite, suite

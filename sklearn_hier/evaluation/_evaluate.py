@@ -8,15 +8,23 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label
 from sklearn_hier.evaluation._defaults import default_measures, misleading_defaults, truth_sizes
 from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._keywords import measures_or_metrics
+from sklearn_hier.evaluation._measure import Measure
 from sklearn_hier.evaluation._prepared import Prepared
+from sklearn_hier.evaluation._repeats import Repeated
 from sklearn_hier.evaluation._signature import signature
 from sklearn_hier.evaluation._sklearn_workarounds import out_of_bag_renaming
 from sklearn_hier.evaluation._suites import Suite
+from sklearn_hier.evaluation.tally import Dense
+
+# Their statistics are kept by sample, but mean something only for many samples together.
+_OF_ALL_SAMPLES = ("neg_ece",)
 
 
 class Scores(dict[str, float]):
@@ -103,7 +111,7 @@ def evaluate(
     y_pred: Any = None,
     *,
     y_score: Any = None,
-    measures: Iterable[str] | str | None = None,
+    measures: Iterable[str | Measure] | str | Measure | None = None,
     suite: str | None = None,
     hierarchy: Any = None,
     classes: Any = None,
@@ -119,8 +127,9 @@ def evaluate(
     ----------
     measures : list of str, optional
         Names from `get_scorer_names`, which may carry an average or parameters, as in
-        ``"flat_f1_macro"`` and ``"hierarchical_fbeta(beta=2)"``. By default, those that the
-        command gives for such input. ``metrics=`` is another word for it.
+        ``"flat_f1_macro"`` and ``"hierarchical_fbeta(beta=2)"``. Measures from `make_measure`
+        may be among them. By default, those that the command gives for such input. ``metrics=`` is
+        another word for it.
     **params
         Each goes to the measures that take it, such as ``average`` or ``handle_unknown``.
         All the measures must take ``labels``, ``depth`` and ``coarse_truth``.
@@ -169,3 +178,63 @@ def overall_scores(
             scores.pop(name, None)
     signed, sizes = signature(evaluator.settings() | facts), truth_sizes(prepared)
     return Scores.signed(scores, signed, int((sizes == 0).sum()), prepared.outside().counts)
+
+
+@documented
+@measures_or_metrics()
+def sample_scores(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    measures: Iterable[str | Measure] | str | Measure,
+    hierarchy: Any = None,
+    classes: Any = None,
+    id2label: Any = None,
+    **params: Any,
+) -> dict[str, np.ndarray]:
+    """Score each sample by itself, to find the worst ones or to analyse the scores further.
+
+    Parameters
+    ----------
+    measures : list of str
+        As `evaluate` takes them. One that has no value for a sample, as a macro average has not,
+        is an error.
+    **params
+        Each goes to the measures that take it, as in `evaluate`.
+
+    Returns
+    -------
+    dict
+        From each name to an array with a value for each sample, which is NaN if the measure leaves
+        the sample out. A micro average pools counts, so it is not the mean of these values.
+
+    See Also
+    --------
+    evaluate : The scores of all the samples together.
+    explain_sample : The sets of classes behind one sample's scores.
+
+    Examples
+    --------
+    >>> from sklearn_hier import sample_scores
+    >>> sample_scores([{"cat", "oak"}, None], ["cat", "dog"], measures=["flat_recall"])
+    {'flat_recall': array([0.5, nan])}
+    """
+    params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
+    evaluator = Evaluator(measures, params)
+    prepared = evaluator.prepare(y_true, given_outputs(y_pred, y_score))
+    scores = {}
+    for name, tally in evaluator.tallies(prepared.systems[0]).items():
+        statistics, measure = tally.statistics, evaluator.requests[name].measure
+        rows: Any = slice(None)
+        if isinstance(statistics, Repeated):
+            statistics, rows = statistics.statistics, statistics.pairs.which
+        needs_all = measure.name in _OF_ALL_SAMPLES and not measure.is_own
+        if needs_all or not isinstance(statistics, Dense):
+            raise ValueError(
+                f"{name} has no value for each sample: it is a mean over classes, or it depends "
+                'on all the samples together. Choose one such as "hierarchical_f1" or "map".'
+            )
+        scores[name] = np.full(prepared.n_given, np.nan)
+        scores[name][prepared.positions] = tally.finish(statistics.table)[rows]
+    return scores

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -16,12 +17,14 @@ from sklearn_hier._targets._unknown import TAKE_ANY_LABEL, check_truth
 from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier.evaluation._keywords import check_parameters, check_suite_parameters
 from sklearn_hier.evaluation._measure import READING, Measure, keywords
-from sklearn_hier.evaluation._names import parse_name
+from sklearn_hier.evaluation._names import as_measures, name_of, parse_name
 from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._repeats import Distinct
 from sklearn_hier.evaluation._suites import Entry, Suite
 from sklearn_hier.evaluation.tally import map_results, negated
 from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
+from sklearn_hier.hierarchy._hierarchy import levels_of
+from sklearn_hier.hierarchy._levels import Depth
 
 _SCALARS = (str, int, float, type(None))
 _BY_LABEL = ("node_weights", "train_counts", "heights")
@@ -93,13 +96,13 @@ class Evaluator:
 
     def __init__(
         self,
-        measures: Iterable[str | Measure] | str | Suite,
+        measures: Iterable[str | Measure] | str | Measure | Suite,
         params: Mapping[str, Any],
         offered: Mapping[str, Any] | None = None,
         ranked: bool = False,
     ) -> None:
         if not isinstance(measures, Suite):
-            measures = [measures] if isinstance(measures, str) else list(measures)
+            measures = as_measures(measures)
         if not measures:
             raise ValueError("Name at least one measure; get_scorer_names() lists them.")
         params, offered = with_built_hierarchy(params), with_built_hierarchy(offered or {})
@@ -114,7 +117,7 @@ class Evaluator:
             parsed = _entries(measures, ranked)
             check_parameters(parsed, params)
         self.reader = Reader(*map(self.shared.get, READING))
-        self._checked: dict[tuple[str, int, int], Any] = {}
+        self._checked: dict[tuple[str, int, Depth], Any] = {}
         self.requests = {
             name: self._request(name, entry, not self.suite and name in measures)
             for name, entry in parsed.items()
@@ -174,6 +177,8 @@ class Evaluator:
                 'that handle_unknown="penalize" is for.'
             )
         if request.needs_hierarchy and isinstance(params["hierarchy"], Hierarchy):
+            if isinstance(params.get("depth"), str):
+                levels_of(params["hierarchy"]).resolved(params["depth"])  # The level must exist.
             policy = params["handle_unknown"]
             if policy in ("ignore", "penalize"):  # These make no class of an unknown label.
                 policy = "error"
@@ -202,7 +207,7 @@ class Evaluator:
             self._checked[key] = ready, value
         return self._checked[key][0]
 
-    def _at_depth(self, labels: list[Label], depth: int, handle_unknown: str) -> list[Label]:
+    def _at_depth(self, labels: list[Label], depth: Depth, handle_unknown: str) -> list[Label]:
         """The chosen labels, moved up as those of the samples are; or else none would be left."""
         if isinstance(labels, ColumnNames):  # a whole branch, which has its classes at every depth
             return labels
@@ -331,8 +336,15 @@ class Evaluator:
                 "edition": hierarchy.edition,
                 "root": root,
             }
+            depths = [request.params.get("depth") for request in self.requests.values()]
+            if any(isinstance(depth, str) for depth in depths):  # The fingerprint lacks the levels.
+                keys, numbers = levels_of(hierarchy).of_nodes()
+                digest = hashlib.sha256(numbers.astype("<i4").tobytes())
+                settings["levels"] = [*keys, digest.hexdigest()]
         if hierarchy is not None:
             settings["unknown"] = self.shared.get("handle_unknown", "error")
+        for name, request in sorted(self.requests.items()):
+            settings[f"own {name}"] = request.measure.fingerprint
         for name in sorted(self.shared.keys() - {"hierarchy", "handle_unknown"}):
             for request in self.requests.values():
                 parameter = request.measure.parameters.get(name)
@@ -350,10 +362,9 @@ class Evaluator:
 
 def _entries(measures: Iterable[str | Measure], ranked: bool) -> dict[str, Entry]:
     """Each measure, by the name under which its score is given."""
-    entries = {}
+    entries: dict[str, Entry] = {}
     for measure in measures:
-        if isinstance(measure, Measure):
-            entries[measure.name] = Entry(measure)
-        else:
-            entries[str(measure)] = Entry(*parse_name(measure, ranked))
+        name, entry = name_of(measure), Entry(*parse_name(measure, ranked))
+        if entries.setdefault(name, entry).measure is not entry.measure:
+            raise ValueError(f"Two measures are called {name!r}. Give yours another name.")
     return entries

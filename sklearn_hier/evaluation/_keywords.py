@@ -60,7 +60,7 @@ def counting(params: Mapping[str, Any]) -> list[str]:
 def check_parameters(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
     """Check a call's keywords, and those that the measures' names set."""
     _check_counted_alike(entries, params)
-    _check_can_penalize(params)
+    check_can_penalize(params)
     for name, (measure, fixed, _) in entries.items():
         _check_among(fixed, measure.name, measure.parameters)
         for key in READING:
@@ -81,7 +81,7 @@ def check_suite_parameters(
 ) -> None:
     """Check that some measure of a suite leaves each keyword to the user."""
     _check_counted_alike(entries, params)
-    _check_can_penalize(params)
+    check_can_penalize(params)
     free = []
     for entry in entries.values():
         free += [key for key in entry.measure.parameters if key not in entry.fixed]
@@ -104,7 +104,7 @@ def _check_counted_alike(entries: Mapping[str, Entry], params: Mapping[str, Any]
             )
 
 
-def _check_can_penalize(params: Mapping[str, Any]) -> None:
+def check_can_penalize(params: Mapping[str, Any]) -> None:
     if params.get("handle_unknown") == "penalize" and isinstance(params.get("hierarchy"), str):
         raise ValueError(
             'hierarchy="paths" makes a class of every path that is predicted, so none would be '

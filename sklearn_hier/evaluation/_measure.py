@@ -87,6 +87,12 @@ class Measure:
     # Given the parameters that it names: do the sums of batches add up to the sums of the whole?
     summable: Callable[..., bool] = lambda: True
     is_per_sample: bool = False  # it gives a result for each sample, and no score
+    fingerprint: str | None = None  # tells apart the measures that users make, for a signature
+
+    @property
+    def is_own(self) -> bool:
+        """Whether a user made it, so that its name says nothing of what it is."""
+        return self.fingerprint is not None
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

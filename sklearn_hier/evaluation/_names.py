@@ -16,8 +16,25 @@ _NAME = re.compile(
 _WORDS = {"inf": float("inf"), "nan": float("nan"), "true": True, "false": False, "none": None}
 
 
+def as_measures(measures: Any) -> list[Any]:
+    """A list of measures, or of their names, from one or from several."""
+    return [measures] if isinstance(measures, str | Measure) else list(measures)
+
+
+def name_of(measure: str | Measure) -> str:
+    """The key under which its score is given."""
+    return measure.name if isinstance(measure, Measure) else str(measure)
+
+
 def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]]:
-    """The measure that a name stands for, and the parameters that the name sets."""
+    """The measure that a name stands for, and the parameters that the name sets.
+
+    A measure, such as one from `make_measure`, stands for itself.
+    """
+    if isinstance(name, Measure):
+        if ranked and name.takes.output != "ranked":
+            raise ValueError(f"{name.name} is a measure of labels, and not of ranked lists.")
+        return name, {}
     measures = declared(ranked)
     match = _NAME.fullmatch(name.strip()) if isinstance(name, str) else None
     base = match["base"] if match else name

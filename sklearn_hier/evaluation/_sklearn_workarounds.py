@@ -133,7 +133,7 @@ def _positions_will_do(positions: set[int], evaluator: Evaluator) -> bool:
     if evaluator.needs_hierarchy:
         known_labels += reader.hierarchy
     parameters_name_labels = any(
-        request.params.get("labels") or request.params.get("train_counts")
+        request.params.get("labels") or request.params.get("train_counts") or request.measure.is_own
         for request in evaluator.requests.values()
     )
     if not known_labels and not parameters_name_labels:

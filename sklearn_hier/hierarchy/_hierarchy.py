@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import Label, check_choice, likely_meant, listed
+from sklearn_hier._labels import Label, check_choice, is_missing, likely_meant, listed
 from sklearn_hier._parameters import checked
-from sklearn_hier._utils.frames import unwrap
+from sklearn_hier._utils.frames import as_list, unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
 from sklearn_hier.hierarchy import _combine
 from sklearn_hier.hierarchy._edges import (
@@ -34,6 +34,14 @@ from sklearn_hier.hierarchy._icd import (
     icd10_edges,
     icd10_edition,
     plain_code,
+)
+from sklearn_hier.hierarchy._levels import (
+    Levels,
+    are_level_names,
+    named_as_icd10,
+    named_by_class,
+    named_by_depth,
+    named_by_prefix,
 )
 from sklearn_hier.hierarchy._node_order import NamedGraph, build
 from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_tree, split_delimited
@@ -57,6 +65,9 @@ _STORED = (
     "_replaced",
     "_ignores_case",
     "_editions",
+    "_level_names",
+    "_level_numbers",
+    "_separator",
 )
 
 
@@ -94,6 +105,9 @@ class Hierarchy:
     _replaced: frozenset[Label] = frozenset()  # the spellings that are obsolete terms
     _ignores_case = False
     _editions: tuple[str, ...] = ()  # of the built-in classifications that it is made from
+    _level_names: tuple[str, ...] = ()  # these two are the fields of `Levels`
+    _level_numbers: np.ndarray | None = None
+    _separator: str | None = None  # between the steps of its labels, if they spell out their path
     # A matrix's classes come again with every batch, and comparing is quicker than looking up.
     _last_lookup: tuple[Any, Any] = None, None
 
@@ -245,17 +259,18 @@ class Hierarchy:
         -------
         Hierarchy
             A node is its whole prefix, a tuple of strings. Measures that get this hierarchy read
-            their targets as paths.
+            their targets as paths. A frame's headings name the levels.
 
         Examples
         --------
         >>> Hierarchy.from_paths([["A", "Other"], ["B", "Other"]]).labels
         (('A',), ('B',), ('A', 'Other'), ('B', 'Other'))
         """
-        paths = declared_paths(unwrap(rows).values)
+        values, headings, _ = unwrap(rows)
+        paths = declared_paths(values)
         if check_direction:
             check_top_first(paths)
-        return of_path_nodes(paths)
+        return of_path_nodes(paths, headings)
 
     @classmethod
     @documented
@@ -274,7 +289,7 @@ class Hierarchy:
         Returns
         -------
         Hierarchy
-            Every prefix is a class.
+            Every prefix is a class. Measures take a path as such a label, or as a row of steps.
 
         Examples
         --------
@@ -286,7 +301,7 @@ class Hierarchy:
             check_top_first(paths)
         names, graph, _ = path_tree(paths)
         built = NamedGraph([None, *map(sep.join, names[1:])], graph, {})
-        return object.__new__(cls)._adopt(built).with_spellings(spellings)
+        return object.__new__(cls)._adopt(built)._replace(_separator=sep).with_spellings(spellings)
 
     @classmethod
     def icd10(cls, variant: str = "who") -> Hierarchy:
@@ -310,7 +325,7 @@ class Hierarchy:
         """
         hierarchy = cls(icd10_edges(check_choice("variant", variant, ("who", "cm"))), root=None)
         undotted = {code.replace(".", ""): code for code in hierarchy if "." in code}
-        return hierarchy._replace(
+        return hierarchy._with(named_as_icd10(hierarchy.graph, hierarchy.names))._replace(
             _is_icd=True,
             _spellings=undotted,
             _titles=Icd10Titles(variant),
@@ -352,6 +367,23 @@ class Hierarchy:
     def root(self) -> Label:
         """The root's label, or None if the root was added."""
         return self._names[0]
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The names of the levels, from the top; empty if they have none. See `with_levels`."""
+        return self._levels.names
+
+    @cached_property
+    def _levels(self) -> Levels:
+        if not self._level_names:
+            return named_by_prefix(self._graph, self._names)
+        numbers = self._level_numbers
+        if numbers is not None:  # Classes that were added later have no level.
+            numbers = np.pad(numbers, (0, self._graph.size - len(numbers)), constant_values=-1)
+        return Levels(self._graph, self._level_names, numbers)
+
+    def _with(self, levels: Levels) -> Hierarchy:
+        return self._replace(_level_names=levels.names, _level_numbers=levels.numbers)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -715,6 +747,35 @@ class Hierarchy:
             _synonyms=[*self._synonyms, *synonyms],
         )
 
+    def with_levels(self, names: Any) -> Hierarchy:
+        """Name the levels, for `scores_by_level` and for ``depth="genus"``.
+
+        Parameters
+        ----------
+        names : list or dict
+            A name for each depth, from depth 1 down. Or a dict from each class to its level, which
+            then need not lie at one depth; a class that it lacks belongs to no level.
+
+        Returns
+        -------
+        Hierarchy
+            A copy, with the same fingerprint.
+
+        Examples
+        --------
+        >>> Hierarchy.from_delimited(["Felis/catus"]).with_levels(["genus", "species"]).levels
+        ('genus', 'species')
+        """
+        if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+            raise HierarchyError(f"Give a list of levels, from the top; got {names!r:.80}.")
+        if not hasattr(names, "items"):
+            return self._with(named_by_depth(self._graph, as_list(names), self.root))
+        level_of_node: dict[int, Any] = {}
+        for label, name in names.items():
+            if not is_missing(name) and level_of_node.setdefault(self.node(label), name) != name:
+                raise HierarchyError(f"{label!r} has another level under another spelling.")
+        return self._with(named_by_class(self._graph, level_of_node, self._names))
+
     def union(self, other: Hierarchy) -> Hierarchy:
         """Join two hierarchies, such as diagnoses and procedures.
 
@@ -770,9 +831,14 @@ class Hierarchy:
             spellings.append({alias: part._fused.get(label, label) for alias, label in pairs})
             retired.update(part._retired)
         namespaces: dict[Label, str] = {}
+        levels: dict[Label, str] = {}
         for part in reversed(parts):  # The first part that has a class decides.
             namespaces.update(part._namespaces)
-        return self._replace(
+            if part._level_names:
+                own = part._levels.by_label(part._names)
+                levels.update((renamed.get(label, label), own[label]) for label in own)
+        level_of_node = {node: levels[x] for node, x in enumerate(built.names) if x in levels}
+        return self._with(named_by_class(built.graph, level_of_node))._replace(
             _names=built.names,
             _graph=built.graph,
             _fused=_combine.kept_aliases([part._fused for part in parts], renamed, classes),
@@ -815,6 +881,24 @@ class Hierarchy:
         return self
 
 
-def of_path_nodes(paths: Iterable[Any]) -> Hierarchy:
-    """The tree of paths that are already tuples of strings."""
-    return object.__new__(Hierarchy)._adopt(path_tree(paths), is_paths=True)
+def of_path_nodes(paths: Iterable[Any], headings: Any = None) -> Hierarchy:
+    """The tree of paths that are already tuples of strings, from columns with these headings."""
+    hierarchy = object.__new__(Hierarchy)._adopt(path_tree(paths), is_paths=True)
+    return hierarchy.with_levels(headings) if are_level_names(headings) else hierarchy
+
+
+def levels_of(hierarchy: Hierarchy) -> Levels:
+    """Which nodes belong to which level."""
+    return hierarchy._levels
+
+
+def with_found_levels(hierarchy: Hierarchy, levels: Mapping[Label, str]) -> Hierarchy:
+    """The hierarchy with the levels that a file gives, of which a path may have one twice."""
+    pairs = zip(hierarchy.nodes(list(levels)).tolist(), levels.values())
+    level_of_node = {node: name for node, name in pairs if node >= 0}
+    return hierarchy._with(named_by_class(hierarchy.graph, level_of_node))
+
+
+def separator_of(hierarchy: Any) -> str | None:
+    """What stands between the steps of its labels, if `from_delimited` made it."""
+    return hierarchy._separator if isinstance(hierarchy, Hierarchy) else None

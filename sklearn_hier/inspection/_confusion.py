@@ -12,6 +12,7 @@ from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._hierarchy import levels_of
 
 
 def confusion_at_depth(
@@ -19,7 +20,7 @@ def confusion_at_depth(
     y_pred: Any,
     *,
     hierarchy: Hierarchy | str,
-    depth: int = 1,
+    depth: int | str = 1,
     max_classes: int = 25,
     classes: Any = None,
     id2label: Any = None,
@@ -38,15 +39,15 @@ def confusion_at_depth(
 
 
 def confusion_of(
-    data: Encoded, depth: int = 1, max_classes: int = 25
+    data: Encoded, depth: int | str = 1, max_classes: int = 25
 ) -> tuple[np.ndarray, list[str]]:
     """`confusion_at_depth` of encoded labels."""
-    if depth < 1 or max_classes < 1:
+    if (not isinstance(depth, str) and depth < 1) or max_classes < 1:
         raise ValueError("depth and max_classes must be 1 or more.")
     hierarchy, graph = data.hierarchy, data.hierarchy.graph
     weights = np.ones(data.true.shape[0]) if data.weights is None else data.weights
-    true = graph.at_depth(graph.most_specific(data.true), depth)
-    pred = graph.at_depth(graph.most_specific(data.pred), depth)
+    true = levels_of(hierarchy).lifted(graph.most_specific(data.true), depth)
+    pred = levels_of(hierarchy).lifted(graph.most_specific(data.pred), depth)
     frequency = weights @ true + weights @ pred
     n_shown = min(max_classes, int(np.count_nonzero(frequency)))
     most_frequent = np.argsort(-frequency, kind="stable")[:n_shown].tolist()

@@ -15,7 +15,8 @@ from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._targets import Encoded, Reader, encode_pair
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.metrics._reduce import Counts, NodeSets, scores_of, zero_fill
+from sklearn_hier.inspection.levels import Rows, class_counts, level_scores_of
+from sklearn_hier.metrics._reduce import Counts, scores_of, zero_fill
 
 _COLUMNS = ("precision", "recall", "f1", "support")
 _ROWS_PRINTED = 200
@@ -47,6 +48,8 @@ class HierarchicalReport(Tabular):
         The root that was left out; None if it was an added one.
     titles : dict or None
         From a class to its title, if any has one.
+    levels : dict
+        From each level's name, or its depth if it has none, to its row of `scores_by_level`.
     """
 
     nodes: list[NodeRow]
@@ -55,6 +58,7 @@ class HierarchicalReport(Tabular):
     max_depth: int | None = None
     worst: int | None = None
     titles: dict[Label, str] | None = None
+    levels: Rows | None = None  # A report that an earlier version stored has only `depths`.
 
     def __post_init__(self) -> None:
         for name in ("max_depth", "worst"):
@@ -65,6 +69,10 @@ class HierarchicalReport(Tabular):
     def fold(self, *, max_depth: int | None = None, worst: int | None = None) -> HierarchicalReport:
         """The same report, folded another way."""
         return replace(self, max_depth=max_depth, worst=worst)
+
+    def by_level(self) -> Rows:
+        """The scores of each level; or of each depth, if no class that occurs has a level."""
+        return self.levels or {depth: row for depth, row in self.depths.items() if depth != "all"}
 
     def depth_within(self, rows: int) -> int:
         """The greatest depth down to which the tree has at most this many rows; at least 1."""
@@ -98,15 +106,17 @@ class HierarchicalReport(Tabular):
         class_titles = {as_text(label): text for label, text in (self.titles or {}).items()}
         tree = tree.titled(class_titles, "class")
         left_out = "an added root" if self.root is None else f"the root {as_text(self.root)}"
-        totals = [[str(depth), *map(row.get, _COLUMNS)] for depth, row in self.depths.items()]
-        return [tree, Table(f"Scores by depth, without {left_out}", ["depth", *_COLUMNS], totals)]
+        totals = [*self.by_level().items(), ("all", self.depths["all"])]
+        records = [{"level": str(level), **row} for level, row in totals]
+        return [tree, Table.of_records(f'Scores by level; "all" is without {left_out}', records)]
 
     def to_dict(self) -> dict[str, Any]:
-        """``nodes``, by label, and ``depths``; nothing is folded away."""
+        """``nodes``, by label, ``depths`` and ``levels``; nothing is folded away."""
         nodes = {node.label: dict(zip(node._fields[1:], node[1:])) for node in self.nodes}
         for label, title in (self.titles or {}).items():
             nodes[label]["title"] = title
-        return {"root": self.root, "nodes": nodes, "depths": self.depths}
+        levels = {} if self.levels is None else {"levels": self.levels}
+        return {"root": self.root, "nodes": nodes, "depths": self.depths, **levels}
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each class that occurs."""
@@ -131,7 +141,7 @@ def hierarchical_classification_report(
     zero_division: Any = 0,
     handle_unknown: str = "error",
 ) -> HierarchicalReport:
-    """Precision, recall, F1 and support for each class as an indented tree, and for each depth.
+    """Precision, recall, F1 and support for each class as an indented tree, and for each level.
 
     A sample counts for a class if it has that class or one below it. On a DAG, a class is shown
     once, under a parent nearest to the root.
@@ -175,14 +185,15 @@ def report_of(
 ) -> HierarchicalReport:
     """`hierarchical_classification_report` of encoded labels."""
     hierarchy, fill = data.hierarchy, zero_fill(zero_division)
-    closed_sets = NodeSets(lambda: hierarchy.graph.closed(data.true, data.pred), hierarchy.names)
-    counts = closed_sets.class_counts(data.weights)
+    counts = class_counts(data)
     occurs = counts.n_true + counts.n_pred > 0
+    occurs[0] = False  # the root
     nodes = _rows_in_tree_order(hierarchy, data.classes_among(occurs), counts, fill)
     depths_in_use = np.unique(hierarchy.graph.depth[occurs]).tolist()
     depths = _totals_by_depth(hierarchy, counts, depths_in_use, fill)
     titles = hierarchy.titles(node.label for node in nodes) or None
-    return HierarchicalReport(nodes, depths, hierarchy.root, max_depth, worst, titles)
+    levels = level_scores_of(data, zero_division, counts).to_dict()
+    return HierarchicalReport(nodes, depths, hierarchy.root, max_depth, worst, titles, levels)
 
 
 def _rows_in_tree_order(

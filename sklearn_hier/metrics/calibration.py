@@ -33,7 +33,7 @@ class Forecasts(NamedTuple):
     system: Paired
 
 
-def _lifted(system: Paired, depth: int | None, policy: str) -> tuple[Any, Any, np.ndarray]:
+def _lifted(system: Paired, depth: int | str | None, policy: str) -> tuple[Any, Any, np.ndarray]:
     """The scores, the matrix that adds up their columns by class, and those classes."""
     data, truth = scores_as_given(system), system.truth
     data.table.check_probabilities(f"{_WHO} compare scores with frequencies")
@@ -66,7 +66,7 @@ def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, 
             yield block, part, np.insert(part.data, part.indptr[1:], 0), part.indptr + rows
 
 
-def _forecasts(system: Paired, *, depth: int | None, handle_unknown: str) -> Forecasts:
+def _forecasts(system: Paired, *, depth: int | str | None, handle_unknown: str) -> Forecasts:
     truth = system.truth
     matrix, lift, classes = _lifted(system, depth, handle_unknown)
     labels = truth.matrix if depth is None else truth.true_nodes(handle_unknown, depth)
@@ -159,7 +159,7 @@ def _mean_gap(sums: np.ndarray) -> np.ndarray:
 
 @measure("neg_ece", replace(FORECASTS, also=("answers",)))
 def expected_calibration_error(
-    forecasts: Forecasts, *, depth: int | None, handle_unknown: str
+    forecasts: Forecasts, *, depth: int | str | None, handle_unknown: str
 ) -> Tally:
     """The gap between confidence and accuracy, over ten equal bins of confidence.
 

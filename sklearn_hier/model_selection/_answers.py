@@ -10,6 +10,7 @@ from scipy import sparse
 
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, row_lists
 from sklearn_hier._targets import Target
+from sklearn_hier._targets._vocabulary import only_columns
 from sklearn_hier._utils.arrays import label_array, object_array, padded
 from sklearn_hier._utils.frames import framed_like, library_of, series_like
 from sklearn_hier.hierarchy import Hierarchy
@@ -89,16 +90,17 @@ class AnswerForm:
         return LabelRows(self.names, nodes.indptr, nodes.indices)
 
     def write(self, nodes: sparse.csr_array, X: Any = None) -> Any:
-        """`nodes` has a row for each sample; a single-label form needs one node in each."""
+        """`nodes` has a row for each sample; a single-label form needs at most one node in each."""
         answers, library = self._written(self._conventional(nodes), X), library_of(self.container)
         is_series = library in ("polars", "pyarrow") and self.header is None
         return series_like(answers, library) if is_series else answers
 
     def _written(self, nodes: sparse.csr_array, X: Any) -> Any:
-        names = self.names
+        names = [*self.names, None]  # The last is for the rows without an answer.
         if self.form == "labels":
             # With the columns' own labels, the type and width are the same whatever the answers.
-            labels = label_array(names, np.append(nodes.indices, self.columns))[: nodes.shape[0]]
+            codes = np.append(only_columns(nodes), self.columns)
+            labels = label_array(names, codes)[: nodes.shape[0]]
             numeric = self.dtype is not None and {self.dtype.kind, labels.dtype.kind} <= set("iuf")
             return labels.astype(np.result_type(self.dtype, labels)) if numeric else labels
         if self.form == "indicator":
@@ -108,7 +110,7 @@ class AnswerForm:
             return self._framed(matrix.toarray(), X)
         if self.form == "paths":
             (width,) = self.shape or [max(len(names[node]) for node in self.columns.tolist())]
-            paths = [names[node] or () for node in nodes.indices.tolist()]
+            paths = [names[node] or () for node in only_columns(nodes).tolist()]
             return self._framed(padded(paths, width, "").astype(str), X)
         if self.form == "multipaths":
             return self._several_paths(row_lists(nodes, names))

@@ -22,7 +22,9 @@ class HierarchicalConformalClassifier(DecidingClassifier):
     """Predict the most specific class that keeps a chosen accuracy.
 
     From the likeliest class it climbs to the first whose summed probability is above a calibrated
-    threshold. An answer is right if it is the true class or one of its ancestors.
+    threshold. An answer is right if it is the true class or one of its ancestors. So no
+    answer at all counts as right, and the answers that it does give may be right far less often
+    than `accuracy`. To accept only answers that keep an accuracy, use `tune_referral`.
 
     Parameters
     ----------
@@ -52,6 +54,7 @@ class HierarchicalConformalClassifier(DecidingClassifier):
 
     See Also
     --------
+    tune_referral : How many samples can be answered at an accuracy.
     sklearn_hier.plot.AccuracySpecificityDisplay : What each accuracy costs.
 
     Examples

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._utils.arrays import one_hot
+from sklearn_hier._utils.arrays import offsets, pattern
 from sklearn_hier.decision._best_node import best_nodes
 from sklearn_hier.decision._decode import gain_of
 from sklearn_hier.model_selection._meta import DecidingClassifier
@@ -24,8 +24,9 @@ class HierarchicalDecoder(DecidingClassifier):
     ----------
     estimator : classifier
         With ``predict_proba``. Wrap one that is fitted already in ``FrozenEstimator``.
-    scoring : str or scorer, default="hierarchical_f1"
-        A hierarchical or LCA precision, recall or F, or "neg_tree_distance".
+    scoring : str, measure or scorer, default="hierarchical_f1"
+        A hierarchical or LCA precision, recall or F; "neg_tree_distance"; or a measure from
+        `make_measure`, whose ``no_answer`` lets it refer a sample by answering None.
     id2label : list or dict, optional
         The label of each integer class id. Predictions are labels, as ancestors may have no id.
 
@@ -90,7 +91,8 @@ class HierarchicalDecoder(DecidingClassifier):
         check_is_fitted(self, "classes_")
         distribution = self._adapter.distribution(self.estimator_, X).checked()
         nodes = best_nodes(distribution, gain_of(self.scoring, self.hierarchy))
-        return self._adapter.answers.write(one_hot(nodes, distribution.graph.size), X)
+        answers = pattern(offsets(nodes >= 0), nodes[nodes >= 0], distribution.graph.size)
+        return self._adapter.answers.write(answers, X)
 
     @documented
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

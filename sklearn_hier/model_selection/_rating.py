@@ -17,6 +17,7 @@ from sklearn_hier.decision._goal import Goal, goal_of
 from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.decision._search import score_candidates
 from sklearn_hier.decision._sweep import Sweep, can_sweep
+from sklearn_hier.evaluation import Measure
 from sklearn_hier.model_selection._answers import AnswerForm
 from sklearn_hier.scorers._label_scorer import LabelScorer
 from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
@@ -47,7 +48,7 @@ class Rater:
     def __init__(self, scoring: Any, offered: Mapping[str, Any]) -> None:
         self.scoring, self.goal = scoring, None
         if not _is_foreign(scoring):
-            self.goal = goal_of(scoring, offered if isinstance(scoring, str) else {})
+            self.goal = goal_of(scoring, offered if isinstance(scoring, str | Measure) else {})
 
     @property
     def credits_ancestors(self) -> bool:

@@ -6,6 +6,7 @@ from sklearn_hier.plot._confusion import HierarchicalConfusionDisplay
 from sklearn_hier.plot._depth import DepthScoresDisplay
 from sklearn_hier.plot._icicle import IcicleDisplay
 from sklearn_hier.plot._precision_recall import HierarchicalPrecisionRecallDisplay
+from sklearn_hier.plot._referral import ReferralDisplay
 from sklearn_hier.plot._specificity import AccuracySpecificityDisplay
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "HierarchicalConfusionDisplay",
     "HierarchicalPrecisionRecallDisplay",
     "IcicleDisplay",
+    "ReferralDisplay",
 ]

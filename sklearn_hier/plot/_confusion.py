@@ -52,7 +52,7 @@ class HierarchicalConfusionDisplay(PredictionDisplay):
         y_pred: Any,
         *,
         hierarchy: Any,
-        depth: int = 1,
+        depth: int | str = 1,
         max_classes: int = 25,
         ax: Any = None,
         **options: Any,

@@ -1,4 +1,4 @@
-"""Scores by depth."""
+"""Scores by level."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier.inspection import HierarchicalReport, hierarchical_classification_report
-from sklearn_hier.plot._base import BLUE, ORANGE, PredictionDisplay
+from sklearn_hier.plot._base import BLUE, ORANGE, PredictionDisplay, shortened
 
 _LINES = {"precision": (BLUE, "^--"), "recall": (ORANGE, "v--"), "f1": ("black", "o-")}
 
 
 class DepthScoresDisplay(PredictionDisplay):
-    """Precision, recall and F1, pooled over the classes of each depth.
+    """Precision, recall and F1, pooled over the classes of each level.
 
     Parameters
     ----------
@@ -60,15 +60,19 @@ class DepthScoresDisplay(PredictionDisplay):
         return 9, 3.4
 
     def _draw(self, ax: Any) -> None:
-        depths = {depth: scores for depth, scores in self.report.depths.items() if depth != "all"}
+        levels = self.report.by_level()
+        places = range(1, len(levels) + 1)
         for name, (colour, style) in _LINES.items():
-            values = [scores[name] for scores in depths.values()]
-            ax.plot(list(depths), values, style, color=colour, label=name)
-        ax.set(xlabel="depth", ylabel="score", ylim=(0, 1.03))
-        if len(depths) <= 14:
-            ticks = [f"{depth}\n{scores['support']:,.0f}" for depth, scores in depths.items()]
-            ax.set_xticks(list(depths), ticks)
-            ax.set_xlabel("depth, and its support")
+            values = [scores[name] for scores in levels.values()]
+            ax.plot(places, values, style, color=colour, label=name)
+        ax.set(xlabel="level", ylabel="score", ylim=(0, 1.03))
+        names = [shortened(str(level), 16) for level in levels]
+        if len(levels) <= 14:
+            ticks = [f"{name}\n{row['support']:,.0f}" for name, row in zip(names, levels.values())]
+            ax.set_xticks(places, ticks, parse_math=False)
+            ax.set_xlabel("level, and its support")
+        elif any(isinstance(level, str) for level in levels):
+            ax.set_xticks(places, names, rotation=90, parse_math=False)
         ax.grid(axis="y", alpha=0.3)
         ax.spines[["top", "right"]].set_visible(False)
         ax.legend(frameon=False, ncols=3, loc="lower left")

@@ -8,7 +8,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from sklearn_hier.evaluation import declared, measures_or_metrics, parse_name
+from sklearn_hier.evaluation import (
+    Measure,
+    as_measures,
+    declared,
+    measures_or_metrics,
+    name_of,
+    parse_name,
+)
 from sklearn_hier.scorers._label_scorer import LabelScorer
 from sklearn_hier.scorers._score_scorer import MultimetricScorer, ScoreScorer
 
@@ -35,13 +42,14 @@ def get_scorer_names() -> list[str]:
     return sorted(declared())
 
 
-def get_scorer(name: str, **params: Any) -> Any:
+def get_scorer(name: str | Measure, **params: Any) -> Any:
     """A scorer for ``GridSearchCV``, ``cross_validate`` and the like.
 
     Parameters
     ----------
-    name : str
-        One of `get_scorer_names`, perhaps with an average or parameters.
+    name : str or measure
+        One of `get_scorer_names`, perhaps with an average or parameters; or a measure from
+        `make_measure`.
     **params
         Keywords of the measure's function, such as ``hierarchy`` and ``id2label``. Measures of
         scores also take ``response_method``; by default ``predict_proba`` is preferred to
@@ -70,7 +78,7 @@ def get_scorer(name: str, **params: Any) -> Any:
 
 
 @measures_or_metrics("names")
-def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
+def get_scorers(names: Iterable[str | Measure], **params: Any) -> dict[str, Any]:
     """A dict of scorers, for ``scoring=``.
 
     Parameters
@@ -95,19 +103,22 @@ def get_scorers(names: Iterable[str], **params: Any) -> dict[str, Any]:
     >>> list(get_scorers(["flat_f1", "lca_f1"], hierarchy="paths", n_jobs=2))
     ['flat_f1', 'lca_f1']
     """
-    scorers = {}
-    for name, request in get_multimetric_scorer(names, **params).evaluator().requests.items():
-        taken = request.params.keys() - parse_name(name)[1].keys()
+    scorers, measures = {}, as_measures(names)
+    requests = get_multimetric_scorer(measures, **params).evaluator().requests
+    for measure in measures:
+        name = name_of(measure)
+        request = requests[name]
+        taken = request.params.keys() - parse_name(measure)[1].keys()
         if not request.needs_hierarchy:
             taken.discard("handle_unknown")
         if request.output == "y_score":
             taken.add("response_method")
-        scorers[name] = get_scorer(name, **{key: params[key] for key in params if key in taken})
+        scorers[name] = get_scorer(measure, **{key: params[key] for key in params if key in taken})
     return scorers
 
 
 @measures_or_metrics("names")
-def get_multimetric_scorer(names: Iterable[str], **params: Any) -> MultimetricScorer:
+def get_multimetric_scorer(names: Iterable[str | Measure], **params: Any) -> MultimetricScorer:
     """One scorer for several measures, which predicts once and reads the predictions once.
 
     Parameters
@@ -135,4 +146,4 @@ def get_multimetric_scorer(names: Iterable[str], **params: Any) -> MultimetricSc
     >>> scorer(DummyClassifier().fit([[0]], ["cat"]), [[0]], ["dog"])
     {'flat_f1': 0.0, 'hierarchical_f1': 0.5, 'fmax': 0.5}
     """
-    return MultimetricScorer([names] if isinstance(names, str) else list(names), params)
+    return MultimetricScorer(as_measures(names), params)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from sklearn_hier.evaluation import Evaluator
+from sklearn_hier.evaluation import Evaluator, Measure, name_of
 from sklearn_hier.evaluation._sklearn_workarounds import (
     new_scorer,
     scorer_base,
@@ -26,8 +26,8 @@ def described(function: str, names: Any, params: Mapping[str, Any]) -> str:
 
 
 class _Metric:
-    def __init__(self, name: str, params: dict[str, Any]) -> None:
-        self.__name__, self.evaluator = name, Evaluator([name], params)
+    def __init__(self, name: str | Measure, params: dict[str, Any]) -> None:
+        self.__name__, self.evaluator = name_of(name), Evaluator([name], params)
         self.evaluator.check_known()
 
     @cached_property
@@ -45,7 +45,7 @@ class LabelScorer(scorer_base()):  # type: ignore[misc]
     metric: _Metric
 
     @classmethod
-    def of(cls, name: str, params: dict[str, Any]) -> LabelScorer:
+    def of(cls, name: str | Measure, params: dict[str, Any]) -> LabelScorer:
         metric = _Metric(name, params)
         scorer = new_scorer(cls, metric)
         scorer.metric = metric

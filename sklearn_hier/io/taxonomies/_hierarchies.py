@@ -30,7 +30,8 @@ from sklearn_hier.io.weka._clus import clus_hierarchy
 from sklearn_hier.io.weka._mulan import read_mulan
 
 _OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
-_NCBI_NODE = re.compile(r"(\d+)\t\|\t(\d+)\t\|")
+_NCBI_NODE = re.compile(r"(\d+)\t\|\t(\d+)\t\|(?:\t([^\t|]*))?")
+_NO_RANKS = ("", "no rank", "clade")  # NCBI gives these to classes at any height
 #: The options that each format takes, beside the encoding and the root.
 _OPTIONS = {
     "built in": set(),
@@ -227,6 +228,8 @@ class HierarchyFile:
         for line, row in enumerate(lines, 1):
             if match := _NCBI_NODE.match(row):
                 taxonomy.add(match[2], match[1], line)
+                if (rank := (match[3] or "").strip()) not in _NO_RANKS:
+                    taxonomy.levels[match[1]] = rank
             elif row.strip():
                 reason = f"expected 'id | parent | ...', but found {row!r:.60}. Is it cut off?"
                 raise self.source.error(line, reason)

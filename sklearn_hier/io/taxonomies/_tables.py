@@ -24,6 +24,7 @@ from sklearn_hier._labels import folded
 from sklearn_hier._utils.missing import MISSING_MARKS
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy._edges import edge_columns, says_parent, tops_and_leaves
+from sklearn_hier.hierarchy._levels import are_level_names
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS
 from sklearn_hier.io._records import Account
@@ -427,6 +428,9 @@ def _levels(file: _File, reading: Reading) -> Taxonomy:
     taxonomy = Taxonomy(namesakes=uses.keys() - set(names.values()))
     for path, line in paths.items():
         taxonomy.add(names.get(path[:-1]), names[path], line)
+    headings = [file.column(place).heading for place in reading.id_column]
+    if file.table.header and are_level_names(headings):
+        taxonomy.levels = {name: headings[len(path) - 1] for path, name in names.items()}
     return taxonomy
 
 

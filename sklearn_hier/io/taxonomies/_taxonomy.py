@@ -19,6 +19,7 @@ from typing import Any
 from sklearn_hier.exceptions import FileFormatError, HierarchyError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._edges import looks_upside_down, tops_and_leaves
+from sklearn_hier.hierarchy._hierarchy import with_found_levels
 from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath
@@ -92,6 +93,7 @@ class Taxonomy:
     classes: list[str] = field(default_factory=list)  # those that may have no edge
     titles: dict[str, str] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
+    levels: dict[str, str] = field(default_factory=dict)  # from a class to its level's name
     namesakes: Collection[str] = ()  # names that several classes have
     rootless: bool = False  # even a single top class is no root
     path_separator: str | None = None  # if the classes are paths, which imply their edges
@@ -126,6 +128,8 @@ class Taxonomy:
                     root=root,
                     check_direction=False,
                 )
+            if self.levels:
+                hierarchy = with_found_levels(hierarchy, self.levels)
             spellings = self._other_names(hierarchy, in_use) | self.spellings
             retired = dict.fromkeys(self.namesakes, "the name of several classes; give its path")
             return hierarchy.with_spellings(spellings, retired=retired).with_titles(self.titles)
