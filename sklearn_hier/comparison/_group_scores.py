@@ -126,7 +126,8 @@ def _from_sums(
 ) -> dict[str, list[float]]:
     """Each group's score, for the measures in which a sample does not depend on the others."""
     weights = np.ones(len(units)) if prepared.weights is None else prepared.weights
-    sums_of: dict[int, Any] = {}  # by the id of the statistics, which tallies share
+    # By the id of the statistics, which tallies share. Each is kept, or another could get its id.
+    sums_of: dict[int, tuple[Any, Any]] = {}
     columns = {}
     for name in measures:
         request = evaluator.requests[name]
@@ -138,8 +139,8 @@ def _from_sums(
             continue  # Which classes there are may depend on the samples.
         if id(statistics) not in sums_of:
             table = statistics.by_unit(units, weights)
-            sums_of[id(statistics)] = _rows(table, statistics.classes)
-        columns[name] = _scores(tally, sums_of[id(statistics)])
+            sums_of[id(statistics)] = _rows(table, statistics.classes), statistics
+        columns[name] = _scores(tally, sums_of[id(statistics)][0])
     return columns
 
 
