@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.linear_model import LogisticRegression
 
 import sklearn_hier as sh
 from tests import naive
@@ -255,6 +256,13 @@ def test_splitting_undoes_joining():
     rows = [["A", "a", "1"], ["B", None, None], [None] * 3]
     assert sh.join_levels(rows).tolist() == ["A > a > 1", "B", None]
     assert sh.split_levels(sh.join_levels(rows, sep="|"), sep="|").tolist() == rows
+
+
+def test_a_wrapper_learns_rows_of_steps_as_labels():
+    tree, X = sh.Hierarchy.from_delimited(["A/a", "B"]), [[-5], [5]] * 5
+    y = pd.DataFrame([["A", "a"], ["B", None]] * 5)
+    model = sh.HierarchicalDecoder(LogisticRegression(), hierarchy=tree).fit(X, y)
+    assert (model.predict(X[:2]).tolist(), model.score(X, y)) == (["A/a", "B"], 1)
 
 
 def test_label_sets_stay_sets_under_a_delimited_hierarchy():

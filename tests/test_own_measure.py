@@ -170,6 +170,7 @@ def test_a_parallel_search_sends_a_lambda_and_explains_a_lock():
         ),
         (lambda: sh.evaluate(["a"], ["b"], measures=[cost_of(lambda *_: np.inf)]), "'b'.*finite"),
         (lambda: sh.evaluate(["a"], ["b"], measures=[cost_of(lambda *_: "1")]), "'b'.*finite"),
+        (lambda: sh.evaluate(["a"], ["b"], measures=[cost_of(lambda *_: np.ones(2))]), "finite"),
         (lambda: sh.evaluate(["cat"], [None], measures=[cost_of(price)]), "no_answer="),
         (lambda: sh.evaluate([{"cat", "oak"}], ["cat"], measures=[COST]), "sets=True"),
         (lambda: sh.evaluate(TRUE, PRED, measures=[COST], labels=["cat"]), "not a parameter"),

@@ -88,6 +88,7 @@ def test_level_columns_and_unassigned():
     cut = sh.tune_referral(true, pred, y_confidence=[1] * 200, hierarchy="paths", depth="genus")
     assert (cut.coverage, cut.accuracy) == (0.5, 1)
     assert cut.predict([["A", "b"], ["Unassigned"]], [1, 1]).tolist() == [("A",), None]
+    assert cut.predict(true[["species", "genus"]][:1], [1]).tolist() == [("A",)]
 
 
 def test_every_level_of_labels_that_are_read_once():

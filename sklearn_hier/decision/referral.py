@@ -22,6 +22,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._parameters import rule
 from sklearn_hier._targets import Batch, LabelSets, Paired, Reader, Truth, without_unassigned
+from sklearn_hier._targets._by_name import in_level_order
 from sklearn_hier._targets._lineages import unassigned_among
 from sklearn_hier._targets._prepared import labels_as_given, scores_as_given
 from sklearn_hier._targets._thresholds import in_precision
@@ -38,7 +39,7 @@ from sklearn_hier._utils.arrays import (
 from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.decision._distribution import CALIBRATE
 from sklearn_hier.decision._search import between_scores
-from sklearn_hier.evaluation import LABELS, Evaluator, Measure, Prepared, Takes
+from sklearn_hier.evaluation import LABELS, Evaluator, Measure, Takes
 from sklearn_hier.evaluation._repeats import Distinct
 from sklearn_hier.hierarchy._hierarchy import levels_of
 from sklearn_hier.hierarchy._levels import Depth
@@ -119,7 +120,8 @@ class TunedReferral:
             given = reader.scores(y_score, reading["columns"])
             count = given.size
         else:
-            given = reader.target(y_pred, "y_pred").rows
+            steps = in_level_order(unwrap(y_pred), reading["headings"], "y_pred")
+            given = reader.target(steps.values if reading["headings"] else y_pred, "y_pred").rows
             count = len(given.indptr) - 1
         # The answers are found as they were in tuning, beside a truth whose rows are empty.
         no_truth = LabelRows(reading["true_words"], np.zeros(count + 1, int), np.zeros(0, int))
@@ -206,8 +208,7 @@ def tune_referral(
     )
     reader = evaluator.reader
     batch = evaluator.read(y_true, {output: [y_score if y_pred is None else y_pred]})
-    prepared = Prepared.of_batch(without_unassigned(batch, reader.hierarchy), reader.hierarchy)
-    evaluator.check_some_are_known(prepared.outside())
+    prepared = evaluator.encoded(without_unassigned(batch, reader.hierarchy))
     if y_confidence is not None:
         y_confidence = _read_confidences(y_confidence, batch.n_given, y_true, y_pred)
     system = prepared.main_output()
@@ -335,6 +336,7 @@ def referral_of(
         # New paths may come without the headings that named the levels.
         "depth": levels_of(hierarchy).resolved(depth) if depth and hierarchy else None,
         "handle_unknown": policy,
+        "headings": truth.batch.layout.levels if truth.batch.layout else None,
         "true_words": list(unassigned_among(truth.rows.names)),
     }
     return TunedReferral(*point, curve, accuracy, confidence, depth, reading)

@@ -110,6 +110,12 @@ def _by_pair(table: Any) -> dict[Pair, Any]:
     )
 
 
+def _as_number(value: Any) -> float:
+    """One number of any library; or NaN, for text, a row or anything else."""
+    is_one = hasattr(value, "__float__") and not np.ndim(value) and not isinstance(value, str)
+    return float(value) if is_one else np.nan
+
+
 class OwnMeasure(Measure):
     """What `make_measure` makes. Its arguments are all that a pickle holds."""
 
@@ -199,10 +205,8 @@ class OwnMeasure(Measure):
                 message = f"The function of {self.name} raised {error!r:.200} for {at}."
                 raise ValueError(message) from error
             raise ValueError(f"The table of {self.name} has no value for {at}.") from None
-        odd_kinds = set(map(type, values))
-        odd_kinds = {kind for kind in odd_kinds if not hasattr(kind, "__float__")}
-        numbers = [np.nan if type(x) in odd_kinds else x for x in values] if odd_kinds else values
-        result = np.fromiter(numbers, dtype=float, count=len(values))
+        are_plain = all(issubclass(kind, numbers.Real) for kind in set(map(type, values)))
+        result = np.fromiter(values if are_plain else map(_as_number, values), float, len(values))
         if not np.isfinite(result).all():
             place = int(np.isfinite(result).argmin())
             raise ValueError(

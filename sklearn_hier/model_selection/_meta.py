@@ -29,6 +29,7 @@ from sklearn_hier._labels import listed
 from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, encode_target
 from sklearn_hier._targets._reader import holds_integers
+from sklearn_hier._utils.arrays import label_array
 from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.decision._distribution import CALIBRATE
 from sklearn_hier.evaluation._sklearn_workarounds import supports_routing, take_rows
@@ -109,7 +110,9 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         )
         if has_integer_labels and not as_ids:
             raise ValueError("Predicted integer labels would be mistaken for ids. Decode y first.")
-        if target.form == "labels" and len(getattr(y, "shape", ())) == 2:
+        if target.joined and target.form == "labels":  # The estimator learns each row as a label.
+            y = label_array(target.names, target.rows.codes)
+        elif target.form == "labels" and len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
         self._adapter = Adapter(y, encoded, reader, self.handle_unknown, flat, as_ids)
         if self._needs_distribution and not self._adapter.single:
