@@ -1,8 +1,8 @@
 """All that relies on scikit-learn's internals, or works around them, each with its reason.
 
-tests/test_sklearn_workarounds.py has a test of each reason, in the same order. When one of those
-fails on every version that we support, its workaround can go. The command loads this module, so it
-imports scikit-learn only inside functions.
+tests/evaluation/test_sklearn_workarounds.py has a test of each reason, in the same order. When one
+of those fails on every version that we support, its workaround can go. The command loads this
+module, so it imports scikit-learn only inside functions.
 """
 
 from __future__ import annotations

@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from tests.io.cases import Cases
+from tests.helpers.cases import Cases
 
 TAXA = "animal\tcat\nanimal\tdog\nplant\toak\nplant\trose\n"
 CASES = Cases()

@@ -8,7 +8,7 @@ import random
 
 import pytest
 
-from tests.io.cases import Cases
+from tests.helpers.cases import Cases
 
 rng = random.Random(1)
 N = 200

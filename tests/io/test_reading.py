@@ -7,8 +7,8 @@ import pytest
 
 from sklearn_hier import FileFormatError, Hierarchy
 from sklearn_hier.io import read_labels, read_scores
-from tests import saved_files, saved_forms
-from tests.saved_files import offers, run
+from tests.helpers import saved_files, saved_forms
+from tests.helpers.saved_files import offers, run
 
 TAXA = "animal\tcat\nanimal\tdog\nplant\toak\nplant\trose\n"
 TRUTH = "d1\tcat\nd2\tdog\nd3\toak\nd4\tcat\n"

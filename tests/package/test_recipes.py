@@ -1,0 +1,67 @@
+"""The recipes for deep learning: our side on stand-in data, and whole where they can run."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.package.test_docs import ROOT, blocks
+from tests.targets.test_frames import Tensor
+
+# The classes are cat, dog, oak and rose. The first guess is right, the second is a sibling of the
+# truth, and the third is in the other branch, with the truth last.
+TRUE_IDS = np.array([0, 0, 2])
+LOGITS = np.array([[2, 1, -1, -2], [-1, 2, -2, -3], [2, -1, -3, -2]], dtype=np.float32)
+LCA_F1 = (1 + 1 / 2 + 1 / 3) / 3
+
+
+def run_recipe(name, only_with=""):
+    """The names that a recipe's blocks define, or those of its blocks that hold some text."""
+    names = {}
+    for _, text in blocks(ROOT / "docs/recipes" / name):
+        if only_with in text:
+            exec(text, names)
+    return names
+
+
+class Logits(Tensor):
+    def argmax(self, dim):
+        return Tensor(self.values.argmax(dim))
+
+
+def test_trainer_metrics_for_one_label():
+    compute = run_recipe("hugging-face.md", only_with="sh.evaluate")["compute_metrics"]
+    scores = compute(SimpleNamespace(predictions=LOGITS, label_ids=TRUE_IDS))
+    assert type(scores) is dict
+    assert scores == pytest.approx({"flat_f1": 1 / 3, "lca_f1": LCA_F1, "recall_at_2": 2 / 3})
+
+
+def test_trainer_metrics_for_several_labels():
+    compute = run_recipe("hugging-face.md", only_with="sh.evaluate")["compute_multi_label_metrics"]
+    indicators = np.eye(4, dtype=np.float32)[TRUE_IDS]
+    scores = compute(SimpleNamespace(predictions=LOGITS, label_ids=indicators))
+    assert (scores["flat_precision"], scores["flat_recall"]) == pytest.approx((1 / 4, 1 / 3))
+    assert scores["hierarchical_recall"] == pytest.approx(3 / 6)
+
+
+def test_validation_over_uneven_batches():
+    validate = run_recipe("pytorch.md", only_with="sh.Accumulator")["validate"]
+    batches = [(LOGITS[rows], Tensor(TRUE_IDS[rows])) for rows in (slice(2), slice(2, 3))]
+    scores = validate(Logits, batches)
+    assert type(scores) is dict
+    assert scores == pytest.approx({"hierarchical_f1": 0.5, "lca_f1": LCA_F1, "recall_at_2": 2 / 3})
+
+
+def test_trainer_keeps_the_checkpoint_with_the_best_lca_f1(tmp_path, monkeypatch):
+    pytest.importorskip("transformers")
+    monkeypatch.chdir(tmp_path)
+    state = run_recipe("hugging-face.md")["trainer"].state
+    epochs = [entry["eval_lca_f1"] for entry in state.log_history if "eval_lca_f1" in entry]
+    assert state.best_metric == max(epochs) == epochs[-1] > 0.7
+
+
+def test_pytorch_checkpoint_opens_with_its_scores(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    best = run_recipe("pytorch.md")["best"]
+    assert torch.load("best.pt", weights_only=True)["scores"]["lca_f1"] == best > 0.8

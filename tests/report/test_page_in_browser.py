@@ -1,0 +1,362 @@
+"""The HTML page, used in Chromium and in Firefox."""
+
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import Keys
+
+from sklearn_hier import files
+from tests.helpers import naive
+from tests.helpers.browser import Browser, start
+from tests.helpers.strategies import random_problem
+
+TITLE = "</script><b>Felis</b> & co"
+CAT, DOG, OAK = f"cat {TITLE}", "dog Canis lupus", "<u>oak&a=%41#"
+PHONE = 375, 667
+TAXA = [("animal", "cat"), ("animal", "dog"), ("animal", "wolf"), ("plant", OAK)]
+ANSWERS = [*[("cat", "dog")] * 3, ("cat", "cat"), ("dog", "dog"), (OAK, OAK), (OAK, "cat")]
+BLOCKS = ["T36-T50", "F00-F09", "I10-I15", "C00-C14", "C50-C50", "A00-A09"]
+RANDOM_DAG = random_problem(random.Random(3), size=12, samples=40, fewest=1, most=2)
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """The path of each page, by its name."""
+    folder = tmp_path_factory.mktemp("pages")
+
+    def write(name, rows):
+        Path(name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+        return name
+
+    def sides(answers):
+        return [
+            write(name, [(f"<i>d{row}", *labels) for row, labels in enumerate(side)])
+            for name, side in zip(("<s>truth", "<s>run"), zip(*answers))
+        ]
+
+    def page(name, answers, **options):
+        rows = [[[x] if isinstance(x, str) else sorted(x) for x in pair] for pair in answers]
+        files.evaluate(*sides(rows), output=f"{name}.html", layout="rows", **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        titles = write("titles", [("cat", TITLE), ("dog", "Canis lupus")])
+        page("taxa", ANSWERS, hierarchy=write("taxa", TAXA), titles=titles)
+        files.compare("<s>truth", ["<s>run", "<s>truth"], titles=titles, output="comparison.html")
+        pets = write("pets", [*TAXA, ("pet", "cat"), ("pet", "dog"), ("pet", "fish")])
+        page("dag", [*ANSWERS, ("cat", "animal"), ("animal", "dog")], hierarchy=pets)
+        page("icd", list(zip(BLOCKS, [*BLOCKS[:-1], "T36-T50"])), hierarchy="icd10")
+        page("flat", [(x, x) for x in BLOCKS] + [(f"c{i}", "A00-A09") for i in range(60)])
+        edges, true, pred = RANDOM_DAG
+        named = [[{f"n{node}" for node in labels} for labels in pair] for pair in zip(true, pred)]
+        page("random", named, hierarchy=write("dag", [(f"n{a}", f"n{b}") for a, b in edges]))
+    return {path.stem: path for path in folder.glob("*.html")}
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with start(request.param) as driver:
+        yield Browser(driver)
+
+
+@pytest.fixture
+def visit(browser, pages):
+    """Opens a page, and sees to it that the page asks for nothing and reports no error."""
+    browser.problems.clear()
+    yield lambda name, *more, **options: browser.visit(pages.get(name, name), *more, **options)
+    assert browser.value("performance.getEntriesByType('resource').length") == 0
+    assert browser.problems == []
+
+
+def test_the_icicle_zooms_and_the_address_keeps_the_class(visit):
+    page = visit("taxa")
+    whole = page.texts("#icicle a")
+    assert whole == ["animal 0.909", f"{CAT} 0.333", f"{DOG} 0.400", "plant 0.667", f"{OAK} 0.667"]
+    page.click("#icicle a", "animal")
+    page.wait_for_class("animal")
+    assert page.texts("#icicle a") == whole[1:3]
+    assert page.text("#trail") == "All classes › animal"
+    page.click("#icicle a", "dog")
+    page.wait_for_class(DOG)
+    assert page.text("#icicle [aria-current]") == whole[2]
+    assert page.value("location.hash") == "#class=dog"
+
+    for go, heading in (("back", "animal"), ("back", None), ("forward", "animal")):
+        getattr(page.driver, go)()
+        page.wait_for_class(heading)
+    page.click("#close")
+    page.wait_for_class(None)
+    assert page.texts("#icicle a") == whole
+
+
+def test_a_link_leads_to_a_class(visit):
+    page = visit("taxa")
+    page.click(f"{page.part('Each label')} a", OAK)
+    page.wait_for_class(OAK)
+    page = visit("taxa", page.value("location.hash"))
+    page.wait_for_class(OAK)
+    assert page.is_in_view("#panel h3") and page.text("#trail") == "All classes › plant"
+    page.click("#trail a", "All")
+    page.wait_for_class(None)
+    visit("taxa", "#class=<b>elk").wait_for_class("This report lists no class “<b>elk”.")
+
+
+def test_the_tree_unfolds_and_sorts(visit):
+    page = visit("taxa")
+    page.click("#tree button.fold")
+    assert page.texts("#tree tbody tr")[1] == f"{CAT} 0.500 0.250 0.333 4 4"
+    orders = [
+        ("F1", ["plant", "animal", CAT, DOG]),
+        ("F1", ["animal", DOG, CAT, "plant"]),
+        ("Support", ["animal", CAT, DOG, "plant"]),
+        ("Support", ["plant", "animal", DOG, CAT]),
+        ("Errors", ["animal", CAT, DOG, "plant"]),
+        ("Errors", ["animal", DOG, CAT, "plant"]),
+    ]
+    for heading, order in orders:
+        page.click("#tree th button", heading)
+        assert page.texts("#tree a") == order
+
+
+def test_a_table_sorts(visit):
+    page = visit("taxa")
+    table = page.part("Each label")
+    for order in ([OAK, DOG, CAT], [CAT, DOG, OAK]):
+        page.click(f"{table} th button", "F1")
+        assert page.texts(f"{table} td:first-child") == order
+
+
+def test_the_figures_of_each_class_agree_with_a_plain_count(visit):
+    edges, true, pred = RANDOM_DAG
+    counts = Counter()
+    for sides in zip(true, pred):
+        t, p = (naive.closed(edges, labels) for labels in sides)
+        for outcome, nodes in (("missed", t - p), ("spurious", p - t), ("right", t & p)):
+            counts.update((f"n{node}", outcome) for node in nodes)
+
+    page = visit("random")
+    unfold = "document.querySelector('#tree [aria-expanded=false]')?.click() ?? 0"
+    while page.find("#tree [aria-expanded=false]"):
+        page.value(unfold)
+    rows = {tuple(row.split()) for row in page.texts("#tree tbody tr")}
+    assert sorted(row[0] for row in rows) == sorted({label for label, _ in counts})
+    for label, *figures in rows:
+        missed, spurious, right = (counts[label, x] for x in ("missed", "spurious", "right"))
+        shares = (right, spurious), (right, missed), (2 * right, missed + spurious)
+        scores = [f"{good / (good + bad or 1):.3f}" for good, bad in shares]
+        assert figures == [*scores, str(right + missed), str(missed + spurious)]
+        page.value("location.hash = arguments[0]", f"class={label}")
+        page.wait_for_class(label)
+        assert page.texts("#panel strong") == scores
+        assert [int(x.split()[-2]) for x in page.texts("#panel h4")[:3]] == [
+            missed,
+            spurious,
+            right,
+        ]
+        for outcome in ("missed", "spurious"):
+            listed = page.texts(f"#{outcome} .confusions li > small")
+            assert sum(map(int, listed)) == counts[label, outcome]
+
+    blame = page.part("Blame")
+    assert "A count is a fraction where" in page.text(blame)
+    assert any("." in count for count in page.texts(f"{blame} td:nth-child(2)"))
+
+
+def test_too_general_and_too_specific_are_errors_of_the_lower_class_alone(visit):
+    page = visit("dag", "#class=animal")
+    assert page.texts("#panel .confusions li") == [f"{OAK} is taken for cat (other branch) 1"]
+    page = visit("dag", "#class=cat")
+    assert page.texts("#missed h4, #missed .confusions li") == [
+        "Missed in 4 documents",
+        "Taken for dog (sibling) 3",
+        "Taken for animal (too general) 1",
+    ]
+    page.click("#missed summary", "Show the first 3 of 4 documents")
+    assert page.texts("#missed .examples li")[0] == "Document <i>d0 True: cat Predicted: dog"
+
+
+def test_each_f1_of_a_class_says_which_it_is(visit):
+    page = visit("dag", "#class=animal")
+    assert page.texts("#panel strong")[2] == "0.933"
+    assert page.texts("#panel .hint")[0] == (
+        "A document counts if it has this class or one under it. Counted as in the table “Each "
+        "label by itself”, its F1 is 0.000. Where it is right, the choice among its children has "
+        "an F1 of 0.333."
+    )
+    for title, heading, f1 in (("Each", "F1 as a label", "0.000"), ("Local", "F1 of the", "0.333")):
+        part = page.part(title)
+        column = [x.startswith(heading) for x in page.texts(f"{part} th")].index(True)
+        (row,) = [x.split() for x in page.texts(f"{part} tbody tr") if x.startswith("animal")]
+        assert row[column] == f1
+
+
+def test_a_second_parent_has_the_child_and_its_confusions(visit):
+    page = visit("dag", "#class=pet")
+    assert page.texts("#children li") == ["cat 5 errors", "dog 4 errors"]
+    assert page.texts("#missed .confusions li") == ["cat is taken for animal (too general) 1"]
+    page.click("#icicle a", "cat")
+    page.wait_for_class("cat")
+    assert page.text("#trail") == "All classes › pet"
+    assert page.texts("#panel p")[0] == "Under animal and pet"
+    page.click("#tree [aria-label$=pet]")
+    assert page.texts("#tree a") == ["animal", "pet", "cat", "dog", "plant"]
+
+
+def test_search(visit):
+    page = visit("taxa")
+    assert page.search("félis") == [f"{CAT} F1 0.333"]
+    page.click("#matches a")
+    page.wait_for_class(CAT)
+    assert page.search("WOLF") == ["wolf is not listed here, but lies under animal F1 0.909"]
+    assert page.search("elk") == ["No class matches."]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "nearest"),
+    [
+        ("icd", "T36.0", "T36-T50"),
+        ("icd", "t400x1a", "T36-T50"),  # a code of ICD-10-CM, which the hierarchy lacks
+        ("icd", "C01.99", "C00-C14"),
+        ("icd", "T51.0", "XIX"),
+        ("icd", "penicillins poisoning", "T36-T50"),
+        ("flat", "T36.0", "T36-T50"),
+    ],
+)
+def test_a_code_that_is_no_class_leads_to_the_nearest(visit, name, text, nearest):
+    page = visit(name)
+    assert f"but lies under {nearest} " in page.search(text)[0]
+    page.press(Keys.ENTER)
+    page.wait_until(lambda: page.value("location.hash") == f"#class={nearest}")
+
+
+def test_chapters_are_in_their_order(visit):
+    page = visit("icd")
+    chapters = ["I", "II", "V", "IX", "XIX"]
+    assert [x.split()[0] for x in page.texts("#tree a")] == chapters
+    assert [x.split()[0] for x in page.texts("#icicle a:not([tabindex])")] == chapters
+    table = page.part("Local")
+    page.click(f"{table} th button")
+    assert [x for x in page.texts(f"{table} a") if x in chapters] == chapters[1:]
+    assert page.search("J45.0")[0].endswith("is not listed here, nor is any class above it.")
+
+
+def test_the_page_says_what_it_is_of_and_what_it_means(visit):
+    page = visit("taxa")
+    assert page.text("header p").startswith(
+        "Predictions: <s>run. Truth: <s>truth. Hierarchy: taxa."
+    )
+    page.click("header a")
+    assert page.is_in_view("#input") and "Truth read as rows (id, labels)" in page.text(".facts")
+    page.click("#meanings summary")
+    assert "the predicted labels and their ancestors that are true" in page.text("#meanings")
+    assert "If it and every later choice were right" in page.texts(".findings li")[0]
+    blame = page.text(page.part("Blame"))
+    assert "It supposes that this choice and every later one go right" in blame
+    assert "fraction" not in blame
+
+
+def test_without_a_hierarchy_and_with_lists_that_are_cut(visit):
+    page = visit("flat")
+    assert page.texts(".findings li")[0].startswith("The most confused classes are A00-A09, missed")
+    assert not re.search("top level|Blame|Local classifiers|depth", page.text("main"))
+    assert page.text("#icicle .pooled") == "36 rarer classes: see the tree below"
+    assert page.search("c")[-1] == "These are the first 12 of 62 matches."
+    assert "Most confused pairs (first 10 of 60)" in page.texts("h2")
+    page.click("#tree .more", "Show more: 16 of 66 are hidden")
+    assert len(page.texts("#tree a")) == 66 and page.focused() == page.texts("#tree a")[50]
+    page.click("#tree a", "A00")
+    page.wait_for_class("A00-A09")
+    assert page.texts("#spurious .confusions li")[4:] == [
+        "c12 is taken for this class 1",
+        "Other confusions, not listed 55",
+    ]
+
+
+def test_by_keyboard_alone(visit):
+    page = visit("taxa")
+    page.press(*[Keys.TAB] * 5)  # the link to the input, the meanings, the search, and the trail
+    assert page.focused() == "animal 0.909"
+    page.press(Keys.ENTER)
+    page.wait_for_class("animal")
+    assert page.value("document.activeElement.id") == "panel-heading"
+    page.press(Keys.ESCAPE)
+    page.wait_for_class(None)
+    assert page.focused() == "animal 0.909"
+
+    page.press(*[Keys.TAB] * 5, Keys.ENTER)  # plant, and the tree's headings up to F1
+    assert page.texts("#tree a") == ["plant", "animal"]
+    page.press(*[Keys.TAB] * 3, Keys.SPACE, Keys.TAB, Keys.TAB, Keys.ENTER)  # unfolds plant
+    page.wait_for_class(OAK)
+    page.press(Keys.TAB, Keys.ENTER)  # Close
+    page.wait_for_class(None)
+    assert page.focused() == OAK and page.is_in_view(":focus")
+
+    page.search("dog")
+    page.press(Keys.ENTER)
+    page.wait_for_class(DOG)
+    page.press(Keys.ESCAPE)
+    page.wait_for_class(None)
+    assert page.value("document.activeElement.id") == "search"
+
+
+@pytest.mark.parametrize("name", ["taxa", "icd", "flat"])
+def test_on_a_phone(visit, name):
+    page = visit(name, size=PHONE)
+    page.click("#icicle a")
+    page.wait_until(lambda: page.texts("#panel h3"))
+    assert page.is_in_view("#panel h3") and page.is_in_view("#close")
+    assert page.texts("#tree th") == ["Class", "F1", "Support", "Errors"]
+    assert page.value("document.documentElement.scrollWidth") <= PHONE[0]
+    assert page.value("document.querySelector('#tree').getBoundingClientRect().right") <= PHONE[0]
+
+
+@pytest.mark.parametrize("size", [(1280, 720), PHONE])
+def test_first_screen_without_scripts(visit, pages, tmp_path, size):
+    source = pages["taxa"].read_text("utf-8")
+    (tmp_path / "plain.html").write_text(
+        re.sub("<script.*</script>", "", source, flags=re.S), "utf-8"
+    )
+    page = visit(tmp_path / "plain.html", size=size)
+    findings = page.texts(".findings li")
+    assert len(findings) == 3 and TITLE in findings[0] and page.is_in_view(".findings")
+    assert len(page.texts(".scores small")) == 3
+    assert f"{CAT} 0.500 0.250 0.333 4" in page.texts("#plain-tree tr")
+    assert page.texts("#search") == []
+    assert page.value("document.documentElement.scrollWidth") <= size[0]
+
+
+def test_comparison_page(visit):
+    page = visit("comparison", size=PHONE)
+    assert page.texts(".scores div")[0].startswith("Flat F1 of <s>run 0.429")
+    assert page.texts(f"{page.part('Classes that gained')} tr")[:2] == [
+        "Class Support F1 before F1 after Errors saved",
+        f"{CAT} 4 0.333 1.000 4",
+    ]
+    assert page.text(page.part("Classes that lost")).endswith("There are none.")
+    assert page.value("document.documentElement.scrollWidth") <= PHONE[0]
+
+
+def test_a_deep_chain(visit, write):
+    chain = write("chain", "".join(f"n{i}\tn{i + 1}\n" for i in range(40)))
+    files.evaluate(write("t", "d\tn40\n"), write("p", "d\tn2\n"), hierarchy=chain, output="c.html")
+    page = visit("c.html", "#class=n39", size=PHONE)
+    assert page.text("#trail").startswith("All classes › … › n28 › n29 ")
+    assert page.texts("#missed .confusions li") == ["n40 is taken for n2 (too general) 1"]
+
+
+def test_text_stays_text(visit):
+    page = visit("taxa", "#class=cat")
+    page.search("oak")
+    assert all(text in page.value("document.body.textContent") for text in (CAT, OAK, "<i>d0"))
+    assert page.find("b, u, i, s") is None
+
+
+@pytest.mark.parametrize("name", ["taxa", "comparison"])
+def test_the_file_refers_to_nothing(pages, name):
+    source = pages[name].read_text("utf-8")
+    assert not re.search("<b>|<u>|<i>|<s>|https?:", source)
+    links = re.findall('(?:src|href)="([^"]*)', source)
+    assert all(link.startswith(("data:", "#")) for link in links)
