@@ -5,7 +5,7 @@ labels once, and each system's output is `Paired` with it.
 """
 
 from sklearn_hier._targets._batch import Batch
-from sklearn_hier._targets._encode import Encoded, as_nodes, encode_pair, encode_target, read_system
+from sklearn_hier._targets._encode import as_nodes, encode_pair, encode_target, read_system
 from sklearn_hier._targets._forms import Target
 from sklearn_hier._targets._lineages import without_unassigned
 from sklearn_hier._targets._prepared import LabelSets, Paired, ScoredColumns, ScoredNodes, Truth

@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import scipy
 
 from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._forms import Target
-from sklearn_hier._targets._prepared import Paired, Truth, labels_in_hierarchy
+from sklearn_hier._targets._prepared import LabelSets, Paired, Truth, labels_in_hierarchy
 from sklearn_hier._targets._reader import Reader
 from sklearn_hier._targets._unknown import check_truth
 from sklearn_hier._targets._vocabulary import check_hierarchy, find_nodes, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy
 
-
-class Encoded(NamedTuple):
-    """Truth and prediction as boolean samples-by-nodes matrices, sorted and without repeats."""
-
-    true: scipy.sparse.csr_array
-    pred: scipy.sparse.csr_array
-    hierarchy: Hierarchy  # with any adopted labels
-    weights: np.ndarray | None = None
-    invented: np.ndarray | None = None  # marks the nodes that count as errors, but as no classes
-
-    def classes_among(self, marks: np.ndarray) -> list[int]:
-        """The marked nodes that are classes."""
-        return np.flatnonzero(marks if self.invented is None else marks & ~self.invented).tolist()
+Encoded = LabelSets  # the name under which a stored `ErrorAnalysis` holds its labels
 
 
 def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = None) -> Paired:
@@ -37,15 +24,15 @@ def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = N
     return Paired(Truth(reader.hierarchy, batch, "y_pred"), 0)
 
 
-def as_nodes(system: Paired, handle_unknown: str) -> Encoded:
-    """Both sides of a prepared system as nodes of its hierarchy."""
+def as_nodes(system: Paired, handle_unknown: str) -> LabelSets:
+    """Both sides of a prepared system as nodes, sorted and without repeats, with the weights."""
     sets = labels_in_hierarchy(system, depth=None, handle_unknown=handle_unknown).tidied()
-    return Encoded(sets.true, sets.pred, sets.hierarchy, system.truth.batch.weights, sets.invented)
+    return sets._replace(weights=system.truth.batch.weights)
 
 
 def encode_pair(
     y_true: Any, y_pred: Any, reader: Reader, handle_unknown: str, sample_weight: Any = None
-) -> tuple[Encoded, Batch]:
+) -> tuple[LabelSets, Batch]:
     """Encode the samples that count; also return them as read."""
     system = read_system(y_true, y_pred, reader, sample_weight)
     return as_nodes(system, handle_unknown), system.truth.batch

@@ -141,15 +141,35 @@ class Paired:
 
 
 class LabelSets(NamedTuple):
-    """Truth and prediction as boolean matrices with a row for each sample."""
+    """Truth and prediction as boolean matrices with a row for each sample.
+
+    The columns are the nodes of `hierarchy`, or else the codes of `vocabulary`. A stored
+    `ErrorAnalysis` holds the first five fields by position, so new ones go at the end.
+    """
 
     true: scipy.sparse.csr_array
     pred: scipy.sparse.csr_array
-    names: Sequence[Label]  # of the columns
-    find: Callable[[Sequence[Label]], np.ndarray]  # the columns of labels, or -1
-    hierarchy: Any  # whose nodes the columns are, if they are nodes
-    positions: np.ndarray  # each row's number among the samples that were given
+    hierarchy: Any  # with any adopted labels; None if the columns are codes
+    weights: np.ndarray | None = None  # for analyses; a measure leaves weights to its tally
     invented: np.ndarray | None = None  # marks the columns that count as errors, but as no classes
+    positions: Any = None  # each row's number among the samples that were given
+    vocabulary: Any = None
+    chosen: Any = None  # the `ChosenLabels`, if `labels` was given
+
+    @property
+    def names(self) -> Sequence[Label]:
+        """The label of each column."""
+        return self.vocabulary.names if self.hierarchy is None else self.hierarchy.names
+
+    def find(self, labels: Sequence[Label]) -> np.ndarray:
+        """The column of each label, or -1."""
+        if self.hierarchy is None:
+            return self.vocabulary.find(labels)
+        return self.hierarchy.nodes(labels)
+
+    def classes_among(self, marks: np.ndarray) -> list[int]:
+        """The marked columns that are classes."""
+        return np.flatnonzero(marks if self.invented is None else marks & ~self.invented).tolist()
 
     def tidied(self) -> LabelSets:
         """These sets, of which each row is now sorted and has no repeats."""
@@ -172,8 +192,7 @@ def labels_in_hierarchy(
         pred = cut_back(hierarchy.graph, truth.true_nodes(handle_unknown), pred, real.graph.size)
     if depth is not None:
         pred = levels_of(hierarchy).lifted(pred, depth)
-    names, find = hierarchy.names, hierarchy.nodes
-    return LabelSets(true, pred, names, find, hierarchy, truth.positions, invented)
+    return LabelSets(true, pred, hierarchy, invented=invented, positions=truth.positions)
 
 
 def labels_as_given(
@@ -189,8 +208,10 @@ def labels_as_given(
     invented = None
     if truth.invented_nodes(handle_unknown) is not None:
         invented = vocabulary.unknown
-    sides = tidied(truth.matrix), tidied(system.matrix)
-    return LabelSets(*sides, vocabulary.names, vocabulary.find, None, truth.positions, invented)
+    true, pred = tidied(truth.matrix), tidied(system.matrix)
+    return LabelSets(
+        true, pred, None, invented=invented, positions=truth.positions, vocabulary=vocabulary
+    )
 
 
 class ScoredColumns(NamedTuple):
@@ -200,12 +221,18 @@ class ScoredColumns(NamedTuple):
     table: ScoreTable
     codes: np.ndarray  # of the table's columns; distinct
     vocabulary: Vocabulary
-    n_chosen: int | None = None  # the length of `labels`, if it was given
+    chosen: Any = None  # the `ChosenLabels`, if `labels` was given
+
+    def find(self, labels: Sequence[Label]) -> np.ndarray:
+        """The code of each label, or -1."""
+        return self.vocabulary.find(labels)
 
     @property
     def n_labels(self) -> int:
         """How many labels there are to rank: those chosen, or all that either side names."""
-        return self.n_chosen or len(np.union1d(self.codes, self.true.indices))
+        if self.chosen is not None:
+            return len(self.chosen.labels)
+        return len(np.union1d(self.codes, self.true.indices))
 
     def true_columns(self) -> np.ndarray:
         """The column of each of the truth's entries, or -1."""
@@ -243,12 +270,16 @@ class ScoredNodes(NamedTuple):
     once: Callable[[Hashable, Callable[[], Any]], Any]  # see `Truth.once`
     positions: np.ndarray
     known: scipy.sparse.csr_array | None = None  # each sample's nodes that are not to be scored
-    chosen: np.ndarray | None = None  # marks the nodes of `labels`, if it was given
+    chosen: Any = None  # the `ChosenLabels`, if `labels` was given
     invented: np.ndarray | None = None  # marks the nodes that count as errors, but as no classes
+
+    def find(self, labels: Sequence[Label]) -> np.ndarray:
+        """The node of each label, or -1."""
+        return self.hierarchy.nodes(labels)
 
     def among_chosen(self, values: np.ndarray) -> np.ndarray:
         """A mark or a weight for each node, with 0 for those that `labels` leaves out."""
-        return values if self.chosen is None else values * self.chosen
+        return values if self.chosen is None else values * self.chosen.marks
 
 
 def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:

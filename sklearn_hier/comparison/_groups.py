@@ -13,6 +13,7 @@ import numpy as np
 from sklearn_hier._labels import ROW_TYPES, Label, factorize, is_missing, listed, sorted_order
 from sklearn_hier._parameters import checked
 from sklearn_hier._targets import Paired, Vocabulary, tidied
+from sklearn_hier._targets._chosen import LabelGroup
 from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier._utils.arrays import (
     distinct_integers,
@@ -24,7 +25,6 @@ from sklearn_hier._utils.arrays import (
 from sklearn_hier._utils.frames import Coded, unwrap
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.evaluation import Evaluator, Prepared
-from sklearn_hier.metrics._reduce import LabelGroup
 
 #: The most training samples that an unseen label has, and that a rare one has.
 USUAL_BINS = (0, 50)

@@ -360,11 +360,11 @@ def _given(system: Paired, depth: Depth | None, policy: str) -> LabelSets:
 def _likeliest(system: Paired, depth: Depth | None, policy: str) -> tuple[LabelSets, np.ndarray]:
     """The truth and the likeliest class at a depth, and its probability. The first wins a tie."""
     truth, scored = system.truth, scores_as_given(system)
-    table, true, names = scored.table, scored.true, scored.vocabulary.names
+    table, true, hierarchy = scored.table, scored.true, None
     table.check_probabilities("Referral compares the confidence of different samples")
     classes, lift = scored.codes, None
     if depth is not None:
-        true, names = tidied(truth.true_nodes(policy, depth)), truth.placed(policy)[0].names
+        true, hierarchy = tidied(truth.true_nodes(policy, depth)), truth.placed(policy)[0]
         lifted = truth.on_nodes(one_hot(scored.codes, scored.vocabulary.size), policy, depth)
         classes = lifted.indices[np.sort(np.unique(lifted.indices, return_index=True)[1])]
         lift = lifted[:, classes].astype(float)
@@ -385,7 +385,8 @@ def _likeliest(system: Paired, depth: Depth | None, policy: str) -> tuple[LabelS
         confidences[block] = np.ravel(part[np.arange(len(best)), best])
         answers[block] = np.where(confidences[block] > 0, classes[best], -1)
     pred = pattern(offsets(answers >= 0), answers[answers >= 0], true.shape[1])
-    return LabelSets(true, pred, names, scored.vocabulary.find, None, truth.positions), confidences
+    data = LabelSets(true, pred, hierarchy, positions=truth.positions, vocabulary=scored.vocabulary)
+    return data, confidences
 
 
 def _judged(data: LabelSets) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._targets import Paired
-from sklearn_hier._targets._chosen import chosen_nodes
+from sklearn_hier._targets._chosen import mark_chosen
 from sklearn_hier._targets._prepared import scores_in_hierarchy
 from sklearn_hier._targets._vocabulary import tidied, to_matrix
 from sklearn_hier._utils.arrays import entry_keys, places_among, product_blocks, row_lengths
@@ -61,7 +61,7 @@ def misleading_defaults(evaluator: Evaluator, prepared: Prepared) -> set[str]:
 
 def _ranks_ancestors(system: Paired, handle_unknown: str, labels: Any) -> bool:
     """Whether a row scores an ancestor of its truth, which a flat ranking would count as wrong."""
-    data = chosen_nodes(scores_in_hierarchy(system, handle_unknown=handle_unknown), labels=labels)
+    data = mark_chosen(scores_in_hierarchy(system, handle_unknown=handle_unknown), labels=labels)
     graph, (table, nodes) = data.hierarchy.graph, data.systems[data.place]
     has_column = data.among_chosen(np.bincount(nodes, minlength=graph.size) > 0)
     if not row_lengths(graph.children)[has_column].any():

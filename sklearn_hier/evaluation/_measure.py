@@ -12,7 +12,7 @@ from typing import Any
 
 from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
 from sklearn_hier._targets import _prepared
-from sklearn_hier._targets._chosen import chosen_columns, chosen_labels, chosen_nodes
+from sklearn_hier._targets._chosen import mark_chosen, only_chosen
 
 Step = Callable[..., Any]
 READING = ("hierarchy", "classes", "id2label")  # these say how all measures' labels are written
@@ -64,12 +64,12 @@ _UNKNOWN_COUNTS = PARAMETERS["handle_unknown"]._replace(
 )
 LABELS = Takes("y_pred", (_prepared.labels_as_given,), {"handle_unknown": _UNKNOWN_COUNTS})
 NODES = Takes("y_pred", (_prepared.labels_in_hierarchy,), _HIERARCHY_NEEDED)
-CHOSEN_LABELS = LABELS.then(chosen_labels)
-SCORED_LABELS = Takes("y_score", (_prepared.scores_as_given, chosen_columns))
+CHOSEN_LABELS = LABELS.then(only_chosen)
+SCORED_LABELS = Takes("y_score", (_prepared.scores_as_given, only_chosen))
 SCORED_NODES = Takes("y_score", (_prepared.scores_in_hierarchy,), _HIERARCHY_NEEDED)
-CHOSEN_NODES = SCORED_NODES.then(chosen_nodes)
+CHOSEN_NODES = SCORED_NODES.then(mark_chosen)
 BESIDE_KNOWN = Takes(
-    "y_score", (_prepared.scores_beside_known, chosen_nodes), _HIERARCHY_NEEDED, also=("known",)
+    "y_score", (_prepared.scores_beside_known, mark_chosen), _HIERARCHY_NEEDED, also=("known",)
 )
 RANKED_LABELS = replace(SCORED_LABELS, ranks=True)
 RANKED_NODES = replace(SCORED_NODES, ranks=True)

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, check_choice, likely_meant
 from sklearn_hier._tables import UNKNOWN, Table, Tabular
-from sklearn_hier._targets import Encoded, Reader, as_nodes, check_hierarchy, read_system
+from sklearn_hier._targets import LabelSets, Reader, as_nodes, check_hierarchy, read_system
 from sklearn_hier.decision._filter import read_verdicts, with_negative
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection._catalogue import Catalogue, catalogue
@@ -71,7 +71,7 @@ class ErrorAnalysis(Tabular):
     kinds: Records
     confusions: Records
     filter: dict[str, Any] | None
-    _data: Encoded
+    _data: LabelSets
     _ids: Sequence[Any]
     findings: Sequence[str] = ()
 
@@ -213,7 +213,7 @@ def error_analysis(
 
 
 def analyse_errors(
-    data: Encoded,
+    data: LabelSets,
     ids: Sequence[Any],
     passed: np.ndarray | None = None,
     negative_label: Label = "other",

@@ -11,7 +11,7 @@ import scipy
 
 from sklearn_hier._labels import as_text
 from sklearn_hier._tables import printable
-from sklearn_hier._targets import Encoded
+from sklearn_hier._targets import LabelSets
 from sklearn_hier._utils.arrays import places_in_rows, row_lengths, row_numbers
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.inspection._kinds import KINDS, sort_errors, split_keys
@@ -57,7 +57,9 @@ class Catalogue(NamedTuple):
     is_icd: bool
 
 
-def catalogue(tree: HierarchicalReport, data: Encoded, ids: Sequence[Any], most: int) -> Catalogue:
+def catalogue(
+    tree: HierarchicalReport, data: LabelSets, ids: Sequence[Any], most: int
+) -> Catalogue:
     """The catalogue of the `most` most frequent classes."""
     hierarchy, graph, titles = data.hierarchy, data.hierarchy.graph, tree.titles or {}
     nodes = hierarchy.nodes([row.label for row in tree.nodes])
@@ -98,7 +100,7 @@ def catalogue(tree: HierarchicalReport, data: Encoded, ids: Sequence[Any], most:
     return Catalogue(classes, documents, others, hierarchy.is_icd)
 
 
-def _first_rows(data: Encoded) -> list[dict[int, list[int]]]:
+def _first_rows(data: LabelSets) -> list[dict[int, list[int]]]:
     """For each node, the first samples in which it is missed, spurious and right."""
     ledgers = [Ledger() for _ in range(3)]
     n_found = np.zeros((3, data.hierarchy.graph.size), dtype=int)
@@ -112,7 +114,7 @@ def _first_rows(data: Encoded) -> list[dict[int, list[int]]]:
     return [defaultdict(list, zip(x.keys.tolist(), x.examples)) for x in all_totals]
 
 
-def _confusions_by_class(data: Encoded) -> list[scipy.sparse.csr_array]:
+def _confusions_by_class(data: LabelSets) -> list[scipy.sparse.csr_array]:
     """For misses and for wrong predictions, the samples by node and by the key of a pair.
 
     A pair accounts for a missed node if its true label is at or under that node, and no other
@@ -150,7 +152,7 @@ def _commonest_pairs(confusions: scipy.sparse.csr_array, place_of: np.ndarray) -
     return pairs
 
 
-def _others(data: Encoded, place_of: np.ndarray) -> list[tuple[str, str, int]]:
+def _others(data: LabelSets, place_of: np.ndarray) -> list[tuple[str, str, int]]:
     """The classes that are not listed, so that a search can lead from them to one that is."""
     hierarchy, nodes = data.hierarchy, data.classes_among(place_of < 0)[1:]  # The root is first.
     titles = hierarchy.titles(hierarchy.named(nodes))

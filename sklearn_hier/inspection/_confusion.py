@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import as_text
-from sklearn_hier._targets import Encoded, Reader, encode_pair
+from sklearn_hier._targets import LabelSets, Reader, encode_pair
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
@@ -39,7 +39,7 @@ def confusion_at_depth(
 
 
 def confusion_of(
-    data: Encoded, depth: int | str = 1, max_classes: int = 25
+    data: LabelSets, depth: int | str = 1, max_classes: int = 25
 ) -> tuple[np.ndarray, list[str]]:
     """`confusion_at_depth` of encoded labels."""
     if (not isinstance(depth, str) and depth < 1) or max_classes < 1:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import Encoded, Reader, encode_pair
+from sklearn_hier._targets import LabelSets, Reader, encode_pair
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._reduce import PARTS, Counts, scores_of
 from sklearn_hier.metrics.lca import lca_node_sets
@@ -57,7 +57,7 @@ class Explanation(Tabular):
         ]
 
 
-def explain_row(data: Encoded, row: int) -> Explanation:
+def explain_row(data: LabelSets, row: int) -> Explanation:
     graph, names = data.hierarchy.graph, data.hierarchy.names
 
     def described(true: set[int], pred: set[int]) -> dict[str, Any]:

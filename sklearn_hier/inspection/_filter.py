@@ -9,7 +9,7 @@ import scipy
 
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._parameters import QUIET
-from sklearn_hier._targets import Encoded, Vocabulary
+from sklearn_hier._targets import LabelSets, Vocabulary
 from sklearn_hier._utils.arrays import pattern, row_lengths
 from sklearn_hier.decision._filter import negative_rows, unseen, with_negative, without_negative
 from sklearn_hier.evaluation import Evaluator, Prepared
@@ -27,8 +27,8 @@ def filter_scores(
 
 
 def apply_filter(
-    data: Encoded, passed: np.ndarray, negative_label: Label, weights: np.ndarray
-) -> tuple[Encoded, dict[str, Any]]:
+    data: LabelSets, passed: np.ndarray, negative_label: Label, weights: np.ndarray
+) -> tuple[LabelSets, dict[str, Any]]:
     """The data after the filter, and an account of what it did. What is unknown is None."""
     hierarchy = with_negative(data.hierarchy, negative_label)
     size, negative = hierarchy.graph.size, hierarchy.node(negative_label)
@@ -48,7 +48,7 @@ def apply_filter(
     else:
         account["scores_without"] = evaluator.scores(prepared, 1)
     after = pattern(filtered.indptr, filtered.codes, size)
-    return Encoded(true, after, hierarchy, data.weights), account
+    return LabelSets(true, after, hierarchy, data.weights), account
 
 
 def _counts(

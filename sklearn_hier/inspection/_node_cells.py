@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._targets import Encoded
+from sklearn_hier._targets import LabelSets
 from sklearn_hier._utils.arrays import gather, row_blocks, row_lengths, row_numbers
 from sklearn_hier.hierarchy._overlap import counted_below
 
@@ -16,7 +16,7 @@ class Cells:
     """A *cell* is a sample and a node that either side has, by sample. `true` and `pred` count
     that side's labels at or under the node."""
 
-    def __init__(self, data: Encoded, block: slice, columns: np.ndarray) -> None:
+    def __init__(self, data: LabelSets, block: slice, columns: np.ndarray) -> None:
         """`columns` is working space with an entry for each node."""
         graph, sides = data.hierarchy.graph, (data.true[block], data.pred[block])
         closed, counts = counted_below(graph, *sides, include_root=True)
@@ -59,7 +59,7 @@ class Cells:
         return masks
 
 
-def cell_blocks(data: Encoded) -> Iterator[Cells]:
+def cell_blocks(data: LabelSets) -> Iterator[Cells]:
     """A block's table has a row for each sample and a column for each node in use, so it grows
     with the square of the block. Hence the square root in a sample's cost."""
     graph = data.hierarchy.graph

@@ -12,7 +12,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text
 from sklearn_hier._parameters import checked
 from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import Encoded, Reader, encode_pair
+from sklearn_hier._targets import LabelSets, Reader, encode_pair
 from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection.levels import Rows, class_counts, level_scores_of
@@ -181,7 +181,7 @@ def hierarchical_classification_report(
 
 
 def report_of(
-    data: Encoded, max_depth: int | None = None, worst: int | None = None, zero_division: Any = 0
+    data: LabelSets, max_depth: int | None = None, worst: int | None = None, zero_division: Any = 0
 ) -> HierarchicalReport:
     """`hierarchical_classification_report` of encoded labels."""
     hierarchy, fill = data.hierarchy, zero_fill(zero_division)

@@ -17,7 +17,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import checked, positive_integer
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._targets import (
-    Encoded,
+    LabelSets,
     Paired,
     RankedLists,
     Reader,
@@ -160,7 +160,7 @@ def _cuts(k: Any) -> list[int]:
     return sorted({int(positive_integer("k", each)) for each in given})
 
 
-def _encoded_pairs(system: Paired, handle_unknown: str) -> Encoded:
+def _encoded_pairs(system: Paired, handle_unknown: str) -> LabelSets:
     """The labels as nodes. Where many samples are alike, one stands for all by its weight."""
     distinct = Distinct.of(system)
     if distinct is None:
@@ -170,7 +170,7 @@ def _encoded_pairs(system: Paired, handle_unknown: str) -> Encoded:
     return as_nodes(distinct.system, handle_unknown)._replace(weights=times)
 
 
-def class_counts(data: Encoded) -> Counts:
+def class_counts(data: LabelSets) -> Counts:
     """How often each node is right, true and predicted, with the root. Whole weights stay whole."""
     graph, weights = data.hierarchy.graph, data.weights
     sets = NodeSets(
@@ -196,7 +196,7 @@ def _members(
 
 
 def level_scores_of(
-    data: Encoded, zero_division: Any = 0, counts: Counts | None = None
+    data: LabelSets, zero_division: Any = 0, counts: Counts | None = None
 ) -> LevelScores:
     """`scores_by_level` of encoded labels, whose `class_counts` may be at hand already."""
     counts = class_counts(data) if counts is None else counts
@@ -225,7 +225,7 @@ def level_scores_of(
     return LevelScores(rows)
 
 
-def _on_both_sides(data: Encoded, members: scipy.sparse.csr_array) -> np.ndarray | None:
+def _on_both_sides(data: LabelSets, members: scipy.sparse.csr_array) -> np.ndarray | None:
     """How many samples have a true and a predicted class at each level.
 
     None unless the hierarchy is a tree, and each side has at most one label beside its ancestors.

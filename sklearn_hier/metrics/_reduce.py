@@ -13,7 +13,6 @@ import scipy
 from sklearn_hier._labels import Label, check_distinct, sorted_order
 from sklearn_hier._parameters import PARAMETERS, QUIET
 from sklearn_hier._targets import LabelSets
-from sklearn_hier._targets._vocabulary import ColumnNames
 from sklearn_hier._utils.arrays import offsets, pattern, row_lengths, row_numbers
 from sklearn_hier.evaluation.tally import (
     Piece,
@@ -42,21 +41,6 @@ class Counts(NamedTuple):
     overlap: np.ndarray
     n_true: np.ndarray
     n_pred: np.ndarray
-
-
-class LabelGroup(ColumnNames):
-    """The `labels` of one group in a breakdown.
-
-    Labels that a user lists all count, and so do all samples, as in scikit-learn. A group is
-    scored only on the classes that occur, and on the samples that have one of them on some side.
-    """
-
-
-def samples_that_count(data: LabelSets, labels: list[Label] | None, values: Any) -> np.ndarray:
-    """Each sample's value; or NaN, where a group of labels has none of its labels."""
-    if not isinstance(labels, LabelGroup):
-        return values
-    return np.where(row_lengths(data.true) + row_lengths(data.pred) > 0, values, np.nan)
 
 
 def fraction(counts: Counts, beta: float) -> tuple[np.ndarray, np.ndarray]:
@@ -92,15 +76,16 @@ class NodeSets:
         self.is_group = False  # the columns are a `LabelGroup`
 
     @classmethod
-    def chosen(cls, blocks: Blocks, data: LabelSets, labels: list[Label] | None) -> NodeSets:
-        """The sets over the columns of `data`, or over `labels` alone."""
-        if labels is None:
+    def over(cls, data: LabelSets, blocks: Blocks) -> NodeSets:
+        """Sets that were made from `data`, over its columns, or over those that are chosen."""
+        if data.chosen is None:
             return cls(blocks, data.names, invented=data.invented)
-        columns = data.find(labels)
-        check_distinct([data.names[column] for column in columns[columns >= 0].tolist()], "labels")
+        labels, columns, names = data.chosen.labels, data.chosen.columns, data.names
+        # Two spellings of one class would count it twice.
+        check_distinct([names[column] for column in columns[columns >= 0].tolist()], "labels")
         invented = None if data.invented is None else data.invented[columns] & (columns >= 0)
-        is_group = isinstance(labels, LabelGroup)
-        sets = cls(_over_columns(blocks, columns, len(data.names)), labels, not is_group, invented)
+        is_group = data.chosen.is_group
+        sets = cls(_over_columns(blocks, columns, len(names)), labels, not is_group, invented)
         sets.is_group = is_group
         return sets
 

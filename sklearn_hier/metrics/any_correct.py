@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._targets._chosen import samples_that_count
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import CHOSEN_LABELS, measure
 from sklearn_hier.evaluation.tally import Tally, mean_tally
-from sklearn_hier.metrics._reduce import samples_that_count
 
 
 @measure("any_correct", CHOSEN_LABELS)
-def any_correct_score(data: LabelSets, *, labels: list[Label] | None) -> Tally:
+def any_correct_score(data: LabelSets) -> Tally:
     """The share of samples for which some candidate is a true label.
 
     Returns
@@ -30,4 +29,4 @@ def any_correct_score(data: LabelSets, *, labels: list[Label] | None) -> Tally:
     0.5
     """
     is_right = row_lengths(data.true.multiply(data.pred)) > 0
-    return mean_tally(samples_that_count(data, labels, is_right))
+    return mean_tally(samples_that_count(data, is_right))

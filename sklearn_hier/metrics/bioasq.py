@@ -43,7 +43,8 @@ def bioasq_flat_scores(data: LabelSets) -> dict[str, Tally]:
     >>> bioasq_flat_scores([{"a", "b"}], [{"a"}])
     {'accuracy': 0.5, 'EbP': 1.0, 'EbR': 0.5, 'EbF': 0.666..., 'MaP': 1.0, 'MaR': 0.5, ...}
     """
-    sets = given_sets(data)
+    # The other labels are gone already. Those chosen need no order, and count only if they occur.
+    sets = given_sets(data._replace(chosen=None))
     overlap, n_true, n_pred = sets.counts
     jaccard = mean_tally(divide(overlap, n_true + n_pred - overlap, 0))
     example_based = Averages(sets, average="samples", zero_division=0).all_three()

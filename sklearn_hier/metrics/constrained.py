@@ -7,15 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._targets._chosen import mark_chosen
 from sklearn_hier._utils.arrays import gather, keep_entries, offsets, product_blocks, row_numbers
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import Averages, NodeSets
 
 
-def constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
+def constrained_sets(data: LabelSets) -> NodeSets:
     data, ancestors = data.tidied(), data.hierarchy.graph.ancestors()
 
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
@@ -27,7 +27,7 @@ def constrained_sets(data: LabelSets, *, labels: list[Label] | None) -> NodeSets
                 pred = keep_entries(pred, pred.indices > 0)  # Leave out the root.
             yield _with_all_ancestors(true.multiply(pred).tocsr(), ancestors), true, pred
 
-    return NodeSets.chosen(blocks, data, labels)
+    return NodeSets.over(data, blocks)
 
 
 def _with_all_ancestors(
@@ -42,7 +42,7 @@ def _with_all_ancestors(
     return keep_entries(sets, n_lacking == 0)
 
 
-@measure("constrained_f1", NODES.then(constrained_sets).then(Averages))
+@measure("constrained_f1", NODES.then(mark_chosen).then(constrained_sets).then(Averages))
 def constrained_f1_score(sets: Averages) -> Tally:
     """F1 of predictions as given, in which a class is a hit only if all its ancestors are too.
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._targets._chosen import mark_chosen
 from sklearn_hier._utils.arrays import keep_entries, product_blocks
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
@@ -27,7 +27,7 @@ def _below_chapters(hierarchy: Hierarchy) -> np.ndarray:
     return counted
 
 
-def _counts(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
+def _counts(data: LabelSets) -> NodeSets:
     data, graph = data.tidied(), data.hierarchy.graph
     ancestors = graph.ancestors()
     if data.hierarchy.root is None:
@@ -39,7 +39,7 @@ def _counts(data: LabelSets, *, labels: list[Label] | None) -> NodeSets:
             pred = data.pred[block].astype(np.int64) @ ancestors
             yield true.minimum(pred), true, pred
 
-    return NodeSets.chosen(blocks, data, labels)
+    return NodeSets.over(data, blocks)
 
 
 _AVERAGE = choice(
@@ -47,7 +47,7 @@ _AVERAGE = choice(
     "All counts pooled, or the mean over samples, or over the classes that occur or that `labels` "
     "lists. Macro-F1 is the F1 of macro precision and recall.",
 )
-COPHE = NODES.then(_counts).then(Averages, average=_AVERAGE)
+COPHE = NODES.then(mark_chosen).then(_counts).then(Averages, average=_AVERAGE)
 
 
 @measure("cophe_precision", COPHE)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._targets._chosen import mark_chosen
 from sklearn_hier.evaluation import LABELS, function, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, NodeSets
 
 
-def given_sets(data: LabelSets, *, labels: list[Label] | None = None) -> NodeSets:
-    return NodeSets.chosen(lambda: [(data.true, data.pred)], data, labels)
+def given_sets(data: LabelSets) -> NodeSets:
+    return NodeSets.over(data, lambda: [(data.true, data.pred)])
 
 
-FLAT = LABELS.then(given_sets).then(Averages)
+FLAT = LABELS.then(mark_chosen).then(given_sets).then(Averages)
 
 
 @function(FLAT, beta=BETA_OR_1)

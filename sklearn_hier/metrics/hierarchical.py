@@ -9,16 +9,17 @@ import numpy as np
 
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets
+from sklearn_hier._targets._chosen import mark_chosen
 from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.hierarchy._overlap import closed_sizes
 from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts, NodeSets
 
 
-def _closed_sets(data: LabelSets, *, include_root: bool, labels: list[Label] | None) -> NodeSets:
+def _closed_sets(data: LabelSets, *, include_root: bool) -> NodeSets:
     blocks = partial(data.hierarchy.graph.closed, data.true, data.pred, include_root=include_root)
-    sets = NodeSets.chosen(blocks, data, labels)
-    if labels is None and not data.hierarchy.graph.prefers_walking(data.true, data.pred):
+    sets = NodeSets.over(data, blocks)
+    if data.chosen is None and not data.hierarchy.graph.prefers_walking(data.true, data.pred):
         sets.sizes = partial(closed_sizes, data.hierarchy.graph, data.true, data.pred, include_root)
     return sets
 
@@ -30,7 +31,7 @@ def check_root(*, hierarchy: Any, include_root: bool, labels: list[Label] | None
         )
 
 
-CLOSED = NODES.then(_closed_sets, check_root)
+CLOSED = NODES.then(mark_chosen).then(_closed_sets, check_root)
 HIERARCHICAL = CLOSED.then(Averages)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._parameters import PARAMETERS, choice
-from sklearn_hier._targets import Encoded, LabelSets
+from sklearn_hier._targets import LabelSets
 from sklearn_hier._utils import limits
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import NODES, function, measure
@@ -63,7 +63,7 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
     return Counts(*out.T.copy())
 
 
-def lca_node_sets(data: LabelSets | Encoded, row: int, sample: object) -> tuple[set[int], set[int]]:
+def lca_node_sets(data: LabelSets, row: int, sample: object) -> tuple[set[int], set[int]]:
     """The nodes of one row's true and predicted graphs. Messages call it `sample`."""
     from sklearn_hier.metrics._kernels.lca_program import best_graphs
 

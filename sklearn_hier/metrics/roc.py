@@ -10,7 +10,7 @@ import numpy as np
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Paired, ScoredColumns
-from sklearn_hier._targets._chosen import chosen_columns
+from sklearn_hier._targets._chosen import only_chosen
 from sklearn_hier._targets._prepared import scores_as_given
 from sklearn_hier._utils.arrays import Entries, row_blocks
 from sklearn_hier.evaluation import Takes, measure
@@ -105,7 +105,7 @@ def label_roc_auc_score(system: Paired, *, average: str, labels: list[Label] | N
     truth = system.truth
 
     def scores_of(place: int) -> ScoredColumns:
-        return chosen_columns(scores_as_given(Paired(truth, place)), labels=labels)
+        return only_chosen(scores_as_given(Paired(truth, place)), labels=labels)
 
     def slots_of_all() -> Slots:
         pairs = (_true_pairs(scores_of(place)) for place in range(len(truth.systems)))

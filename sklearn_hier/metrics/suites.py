@@ -12,6 +12,7 @@ import numpy as np
 
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets, Paired, ScoredColumns
+from sklearn_hier._targets._chosen import mark_chosen
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier._targets._thresholds import label_sets_above
 from sklearn_hier._utils.arrays import in_rows, keep_entries, row_lengths
@@ -25,6 +26,7 @@ from sklearn_hier.metrics.bioasq import bioasq_flat_scores
 from sklearn_hier.metrics.constrained import constrained_sets
 from sklearn_hier.metrics.distance import GAPS, accuracy, heights_are_fixed, severity
 from sklearn_hier.metrics.distance_at_k import BEST_GAPS
+from sklearn_hier.metrics.flat import given_sets
 from sklearn_hier.metrics.hemkit import FIGURES as HEMKIT_FIGURES
 from sklearn_hier.metrics.hemkit import hemkit_scores
 from sklearn_hier.metrics.top_k import K
@@ -86,7 +88,7 @@ def _every_label(
             data.names[column] if column >= 0 else name for name, column in zip(names, columns)
         )
         labels = list(dict.fromkeys(spelt))
-    return NodeSets.chosen(lambda: [(data.true, data.pred)], data, labels)
+    return given_sets(mark_chosen(data, labels=labels))
 
 
 def _precision_among_codes(standing: Standing, *, k: int) -> Tally:
@@ -154,7 +156,7 @@ def _every_node(
         graph = data.hierarchy.graph
         reachable = graph.ancestors()[np.flatnonzero(graph.depth <= depth)].indices
         labels = list(data.hierarchy.named(np.unique(reachable)))
-    sets = constrained_sets(data, labels=labels)
+    sets = constrained_sets(mark_chosen(data, labels=labels))
     if constrained:
         return sets
     return NodeSets(lambda: (block[1:] for block in sets.blocks()), sets.names, True, sets.invented)
