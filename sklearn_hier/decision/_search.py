@@ -19,7 +19,7 @@ from sklearn_hier._targets import Paired, Truth
 from sklearn_hier._targets._thresholds import in_precision
 from sklearn_hier.decision._goal import Goal
 from sklearn_hier.evaluation import Prepared
-from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.levels import ThresholdLevels
 
 _TRIALS = 200  # thresholds a round, for measures that cannot be swept
 _TIE = 1e-12  # scores this close are equally good
@@ -76,7 +76,7 @@ def between_scores(thresholds: np.ndarray, parts: Iterable[np.ndarray], dtype: A
     stays as it is only if the scores' type has no number in between.
     """
     met, places = np.unique(in_precision(thresholds, dtype), return_inverse=True)
-    levels, least = Levels(met), np.inf
+    levels, least = ThresholdLevels(met), np.inf
     greatest = np.full(len(met), -np.inf, dtype)  # of the scores at each level but the top
     for scores in parts:
         least = scores.min(initial=least)

@@ -18,13 +18,10 @@ from sklearn_hier._utils.arrays import Entries, first_of_runs
 from sklearn_hier.decision._goal import Goal
 from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.metrics._curves.label_pairs import stored_pairs, true_pairs
-from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.levels import ThresholdLevels
 from sklearn_hier.metrics._curves.score_blocks import ScoreBlocks, floor_of
 from sklearn_hier.metrics._curves.threshold_steps import running_sums, sums_by_key
 from sklearn_hier.metrics._reduce import Counts, fraction, zero_fill
-
-# The lowest half of the thresholds may be hopeless, or a quarter, and so on.
-_TRIED_CUTS = (2, 4, 16)
 
 
 class _Pairs(NamedTuple):
@@ -90,9 +87,8 @@ class Sweep:
         Any other pair is one more mistake of a unit that counts already.
         """
         if self.average == "micro":
-            parts = [pairs.scores for pairs in self.pairs.scored()]
-            points = self._with_true_scores([max(part.max(initial=-np.inf) for part in parts)])
-            return self._without_hopeless(points, parts) if self.is_exact else points
+            top = max(pairs.scores.max(initial=-np.inf) for pairs in self.pairs.scored())
+            return self._with_true_scores([top])
         tops = np.full(self.n_units, -np.inf, self.pairs.true.scores.dtype)
         for pairs in self.pairs.scored():
             np.maximum.at(tops, self._units(pairs), pairs.scores)
@@ -102,22 +98,10 @@ class Sweep:
         points = np.unique(np.append(self.pairs.true.scores, tops))
         return points[points > self.pairs.floor]
 
-    def _without_hopeless(self, points: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
-        """Drop the points that predict so much that not even finding all would make up for it."""
-        true, best = self.pairs.true.scores, 0.0
-        for place in [len(points) // share for share in _TRIED_CUTS if len(points) > share]:
-            n_pred = sum(np.count_nonzero(scores >= points[place]) for scores in parts)
-            hits = [np.count_nonzero(true >= points[each]) for each in (place, 0)]
-            reached, at_most = self._fscores(hits, len(true), n_pred)
-            best = max(best, reached)
-            if at_most < best:
-                return points[place:]
-        return points
-
     def at(self, thresholds: np.ndarray) -> np.ndarray:
         """The measure at some rising thresholds; NaN where no unit counts."""
         floor, infinity = np.array([self.pairs.floor, np.inf], thresholds.dtype)
-        levels = Levels(np.maximum(thresholds, np.nextafter(floor, infinity)))
+        levels = ThresholdLevels(np.maximum(thresholds, np.nextafter(floor, infinity)))
         return self._pooled(levels) if self.average == "micro" else self._mean_of_units(levels)
 
     def _units(self, pairs: Entries) -> np.ndarray:
@@ -131,7 +115,7 @@ class Sweep:
         fill = zero_fill(self.goal.params["zero_division"])
         return divide(*fraction(Counts(*np.broadcast_arrays(*counts)), self.goal.beta), fill)
 
-    def _pooled(self, levels: Levels) -> np.ndarray:
+    def _pooled(self, levels: ThresholdLevels) -> np.ndarray:
         def reaching(parts: Iterable[Entries]) -> np.ndarray:
             by_level = np.zeros(levels.count)
             for rows, _, scores in parts:
@@ -144,7 +128,7 @@ class Sweep:
         n_true = len(true.rows) if self.weights is None else self.weights[true.rows].sum()
         return self._fscores(reaching([true]), n_true, reaching(self.pairs.scored()))
 
-    def _mean_of_units(self, levels: Levels) -> np.ndarray:
+    def _mean_of_units(self, levels: ThresholdLevels) -> np.ndarray:
         """A *step* is the pairs of one unit at one level."""
 
         def steps_of(pairs: Entries) -> tuple[np.ndarray, np.ndarray]:

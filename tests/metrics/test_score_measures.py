@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
 from sklearn_hier.io import read_hierarchy, read_labels
-from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.levels import ThresholdLevels
 from tests.helpers import naive
 from tests.helpers.measures import FUNCTIONS, OF_ANY_SCORES, OF_SCORES, required_by
 from tests.helpers.strategies import random_problem
@@ -279,7 +279,7 @@ def test_levels_equal_a_binary_search(count, dtype):
         scores = np.append(odd, values).astype(dtype)
         for thresholds in (np.sort(scores[:count]), np.sort(values[:count])):
             expected = np.searchsorted(thresholds, scores, "right")
-            np.testing.assert_array_equal(Levels(thresholds).of(scores), expected)
+            np.testing.assert_array_equal(ThresholdLevels(thresholds).of(scores), expected)
 
 
 @pytest.mark.parametrize("seed", [2, 5])

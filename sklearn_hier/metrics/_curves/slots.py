@@ -9,7 +9,7 @@ import numpy as np
 from sklearn_hier._utils.arrays import Entries, first_of_runs, gather, rounded_up
 from sklearn_hier._utils.sorted_rows import count_reaching
 from sklearn_hier.evaluation.tally import Piece
-from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.levels import ThresholdLevels
 
 
 class Slots:
@@ -34,7 +34,7 @@ class Slots:
                 following = np.nextafter(scores, scores.dtype.type(np.inf))
             groups, scores = np.tile(groups, 2), np.append(scores, following)
         self.levels, ranks = np.unique(scores, return_inverse=True)
-        self._ranks = Levels(self.levels[1:])
+        self._ranks = ThresholdLevels(self.levels[1:])
         keys = np.sort(groups * len(self.levels) + ranks)
         self.keys = keys[first_of_runs(keys)]
         self.groups, ranks = np.divmod(self.keys, len(self.levels))

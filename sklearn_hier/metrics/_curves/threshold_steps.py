@@ -11,7 +11,7 @@ from sklearn_hier._utils.arrays import first_of_runs, matrix_blocks
 from sklearn_hier._utils.sorted_rows import count_reaching
 from sklearn_hier.evaluation.tally import Piece, divide
 from sklearn_hier.metrics._curve import COVERAGE, PRECISION, PREDICTED_WEIGHT, RECALL, RIGHT_WEIGHT
-from sklearn_hier.metrics._curves.levels import Levels
+from sklearn_hier.metrics._curves.levels import ThresholdLevels
 from sklearn_hier.metrics._curves.score_blocks import DenseBlock, ScoreBlock
 
 
@@ -25,7 +25,7 @@ class ThresholdSteps:
     def __init__(self, thresholds: Any, node_weight: np.ndarray, counted: np.ndarray) -> None:
         self.thresholds, self.node_weight = thresholds, node_weight
         self.is_unweighted = bool((node_weight[counted] == 1).all())
-        self._lookup = Levels(thresholds)
+        self._lookup = ThresholdLevels(thresholds)
 
     def _levels(self, scores: np.ndarray) -> np.ndarray:
         if isinstance(self.thresholds, range):
