@@ -162,7 +162,7 @@ def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
                 "name the columns with classes=; for the labels 0 and 1, pass a list of sets."
             )
     if paths:
-        return _read_path_rows(items, items)
+        return _read_path_rows(items, items, kinds)
     rows = items
     if row_kinds != kinds:  # a bare label among rows is a row of one
         rows = [item if type(item) in row_kinds else [item] for item in items]
@@ -191,8 +191,8 @@ def _is_bit(value: Any) -> bool:
     return is_number and value in (0, 1)
 
 
-def _read_path_rows(y: Any, entries: Any) -> Target:
-    rows, several = read_paths(y)
+def _read_path_rows(y: Any, entries: Any, kinds: set[type] | None = None) -> Target:
+    rows, several = read_paths(y, kinds)
     return Target(rows, "multipaths" if several else "paths", _missing(rows, entries))
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._utils.arrays import distinct_integers, some_place
+from sklearn_hier._utils.arrays import distinct_integers, object_array, some_place
 
 _EXACT_FLOATS = 2**53
 _LONG = 1_000  # entries, from which it pays to factorize a series of text
@@ -124,7 +124,10 @@ def _table(frame: Any) -> Any:
             return table
     table = np.empty(frame.shape, dtype=object)
     for place, column in enumerate(frame.iter_columns()):
-        table[:, place] = np.fromiter(column.to_list(), dtype=object, count=len(table))
+        # Equal texts become one object, which is made and hashed only once.
+        coded = _coded(column) if len(table) > _LONG else None
+        cells = object_array(coded.names if coded else column.to_list())
+        table[:, place] = cells[coded.codes] if coded else cells
     return table
 
 

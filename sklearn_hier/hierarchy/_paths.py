@@ -49,8 +49,11 @@ def as_path(steps: Any) -> Path | None:
     return tuple(map(str, path)) or None
 
 
-def read_paths(y: Any) -> tuple[LabelRows, bool]:
-    """Read 1-D, 2-D, ragged or 3-D paths; also say whether a sample holds a list of paths."""
+def read_paths(y: Any, kinds: set[type] | None = None) -> tuple[LabelRows, bool]:
+    """Read 1-D, 2-D, ragged or 3-D paths; also say whether a sample holds a list of paths.
+
+    `kinds` are the types of the samples, if the caller has found them already.
+    """
     if isinstance(y, np.ndarray) and y.ndim in (2, 3) and y.dtype.kind in "Uiu" and y.size:
         per_sample = y.shape[1] if y.ndim == 3 else 1
         distinct, codes = _distinct_rows(y.reshape(-1, y.shape[-1]))
@@ -64,7 +67,7 @@ def read_paths(y: Any) -> tuple[LabelRows, bool]:
         rows = y.tolist()
     else:
         rows = list(y)
-    if is_table or set(map(type, rows)) <= {list, tuple}:
+    if is_table or (kinds or set(map(type, rows))) <= {list, tuple}:
         try:
             distinct, codes = factorize(zip(*y.T.tolist()) if is_table else map(tuple, rows))
         except TypeError:  # the steps are lists, so each row holds several paths
@@ -100,7 +103,7 @@ def _as_paths(rows: list[tuple[Any, ...]]) -> list[Path | None]:
 
 def path_tree(paths: Iterable[Path | None]) -> NamedGraph:
     """The tree of all prefixes of the paths, under an added root."""
-    rows = list(filter(None, paths))
+    rows = list(dict.fromkeys(filter(None, paths)))  # The two sides have most paths in common.
     if not rows:
         raise HierarchyError("The hierarchy is empty; give at least one path.")
     steps, codes = factorize(itertools.chain.from_iterable(rows))

@@ -251,3 +251,18 @@ def test_long_series_score_as_lists_do(form, nulls, monkeypatch):
     assert found == pytest.approx(
         results(true.tolist(), pred.tolist(), other.tolist()), nan_ok=True
     )
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_long_frames_of_paths_score_as_lists_do(library, dtype):
+    """Their columns are factorized by their own library. Some paths are short, and some null."""
+    rng = np.random.default_rng(0)
+    sides = [
+        [[f"é{step}" for step in row[:depth]] or None for *row, depth in side]
+        for side in rng.integers(4, size=(2, 1_500, 4)).tolist()
+    ]
+    tables = [[[*(row or ()), None, None, None][:3] for row in side] for side in sides]
+    frames = [library(pd.DataFrame(table, columns=list("abc"), dtype=dtype)) for table in tables]
+    options = {"hierarchy": "paths", "measures": ["hierarchical_f1", "flat_f1_macro"]}
+    assert sh.evaluate(*frames, **options) == pytest.approx(sh.evaluate(*sides, **options))
