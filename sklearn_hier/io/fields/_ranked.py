@@ -11,9 +11,9 @@ import polars as pl
 
 from sklearn_hier._targets._queries import Grades, Rankings
 from sklearn_hier._utils.arrays import first_of_runs, row_blocks, row_offsets
+from sklearn_hier._utils.sorted_rows import sorted_rows
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.fields._bioasq import PUBMED
-from sklearn_hier.io.tables._table import all_differ
 
 _SIGN = np.uint64(1 << 63)
 
@@ -97,7 +97,11 @@ def distinct_by_rank(
 ) -> np.ndarray:
     """The entries in order of rank, each item at its best place only."""
     order = _by_rank(run, matters)
-    if all_differ(_hashes(run.owners, run.items) if hashes is None else hashes):
+    if hashes is None:
+        hashes = _hashes(run.owners, run.items)
+    # An item can only repeat within its query, and many short sorts are quicker than a long one.
+    bounds = np.append(np.flatnonzero(first_of_runs(run.owners)), len(hashes))
+    if first_of_runs(sorted_rows(hashes, bounds)).all():
         return order
     pairs = pl.DataFrame({"owner": run.owners[order], "item": run.items.gather(order)})
     return order[pairs.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()]
