@@ -34,7 +34,7 @@ from sklearn_hier._targets._scores import (
     listed_scores,
     read_scores,
 )
-from sklearn_hier._targets._vocabulary import ColumnNames, wants_paths
+from sklearn_hier._targets._vocabulary import ColumnNames, IntegerNames, wants_paths
 from sklearn_hier._utils.arrays import places_in_rows, row_numbers
 from sklearn_hier._utils.frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
 from sklearn_hier.exceptions import UnknownLabelError
@@ -110,13 +110,11 @@ class Reader:
         root = {None: table[None]} if None in table else {}
         return root | dict(zip(self.labels(list(named), what), named.values()))
 
-    def _column_names(self, values: Any, what: str) -> ColumnNames:
+    def _column_names(self, values: Any, what: str) -> ColumnNames | IntegerNames:
         if isinstance(values, range):
             values = np.arange(values.start, values.stop, values.step)
-        if _are_rising_integers(values) and not (self.paths or self.id2label):
-            names = ColumnNames.of(values.tolist(), self.hierarchy)
-            names.integers = values.astype(np.int64)
-            return names
+        if _are_rising_integers(values) and self.hierarchy is None and not self.id2label:
+            return IntegerNames(values.astype(np.int64))
         # Usually nothing is amiss, and one look-up of each name shows that.
         plainly = isinstance(self.hierarchy, Hierarchy) and not (self.paths or self.id2label)
         if plainly and isinstance(values, list | tuple | np.ndarray) and np.ndim(values[:1]) == 1:

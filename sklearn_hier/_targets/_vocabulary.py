@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +39,6 @@ class ColumnNames(list[Label]):
     """The labels of a matrix's columns. Where all are classes, their nodes are looked up once."""
 
     nodes: np.ndarray | None = None
-    integers: np.ndarray | None = None  # the labels themselves, if they were given as numbers
     from_header = False
 
     @classmethod
@@ -51,6 +50,39 @@ class ColumnNames(list[Label]):
         return names
 
 
+class IntegerNames(Sequence[int]):
+    """The labels of a matrix's columns, where they are rising integers and there is no hierarchy.
+
+    They stay in their array, since listing a million of them takes longer than scoring does.
+    """
+
+    from_header = False
+
+    def __init__(self, integers: np.ndarray) -> None:
+        self.integers = integers
+
+    @cached_property
+    def _listed(self) -> list[int]:
+        return self.integers.tolist()
+
+    def __len__(self) -> int:
+        return len(self.integers)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._listed[place]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._listed)
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._listed
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, IntegerNames):
+            return np.array_equal(self.integers, other.integers)
+        return self._listed == other
+
+
 def _as_integers(lists: Collection[Sequence[Label]]) -> list[np.ndarray] | None:
     """The lists as arrays, if they hold many labels and all are integers. Those need no look-up."""
     if sum(map(len, lists)) < _MANY_LABELS:
@@ -59,7 +91,7 @@ def _as_integers(lists: Collection[Sequence[Label]]) -> list[np.ndarray] | None:
     for names in lists:
         if isinstance(names, range):
             arrays.append(np.arange(names.start, names.stop, names.step))
-        elif isinstance(names, ColumnNames) and names.integers is not None:
+        elif isinstance(names, IntegerNames):
             arrays.append(names.integers)
         elif (numbers := as_integers(names)) is not None:
             arrays.append(numbers)
@@ -70,6 +102,9 @@ def _as_integers(lists: Collection[Sequence[Label]]) -> list[np.ndarray] | None:
 
 def _numbered_integers(lists: list[np.ndarray]) -> tuple[Sequence[int], list[np.ndarray]]:
     """The distinct integers, rising, as a range if none is missing; and the codes of each list."""
+    first = lists[0]
+    if len(lists) == 1 and (first[1:] - first[:-1] == 1).all():  # as the columns of a matrix are
+        return range(first[0], first[-1] + 1), [np.arange(len(first), dtype=np.int32)]
     values = np.concatenate(lists)
     least, most = int(values.min()), int(values.max())
     values -= least

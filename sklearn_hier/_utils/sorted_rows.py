@@ -8,6 +8,7 @@ import scipy
 from sklearn_hier._utils.arrays import row_numbers, stable_order
 
 _MOST_PADDING = 4  # times the number of values
+_SEARCHED_TOGETHER = 8_000  # so few that their rows stay in the processor's cache between steps
 
 
 def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
@@ -35,16 +36,37 @@ def with_sorted_indices(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_arra
     return scipy.sparse.csr_array(arrays, matrix.shape)
 
 
+def stored_at(
+    matrix: scipy.sparse.csr_array, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values in some cells, and which are stored. The others have -inf.
+
+    SciPy's own indexing would go through each whole row, and give 0 for what is not stored.
+    """
+    if not matrix.nnz:
+        return np.full(len(rows), -np.inf, matrix.dtype), np.zeros(len(rows), dtype=bool)
+    if not matrix.has_sorted_indices:
+        matrix = with_sorted_indices(matrix)
+    columns = columns.astype(matrix.indices.dtype)
+    n_onward = count_reaching(matrix.indices, matrix.indptr, rows, columns, np.greater_equal)
+    places = matrix.indptr[rows + 1] - n_onward
+    is_stored = (n_onward > 0) & (matrix.indices.take(places, mode="clip") == columns)
+    return np.where(is_stored, matrix.data.take(places, mode="clip"), -np.inf), is_stored
+
+
 def count_reaching(
     ordered: np.ndarray, indptr: np.ndarray, rows: np.ndarray, values: np.ndarray, test: np.ufunc
 ) -> np.ndarray:
     """How many entries of its row pass `test`, > or >=, against each value. Each row rises."""
-    start, stop = indptr[rows].astype(np.intp), indptr[rows + 1].astype(np.intp)
-    longest = int((stop - start).max(initial=0))
-    # A binary search for all values at once: move back from the row's end by ever shorter steps.
-    first_passing = stop.copy()
-    for power in reversed(range(longest.bit_length())):
-        probe = np.maximum(first_passing - (1 << power), start)
-        passes = test(ordered.take(probe, mode="clip"), values)
-        first_passing -= (first_passing - probe) * passes
-    return stop - first_passing
+    counts = np.empty(len(rows), dtype=np.intp)
+    for first in range(0, len(rows), _SEARCHED_TOGETHER):
+        some = slice(first, first + _SEARCHED_TOGETHER)
+        start, stop = indptr[rows[some]].astype(np.intp), indptr[rows[some] + 1].astype(np.intp)
+        # A binary search for many values at once: move back from the row's end by shorter steps.
+        first_passing = stop.copy()
+        for power in reversed(range(int((stop - start).max()).bit_length())):
+            probe = np.maximum(first_passing - (1 << power), start)
+            passes = test(ordered.take(probe, mode="clip"), values[some])
+            first_passing -= passes.astype(np.intp) << power
+        counts[some] = stop - np.maximum(first_passing, start)
+    return counts

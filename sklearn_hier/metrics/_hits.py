@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from sklearn_hier._targets import Rankings, ScoredColumns, ScoreTable
 from sklearn_hier._utils.arrays import offsets, places_in_rows, row_blocks, row_numbers
-from sklearn_hier._utils.sorted_rows import count_reaching, sorted_rows
+from sklearn_hier._utils.sorted_rows import count_reaching, sorted_rows, stored_at
 from sklearn_hier.evaluation import RANKED_LABELS
 from sklearn_hier.evaluation.tally import divide
 
@@ -115,26 +114,14 @@ def scores_at(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The scores in some cells, and which are listed. The others, as in column -1, have -inf."""
     matrix, is_listed = table.matrix, columns >= 0
-    values = np.full(len(rows), -np.inf, matrix.dtype)
     if table.is_dense:
+        values = np.full(len(rows), -np.inf, matrix.dtype)
         values[is_listed] = matrix[rows[is_listed], columns[is_listed]]
-    elif is_listed.any():
-        asked = np.flatnonzero(is_listed)
-        values[asked] = _cells(matrix, rows[asked], columns[asked])
-        zeros = asked[values[asked] == 0]  # SciPy also gives 0 for a cell that it does not store.
-        if len(zeros) and not matrix.data.all():
-            stored = scipy.sparse.csr_array(
-                (matrix.data == 0, matrix.indices, matrix.indptr), matrix.shape
-            )
-            zeros = zeros[~_cells(stored, rows[zeros], columns[zeros])]
-        values[zeros], is_listed[zeros] = -np.inf, False
+    else:
+        values, is_listed = stored_at(matrix, rows, columns)
     if table.unanswered is not None:
         is_listed &= ~table.unanswered[rows]
     return values, is_listed
-
-
-def _cells(matrix: scipy.sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.asarray(matrix[rows, columns]).ravel()
 
 
 def standing(data: ScoredColumns) -> Standing:

@@ -14,6 +14,7 @@ from sklearn.metrics import log_loss, ndcg_score, roc_auc_score
 
 import sklearn_hier as sh
 from sklearn_hier import io
+from sklearn_hier._utils.sorted_rows import stored_at
 from sklearn_hier.evaluation.tally import ratio_tally
 from tests.helpers.strategies import every_cell, random_problem
 
@@ -371,3 +372,36 @@ def test_many_integer_classes_score_as_their_names_do(step):
     for given in (classes, classes.tolist()):
         found = sh.evaluate(true, y_score=scores, classes=given, train_counts=counts, **options)
         assert found == pytest.approx(expected)
+
+
+def test_integer_classes_serve_batches_and_groups_as_a_list_does():
+    rng = np.random.default_rng(0)
+    true, scores = rng.random((40, 6)) < 0.5, rng.random((40, 6))
+    measures = ["precision@2", "flat_f1_macro", "map"]
+
+    def results(classes):
+        accumulator = sh.Accumulator(measures, classes=classes)
+        for rows in (slice(25), slice(25, 40)):
+            accumulator.update(true[rows], scores[rows] > 0.5, y_score=scores[rows])
+            accumulator = pickle.loads(pickle.dumps(accumulator))
+        options = {"y_score": scores, "measures": measures, "classes": classes}
+        groups = sh.evaluate_by(true, scores > 0.5, groups=np.arange(40) % 2, **options)
+        return accumulator.compute(), str(groups)
+
+    assert results(np.arange(3, 9)) == results([3, 4, 5, 6, 7, 8])
+
+
+@seeds
+def test_stored_cells_are_found_in_rows_of_any_length_and_order(seed, monkeypatch):
+    monkeypatch.setattr("sklearn_hier._utils.sorted_rows._SEARCHED_TOGETHER", 7)
+    rng = np.random.default_rng(seed)
+    columns = [rng.permutation(12)[:length] for length in rng.integers(1 + 2 * seed, size=9)]
+    indptr = np.cumsum([0, *map(len, columns)])
+    values = rng.integers(-1, 2, size=indptr[-1]).astype(float)
+    matrix = sparse.csr_array((values, np.concatenate(columns), indptr), (9, 12))
+    expected = np.full((9, 13), -np.inf)  # The last is column -1, which stands for no column.
+    expected[np.repeat(range(9), np.diff(indptr)), matrix.indices] = values
+    rows, asked = np.repeat(range(9), 13), np.tile([*range(12), -1], 9)
+    found, is_stored = stored_at(matrix, rows, asked)
+    assert found.tolist() == expected.ravel().tolist()
+    assert is_stored.tolist() == np.isfinite(found).tolist()
