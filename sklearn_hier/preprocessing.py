@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, factorize, listed, plain, row_lists
+from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets import Reader, encode_target, find_nodes
 from sklearn_hier._utils.arrays import object_array, one_hot, padded, row_lengths
 from sklearn_hier._utils.frames import as_list, unwrap
@@ -21,6 +22,7 @@ from sklearn_hier.hierarchy._marks import Path, padding_marks, without_padding
 from sklearn_hier.hierarchy._paths import read_paths
 
 
+@with_old_defaults
 @documented
 class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn labels into indicator columns that are the same for every fold.
@@ -60,8 +62,6 @@ class HierarchicalLabelBinarizer(TransformerMixin, BaseEstimator, auto_wrap_outp
     >>> binarizer.inverse_transform(_)
     [('cat', 'oak'), ('animal',)]
     """
-
-    id2label: Any = None  # also of instances that were stored without one
 
     def __init__(
         self,

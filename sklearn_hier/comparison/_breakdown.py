@@ -9,6 +9,7 @@ import numpy as np
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import as_text, captioned
+from sklearn_hier._stored import findings_without_tests, with_old_defaults
 from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.comparison._findings import (
@@ -33,6 +34,7 @@ from sklearn_hier.evaluation import (
 )
 
 
+@with_old_defaults
 class Breakdown(Tabular, dict[Any, Scores]):
     """The result of `evaluate_by`: a dict from each group to what `evaluate` gives for it.
 
@@ -59,7 +61,7 @@ class Breakdown(Tabular, dict[Any, Scores]):
     measure: str
     titles: Mapping[Any, str]
     # The expected score and corrected p of each group that has a finding.
-    _shortfalls: Mapping[Any, tuple[float, float]] | None = None
+    _shortfalls: Mapping[Any, tuple[float, float]] | None
 
     @classmethod
     def of(
@@ -117,7 +119,7 @@ class Breakdown(Tabular, dict[Any, Scores]):
     def findings(self) -> list[str]:
         """A sentence for each group that scores lower than chance explains, worst first."""
         if self._shortfalls is None:
-            return self._stored_findings()
+            return findings_without_tests(self)
         measure, shortfalls = self.measure, self._shortfalls
         return [
             f"The group {self.caption(group)} scores {self[group][measure]:.3f} in {measure}, "
@@ -125,19 +127,6 @@ class Breakdown(Tabular, dict[Any, Scores]):
             f"chance explains (corrected p = {shortfalls[group][1]:.2g})."
             for group in sorted(shortfalls, key=lambda x: (self[x][measure], group_name(x)))
         ]
-
-    def _stored_findings(self) -> list[str]:
-        """A breakdown that was stored before 0.4.0 has no tests, and says what it said then."""
-        measure, overall = self.measure, self.overall[self.measure]
-        below = [group for group, bounds in self.intervals.items() if bounds[measure][1] < overall]
-        sentences = []
-        for group in sorted(below, key=lambda group: self[group][measure]):
-            low, high = self.intervals[group][measure]
-            sentences.append(
-                f"The group {self.caption(group)} scores {self[group][measure]:.3f} in {measure}. "
-                f"Its interval, {low:.3f} to {high:.3f}, lies below the overall {overall:.3f}."
-            )
-        return sentences
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Each group's ``scores``, ``support`` and any ``intervals``, by its name as text."""

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import scipy
 
 from sklearn_hier._targets._thresholds import in_precision
-from sklearn_hier._utils.arrays import first_of_runs, keep_entries, one_hot, row_numbers
-from sklearn_hier.decision._climb import ROUNDING, Climb
+from sklearn_hier._utils.arrays import keep_entries, one_hot
+from sklearn_hier.decision._climb import Climb
 
 
 class SetRule:
@@ -41,20 +40,3 @@ class ClimbRule(SetRule):
     def at(self, threshold: float) -> scipy.sparse.csr_array:
         stops = self.climb.stops(self.met(threshold))
         return one_hot(self.climb.nodes[stops], self.scores.shape[1])
-
-
-class DeepestRule(SetRule):
-    """Predicts the deepest node whose mass reaches it, or else the likeliest at the top.
-
-    Tuners stored by version 0.1.0 chose their threshold for this rule.
-    """
-
-    def __init__(self, masses: scipy.sparse.csr_array, levels: np.ndarray) -> None:
-        super().__init__(masses)
-        self.levels = levels[masses.indices]
-
-    def at(self, threshold: float) -> scipy.sparse.csr_array:
-        rows, masses = row_numbers(self.scores.indptr), self.scores.data
-        short = masses < threshold - ROUNDING
-        order = np.lexsort((-masses, np.where(short, self.levels, -self.levels), short, rows))
-        return one_hot(self.scores.indices[order[first_of_runs(rows)]], self.scores.shape[1])

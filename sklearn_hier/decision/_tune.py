@@ -12,6 +12,7 @@ import scipy
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, LabelRows, check_choice, row_labels
 from sklearn_hier._parameters import positive_integer
+from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets import Paired, Reader, ScoreTable, Truth
 from sklearn_hier._targets._thresholds import (
     in_precision,
@@ -27,6 +28,7 @@ from sklearn_hier.decision._sweep import Sweep, can_sweep
 from sklearn_hier.metrics._curves.label_pairs import score_parts
 
 
+@with_old_defaults
 @dataclass(frozen=True, eq=False)
 class TunedThreshold:
     """What `tune_threshold` found.
@@ -49,7 +51,7 @@ class TunedThreshold:
     _common: float  # for a class that had no score
     _reader: Reader
     _as_matrix: bool
-    max_labels: int | None = None  # also of instances that were stored without one
+    max_labels: int | None
 
     def __repr__(self) -> str:
         limit = "" if self.max_labels is None else f", max_labels={self.max_labels}"

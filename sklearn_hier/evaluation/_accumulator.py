@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from sklearn_hier._docstrings import documented
+from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets._batch import Batch, joined
 from sklearn_hier._targets._layout import Layout
 from sklearn_hier._targets._outside import Outside
@@ -52,6 +53,7 @@ class Totals(NamedTuple):
         )
 
 
+@with_old_defaults
 @documented
 class Accumulator:
     """What `evaluate` gives for all the samples, from batches in any sizes and any order.
@@ -82,8 +84,6 @@ class Accumulator:
     >>> epoch.update([0], [1]).update([2], [2]).compute()
     {'hierarchical_f1': 0.75}
     """
-
-    _layouts: Sequence[Layout] = ()  # of the truth, each once; an unpickled one may have none
 
     @measures_or_metrics()
     def __init__(
@@ -119,7 +119,7 @@ class Accumulator:
         self._totals, self._n_given = Totals({}, outside=Outside(Counter(), False, False)), 0
         self._waiting: list[Batch] = []
         self._given: list[str] = []  # the keys of each batch's outputs
-        self._layouts = []
+        self._layouts: Sequence[Layout] = []  # of the truth, each once
         self._room = 0  # so the first batch is scored at once, and shows any mistake in the set-up
         return self
 

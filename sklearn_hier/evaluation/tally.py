@@ -15,6 +15,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import Label, factorize
+from sklearn_hier._stored import by_key
 
 #: The least and the greatest value that a score can take.
 Span = tuple[float, float]
@@ -196,6 +197,9 @@ class Sums(NamedTuple):
         values[:, places[: len(self.classes)]] += self.values.reshape(parts, -1)
         values[:, places[len(self.classes) :]] += other.values.reshape(parts, -1)
         return self._replace(values=values.ravel(), classes=classes)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), (self.values, self.classes, by_key(self.finish), by_key(self.check))
 
 
 def map_results(function: Callable[[Any], Any], result: Any) -> Any:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse, special
 
+from sklearn_hier._stored import DeepestRule, with_old_defaults
 from sklearn_hier._targets import Reader, Target, encode_target, find_nodes, to_matrix
 from sklearn_hier._targets._scores import read_matrix
 from sklearn_hier._utils.arrays import keep_entries, label_array, one_hot, row_lengths
 from sklearn_hier.decision._climb import Climb
 from sklearn_hier.decision._distribution import Distribution
-from sklearn_hier.decision._rules import ClimbRule, DeepestRule, SetRule
+from sklearn_hier.decision._rules import ClimbRule, SetRule
 from sklearn_hier.evaluation._sklearn_workarounds import INDICATOR_DTYPE
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._curves.propagate import node_scores
@@ -21,18 +22,13 @@ from sklearn_hier.model_selection._base_model import for_indicators, for_labels,
 from sklearn_hier.scorers._responses import get_response, response_method
 
 
+@with_old_defaults
 class Adapter:
     """Knows what the classifier is trained on, and so which node each of its columns is.
 
     With `flat`, label sets that lack their ancestors are learnt and predicted as they are. With
     `as_ids`, answers are the class ids of the reader.
     """
-
-    # These values are those of instances that version 0.1.0 stored.
-    id2label: Any = None
-    climbs = False
-    propagates = True
-    unseen: Any = ()  # the columns that no training sample has
 
     def __init__(
         self,
@@ -51,6 +47,8 @@ class Adapter:
         self.single = self.form in ("labels", "paths")
         self.numbered = False  # whether the classifier is trained on node numbers
         self.on_ids = False  # or on class ids
+        self.propagates = True
+        self.unseen: Any = ()  # the columns that no training sample has
         self.declared = self.form == "indicator" or (reader.columns is not None and not self.single)
         self.columns = np.unique(labels.indices)
         if self.declared:
@@ -163,7 +161,9 @@ class Adapter:
             return SetRule(sparse.csr_array(scores) @ one_hot(nodes, graph.size), scores.dtype)
         blocks = node_scores(graph, scores, nodes, allowed, "sum" if self.single else "max")
         carried = sparse.vstack([matrix for _, matrix in blocks], "csr")
-        return DeepestRule(carried, graph.level) if self.single else SetRule(carried, scores.dtype)
+        if self.single:  # Only an adapter that was stored does not climb.
+            return cast(SetRule, DeepestRule(carried, graph.level))
+        return SetRule(carried, scores.dtype)
 
     def prediction(self, model: Any, X: Any) -> sparse.csr_array:
         """The nodes that the model predicts by itself."""

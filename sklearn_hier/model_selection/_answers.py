@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sklearn_hier._labels import ROW_TYPES, Label, LabelRows, row_lists
+from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets import Target
 from sklearn_hier._targets._vocabulary import only_columns
 from sklearn_hier._utils.arrays import label_array, object_array, padded
@@ -16,15 +17,12 @@ from sklearn_hier._utils.frames import framed_like, library_of, series_like
 from sklearn_hier.hierarchy import Hierarchy
 
 
+@with_old_defaults
 class AnswerForm:
     """Remembers a target's form, its container and how it spells its labels.
 
     With `specific`, label sets leave out their ancestors. With `ids`, a node is written as its id.
     """
-
-    specific = False  # also of instances that were stored without these
-    ids: dict[int, int] | None = None
-    spellings: Mapping[int, Label] = {}
 
     def __init__(
         self,

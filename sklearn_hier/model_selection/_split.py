@@ -12,12 +12,14 @@ from sklearn.utils import check_random_state
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import check_groups
+from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets import Reader, check_hierarchy, encode_target
 from sklearn_hier._utils.arrays import pattern
 from sklearn_hier._utils.frames import check_aligned, unwrap
 from sklearn_hier.hierarchy import as_hierarchy
 
 
+@with_old_defaults
 @documented
 class HierarchicalStratifiedKFold(BaseCrossValidator):
     """K folds that balance every node of the hierarchy, for every form of ``y``.
@@ -52,7 +54,6 @@ class HierarchicalStratifiedKFold(BaseCrossValidator):
     """
 
     __metadata_request__split: ClassVar = {"groups": True}
-    id2label: Any = None  # also of instances that were stored without one
 
     def __init__(
         self,

@@ -1,6 +1,9 @@
 """What each release stored opens, and answers as it did."""
 
 import gzip
+import importlib
+import inspect
+import io
 import json
 import pickle
 import re
@@ -12,8 +15,10 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import sklearn_hier as sh
+from sklearn_hier import _stored
 from sklearn_hier.io import load_arff
 from tests.helpers import ROOT
+from tests.helpers.measures import MEASURES, required_by, taken_by
 from tests.stored.write import EDGES, SETS, TARGETS, X, Y, answers, keys_of, objects, reports
 
 FOLDERS = sorted((ROOT / "tests/stored").glob("v*"))
@@ -46,6 +51,66 @@ def test_pickles(folder, name):
 def test_what_the_next_release_will_store():
     for name, item in objects().items():
         assert answers(name, pickle.loads(pickle.dumps(item))) == answers(name, item)
+
+
+def functions_named_by(item):
+    """The package's functions that an object's pickle names."""
+    named = []
+
+    class Listing(pickle.Unpickler):
+        def find_class(self, module, name):
+            found = super().find_class(module, name)
+            if module.startswith("sklearn_hier") and inspect.isfunction(found):
+                named.append(name)
+            return found
+
+    Listing(io.BytesIO(pickle.dumps(item))).load()
+    return named
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", [x for x in MEASURES if x != "neg_violation_rate"])
+def test_an_accumulator_of_a_measure_stores_no_function(name):
+    params = taken_by(name, {"thresholds": [0.3, 0.6], "beta": 2}) | required_by(name, "cat")
+    taxa = sh.Hierarchy(EDGES)
+    if "numbering" in MEASURES[name].parameters:
+        params["numbering"] = {label: number for number, label in enumerate(taxa, 1)}
+    given = {"y_pred": Y[::-1]}
+    if MEASURES[name].takes.output == "y_score":
+        given, params["classes"] = {"y_score": abs(X) / abs(X).sum(axis=1, keepdims=True)}, Y[:4]
+    accumulator = sh.Accumulator([name], hierarchy=taxa, **params).update(Y, **given)
+    assert functions_named_by(accumulator) == []
+    assert pickle.loads(pickle.dumps(accumulator)).compute() == accumulator.compute()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("suite", ["bioasq", "cafa", "caml", "htc", "mimic", "mistakes", "xmc"])
+def test_an_accumulator_of_a_suite_stores_no_function(suite):
+    taxa = sh.Hierarchy([*EDGES, ("life", "animal"), ("life", "plant")])
+    params = {
+        "bioasq": {"numbering": {label: n for n, label in enumerate([taxa.root, *taxa], 1)}},
+        "cafa": {"node_weights": {"cat": 1.0, "plant": 2.0}},
+        "xmc": {"train_counts": {"cat": 3}, "n_train": 9},
+    }.get(suite, {})
+    given = {"y_pred": Y[::-1]}
+    if suite != "bioasq":
+        given, params["classes"] = {"y_score": abs(X) / abs(X).sum(axis=1, keepdims=True)}, Y[:4]
+    accumulator = sh.Accumulator(suite=suite, hierarchy=taxa, **params).update(Y, **given)
+    assert functions_named_by(accumulator) == []
+    np.testing.assert_equal(
+        pickle.loads(pickle.dumps(accumulator)).compute(), accumulator.compute()
+    )
+
+
+def test_the_tables_of_moves_lead_somewhere():
+    for place in [*_stored.FORMULAS.values(), *_stored.MOVED_NAMES.values()]:
+        module, name = place.split(":")
+        assert callable(vars(importlib.import_module(f"sklearn_hier.{module}"))[name])
+    for successor, former in _stored.MOVED_MODULES.items():
+        assert importlib.import_module(f"sklearn_hier.{successor}").__file__
+        for name in former.split():
+            # A new module under a former name would hide what old pickles look for there.
+            assert not hasattr(importlib.import_module(f"sklearn_hier.{name}"), "__file__")
 
 
 def test_json_reports_keep_their_keys():
