@@ -43,6 +43,7 @@ def row_lists(matrix: Any, names: Sequence[Label]) -> list[list[Label]]:
 
 def factorize(values: Iterable[Hashable]) -> tuple[list[Any], np.ndarray]:
     """The distinct values in order of appearance, and each value's place among them."""
+    # Each new value takes the next number on its first look-up, so the whole loop runs in C.
     index: dict[Hashable, int] = defaultdict(itertools.count().__next__)
     codes = np.fromiter(map(index.__getitem__, values), dtype=np.int32)
     return list(index), codes
@@ -75,6 +76,7 @@ def plain(value: Any) -> Label:
         value = None if value is np.ma.masked else value.item()
     elif hasattr(value, "as_py"):
         value = value.as_py()
+    # By name, so that pandas need not be imported.
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bytes):
@@ -84,6 +86,7 @@ def plain(value: Any) -> Label:
     if isinstance(value, float):
         if value != value:
             return None
+        # A column of integers with a gap becomes floats in pandas, so 3.0 is the label 3.
         if not value.is_integer():
             raise ValueError(
                 f"{value!r} is continuous, not a label. If these are probabilities or scores, "

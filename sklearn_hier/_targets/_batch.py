@@ -29,13 +29,15 @@ class Batch(NamedTuple):
 
     def without(self, dropped: np.ndarray) -> Batch:
         """The other samples. Every label that stays keeps its code."""
-        return self._taken(np.flatnonzero(~dropped), _with_same_codes)
+        return self._with_samples(np.flatnonzero(~dropped), _with_same_codes)
 
     def of_samples(self, kept: np.ndarray) -> Batch:
         """The samples at these places, with only the labels that they use."""
-        return self._taken(kept, _with_new_codes)
+        return self._with_samples(kept, _with_new_codes)
 
-    def _taken(self, kept: np.ndarray, take: Callable[[LabelRows, np.ndarray], LabelRows]) -> Batch:
+    def _with_samples(
+        self, kept: np.ndarray, take: Callable[[LabelRows, np.ndarray], LabelRows]
+    ) -> Batch:
         outputs = {
             key: [x.of_samples(kept) if isinstance(x, ScoreTable) else take(x, kept) for x in parts]
             for key, parts in self.outputs.items()
@@ -46,8 +48,9 @@ class Batch(NamedTuple):
 
     def detached(self, first: int) -> Batch:
         """A copy that shares no memory with the caller, with positions that start at `first`."""
-        outputs = {key: list(map(_copy, systems)) for key, systems in self.outputs.items()}
-        true, positions = _copy(self.true), self.positions + first
+        # A training loop may fill the same buffer again before an accumulator scores it.
+        outputs = {key: list(map(_copied_output, systems)) for key, systems in self.outputs.items()}
+        true, positions = _copied_output(self.true), self.positions + first
         return self._replace(true=true, outputs=outputs, positions=positions)
 
     @property
@@ -70,20 +73,21 @@ def joined(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
     outputs = {
-        key: [_join(parts) for parts in zip(*(batch.outputs[key] for batch in batches))]
+        key: [_joined_output(parts) for parts in zip(*(batch.outputs[key] for batch in batches))]
         for key in batches[0].outputs
     }
     weights = None
     if any(batch.weights is not None for batch in batches):
         weights = np.concatenate([_weights_or_ones(batch) for batch in batches])
     positions = np.concatenate([batch.positions for batch in batches])
-    true = _join([batch.true for batch in batches])
+    true = _joined_output([batch.true for batch in batches])
     layouts = [batch.layout for batch in batches if batch.layout and batch.layout.levels]
     n_given = sum(batch.n_given for batch in batches)
     return Batch(true, outputs, weights, positions, n_given, layouts[0] if layouts else None)
 
 
 def _with_same_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:
+    """These rows, whose codes still point into the same list of names."""
     positions, lengths = gather(part.indptr, rows)
     names, codes = part.names, part.codes[positions]
     gone = np.setdiff1d(part.codes, codes).tolist()
@@ -95,6 +99,7 @@ def _with_same_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:
 
 
 def _with_new_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:
+    """These rows, with a list of only the names that they use."""
     positions, lengths = gather(part.indptr, rows)
     names, codes = part.names, part.codes[positions]
     if type(names) is list:  # and not the columns of a matrix
@@ -103,15 +108,16 @@ def _with_new_codes(part: LabelRows, rows: np.ndarray) -> LabelRows:
     return LabelRows(names, offsets(lengths), codes)
 
 
-def _copy(part: Any) -> Any:
+def _copied_output(part: Any) -> Any:
     if isinstance(part, ScoreTable):
         return part._replace(matrix=part.matrix.copy(), given_order=None)
     return LabelRows(part.names, part.indptr.copy(), part.codes.copy())
 
 
-def _join(parts: Sequence[Any]) -> Any:
+def _joined_output(parts: Sequence[Any]) -> Any:
     names, places = parts[0].names, None
     if any(part.names is not names and part.names != names for part in parts):
+        # Position 3 of one width need not be position 3 of another.
         if any(isinstance(part.names, range) for part in parts):
             raise ValueError("Batches with unnamed columns must all be alike. Pass classes=.")
         names, codes = factorize(itertools.chain.from_iterable(part.names for part in parts))

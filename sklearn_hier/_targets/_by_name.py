@@ -36,6 +36,7 @@ def in_column_order(classes: Mapping[Any, Any]) -> list[Label]:
             "A dict of classes must go from each label to its column, or from each column to its "
             f"label, with the columns numbered from 0; got {dict(classes)!r:.80}."
         )
+    # A dict of integers can fit both ways, and a guess would silently swap the columns.
     if readings[0] != readings[-1]:
         raise ValueError(
             f"classes={dict(classes)!r:.80} could go from labels to columns, or from columns to "

@@ -35,6 +35,8 @@ def cut_back(
         positions, lengths = gather(ancestors.indptr, part.indices)
         entries, above = np.repeat(np.arange(part.nnz), lengths), ancestors.indices[positions]
         rows = row_numbers(part.indptr)[entries]
+        # Each predicted node is paired with each of its ancestors. Keep the pairs whose ancestor is
+        # a most specific true node; and for a prediction without one, the pair with itself.
         is_true = places_among(entry_keys(specific[block]), rows * graph.size + above) >= 0
         is_true &= part.indices[entries] < n_classes
         is_cut = np.bincount(entries[is_true], minlength=part.nnz) > 0

@@ -21,12 +21,14 @@ def without_pairs(batch: Batch, pairs: Any, reader: Reader) -> Batch:
     given_rows, given_labels = _rows_and_labels(pairs, batch.n_given)
     names, places = factorize(given_labels)
     labels = reader.labels(names, "filter_pairs")
+    # The pairs count rows as they were given, but samples without a truth are gone by now.
     rows = places_among(batch.positions, given_rows)
     tables = []
     for table in batch.outputs["y_score"]:
         columns = _columns_of(labels, table, reader.hierarchy)[places]
         is_scored = (rows >= 0) & (columns >= 0)
         dropped = np.unique((rows * len(table.names) + columns)[is_scored])
+        # Only a sparse matrix can say that a cell has no score at all.
         matrix = with_every_cell(table.matrix) if table.is_dense else table.matrix
         kept = keep_values(matrix, places_among(dropped, entry_keys(matrix)) < 0)
         tables.append(table._replace(matrix=kept, given_order=None))

@@ -38,6 +38,7 @@ class Truth:
         if vocabulary is None:
             lists = [("y_true", batch.true.names)]
             lists += [(output, system.names) for system in self.systems]
+            # Unnamed columns 0, 1, 2 must not be taken for the classes of a hierarchy of integers.
             by_position = isinstance(batch.true.names, range)
             headings = batch.layout.levels if batch.layout else None
             vocabulary = Vocabulary(None if by_position else hierarchy, lists, headings)
@@ -86,6 +87,7 @@ class Truth:
     ) -> scipy.sparse.csr_array:
         """A matrix over codes, moved to the nodes of the hierarchy."""
         hierarchy, nodes = self.placed(handle_unknown)
+        # Without other labels, every code is its node already.
         if self.vocabulary.others:
             matrix = to_matrix(matrix, nodes, hierarchy.graph.size)
         return matrix if depth is None else levels_of(hierarchy).lifted(matrix, depth)
@@ -190,6 +192,7 @@ def labels_in_hierarchy(
         real = hierarchy if handle_unknown == "prefix" else truth.vocabulary.hierarchy
         assert real is not None
         pred = cut_back(hierarchy.graph, truth.true_nodes(handle_unknown), pred, real.graph.size)
+    # Only after the cut: lifted first, a prediction could no longer be seen to lie under the truth.
     if depth is not None:
         pred = levels_of(hierarchy).lifted(pred, depth)
     return LabelSets(true, pred, hierarchy, invented=invented, positions=truth.positions)
@@ -242,6 +245,7 @@ class ScoredColumns(NamedTuple):
 
 
 def scores_as_given(system: Paired) -> ScoredColumns:
+    """Scores for the labels as they are written, whether or not those are classes."""
     truth, vocabulary, table = system.truth, system.truth.vocabulary, system.output
     truth.once("types", vocabulary.check_types)
     codes = vocabulary.codes[system.place + 1]
@@ -283,10 +287,12 @@ class ScoredNodes(NamedTuple):
 
 
 def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:
+    """Scores for nodes. Nothing has gone up the hierarchy yet."""
     truth = system.truth
     hierarchy, nodes = truth.placed(handle_unknown)
 
     def placed(table: ScoreTable, codes: np.ndarray) -> NodeScores:
+        # The policy "ignore" gives an unknown label no node, and its column goes.
         kept = np.flatnonzero(nodes[codes] >= 0)
         return NodeScores(table.columns(kept), nodes[codes[kept]])
 
@@ -301,9 +307,11 @@ def scores_in_hierarchy(system: Paired, *, handle_unknown: str) -> ScoredNodes:
 
 
 def scores_beside_known(system: Paired, *, handle_unknown: str) -> ScoredNodes:
+    """The same, with what was known of each sample beforehand, if that was given."""
     data = scores_in_hierarchy(system, handle_unknown=handle_unknown)
     given = system.truth.batch.outputs.get("known")
     if not given:
         return data
     known = system.truth.placed_beside(given[0], "known", handle_unknown)
+    # A known label that is new to the hierarchy was given a further column. It changes no score.
     return data._replace(known=known[:, : data.true.shape[1]])

@@ -78,6 +78,7 @@ def read_rankings(relevant: Any, ranked: Any) -> Rankings:
         listings.append(listing)
         if wanted and items:
             example = wanted, items
+    # Not one hit in all the queries may mean ids such as 7 on one side and "7" on the other.
     if not ranks:
         _check_comparable(*example)
     n_hits, n_relevant, n_ranked = np.array(sizes).T
@@ -184,6 +185,7 @@ def _distinct(items: Any) -> dict[Any, None]:
 
 def _relevant_items(judged: Any) -> Collection[Any]:
     if isinstance(judged, Mapping):
+        # trec_eval's default level of relevance.
         return {item for item, grade in judged.items() if grade >= 1}
     is_plain = isinstance(judged, set) and type(next(iter(judged), "")) in (str, int)
     if is_plain and judged.isdisjoint((None, "", PADDING_ID)):
@@ -218,6 +220,7 @@ def _locate(wanted: Collection[Any], answer: Any) -> Query:
 def _in_order(wanted: Collection[Any], answer: Any) -> dict[Any, None]:
     """The distinct items, best first."""
     if isinstance(answer, Mapping):
+        # Ties go by falling item, as in trec_eval.
         answer = map(itemgetter(1), sorted(zip(answer.values(), answer), reverse=True))
     elif _holds_pairs(answer, wanted):
         if any(math.isnan(score) for _, score in answer):

@@ -55,6 +55,7 @@ class ScoreTable(NamedTuple):
         matrix = self.matrix
         if self.is_dense or matrix.data.min(initial=0) >= 0:
             return matrix
+        # 0 would rank an absent score above a negative one, so every cell must be written out.
         mend = "Make the scores positive, with a sigmoid or an exponential, to keep them sparse."
         limits.check(np.prod(matrix.shape), limits.SCORE_CELLS, "cells of negative scores", mend)
         return as_dense(matrix, -np.inf)
@@ -81,6 +82,7 @@ class ScoreTable(NamedTuple):
         """Refuse scores outside [0, 1], but for rounding."""
         values = self.matrix if self.is_dense else self.matrix.data
         least, most = values.min(initial=0), values.max(initial=0)
+        # A softmax in low precision can come out just above 1.
         if least < 0 or most > 1.001:
             odd = least if least < 0 else most
             raise ValueError(
@@ -167,6 +169,7 @@ def _read_listed(y_score: Any) -> ScoreTable:
     names, columns = factorize(labels)
     places = row_numbers(offsets(list(map(len, rows))))
     names = [None if name == "" else name for name in names]
+    # Single precision is kept, because a threshold is compared in the scores' own precision.
     scores = np.array(values, dtype=np.float32 if kinds == {np.float32} else float)
     return listed_scores(places, names, columns, scores, len(rows))
 
@@ -179,6 +182,7 @@ def _as_float(score: Any) -> Any:
 
 def _is_record(item: Any) -> bool:
     """Whether this is ``{"label": ..., "score": ...}``, as Hugging Face's pipelines give."""
+    # With a float under "label", it is the scores of two classes that happen to have these names.
     has_keys = isinstance(item, Mapping) and "label" in item and "score" in item
     return has_keys and not isinstance(item["label"], float | np.floating)
 
@@ -279,6 +283,7 @@ def _read_dense(y_score: Any) -> np.ndarray:
     # Half precision is widened: on some CPUs, NumPy can sort it wrongly if it has -inf.
     kind = np.promote_types(scores.dtype, "f") if scores.dtype.kind == "f" else float
     scores = scores.astype(kind, copy=False)
+    # The minimum is NaN if any cell is, and needs no array of marks.
     if np.isnan(scores.min(initial=0)):
         raise _nan_error(*np.argwhere(np.isnan(scores))[0])
     return scores

@@ -44,7 +44,7 @@ def measure(
         steps = takes.then(formula, None, **variants)
         declaration = Measure(name, steps, is_loss=name.startswith("neg_"), summable=summable)
         REGISTRY[takes.output == "ranked"][name] = declaration
-        return _public(declaration, formula, weighted=True)
+        return _public_function(declaration, formula, weighted=True)
 
     return decorate
 
@@ -55,12 +55,12 @@ def function(takes: Takes, *, weighted: bool = True, **variants: Parameter) -> D
     def decorate(formula: Step) -> Callable[..., Any]:
         steps = takes.then(formula, None, **variants)
         declaration = Measure(formula.__name__, steps, is_per_sample=not weighted)
-        return _public(declaration, formula, weighted)
+        return _public_function(declaration, formula, weighted)
 
     return decorate
 
 
-def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[..., Any]:
+def _public_function(declaration: Measure, formula: Step, weighted: bool) -> Callable[..., Any]:
     output, parameters = declaration.takes.output, declaration.parameters
     truth = "relevant" if output == "ranked" else "y_true"
     defaults = {name: parameter.default for name, parameter in parameters.items()}
@@ -71,6 +71,8 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
     signature = _signature((truth, output), defaults)
 
     def public(*args: Any, **kwargs: Any) -> Any:
+        # A caller inside scikit-learn may pass positions in place of labels, and may swallow
+        # errors.
         estimator = scored_estimator(sys._getframe(1))
         with nullcontext() if estimator is None else stopping_searches():
             return score(signature.bind(*args, **kwargs).arguments, estimator)
@@ -88,7 +90,7 @@ def _public(declaration: Measure, formula: Step, weighted: bool) -> Callable[...
         outputs = {output: [given]} | beside
         prepared = evaluator.prepare(y_true, outputs, sample_weight)
         result = evaluator.tallies(prepared.systems[0])[declaration.name]
-        return map_results(partial(_resolved, prepared), result)
+        return map_results(partial(_final_value, prepared), result)
 
     for name in ("__name__", "__qualname__", "__module__", "__doc__"):
         setattr(public, name, getattr(formula, name))
@@ -105,7 +107,7 @@ def _signature(positional: tuple[str, ...], defaults: dict[str, Any]) -> inspect
     return inspect.Signature(listing)
 
 
-def _resolved(prepared: Prepared, result: Any) -> Any:
+def _final_value(prepared: Prepared, result: Any) -> Any:
     """A tally as its value, or a per-sample array with 0 or NaN for the samples left out."""
     if isinstance(result, Tally):
         return result.value(prepared.weights)

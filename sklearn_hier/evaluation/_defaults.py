@@ -64,6 +64,7 @@ def _ranks_ancestors(system: Paired, handle_unknown: str, labels: Any) -> bool:
     data = mark_chosen(scores_in_hierarchy(system, handle_unknown=handle_unknown), labels=labels)
     graph, (table, nodes) = data.hierarchy.graph, data.systems[data.place]
     has_column = data.among_chosen(np.bincount(nodes, minlength=graph.size) > 0)
+    # A model that scores only leaves, as most do, needs no look at its rows.
     if not row_lengths(graph.children)[has_column].any():
         return False
     ancestors = graph.ancestors(include_root=True)

@@ -71,6 +71,7 @@ class Request(NamedTuple):
 
     def run(self, system: Mapping[str, Any]) -> Any:
         """The formula's result, after those steps that no other measure has taken yet."""
+        # With many single labels, the steps see each distinct (truth, prediction) pair once.
         distinct = Distinct.of(system[self.output])
         source = system[self.output] if distinct is None else distinct.system
         data: Any = source
@@ -83,6 +84,7 @@ class Request(NamedTuple):
             data = source.derived[key][0]
         if distinct is not None:
             data = map_results(distinct.repeated, data)
+        # scikit-learn's convention: under a name such as "neg_smin", greater is better.
         return data.mapped(negated) if self.signed and self.measure.is_loss else data
 
 
@@ -145,6 +147,7 @@ class Evaluator:
         return bool(self._policies)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        # Only the arguments are stored, so a pickle does not depend on how a measure is computed.
         return Evaluator, self.arguments
 
     def with_labels(self, labels: Any) -> Evaluator:
@@ -156,6 +159,8 @@ class Evaluator:
         measure, fixed, is_score = entry
         params = {}
         for key, parameter in measure.parameters.items():
+            # What the name or the suite sets comes first, then the call's keyword, then the
+            # default.
             value = fixed.get(key, self.shared.get(key, parameter.default))
             if parameter.default is REQUIRED and (value is REQUIRED or value is None):
                 asker = f"The suite {self.suite}" if self.suite else name
@@ -189,6 +194,8 @@ class Evaluator:
             params["labels"] = self._at_depth(
                 params["labels"], params["depth"], params["handle_unknown"]
             )
+        # Checked now, before any data: inside a search, scikit-learn turns a scorer's error into
+        # NaN.
         for check in measure.takes.checks:
             request.call(check)
         return request
@@ -204,6 +211,7 @@ class Evaluator:
                 ready = self.reader.classes
             elif name in _BY_LABEL and value is not None:
                 ready = self.reader.by_label(ready, name)
+            # The value is kept too, or another object could get its id.
             self._checked[key] = ready, value
         return self._checked[key][0]
 
@@ -256,6 +264,8 @@ class Evaluator:
             if all(system is not None for system in systems)
         }
         of_scores = [request for request in self.requests.values() if request.output == "y_score"]
+        # Where only the order counts, predicted lists can stand in for the scores that are not
+        # given.
         ranks = all(request.measure.takes.ranks for request in of_scores)
         if ranks and "y_pred" in given:
             given.setdefault("y_score", list(map(RankedLists, given["y_pred"])))

@@ -62,6 +62,9 @@ _UNKNOWN_COUNTS = PARAMETERS["handle_unknown"]._replace(
     text=PARAMETERS["handle_unknown"].text + " Without `depth` or `coarse_truth`, every label "
     'counts as it is, and only "penalize" has an effect: it adds no class to a mean over classes.'
 )
+# What a measure can start from. LABELS are as written, and NODES are placed in the hierarchy.
+# SCORED_ is the same for scores, and RANKED_ takes ranked lists too. CHOSEN_ applies `labels`, as
+# SCORED_LABELS always does.
 LABELS = Takes("y_pred", (_prepared.labels_as_given,), {"handle_unknown": _UNKNOWN_COUNTS})
 NODES = Takes("y_pred", (_prepared.labels_in_hierarchy,), _HIERARCHY_NEEDED)
 CHOSEN_LABELS = LABELS.then(only_chosen)
@@ -96,6 +99,7 @@ class Measure:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
+        # The formula's own parameters come first in its signature, and those of the reading last.
         names = [name for step in reversed(self.takes.steps) for name in keywords(step)]
         if self.takes.output != "ranked":
             names = [READING[0], *names, *READING[1:]]
@@ -105,6 +109,8 @@ class Measure:
 @cache
 def declared(ranked: bool = False) -> Mapping[str, Measure]:
     """The measures of labels and scores, or those of ranked lists, by name."""
+    # A measure registers itself when its module is imported. The metrics import this module, so
+    # they can only be found by name, at run time.
     package = importlib.import_module("sklearn_hier.metrics")
     for module in pkgutil.iter_modules(package.__path__):
         if not module.name.startswith("_"):

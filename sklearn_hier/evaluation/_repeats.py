@@ -51,10 +51,12 @@ class Distinct:
     def __init__(self, system: Paired) -> None:
         true, pred = system.truth.batch.true, system.output
         n_names = len(pred.names)
+        # One integer for each (truth, prediction) pair.
         keys = true.codes.astype(np.int64) * n_names + pred.codes
         pairs, self.which = distinct_integers(keys, len(true.names) * n_names)
         self.times = np.bincount(self.which).astype(float)
         true_codes, pred_codes = np.divmod(pairs, n_names)
+        # Some sample stands for each pair, so that an error can still name a row of the input.
         indptr, samples = np.arange(len(pairs) + 1), some_place(self.which, len(pairs))
         true_rows = LabelRows(true.names, indptr, true_codes)
         truth = system.truth.of_rows(true_rows, system.truth.positions[samples])

@@ -41,5 +41,6 @@ class Suite(NamedTuple):
         return without_replacements(hierarchy) if self.name == "cafa" else hierarchy
 
     def entries(self, params: Mapping[str, Any]) -> dict[str, Entry]:
+        # Importing the metrics is what registers the suites.
         declared()
         return _DECLARATIONS[checked("suite", self.name)](self.outputs, params)

@@ -42,6 +42,7 @@ def edge_columns(header: list[Any]) -> tuple[int, int] | None:
         return parent, 1 - parent
     if len(parents) != 1:
         return None
+    # As "code" is beside "parent_code".
     twins = [i for i, name in enumerate(names) if name and names[parents[0]].endswith(name)]
     twins.remove(parents[0])
     children = children or twins or [i for i in ids if i not in parents]
@@ -85,6 +86,7 @@ def networkx_edges(graph: nx.DiGraph) -> Edges:
     """The (parent, child) pairs, unless the graph shows that its edges are not such pairs."""
     if not graph.is_directed():
         raise HierarchyError("The graph is undirected; use a DiGraph from parent to child.")
+    # This is how obonet reads an ontology.
     if graph.is_multigraph() and any(key == "is_a" for _, _, key in graph.edges(keys=True)):
         n_tops = sum(degree == 0 for _, degree in graph.in_degree())
         n_leaves = sum(degree == 0 for _, degree in graph.out_degree())
@@ -119,6 +121,8 @@ def tops_and_leaves(edges: Iterable[tuple[Label, Label]]) -> tuple[set[Label], s
 def looks_upside_down(edges: Edges) -> bool:
     """Whether the edges fan out upwards. They would make a valid hierarchy, and wrong scores."""
     tops, leaves = map(len, tops_and_leaves(edges))
+    # If no node has two children, the reverse is a forest, which is evidence enough. A real DAG may
+    # have somewhat more tops than leaves, so any other graph needs twice as many.
     inverted_forest = len({parent for parent, _ in edges}) == len(set(edges))
     return tops > 2 and tops > leaves * (1 if inverted_forest else 2)
 

@@ -54,6 +54,7 @@ class Graph:
             np.append(self.parents.indices, np.array(parents, dtype=np.int32)),
             np.append(self.bounds, self.size + count),
         )
+        # Unknown labels add a few leaves in each call, so the ancestor table is only extended.
         graph._base = self
         return graph
 
@@ -66,6 +67,7 @@ class Graph:
 
     @property
     def is_tree(self) -> bool:
+        # Every node but the root has a parent, so with this few edges none has two.
         return self.parents.nnz == self.size - 1
 
     @cached_property
@@ -106,6 +108,7 @@ class Graph:
         """Each node's ancestors and itself, without the root."""
         matrix = self.ancestry[0]
         keep = matrix.indices != 0
+        # Every row loses exactly one entry, the root.
         return pattern(matrix.indptr - np.arange(self.size + 1), matrix.indices[keep], self.size)
 
     def ancestors(self, include_root: bool = False) -> scipy.sparse.csr_array:
@@ -115,6 +118,7 @@ class Graph:
     @cached_property
     def typical_pairs(self) -> float:
         """The size of the ancestor table, judged by the median of some evenly spread nodes."""
+        # Even a chain of this many nodes has a small table.
         if self.size**2 < 2 * _SMALL_TABLE:
             return 0
         nodes = np.linspace(0, self.size - 1, _PROBES).astype(int).tolist()
@@ -172,6 +176,7 @@ class Graph:
         parts = []
         for block in product_blocks(ancestors, rows):
             part = rows[block]
+            # Going by way of the parents keeps a node from counting as its own ancestor.
             above = part @ self.parents @ ancestors
             parts.append(part > above)
         result = scipy.sparse.vstack(parts, format="csr")
@@ -191,6 +196,7 @@ class Graph:
         """The fewest edges from any source to each node at or above one."""
         steps = dict.fromkeys(sources, 0)
         queue = list(steps)
+        # The queue grows as it is read. Breadth first, the first way to a node is the shortest.
         for node in queue:
             for parent in self.parents_of(node):
                 if parent not in steps:
@@ -208,13 +214,13 @@ class Graph:
         return found
 
     def parents_of(self, node: int) -> list[int]:
-        return _row(self.parents, node)
+        return _row_as_list(self.parents, node)
 
     def children_of(self, node: int) -> list[int]:
-        return _row(self.children, node)
+        return _row_as_list(self.children, node)
 
 
-def _row(matrix: scipy.sparse.csr_array, row: int) -> list[int]:
+def _row_as_list(matrix: scipy.sparse.csr_array, row: int) -> list[int]:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist()
 
 
@@ -236,6 +242,7 @@ class _Ancestry:
     def build(self, base: Graph | None) -> tuple[scipy.sparse.csr_array, np.ndarray]:
         """Start from `base`, a graph whose nodes are this one's first, or from the root."""
         graph = self.graph
+        # Refuse on an estimate, before any memory is spent on the table.
         self._check(max(graph.depth.sum(), graph.typical_pairs / 2))
         if base is None:
             self._append(0, np.ones(1, dtype=int), np.zeros(1), np.zeros(1))
@@ -267,6 +274,7 @@ class _Ancestry:
             keys = keys[first_of_runs(keys >> _STEP_BITS)]
             rows, nodes = np.divmod(keys >> _STEP_BITS, size)
             steps, lengths = keys & (2**_STEP_BITS - 1), np.bincount(rows)
+        # A node's number is above those of its ancestors, so its row stays sorted with it last.
         ends = np.cumsum(lengths)
         selves = np.arange(first, first + count)
         self._append(first, lengths + 1, np.insert(nodes, ends, selves), np.insert(steps, ends, 0))

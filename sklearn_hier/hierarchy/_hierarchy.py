@@ -505,6 +505,8 @@ class Hierarchy:
         dict
             From each of them that is a class, and has a title, to that title.
         """
+        # Other mappings load their titles on first use, and asking for their length would load
+        # them.
         if isinstance(self._titles, dict) and not self._titles:
             return {}
         labels = list(labels)
@@ -838,6 +840,7 @@ class Hierarchy:
                 own = part._levels.by_label(part._names)
                 levels.update((renamed.get(label, label), own[label]) for label in own)
         level_of_node = {node: levels[x] for node, x in enumerate(built.names) if x in levels}
+        # The nodes are numbered anew, so the levels were carried over by label.
         return self._with(named_by_class(built.graph, level_of_node))._replace(
             _names=built.names,
             _graph=built.graph,
@@ -875,6 +878,7 @@ class Hierarchy:
         return {name: getattr(self, name) for name in _STORED}
 
     def __sklearn_clone__(self) -> Hierarchy:
+        """It is immutable, so the clones in a search can share it and its derived tables."""
         return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Hierarchy:

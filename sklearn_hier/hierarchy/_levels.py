@@ -77,7 +77,7 @@ class Levels(NamedTuple):
         if not isinstance(depth, str):
             return graph.at_depth(rows, depth)
         is_member = self.of_nodes()[1] == self.names.index(depth)
-        reaches = is_member | _of_ancestors(graph, is_member)
+        reaches = is_member | _bits_of_ancestors(graph, is_member)
         moves = reaches[rows.indices]
         lifted = [
             keep_entries(block, is_member[block.indices])
@@ -86,7 +86,7 @@ class Levels(NamedTuple):
         return scipy.sparse.vstack(lifted, format="csr") + keep_entries(rows, ~moves)
 
 
-def _of_ancestors(graph: Graph, bits: np.ndarray) -> np.ndarray:
+def _bits_of_ancestors(graph: Graph, bits: np.ndarray) -> np.ndarray:
     """For each node, the union of the bits of all nodes above it."""
     above = np.zeros_like(bits)
     for nodes, parents, indptr in graph.generations():
@@ -138,7 +138,7 @@ def named_by_class(
     numbers[nodes] = codes
     # A bit for each level keeps this small for millions of classes.
     level_bits = np.packbits(np.eye(len(names) + 1, len(names), dtype=bool), axis=1)
-    bits_above = _of_ancestors(graph, level_bits[numbers])
+    bits_above = _bits_of_ancestors(graph, level_bits[numbers])
     if graph.is_tree:
         nested = np.flatnonzero((bits_above & level_bits[numbers]).any(axis=1))
         if len(nested) and labels is not None:

@@ -24,9 +24,9 @@ class NamedGraph(NamedTuple):
 
 def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> NamedGraph:
     """Lay out a hierarchy given by (parent, child) pairs."""
-    names, parent, child = _number(edges, nodes)
+    names, parent, child = _numbered_edges(edges, nodes)
     parent, child = _distinct_edges(parent, child, len(names))
-    level = _levels(parent, child, len(names))
+    level = _longest_paths(parent, child, len(names))
     fused: dict[Label, Label] = {}
     if (level < 0).any():  # Refuse the cycles, or fuse each into its first node.
         inside = level[parent] < 0
@@ -35,7 +35,7 @@ def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Named
         kept, number = np.unique(leader, return_inverse=True)
         names = [names[i] for i in kept]
         parent, child = _distinct_edges(number[parent], number[child], len(names))
-        level = _levels(parent, child, len(names))
+        level = _longest_paths(parent, child, len(names))
 
     tops = np.flatnonzero(level == 0)
     top = _find_root(names, tops, fused.get(root, root))
@@ -45,9 +45,11 @@ def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Named
     others = tops[tops != top]  # These become the root's children.
     parent, child = np.append(parent, np.full(len(others), top)), np.append(child, others)
     if names[top] is not None and len(others):
-        level = _levels(*_distinct_edges(parent, child, len(names)), len(names))
+        level = _longest_paths(*_distinct_edges(parent, child, len(names)), len(names))
     check_depth(level.max())
 
+    # By generation, and within one by label. So parents come first, as `Graph` requires, and the
+    # same classes give the same numbers and fingerprint in whatever order the edges came.
     order = np.argsort(level, kind="stable")
     number = np.argsort(order)
     child, parent = _distinct_edges(number[child], number[parent], len(names))
@@ -55,7 +57,9 @@ def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> Named
     return NamedGraph([names[i] for i in order.tolist()], graph, fused)
 
 
-def _number(edges: Any, nodes: Iterable[Label]) -> tuple[list[Label], np.ndarray, np.ndarray]:
+def _numbered_edges(
+    edges: Any, nodes: Iterable[Label]
+) -> tuple[list[Label], np.ndarray, np.ndarray]:
     """The sorted labels, and the edges' ends as positions among them."""
     ends: list[Label] = []
     for edge in edges:
@@ -102,9 +106,10 @@ def _distinct_edges(
     return np.divmod(keys[first_of_runs(keys)], size)
 
 
-def _levels(parent: np.ndarray, child: np.ndarray, size: int) -> np.ndarray:
+def _longest_paths(parent: np.ndarray, child: np.ndarray, size: int) -> np.ndarray:
     """The longest path down to each node; -1 on or below a cycle. Edges are sorted by parent."""
     indptr = row_offsets(parent, size)
+    # Kahn's algorithm, a generation at a time: a node is ready once all its parents are placed.
     waiting = np.bincount(child, minlength=size)
     level = np.full(size, -1)
     ready, depth = np.flatnonzero(waiting == 0), 0
@@ -138,6 +143,7 @@ def _cycle_leaders(
     graph = nx.DiGraph(zip(parent.tolist(), child.tolist()))
     groups = [group for group in nx.strongly_connected_components(graph) if len(group) > 1]
     if cycles == "error":
+        # A short cycle is the easiest to mend, and ties go by label so that the message is stable.
         smallest = min(groups, key=lambda group: (len(group), min(group)))
         edges = nx.find_cycle(graph.subgraph(smallest), min(smallest))
         steps = [str(names[node]) for node, _ in [*edges, edges[0]]]

@@ -28,6 +28,8 @@ def with_own_paths(hierarchy: Hierarchy, labels: Sequence[Label]) -> Hierarchy:
     if not labels:
         return hierarchy
     graph, names, parents = hierarchy.graph, list(hierarchy.names), [0] * len(labels)
+    # Right under the root, an invented label would cost one wrong node, and so less than a wrong
+    # real class. On such a path it costs as much as the deepest of those.
     deepest = max(int(graph.depth.max()), 1)
     for depth in range(1, deepest + 1):
         graph = graph.with_leaves(parents)

@@ -20,7 +20,7 @@ def counted_below(
 ) -> tuple[scipy.sparse.csr_array, np.ndarray]:
     """The nodes at or above either side's labels, and for each entry a row with the number of
     each side's labels at or under it."""
-    return _counted(_counting_table(graph, include_root), true, pred)
+    return _count_both_sides(_counting_table(graph, include_root), true, pred)
 
 
 def _counting_table(graph: Graph, include_root: bool) -> scipy.sparse.csr_array:
@@ -31,7 +31,7 @@ def _counting_table(graph: Graph, include_root: bool) -> scipy.sparse.csr_array:
     return graph.tables[key]
 
 
-def _counted(
+def _count_both_sides(
     table: scipy.sparse.csr_array, true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array
 ) -> tuple[scipy.sparse.csr_array, np.ndarray]:
     longest = max(row_lengths(side).max(initial=0) for side in (true, pred))
@@ -56,26 +56,31 @@ def closed_sizes(
     if true.nnz + pred.nnz > 4 * max(graph.size, true.shape[0]):
         key = "split", include_root
         if key not in graph.tables:  # Any split gives the same sizes, so the first labels choose.
-            graph.tables[key] = _split(graph.ancestors(include_root), true, pred)
+            graph.tables[key] = _split_into_bits(graph.ancestors(include_root), true, pred)
         bits, table = graph.tables[key]
     else:
         bits, table = None, _counting_table(graph, include_root)
     for block in product_blocks(table, true, pred, blocks=2):
         true_part, pred_part = rows_of(true, block), rows_of(pred, block)
-        either, halves = _counted(table, true_part, pred_part)
+        either, halves = _count_both_sides(table, true_part, pred_part)
         # With each half cut to 0 or 1, one sum of 64 bits counts both sides.
         flags = (halves > 0).astype(np.uint32).view(np.uint64)
-        n_true, n_pred = _by_row(np.add, flags, either).view(np.uint32).T.astype(np.int64)
+        n_true, n_pred = _joined_by_row(np.add, flags, either).view(np.uint32).T.astype(np.int64)
+        # The overlap is both sizes less that of the union.
         sizes = np.array([n_true + n_pred - row_lengths(either), n_true, n_pred])
         if bits is not None:
-            true_bits = _by_row(np.bitwise_or, bits.take(true_part.indices, axis=0), true_part)
-            pred_bits = _by_row(np.bitwise_or, bits.take(pred_part.indices, axis=0), pred_part)
+            true_bits = _joined_by_row(
+                np.bitwise_or, bits.take(true_part.indices, axis=0), true_part
+            )
+            pred_bits = _joined_by_row(
+                np.bitwise_or, bits.take(pred_part.indices, axis=0), pred_part
+            )
             pieces = np.array([true_bits & pred_bits, true_bits, pred_bits]).view(np.uint16)
             sizes += _BITS_IN_TWO_BYTES.take(pieces).sum(axis=2, dtype=int)
         yield sizes
 
 
-def _split(
+def _split_into_bits(
     table: scipy.sparse.csr_array, *sides: scipy.sparse.csr_array
 ) -> tuple[np.ndarray, scipy.sparse.csr_array]:
     """An ancestor table: as bits for the nodes that are above most labels, and then the rest."""
@@ -90,9 +95,10 @@ def _split(
     return (table @ own).toarray(), _filled_with(rest, np.uint32(1))
 
 
-def _by_row(join: np.ufunc, values: np.ndarray, rows: scipy.sparse.csr_array) -> np.ndarray:
+def _joined_by_row(join: np.ufunc, values: np.ndarray, rows: scipy.sparse.csr_array) -> np.ndarray:
     """Join the values of each row's entries, of which there may be none."""
     joined = np.zeros((rows.shape[0], values.shape[1]), values.dtype)
+    # For an empty row, `reduceat` would give the next row's first value.
     filled = row_lengths(rows) > 0
     joined[filled] = join.reduceat(values, rows.indptr[:-1][filled])
     return joined

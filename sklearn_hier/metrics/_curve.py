@@ -59,10 +59,13 @@ def curve_of(
     """
     precision, recall, coverage, right, predicted = divide(totals, n_samples, np.nan)
     true = divide(true_weight, n_samples, np.nan)
+    # These are Clark and Radivojac's (2013) remaining uncertainty and misinformation. Rounding in
+    # the sums can take a difference just below 0, or a mean just above 1.
     missed, wrong = np.maximum(true - right, 0), np.maximum(predicted - right, 0)
     if norm == "micro":
         precision, recall = divide(right, predicted, 0), divide(right, true, 0)
     elif norm != "gt":
+        # CAFA averages precision over the samples that have a prediction, but recall over all.
         precision = divide(precision, coverage, 0)
     precision, recall = precision.clip(0, 1), recall.clip(0, 1)
     if norm == "pred":

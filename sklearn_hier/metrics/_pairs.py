@@ -26,6 +26,7 @@ class Meetings(NamedTuple):
 
 
 def meetings(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
+    """Where each true node meets its predicted one."""
     return (_in_a_tree if graph.is_tree else _in_any_graph)(graph, true, pred)
 
 
@@ -37,6 +38,7 @@ def _in_a_tree(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
     deepest = np.minimum(true_depth, pred_depth)
     depth = np.zeros_like(deepest)
     for bit in reversed(range(int(deepest.max(initial=0)).bit_length())):
+        # Two paths that agree at some depth agree at all depths above it.
         trial = np.minimum(depth + 2**bit, deepest)
         agree = paths.indices.take(true_start + trial) == paths.indices.take(pred_start + trial)
         depth = np.maximum(depth, trial * agree)
@@ -60,6 +62,7 @@ def _in_any_graph(graph: Graph, true: np.ndarray, pred: np.ndarray) -> Meetings:
         up = steps[true_entries[common]].astype(np.int64)
         down = steps[pred_entries[places[common]]]
         starts = np.flatnonzero(first_of_runs(pairs))
+        # Every pair shares the root, so no run is empty, which `reduceat` could not take.
         length_and_up[block] = np.minimum.reduceat((up + down) * size + up, starts)
         height_and_node[block] = np.minimum.reduceat(graph.height[nodes] * size + nodes, starts)
     length, up = np.divmod(length_and_up, size)

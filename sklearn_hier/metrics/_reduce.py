@@ -45,6 +45,7 @@ class Counts(NamedTuple):
 
 def fraction(counts: Counts, beta: float) -> tuple[np.ndarray, np.ndarray]:
     """The numerator and denominator of F-beta."""
+    # Top and bottom stay apart, since a micro average sums each before it divides.
     if beta == 0:
         return counts.overlap, counts.n_pred
     if beta == np.inf:
@@ -94,7 +95,7 @@ class NodeSets:
         if self.sizes is not None:
             by_block = list(self.sizes())
         else:
-            by_block = [list(map(_sizes, sets)) for sets in _with_overlap(self.blocks)]
+            by_block = [list(map(_set_sizes, sets)) for sets in _blocks_with_overlap(self.blocks)]
         overlap, n_true, n_pred = zip(*by_block)
         return Counts(np.concatenate(overlap), np.concatenate(n_true), np.concatenate(n_pred))
 
@@ -106,7 +107,7 @@ class NodeSets:
             classes = np.flatnonzero(~self.invented)
             blocks = _over_columns(blocks, classes, len(names))
             names = [names[column] for column in classes.tolist()]
-        pieces, shape = partial(_pieces, blocks), (3, len(names))
+        pieces, shape = partial(_pieces_by_class, blocks), (3, len(names))
         return Streamed(pieces, shape, names, over_classes=True)
 
     def class_counts(self, weights: np.ndarray | None = None) -> Counts:
@@ -116,6 +117,7 @@ class NodeSets:
 
 def _over_columns(blocks: Blocks, columns: np.ndarray, width: int) -> Blocks:
     """The same sets over some of their columns, in that order. A column of -1 is empty."""
+    # A product with this matrix picks, orders and pads the columns in one step.
     choice = pattern(offsets(columns >= 0), columns[columns >= 0], width).T.tocsr()
 
     def chosen_blocks() -> Iterator[list[scipy.sparse.csr_array]]:
@@ -125,20 +127,21 @@ def _over_columns(blocks: Blocks, columns: np.ndarray, width: int) -> Blocks:
     return chosen_blocks
 
 
-def _sizes(sets: scipy.sparse.csr_array) -> np.ndarray:
+def _set_sizes(sets: scipy.sparse.csr_array) -> np.ndarray:
     """A matrix of integers holds sets in which a class counts several times."""
+    # CoPHE's sets are such matrices.
     return row_lengths(sets) if sets.dtype == bool else sets.sum(axis=1)
 
 
-def _with_overlap(blocks: Blocks) -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
+def _blocks_with_overlap(blocks: Blocks) -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
     for *hits, true, pred in blocks():
         overlap = hits[0] if hits else true.multiply(pred).tocsr()
         yield overlap, true, pred
 
 
-def _pieces(blocks: Blocks) -> Iterator[Piece]:
+def _pieces_by_class(blocks: Blocks) -> Iterator[Piece]:
     first = 0
-    for sets in _with_overlap(blocks):
+    for sets in _blocks_with_overlap(blocks):
         for part, matrix in enumerate(sets):
             times = 1.0 if matrix.dtype == bool else matrix.data.astype(float)
             yield Piece(part, row_numbers(matrix.indptr) + first, matrix.indices, times)
@@ -169,6 +172,8 @@ class Averages:
             if self.average == "micro":
                 tally = ratio_tally(top, bottom, fill)
             else:
+                # Undefined samples are counted apart, so that `fill` can be given to them in the
+                # end, or they can be left out if it is NaN.
                 statistics = dense(
                     divide(top, bottom, 0), bottom != 0, (bottom == 0) & self.counted
                 )
@@ -179,6 +184,8 @@ class Averages:
         else:
             weighted = self.average == "weighted"
             finish = partial(_over_classes, beta, fill, sets.fixed, weighted)
+            # A class that no sample has is in the mean only if the user listed it, as in
+            # scikit-learn. Resampling can lose a class, so `finish` decides this from the sums.
             tally = Tally(sets.by_class, finish, ignores_absent=not sets.fixed)
         check = partial(_warn_if_undefined, beta, self.average, getattr(sets, "fixed", False))
         return tally._replace(check=check) if self.warns else tally
@@ -189,6 +196,8 @@ class Averages:
     def f1_of_means(self) -> Tally:
         """The harmonic mean of averaged precision and recall, which some fields call macro-F1."""
         precision, recall = self.fscore(0), self.fscore(np.inf)
+        # The two tallies of a mean over classes have the same statistics, so one set of sums
+        # serves.
         return precision._replace(finish=partial(_harmonic, precision.finish, recall.finish))
 
     def all_three(self, beta: float = 1.0) -> tuple[Tally, ...]:
@@ -217,10 +226,12 @@ def zero_fill(zero_division: Any) -> float:
 
 
 def is_unset(zero_division: Any) -> bool:
+    """Whether the user left `zero_division` alone, so that a measure may apply its own rule."""
     return zero_division in ("warn", QUIET)
 
 
 def _over_samples(fill: float, sums: np.ndarray) -> np.ndarray:
+    """The mean of the samples' scores, with `fill` for those that are 0 over 0."""
     total, defined, undefined = np.moveaxis(sums, -1, 0)
     if np.isnan(fill):
         return divide(total, defined, np.nan)
@@ -235,6 +246,7 @@ def _class_scores(beta: float, fill: float, fixed: bool, counts: Counts) -> tupl
 def _of_each_class(
     beta: float, fill: float, fixed: bool, names: Sequence[Label], sums: np.ndarray
 ) -> np.ndarray:
+    """The scores in the order of `labels` if it was given, and else in sorted label order."""
     scores, counted = _class_scores(beta, fill, fixed, split_counts(sums))
     return scores if fixed else scores[in_label_order(np.flatnonzero(counted), names)]
 
@@ -246,12 +258,14 @@ def in_label_order(columns: np.ndarray, names: Sequence[Label]) -> np.ndarray:
 def _over_classes(
     beta: float, fill: float, fixed: bool, weighted: bool, sums: np.ndarray
 ) -> np.ndarray:
+    """The mean of the classes' scores, which are `weighted` by their true samples or all alike."""
     counts = split_counts(sums)
     scores, shares = _class_scores(beta, fill, fixed, counts)
     if np.isnan(fill):
         scores, shares = np.nan_to_num(scores), shares & ~np.isnan(scores)
     if weighted:
         support = counts.n_true * shares
+        # With no true label at all, scikit-learn falls back on the plain mean.
         shares = np.where(support.any(axis=-1, keepdims=True), support, shares)
     return divide((scores * shares).sum(axis=-1), shares.sum(axis=-1), fill)
 
@@ -266,6 +280,7 @@ def _warn_if_undefined(beta: float, average: str | None, fixed: bool, sums: np.n
         where, is_undefined = "some classes", np.isnan(scores[counted]).any()
     if not is_undefined:
         return
+    # Imported late, because the command must start without scikit-learn.
     from sklearn.exceptions import UndefinedMetricWarning
 
     if beta == 0:

@@ -63,6 +63,7 @@ def information_accretion(
     if target.missing is not None:
         weights = np.where(target.missing, 0, weights)
     children = graph.children.astype(np.int32)
+    # The root is left out: every sample has it, so all could have a top class.
     n_parents = row_lengths(graph.parents[:, 1:])
     # The weight of the samples that have each class, and of those that have all its parents.
     has = np.zeros(graph.size)
@@ -71,11 +72,14 @@ def information_accretion(
         closed = labels[outer] @ ancestors
         has += weights[outer] @ closed
         for inner in product_blocks(children, closed):
+            # For each sample and class, how many of the class's parents the sample has.
             parents_present = closed[inner] @ children
             has_all = parents_present.data == n_parents[parents_present.indices]
             rows = row_numbers(parents_present.indptr)[has_all]
             nodes = parents_present.indices[has_all]
             could_have += np.bincount(nodes, weights[outer][inner][rows], graph.size)
+    # Clark and Radivojac (2013). Without a pseudocount, a class that no sample has gets 0 bits
+    # rather than infinitely many.
     bits = np.log2(np.maximum(divide(could_have + pseudocount, has + pseudocount, 1), 1))
     bits[0] = 0
     return {name: value for name, value in zip(hierarchy.names, bits.tolist()) if name is not None}

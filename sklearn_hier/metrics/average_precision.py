@@ -33,7 +33,7 @@ _AVERAGE = PARAMETERS["average"]._replace(
 _NODES = CHOSEN_NODES.checked_by(check_root)
 
 
-def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
+def _pairs_in_slots(slots: Slots, blocks: ScoreBlocks) -> Streamed:
     """The true pairs and the scored pairs in each slot, and the number of samples."""
     rows, shape = np.arange(blocks.true.shape[0]), (3, len(slots))
     samples = Piece(2, rows, np.zeros_like(rows))
@@ -45,6 +45,8 @@ def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
         yield samples
 
     def by_sorting() -> np.ndarray:
+        # Without weights it does not matter whose score falls into a slot, so sorted scores can be
+        # counted in place of looking each one up.
         sums = summed([samples], shape)
 
         def tables() -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -60,7 +62,9 @@ def _statistics(slots: Slots, blocks: ScoreBlocks) -> Streamed:
     return Streamed(pieces, shape, None, over_classes, by_sorting if blocks.is_dense else None)
 
 
-def _precisions(slots: Slots, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _precisions_by_group(
+    slots: Slots, n_nodes: int, sums: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each group's average precision, and its true weight."""
     true, scored, samples = np.split(sums, 3, axis=-1)
     n_samples = samples[..., :1]
@@ -72,6 +76,7 @@ def _precisions(slots: Slots, n_nodes: int, sums: np.ndarray) -> tuple[np.ndarra
         retrieved[..., slots.starts] = n_nodes
     else:
         retrieved[..., slots.starts] = n_samples
+    # Tied pairs enter together, as in scikit-learn's average_precision_score.
     gains = true * divide(slots.at_or_above(true), retrieved, 0)
     support = slots.by_group(true)
     return divide(slots.by_group(gains), support, 0), support
@@ -111,6 +116,7 @@ def hierarchical_average_precision_score(
     """
     excluded = data.hierarchy.nodes(exclude or [])
     counted = np.ones(data.true.shape[1], dtype=bool)
+    # Node 0 is the root.
     counted[0] = include_root
     counted[excluded[excluded >= 0]] = False
     counted = data.among_chosen(counted)
@@ -119,9 +125,10 @@ def hierarchical_average_precision_score(
     def slots_of_all() -> Slots:
         return Slots((block.true for blocks in systems for block in blocks.quickest()), average)
 
+    # All systems get the same slots, so that a permutation test can swap their samples.
     slots = data.once((id(systems), average), slots_of_all)
-    statistics = _statistics(slots, systems[data.place])
-    precisions = partial(_precisions, slots, counted.sum())
+    statistics = _pairs_in_slots(slots, systems[data.place])
+    precisions = partial(_precisions_by_group, slots, counted.sum())
     groups = slots.groups[slots.starts]
     if average == "samples":
         values, support = precisions(statistics.total(None))

@@ -22,7 +22,7 @@ from sklearn_hier.metrics._curves.whole_curve import Swept, swept
 GRID = np.arange(0.01, 1, 0.01)  # with its rounding errors, on which published figures depend
 
 
-def _accretion(hierarchy: Hierarchy, given: Mapping[Label, float]) -> np.ndarray:
+def _term_weights(hierarchy: Hierarchy, given: Mapping[Label, float]) -> np.ndarray:
     """A term that is not given under its own name weighs 0."""
     weights = np.array([given.get(name, 0.0) for name in hierarchy.names])
     if given.keys().isdisjoint(hierarchy.labels):
@@ -59,11 +59,13 @@ def _both_curves(
     plain_weights = counted.astype(float)
     if no_orphans:
         plain_weights[graph.level <= orphan_level] = 0
+    # CAFA-evaluator takes the usable thresholds from the unweighted curve, even for weighted
+    # figures. So each tally gives a pair of curves, of which the second is the plain one.
     plain = sweep(plain_weights)
     curve, pooled = plain.curve.mapped(_twice), plain.pooled.mapped(_twice)
     curves = {False: plain._replace(curve=curve, pooled=pooled)}
     if node_weights is not None:
-        weighted = sweep(_accretion(hierarchy, node_weights) * counted)
+        weighted = sweep(_term_weights(hierarchy, node_weights) * counted)
         curve = beside(weighted.curve, plain.curve)
         pooled = curve._replace(finish=beside(weighted.pooled, plain.curve).finish)
         curves[True] = weighted._replace(curve=curve, pooled=pooled)

@@ -33,7 +33,9 @@ class Forecasts(NamedTuple):
     system: Paired
 
 
-def _lifted(system: Paired, depth: int | str | None, policy: str) -> tuple[Any, Any, np.ndarray]:
+def _scores_by_class(
+    system: Paired, depth: int | str | None, policy: str
+) -> tuple[Any, Any, np.ndarray]:
     """The scores, the matrix that adds up their columns by class, and those classes."""
     data, truth = scores_as_given(system), system.truth
     data.table.check_probabilities(f"{_WHO} compare scores with frequencies")
@@ -51,7 +53,9 @@ def _lifted(system: Paired, depth: int | str | None, policy: str) -> tuple[Any, 
     return data.table.matrix, lift[:, classes].astype(float), classes
 
 
-def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, Any, Any, Any]]:
+def _probability_blocks(
+    matrix: Any, lift: scipy.sparse.csr_array
+) -> Iterator[tuple[slice, Any, Any, Any]]:
     """Runs of rows, their probabilities by class, and the same as CSR values and offsets.
 
     Each sparse row gets a 0 at its end, since ``reduceat`` cannot take an empty one.
@@ -68,14 +72,16 @@ def _blocks(matrix: Any, lift: scipy.sparse.csr_array) -> Iterator[tuple[slice, 
 
 def _forecasts(system: Paired, *, depth: int | str | None, handle_unknown: str) -> Forecasts:
     truth = system.truth
-    matrix, lift, classes = _lifted(system, depth, handle_unknown)
+    matrix, lift, classes = _scores_by_class(system, depth, handle_unknown)
     labels = truth.matrix if depth is None else truth.true_nodes(handle_unknown, depth)
     true = single_columns(tidied(labels), truth.positions, "y_true", _WHO)
     columns = places_among(classes, true)
+    # A true class that the model does not know has probability 0. Column 0 stands in for the
+    # look-up, and its value is dropped below.
     has_column = columns >= 0
     columns[~has_column] = 0
     of_truth, squares, confidence, right = np.zeros((4, len(true)))
-    for block, part, cells, indptr in _blocks(matrix, lift):
+    for block, part, cells, indptr in _probability_blocks(matrix, lift):
         starts = indptr[:-1]
         _check_exclusive(np.add.reduceat(cells, starts), truth.positions[block])
         in_true_column = part[np.arange(len(starts)), columns[block]]
@@ -126,6 +132,7 @@ def brier_loss(forecasts: Forecasts) -> Tally:
     >>> brier_loss(["cat"], [[0.25, 0.5, 0.25]], depth=1, **options)
     0.125
     """
+    # The sum of (p - y) ** 2 over the classes, multiplied out: y is 1 for the truth and else 0.
     return mean_tally(forecasts.squares - 2 * forecasts.true + 1).within(0, 2)
 
 
@@ -154,6 +161,7 @@ def label_log_loss(forecasts: Forecasts) -> Tally:
 
 
 def _mean_gap(sums: np.ndarray) -> np.ndarray:
+    """Gaps of opposite sign cancel within a bin, so the absolute value is taken of its sum."""
     return divide(np.abs(sums[..., 1:]).sum(axis=-1), sums[..., 0], np.nan)
 
 

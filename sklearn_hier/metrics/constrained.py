@@ -16,6 +16,7 @@ from sklearn_hier.metrics._reduce import Averages, NodeSets
 
 
 def constrained_sets(data: LabelSets) -> NodeSets:
+    """The sets of Yu et al. (2022). Hits come first, as they are not all that the sides share."""
     data, ancestors = data.tidied(), data.hierarchy.graph.ancestors()
 
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
@@ -34,6 +35,7 @@ def _with_all_ancestors(
     sets: scipy.sparse.csr_array, ancestors: scipy.sparse.csr_array
 ) -> scipy.sparse.csr_array:
     """The entries whose ancestors are all in the same row."""
+    # A key numbers a (row, node) pair, so that one search serves all rows.
     row_keys = row_numbers(sets.indptr) * sets.shape[1]
     positions, n_needed = gather(ancestors.indptr, sets.indices)
     needed = np.repeat(row_keys, n_needed) + ancestors.indices[positions]

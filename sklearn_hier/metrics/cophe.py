@@ -27,7 +27,8 @@ def _below_chapters(hierarchy: Hierarchy) -> np.ndarray:
     return counted
 
 
-def _counts(data: LabelSets) -> NodeSets:
+def _counts_under_nodes(data: LabelSets) -> NodeSets:
+    """For each node, how many labels of a side lie at or under it (Falis et al., 2021)."""
     data, graph = data.tidied(), data.hierarchy.graph
     ancestors = graph.ancestors()
     if data.hierarchy.root is None:
@@ -35,6 +36,8 @@ def _counts(data: LabelSets) -> NodeSets:
 
     def blocks() -> Iterator[tuple[scipy.sparse.csr_array, ...]]:
         for block in product_blocks(ancestors, data.true, data.pred):
+            # With integers the product counts the labels under a node, where booleans would only
+            # mark it.
             true = data.true[block].astype(np.int64) @ ancestors
             pred = data.pred[block].astype(np.int64) @ ancestors
             yield true.minimum(pred), true, pred
@@ -47,7 +50,7 @@ _AVERAGE = choice(
     "All counts pooled, or the mean over samples, or over the classes that occur or that `labels` "
     "lists. Macro-F1 is the F1 of macro precision and recall.",
 )
-COPHE = NODES.then(mark_chosen).then(_counts).then(Averages, average=_AVERAGE)
+COPHE = NODES.then(mark_chosen).then(_counts_under_nodes).then(Averages, average=_AVERAGE)
 
 
 @measure("cophe_precision", COPHE)

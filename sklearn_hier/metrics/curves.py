@@ -16,6 +16,7 @@ from sklearn_hier.metrics.hierarchical import check_root
 
 
 def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> np.ndarray:
+    """Each node's weight. Only those at or above a label in use have to be given."""
     hierarchy = data.hierarchy
     weights = np.ones(hierarchy.graph.size)
     if given is not None:
@@ -30,7 +31,7 @@ def _weight_of_nodes(data: ScoredNodes, given: Mapping[Label, float] | None) -> 
     return np.nan_to_num(weights)
 
 
-def _swept(
+def _curve_search(
     data: ScoredNodes,
     *,
     thresholds: np.ndarray | None,
@@ -45,7 +46,7 @@ def _swept(
     return CurveSearch(data, thresholds, propagate, norm, data.among_chosen(node_weight))
 
 
-def _swept_pooled(
+def _pooled_curve_search(
     data: ScoredNodes,
     *,
     thresholds: np.ndarray | None,
@@ -53,7 +54,7 @@ def _swept_pooled(
     propagate: str | None,
     include_root: bool,
 ) -> CurveSearch:
-    return _swept(
+    return _curve_search(
         data,
         thresholds=thresholds,
         node_weights=node_weights,
@@ -64,6 +65,7 @@ def _swept_pooled(
 
 
 def _least_negated_f(curve: Curve) -> np.ndarray:
+    """Fmax as a loss, since `CurveSearch` looks for the least of something."""
     return -curve.f1.max(axis=-1)
 
 
@@ -76,7 +78,7 @@ def _has_fixed_levels(*, thresholds: np.ndarray | None) -> bool:
     return thresholds is not None and thresholds[0] > 0
 
 
-CURVE = BESIDE_KNOWN.then(_swept, check_root)
+CURVE = BESIDE_KNOWN.then(_curve_search, check_root)
 
 
 @function(CURVE)
@@ -138,7 +140,9 @@ def fmax_score(search: CurveSearch) -> Tally:
     return search.least(_least_negated_f).within(-1, 0).mapped(negated)
 
 
-@measure("fmax_micro", BESIDE_KNOWN.then(_swept_pooled, check_root), summable=_has_fixed_levels)
+@measure(
+    "fmax_micro", BESIDE_KNOWN.then(_pooled_curve_search, check_root), summable=_has_fixed_levels
+)
 def fmax_micro_score(search: CurveSearch) -> Tally:
     """The best F, over thresholds, of the nodes of all samples pooled: CAFA's best ``f_micro``.
 

@@ -52,9 +52,11 @@ def single_nodes(
 def gaps_between(
     hierarchy: Hierarchy, true: np.ndarray, pred: np.ndarray, heights: Mapping[Label, float] | None
 ) -> Gaps:
+    """How far apart each pair is. `heights` replace the graph's heights of the meeting points."""
     met, wrong = meetings(hierarchy.graph, true, pred), true != pred
     cost = hierarchy.graph.height.astype(float)
     if heights is not None:
+        # Only the nodes at which some mistake meets the truth need a height.
         cost[:] = np.nan
         cost[[hierarchy.node(label) for label in heights]] = list(heights.values())
         lacking = np.unique(met.lowest[wrong & np.isnan(cost[met.lowest])])
@@ -64,21 +66,22 @@ def gaps_between(
     return Gaps(met.up + met.down, np.where(wrong, cost[met.lowest], 0), wrong)
 
 
-def _nodes(data: LabelSets) -> tuple[Hierarchy, np.ndarray, np.ndarray]:
+def _single_node_pairs(data: LabelSets) -> tuple[Hierarchy, np.ndarray, np.ndarray]:
     data = data.tidied()
     true, pred = single_nodes(data, data.true, "y_true"), single_nodes(data, data.pred, "y_pred")
     return data.hierarchy, true, pred
 
 
-def _gaps(pairs: tuple[Hierarchy, np.ndarray, np.ndarray], *, heights: Any) -> Gaps:
+def _gaps_with_heights(pairs: tuple[Hierarchy, np.ndarray, np.ndarray], *, heights: Any) -> Gaps:
     return gaps_between(*pairs, heights)
 
 
-def _plain_gaps(pairs: tuple[Hierarchy, np.ndarray, np.ndarray]) -> Gaps:
+def _gaps_without_heights(pairs: tuple[Hierarchy, np.ndarray, np.ndarray]) -> Gaps:
     return gaps_between(*pairs, None)
 
 
 def heights_are_fixed(*, hierarchy: Any, handle_unknown: str) -> bool:
+    """Whether a node's height is the same in every batch, as new leaves could change it."""
     return hierarchy != "paths" and handle_unknown != "prefix"
 
 
@@ -87,13 +90,14 @@ def accuracy(gaps: Gaps) -> Tally:
 
 
 def severity(gaps: Gaps) -> Tally:
+    """The mean is over the mistakes alone, as in Bertinetto et al. (2020)."""
     return ratio_tally(gaps.height, gaps.wrong, fill=0.0).within(0)
 
 
-GAPS = NODES.then(_nodes).then(_gaps)
+GAPS = NODES.then(_single_node_pairs).then(_gaps_with_heights)
 
 
-@measure("neg_tree_distance", NODES.then(_nodes).then(_plain_gaps))
+@measure("neg_tree_distance", NODES.then(_single_node_pairs).then(_gaps_without_heights))
 def tree_distance(gaps: Gaps) -> Tally:
     """The mean of the fewest edges, up and then down, from the truth to the prediction.
 

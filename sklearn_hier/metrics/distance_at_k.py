@@ -16,7 +16,7 @@ from sklearn_hier.metrics.distance import Gaps, gaps_between, heights_are_fixed,
 from sklearn_hier.metrics.top_k import K
 
 
-def _best(table: ScoreTable, k: int) -> Iterator[Entries]:
+def _best_cells(table: ScoreTable, k: int) -> Iterator[Entries]:
     """Each row's `k` best cells, and all that tie with the last of them."""
     matrix = table.matrix
     if not table.is_dense:
@@ -31,7 +31,7 @@ def _best(table: ScoreTable, k: int) -> Iterator[Entries]:
         yield Entries(rows + block.start, columns, part[rows, columns])
 
 
-def _places(data: ScoredNodes, table: ScoreTable, k: int) -> int:
+def _places_to_fill(data: ScoredNodes, table: ScoreTable, k: int) -> int:
     """`k`, or all the classes if there are fewer. Every sample must rank that many."""
     width, graph = table.matrix.shape[1], data.hierarchy.graph
     lengths = table.n_stored
@@ -55,9 +55,9 @@ def best_gaps(data: ScoredNodes, *, k: int, heights: Mapping[Label, float] | Non
     """Each sample's mean gaps over its best places."""
     table, nodes = data.systems[data.place]
     true = single_nodes(data, tidied(data.true), "y_true")
-    k = _places(data, table, k)
+    k = _places_to_fill(data, table, k)
     sums = np.zeros((len(Gaps._fields), table.size))
-    for rows, columns, scores in _best(table, k):
+    for rows, columns, scores in _best_cells(table, k):
         if not len(rows):
             continue
         starts = np.flatnonzero(first_of_runs(rows))

@@ -107,14 +107,16 @@ class _Renumbered(NamedTuple):
         return Problem.of(self.parents, *sides)
 
 
-def _per_sample(
+def _figures_per_sample(
     data: LabelSets,
     *,
     numbering: Mapping[Label, int] | None,
     max_distance: int | None,
     n_jobs: int | None,
 ) -> dict[str, np.ndarray]:
+    # Two nodes of HEMKit's own come before the labels, whose numbers are all positive.
     numbers = np.append([-1, 0], node_numbers(hierarchy=data.hierarchy, numbering=numbering))
+    # The kernel takes an integer, and no path is longer than this.
     distance = int(min(max_distance or np.inf, limits.DEPTH + 2))
 
     def check(block: np.ndarray, start: int) -> None:
@@ -135,7 +137,7 @@ def _per_sample(
     return dict(zip(FIGURES, [*hierarchical.values(), *lca.values()]))
 
 
-HEMKIT = NODES.then(_per_sample, node_numbers)
+HEMKIT = NODES.then(_figures_per_sample, node_numbers)
 
 
 @function(HEMKIT, per_sample=flag("Return an array for each figure, in place of its mean."))

@@ -17,14 +17,18 @@ from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts, NodeSets
 
 
 def _closed_sets(data: LabelSets, *, include_root: bool) -> NodeSets:
+    """Each side with all its ancestors, as Kiritchenko et al. (2006) define the measure."""
     blocks = partial(data.hierarchy.graph.closed, data.true, data.pred, include_root=include_root)
     sets = NodeSets.over(data, blocks)
+    # Averages over samples need only the sizes of the sets. Counting without building them is about
+    # nine times as fast on MeSH, but cannot leave out the classes that are not chosen.
     if data.chosen is None and not data.hierarchy.graph.prefers_walking(data.true, data.pred):
         sets.sizes = partial(closed_sizes, data.hierarchy.graph, data.true, data.pred, include_root)
     return sets
 
 
 def check_root(*, hierarchy: Any, include_root: bool, labels: list[Label] | None) -> None:
+    """Refuse a chosen root that is not counted: it would be a class that always scores 0."""
     if not include_root and getattr(hierarchy, "root", None) in (labels or ()):
         raise ValueError(
             f"labels has the root, {hierarchy.root!r}. Remove it, or pass include_root=True."

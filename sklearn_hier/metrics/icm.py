@@ -25,6 +25,11 @@ def _check_tree(*, hierarchy: Any) -> None:
 
 
 def _contrast(data: LabelSets) -> Callable[[bool], Tally]:
+    """ICM (Amigó and Delgado, 2022), as a function of whether to normalise it.
+
+    A class's information comes from its frequency in the truth. So the statistics are counts by
+    class, and the weights are worked out anew from each resample's sums.
+    """
     graph = data.hierarchy.graph
     pred = in_rows(data.pred, row_lengths(data.true) > 0)
 
@@ -42,6 +47,7 @@ def _score(parents: np.ndarray, normalised: bool, sums: np.ndarray) -> np.ndarra
     both, true, pred = split_counts(sums)
     once = true.min(axis=-1, keepdims=True, initial=1, where=true > 0)  # weights may be below 1
     bits = -np.log2(np.maximum(true, once))  # the number of samples cancels out of the differences
+    # On a tree, the information of a set is the sum of what each node adds to its parent.
     weights = bits - bits[..., parents]
     # A shared class counts for the prediction, and one on a single side against it.
     total = (weights * (3 * both - true - pred)).sum(axis=-1)
@@ -52,6 +58,7 @@ def _score(parents: np.ndarray, normalised: bool, sums: np.ndarray) -> np.ndarra
 
 
 def _has_fixed_nodes(*, hierarchy: Any, handle_unknown: str) -> bool:
+    """The sums are by node number, so batches add up only if no label adds a node."""
     return isinstance(hierarchy, Hierarchy) and handle_unknown in ("error", "ignore")
 
 

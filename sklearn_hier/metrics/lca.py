@@ -20,9 +20,10 @@ from sklearn_hier.metrics._pairs import meetings
 from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts, is_unset
 
 
-def _of_single_labels(data: LabelSets) -> Counts:
+def _counts_of_single_labels(data: LabelSets) -> Counts:
     """With at most one label a side, the graphs are the two ways up to where they meet."""
     n_true, n_pred = row_lengths(data.true), row_lengths(data.pred)
+    # The two ways share only the node at which they meet.
     overlap = n_true & n_pred
     both = np.flatnonzero(overlap)
     true = data.true.indices[data.true.indptr[both]]
@@ -32,7 +33,12 @@ def _of_single_labels(data: LabelSets) -> Counts:
     return Counts(overlap, n_true, n_pred)
 
 
-def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
+def _search_lca_graphs(data: LabelSets, *, n_jobs: int | None) -> Counts:
+    """The sizes of each sample's two graphs and of their overlap (Kosmopoulos et al., 2015).
+
+    There are three ways, each exact: a formula for single labels, the compiled search, and an
+    integer program for the few rows on which that gives up.
+    """
     n_true, n_pred = row_lengths(data.true), row_lengths(data.pred)
     lengths = n_true + n_pred
     limits.check(
@@ -43,7 +49,7 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
     )
     graph = data.hierarchy.graph
     if n_true.max() <= 1 and n_pred.max() <= 1 and graph.has_small_table:
-        return _of_single_labels(data)
+        return _counts_of_single_labels(data)
     problem = Problem.of(graph.parents, data.true, data.pred)
     out = np.empty((len(lengths), 3), dtype=np.int64)
     solved: dict[tuple[bytes, ...], tuple[int, int, int]] = {}
@@ -65,6 +71,7 @@ def _search(data: LabelSets, *, n_jobs: int | None) -> Counts:
 
 def lca_node_sets(data: LabelSets, row: int, sample: object) -> tuple[set[int], set[int]]:
     """The nodes of one row's true and predicted graphs. Messages call it `sample`."""
+    # Imported late, because few calls need the solver.
     from sklearn_hier.metrics._kernels.lca_program import best_graphs
 
     true, pred = (side[[row]].indices.tolist() for side in (data.true, data.pred))
@@ -77,7 +84,7 @@ def lca_node_sets(data: LabelSets, row: int, sample: object) -> tuple[set[int], 
         ) from None
 
 
-def _averages(counts: Counts, *, average: str, zero_division: Any) -> Averages:
+def _lca_averages(counts: Counts, *, average: str, zero_division: Any) -> Averages:
     """A sample that is rightly given no label is as right as one can be, so it scores 1."""
     if average == "samples" and is_unset(zero_division):
         is_rightly_empty = counts.n_true + counts.n_pred == 0
@@ -91,8 +98,8 @@ _ZERO_DIVISION = PARAMETERS["zero_division"]._replace(
     "no label scores 1 in a mean over samples."
 )
 _AVERAGE = choice(("samples", "micro"), "The mean of the samples' scores, or their counts pooled.")
-SEARCHED = NODES.then(_search)
-LCA = SEARCHED.then(_averages, average=_AVERAGE, zero_division=_ZERO_DIVISION)
+SEARCHED = NODES.then(_search_lca_graphs)
+LCA = SEARCHED.then(_lca_averages, average=_AVERAGE, zero_division=_ZERO_DIVISION)
 
 
 @function(SEARCHED, weighted=False)

@@ -21,8 +21,10 @@ def _average_precisions(standing: Standing) -> np.ndarray:
     rows = row_numbers(standing.data.true.indptr)[is_ranked]
     scores = standing.scores[is_ranked]
     indptr = row_offsets(rows, len(n_true))
+    # For each true label, the true labels of its sample that score at least as much.
     found = count_reaching(sorted_rows(scores, indptr), indptr, rows, scores, np.greater_equal)
     precisions = found / (standing.above + standing.tied)[is_ranked]
+    # A true label without a score adds nothing, but still counts in the divisor.
     return divide(np.bincount(rows, precisions, len(n_true)), n_true, np.nan)
 
 

@@ -36,6 +36,7 @@ def _per_query(
     queries, ranks = data.queries[kept], data.ranks[kept]
     n_hits = np.bincount(queries, minlength=n_queries)
     counts = Counts(n_hits, data.n_relevant, np.minimum(data.n_ranked, cut))
+    # Hits are sorted by query and then by rank, so a hit's place within its query counts them.
     hits_so_far = np.arange(1, len(ranks) + 1) - offsets(n_hits)[queries]
     precision_sums = np.bincount(queries, hits_so_far / ranks, n_queries)
     average_precision = divide(
@@ -44,12 +45,14 @@ def _per_query(
     is_first_hit = hits_so_far == 1
     reciprocal_rank = np.zeros(n_queries)
     reciprocal_rank[queries[is_first_hit]] = 1 / ranks[is_first_hit]
+    # As in trec_eval, a list that is shorter than k is still divided by k.
     precision_in_cut = divide(n_hits, k or counts.n_pred, 0)
     columns = [*scores_of(counts).values(), average_precision, reciprocal_rank, precision_in_cut]
     return QueryScores(*(np.where(data.counted, column, np.nan) for column in columns))
 
 
 def _without_denominator(data: Rankings, *, k: int | None) -> QueryScores:
+    """The same for measures other than average precision, which so take no `denominator`."""
     return _per_query(data, k=k, denominator="relevant", denominator_k=None)
 
 
@@ -237,7 +240,7 @@ def mean_reciprocal_rank(scores: QueryScores) -> Tally:
     return mean_tally(scores.reciprocal_rank, _NOTHING)
 
 
-def _graded(data: Rankings) -> tuple[Hits, np.ndarray]:
+def _graded_hits(data: Rankings) -> tuple[Hits, np.ndarray]:
     return Hits.of_grades(data), data.counted
 
 
@@ -246,7 +249,7 @@ def _ndcg_of_each(graded: tuple[Hits, np.ndarray], *, k: int | None) -> np.ndarr
     return np.where(counted, hits.ndcg(k), np.nan)
 
 
-NDCG = RANKINGS.then(_graded).then(_ndcg_of_each)
+NDCG = RANKINGS.then(_graded_hits).then(_ndcg_of_each)
 
 
 @measure("ndcg", NDCG)

@@ -33,7 +33,7 @@ def _true_pairs(data: ScoredColumns) -> Entries:
     return true_pairs(data, absent=floor_of(data.table.matrix))
 
 
-def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
+def _cells_in_slots(data: ScoredColumns, slots: Slots) -> Streamed:
     """The true cells and the stored cells in each slot; and what says how many are absent."""
     matrix, rows = data.table.matrix, np.arange(data.table.size)
 
@@ -59,6 +59,7 @@ def _statistics(data: ScoredColumns, slots: Slots) -> Streamed:
 
 
 def _area(slots: Slots, sums: np.ndarray) -> np.ndarray:
+    """The Mann-Whitney statistic of each group, from its counts in the slots; then their mean."""
     true, cells, counts = np.split(sums.copy(), 3, axis=-1)
     total = counts[..., [_CELLS if slots.average == "micro" else _SAMPLES]]
     # The cells without a score join the slot of 0, or else the lowest slot.
@@ -69,6 +70,7 @@ def _area(slots: Slots, sums: np.ndarray) -> np.ndarray:
     # Each false cell is beaten by the true ones above it, and by half of those that tie with it.
     beaten = slots.by_group((cells - true) * (slots.at_or_above(true) - true / 2))
     n_true = slots.by_group(true)
+    # A class that all samples have has no area. With weights, "all" holds only up to rounding.
     counted = (n_true > 0) & (total - n_true > 1e-9 * total)
     areas = divide(beaten, np.where(counted, n_true * (total - n_true), 0), 0)
     shares = np.where(counted, n_true, 0) if slots.average == "weighted" else counted
@@ -111,6 +113,7 @@ def label_roc_auc_score(system: Paired, *, average: str, labels: list[Label] | N
         pairs = (_true_pairs(scores_of(place)) for place in range(len(truth.systems)))
         return Slots(pairs, average, ties=True)
 
+    # All systems get the same slots, so that a permutation test can swap their samples.
     slots = truth.once(("roc", average, None if labels is None else tuple(labels)), slots_of_all)
-    statistics = _statistics(scores_of(system.place), slots)
+    statistics = _cells_in_slots(scores_of(system.place), slots)
     return Tally(statistics, partial(_area, slots), partial(_check_defined, slots))

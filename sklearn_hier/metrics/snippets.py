@@ -29,18 +29,18 @@ class SnippetScores(NamedTuple):
     average_precision: np.ndarray  # NaN where it is 0 over 0
 
 
-def _shared(a: Snippet, b: Snippet) -> int:
+def _shared_characters(a: Snippet, b: Snippet) -> int:
     """Both offsets are taken to be included."""
     return max(min(a.last, b.last) - max(a.first, b.first) + 1, 0)
 
 
-def _merged(snippets: list[Snippet]) -> list[Snippet]:
+def _merged_snippets(snippets: list[Snippet]) -> list[Snippet]:
     """Those that share a position become their union, at the rank of the earliest."""
     merged: dict[int, Snippet] = {}  # by rank
     ranks_in: dict[tuple[str, str, str], list[int]] = defaultdict(list)  # each part of a document
     for rank, snippet in enumerate(snippets):
         ranks = ranks_in[snippet.document, snippet.begin, snippet.end]
-        met = [other for other in ranks if _shared(merged[other], snippet)]
+        met = [other for other in ranks if _shared_characters(merged[other], snippet)]
         if not met:
             ranks.append(rank)
             merged[rank] = snippet
@@ -57,27 +57,28 @@ def _merged(snippets: list[Snippet]) -> list[Snippet]:
 
 
 def _overlap(found: Snippet, wanted: Snippet) -> int:
+    """The characters in common. The official tool also matches the section "0" with "abstract"."""
     same_sections = found.begin == wanted.begin and found.end == wanted.end
     if same_sections or (found.begin == "0" and wanted.begin == "abstract"):
-        return _shared(found, wanted)
+        return _shared_characters(found, wanted)
     return 0
 
 
-def _number(address: str) -> str:
+def _document_number(address: str) -> str:
     """The last part between slashes that is not empty."""
     return address.rstrip("/").rpartition("/")[2]
 
 
-def _sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
+def _question_sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
     """The overlap, both sides' sizes, the summed precisions, and the number of gold snippets."""
     overlap = overlap_by_address = size = precisions = 0.0
     by_number: dict[str, list[Snippet]] = defaultdict(list)
     for wanted in gold:
-        by_number[_number(wanted.document)].append(wanted)
+        by_number[_document_number(wanted.document)].append(wanted)
     addresses = {wanted.document for wanted in gold}
     for found in run:
         # Precision and recall match documents by number, but average precision by whole address.
-        for wanted in by_number[_number(found.document)]:
+        for wanted in by_number[_document_number(found.document)]:
             shared = _overlap(found, wanted)
             overlap += shared
             if wanted.document == found.document:
@@ -92,7 +93,10 @@ def _sums(gold: list[Snippet], run: list[Snippet]) -> tuple[float, ...]:
 def _per_question(
     data: Answers, *, k: int | None, denominator: str, denominator_k: int | None
 ) -> SnippetScores:
-    sums = [_sums(_merged(gold), _merged(run[:k])) for gold, run in zip(data.gold, data.run)]
+    sums = [
+        _question_sums(_merged_snippets(gold), _merged_snippets(run[:k]))
+        for gold, run in zip(data.gold, data.run)
+    ]
     overlap, size, gold_size, precisions, n_gold = np.array(sums).T
     precision, recall = divide(overlap, size, 0), divide(overlap, gold_size, 0)
     average = divide(precisions, divisor(n_gold, denominator, denominator_k), np.nan)

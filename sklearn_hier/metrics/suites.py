@@ -38,12 +38,13 @@ _CODING_CUTS = (5, 8, 15)
 
 
 def _entry_of(name: str, **fixed: Any) -> Entry:
+    """A declared measure as a suite's entry. There 0 over 0 is 0, without a warning."""
     measure, params = parse_name(name)
     quiet = {"zero_division": 0} if "zero_division" in measure.parameters else {}
     return Entry(measure, params | quiet | fixed)
 
 
-def _f1(sets: Takes, average: str, formula: Any = Averages.f1) -> Entry:
+def _f1_entry(sets: Takes, average: str, formula: Any = Averages.f1) -> Entry:
     takes = sets.then(Averages).then(formula)
     return Entry(Measure("f1", takes), {"average": average, "zero_division": 0})
 
@@ -53,7 +54,7 @@ def _with_step(entry: Entry, place: int, step: Any, **changes: Any) -> Entry:
     return entry._replace(measure=replace(entry.measure, takes=takes))
 
 
-def _above(system: Paired, *, threshold: float | None) -> Paired:
+def _labels_above_threshold(system: Paired, *, threshold: float | None) -> Paired:
     """The labels that score above the threshold."""
     if threshold is None:
         system.output.check_probabilities("Without a threshold, labels above 0.5 are predicted")
@@ -61,14 +62,17 @@ def _above(system: Paired, *, threshold: float | None) -> Paired:
     return Paired(system.truth, system.place, labels)
 
 
-def _of_labels(outputs: Outputs, **entries: Entry) -> SuiteEntries:
+def _with_labels_from_scores(outputs: Outputs, **entries: Entry) -> SuiteEntries:
     """Measures of predicted labels, which are cut from the scores unless they are given."""
     if "y_pred" in outputs:
         return entries
-    return {key: _with_step(entry, 0, _above, output="y_score") for key, entry in entries.items()}
+    return {
+        key: _with_step(entry, 0, _labels_above_threshold, output="y_score")
+        for key, entry in entries.items()
+    }
 
 
-def _areas() -> SuiteEntries:
+def _roc_auc_entries() -> SuiteEntries:
     return {f"{average}_auc": _entry_of(f"roc_auc_{average}") for average in ("micro", "macro")}
 
 
@@ -99,23 +103,34 @@ def _precision_among_codes(standing: Standing, *, k: int) -> Tally:
 
 @suite
 def caml(outputs: Outputs, params: Params) -> SuiteEntries:
+    # Mullenbach et al. (2018) average over every code, even those that no test sample has, and
+    # their macro-F1 is the F1 of macro precision and macro recall.
     every_code = Takes("y_pred", (_every_label,))
-    micro, macro = _f1(every_code, "micro"), _f1(every_code, "macro", Averages.f1_of_means)
-    of_labels = _of_labels(outputs, micro_f1=micro, macro_f1=macro)
+    micro, macro = (
+        _f1_entry(every_code, "micro"),
+        _f1_entry(every_code, "macro", Averages.f1_of_means),
+    )
+    of_labels = _with_labels_from_scores(outputs, micro_f1=micro, macro_f1=macro)
     if "y_score" not in outputs:
         return of_labels
-    precision = Measure("precision", STANDING.then(_precision_among_codes, k=K), summable=_never)
+    precision = Measure(
+        "precision", STANDING.then(_precision_among_codes, k=K), summable=_never_summable
+    )
     best = {f"precision@{k}": Entry(precision, {"k": k}) for k in _CODING_CUTS}
-    return of_labels | _areas() | best
+    return of_labels | _roc_auc_entries() | best
 
 
-def _never() -> bool:
+def _never_summable() -> bool:
     """For statistics that depend on which codes all the samples have."""
     return False
 
 
 def _true_codes_only(data: Any) -> LabelSets | ScoredColumns:
-    """Labels or scores, without the codes that no sample has."""
+    """Labels or scores, without the codes that no sample has.
+
+    Edin et al. (2023) leave those out, since each would add a 0 to a macro average whatever the
+    model does.
+    """
     occurs = np.bincount(data.true.indices, minlength=data.true.shape[1]) > 0
     if isinstance(data, ScoredColumns):
         kept = np.flatnonzero(occurs[data.codes])
@@ -136,20 +151,26 @@ def mimic(outputs: Outputs, params: Params) -> SuiteEntries:
     def filtered(entry: Entry) -> Entry:
         """Its first two steps prepare the data, and choose `labels`."""
         skip = {"empty_truth": "skip"} if "empty_truth" in entry.measure.parameters else {}
-        whole = replace(entry.measure, summable=_never)
+        whole = replace(entry.measure, summable=_never_summable)
         return _with_step(Entry(whole, {**entry.fixed, **skip}), 2, _true_codes_only)
 
-    micro, macro = filtered(_f1(_TRUE_CODES, "micro")), filtered(_f1(_TRUE_CODES, "macro"))
-    entries = _of_labels(outputs, micro_f1=micro, macro_f1=macro)
+    micro, macro = (
+        filtered(_f1_entry(_TRUE_CODES, "micro")),
+        filtered(_f1_entry(_TRUE_CODES, "macro")),
+    )
+    entries = _with_labels_from_scores(outputs, micro_f1=micro, macro_f1=macro)
     if "y_score" in outputs:
         ranked = [*(f"precision@{k}" for k in _CODING_CUTS), "r_precision", "map"]
-        entries |= _areas() | {name: filtered(_entry_of(name)) for name in ranked}
-    return entries | _of_labels(outputs, exact_match=filtered(_entry_of("exact_match")))
+        entries |= _roc_auc_entries() | {name: filtered(_entry_of(name)) for name in ranked}
+    return entries | _with_labels_from_scores(
+        outputs, exact_match=filtered(_entry_of("exact_match"))
+    )
 
 
 def _every_node(
     constrained: bool, data: LabelSets, *, labels: list[Label] | None, depth: int | None
 ) -> NodeSets:
+    """The sets over all classes but the root, or over those down to `depth`, occurring or not."""
     if labels is None and depth is None:
         labels = list(data.names[1:])
     elif labels is None:
@@ -159,6 +180,7 @@ def _every_node(
     sets = constrained_sets(mark_chosen(data, labels=labels))
     if constrained:
         return sets
+    # Without the hits that lead each block, the overlap is simply what the two sides share.
     return NodeSets(lambda: (block[1:] for block in sets.blocks()), sets.names, True, sets.invented)
 
 
@@ -168,15 +190,16 @@ _EVERY_NODE = {"": partial(_every_node, False), "c_": partial(_every_node, True)
 @suite
 def htc(outputs: Outputs, params: Params) -> SuiteEntries:
     entries = {
-        f"{prefix}{average}_f1": _f1(NODES.then(step), average)
+        f"{prefix}{average}_f1": _f1_entry(NODES.then(step), average)
         for prefix, step in _EVERY_NODE.items()
         for average in ("micro", "macro")
     }
-    return _of_labels(outputs, **entries)
+    return _with_labels_from_scores(outputs, **entries)
 
 
 @suite
 def xmc(outputs: Outputs, params: Params) -> SuiteEntries:
+    # As in napkinXC, a sample without a true label scores 0, and is not skipped.
     rule = {} if "empty_truth" in params else {"empty_truth": "count"}
     families: dict[str, Params] = {"precision": rule, "ndcg": rule}
     if params.get("train_counts") is not None or params.get("n_train") is not None:

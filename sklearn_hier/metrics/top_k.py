@@ -152,12 +152,15 @@ class _WeightedHits(NamedTuple):
 def _by_propensity(
     standing: Standing, *, train_counts: Mapping[Label, float], n_train: int, A: float, B: float
 ) -> _WeightedHits:
+    """Hits that weigh more the rarer their label was in training."""
     vocabulary = standing.data.vocabulary
     codes = vocabulary.find(list(train_counts))
     in_use = codes >= 0
     counts = np.array(list(train_counts.values()), dtype=float)
+    # Counts under several spellings of one class add up.
     count_of_code = np.bincount(codes[in_use], counts[in_use], vocabulary.size)
     times_seen = count_of_code[standing.data.true.indices]
+    # The inverse propensity of Jain, Prabhu and Varma (2016).
     weights = 1 + (np.log(n_train) - 1) * ((B + 1) / (times_seen + B)) ** A
     mismatch = None
     if not in_use.any():

@@ -15,6 +15,7 @@ from sklearn_hier.evaluation.tally import Tally, mean_tally
 
 
 def _has_fixed_edges(*, hierarchy: Any, classes: Any, handle_unknown: str) -> bool:
+    """Whether every batch is judged on the same edges, by whose number each sample is divided."""
     return classes is not None or (hierarchy != "paths" and handle_unknown != "prefix")
 
 
@@ -48,6 +49,7 @@ def violation_rate(data: ScoredNodes, *, classes: Any) -> Tally:
     columns = np.full(graph.size, no_column)
     columns[nodes] = np.arange(len(nodes))
     counted = columns != no_column
+    # A row that lists its labels could have listed any class, so those that none lists count too.
     if table.listed and classes is None:
         counted[1:] = True
     if data.invented is not None:

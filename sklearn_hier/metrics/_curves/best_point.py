@@ -80,6 +80,8 @@ class CurveSearch:
             best = min(map(loss, self._turning_parts(sums)), default=None)
             if best is None:
                 continue
+            # The best point so far is the best of all if even a perfect rest of the curve cannot
+            # beat it.
             if cut == -np.inf or best < loss(self._bound_below_cut(blocks, weights)):
                 return float(best)
         return None
@@ -99,6 +101,7 @@ class CurveSearch:
             values = next(blocks.tables()).scores
             n_values = n_cells = len(values) * blocks.scores.shape[0]
             n_passing *= _GROWTH  # for the ancestors
+        # The probes only choose where to cut. They affect the time, and never the score.
         places = np.random.default_rng(0).integers(values.size or 1, size=min(values.size, _PROBES))
         probes = np.sort(values.flat[places])[::-1]
         lowest = blocks.floor if self.thresholds is None else max(blocks.floor, self.thresholds[0])
@@ -111,7 +114,7 @@ class CurveSearch:
             cuts.append(-np.inf)
         return cuts
 
-    def _reaching(self, least: float) -> NodeScores:
+    def _scores_reaching(self, least: float) -> NodeScores:
         """The scores from `least` up, as a sparse matrix."""
         given = self._given
         if not self._propagates_first:
@@ -132,13 +135,13 @@ class CurveSearch:
     def _curve_from(self, cut: float) -> tuple[Tally, ScoreBlocks]:
         """The curve from a cut up. Scores give way to their levels, whose maxima are the same."""
         if self.thresholds is None:
-            system = self._reaching(cut)
+            system = self._scores_reaching(cut)
             thresholds, places = np.unique(system.table.matrix.data, return_inverse=True)
         else:
             thresholds = in_precision(self.thresholds, self._given.scores.dtype)
             last_below_cut = max(np.searchsorted(thresholds, cut, "right") - 1, 0)
             thresholds = thresholds[last_below_cut:]
-            system = self._reaching(thresholds[0])
+            system = self._scores_reaching(thresholds[0])
             places = np.searchsorted(thresholds, system.table.matrix.data, "right") - 1
         system.table.matrix.data = places + 1.0
         made: dict[Any, Any] = {}

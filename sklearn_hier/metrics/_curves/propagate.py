@@ -44,7 +44,7 @@ def node_scores(
         for block, table in spread.tables(scores, blocks=1):
             values = np.ascontiguousarray(table.T)
             kept = (values > floor) & counted[spread.reached]
-            yield block, _stored(values, kept, spread.reached, graph.size)
+            yield block, _as_sparse(values, kept, spread.reached, graph.size)
         return
     own_node = one_hot(nodes, graph.size)
     # For each column, the nodes that its score goes to.
@@ -57,9 +57,9 @@ def node_scores(
         if propagate == "sum":
             result = (part @ receivers).sorted_indices()
         else:
-            result = _greatest(part, receivers)
+            result = _max_product(part, receivers)
         if propagate == "fill":
-            _fill(graph, result, _greatest(part, own_node))
+            _fill_unscored(graph, result, _max_product(part, own_node))
             result = keep_values(result, counted[result.indices])
         yield block, result
 
@@ -74,7 +74,7 @@ def is_spread_densely(scores: Any, propagate: str | None, floor: float) -> bool:
     return is_filled or floor < 0 or isinstance(scores, np.ndarray)
 
 
-def _stored(
+def _as_sparse(
     values: np.ndarray, kept: np.ndarray, columns: np.ndarray, width: int
 ) -> scipy.sparse.csr_array:
     """The `kept` cells of a table, whose columns are these of a sparse matrix."""
@@ -84,7 +84,7 @@ def _stored(
     return scipy.sparse.csr_array(arrays, shape=(len(values), width))
 
 
-def _greatest(
+def _max_product(
     part: scipy.sparse.csr_array, above: scipy.sparse.csr_array
 ) -> scipy.sparse.csr_array:
     """The product ``part @ above``, with the maximum in place of the sum.
@@ -95,6 +95,7 @@ def _greatest(
     row_bits = part.shape[0].bit_length()
     node_bits = above.shape[1].bit_length()
     rank_bits = len(distinct_scores).bit_length()
+    # Sorting is most of the work, and narrow keys sort more quickly.
     key_type = np.uint32 if row_bits + node_bits + rank_bits <= 32 else np.int64
     reached = above[part.indices]
     row_and_rank = (row_numbers(part.indptr) << (node_bits + rank_bits)) | ranks
@@ -113,7 +114,9 @@ def _greatest(
     return scipy.sparse.csr_array(arrays, shape=(part.shape[0], above.shape[1]))
 
 
-def _fill(graph: Graph, closed: scipy.sparse.csr_array, given: scipy.sparse.csr_array) -> None:
+def _fill_unscored(
+    graph: Graph, closed: scipy.sparse.csr_array, given: scipy.sparse.csr_array
+) -> None:
     """Give the entries of `closed` their `given` score, or else their children's greatest."""
     keys, values = entry_keys(closed), closed.data
     values[:] = -np.inf
@@ -127,6 +130,7 @@ def _fill(graph: Graph, closed: scipy.sparse.csr_array, given: scipy.sparse.csr_
     children, parents = children[lacks_score], parents[lacks_score]
     levels = graph.level[closed.indices[children]].astype(np.int16)
     order = np.argsort(levels, kind="stable")
+    # From the deepest level up, so that a child's score is final before its parent takes it.
     for edges in reversed(np.split(order, np.flatnonzero(np.diff(levels[order])) + 1)):
         np.maximum.at(values, parents[edges], values[children[edges]])
 
@@ -169,6 +173,7 @@ class DenseSpread:
     def _spread(self, given: np.ndarray) -> np.ndarray:
         if self.below is not None:
             return self.below @ given.astype(float, order="C")
+        # A row for each node makes each maximum below run along contiguous memory.
         table = np.empty((len(self.reached), given.shape[1]), given.dtype)
         table[self.unscored] = -np.inf
         table[self.places] = given

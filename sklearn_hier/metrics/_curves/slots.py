@@ -35,6 +35,7 @@ class Slots:
             groups, scores = np.tile(groups, 2), np.append(scores, following)
         self.levels, ranks = np.unique(scores, return_inverse=True)
         self._ranks = ThresholdLevels(self.levels[1:])
+        # A key numbers a (group, score) pair, so that one sorted array holds every group's slots.
         keys = np.sort(groups * len(self.levels) + ranks)
         self.keys = keys[first_of_runs(keys)]
         self.groups, ranks = np.divmod(self.keys, len(self.levels))

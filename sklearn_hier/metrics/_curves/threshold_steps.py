@@ -107,6 +107,7 @@ def running_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
 def sums_by_key(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys whose weights add up to more than 0, rising, and those sums."""
     bound = int(keys.max(initial=0)) + 1
+    # The keys are dense enough to count in a table, which needs no sort.
     if bound <= 2 * len(keys):
         sums = np.bincount(keys, weights).astype(float, copy=False)
         return np.flatnonzero(sums), sums[sums > 0]

@@ -77,12 +77,14 @@ def swept(
     systems = ScoreBlocks.of_all(data, counted, propagate)
     blocks = systems[data.place]
     if thresholds is None:
+        # All systems are swept at the same thresholds, so that their statistics line up.
         key = id(systems), norm, is_target.tobytes()
         thresholds = data.once(key, partial(_turning_points, systems, is_target, norm))
         comparable = thresholds
     elif isinstance(thresholds, range):
         comparable = thresholds
     else:
+        # A threshold of 0.3 must let a float32 score of 0.3 pass.
         comparable = in_precision(thresholds, blocks.scores.dtype).astype(float)
     steps = ThresholdSteps(comparable, node_weight, counted)
     has_truth_left = with_truth_left(data, node_weight)
