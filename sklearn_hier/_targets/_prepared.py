@@ -15,7 +15,13 @@ from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._coarse import cut_back
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier._targets._unknown import check_truth
-from sklearn_hier._targets._vocabulary import Vocabulary, find_nodes, tidied, to_matrix
+from sklearn_hier._targets._vocabulary import (
+    IntegerNames,
+    Vocabulary,
+    find_nodes,
+    tidied,
+    to_matrix,
+)
 from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._hierarchy import levels_of
@@ -249,7 +255,8 @@ def scores_as_given(system: Paired) -> ScoredColumns:
     truth, vocabulary, table = system.truth, system.truth.vocabulary, system.output
     truth.once("types", vocabulary.check_types)
     codes = vocabulary.codes[system.place + 1]
-    if not isinstance(table.names, range) and np.bincount(codes, minlength=1).max() > 1:
+    are_distinct = isinstance(table.names, range | IntegerNames)
+    if not are_distinct and np.bincount(codes, minlength=1).max() > 1:
         distinct, places = np.unique(codes, return_inverse=True)  # A class is spelt in two ways.
         if not table.listed:
             check_distinct([vocabulary.names[code] for code in codes.tolist()], "y_score")
