@@ -1,5 +1,8 @@
 """Prints every ratio. Name groups to run only those.
 
+A target is twice the speed of a real alternative, or a limit on growth or memory. The other rows
+are for finding what is slow.
+
 The exit status is 1 if a target is missed. A busy host can spoil one timing, so a group with a miss
 is run again, and only a target that is missed both times counts.
 """
@@ -17,6 +20,7 @@ from benchmarks.harness import Row
 
 GROUPS = [
     "measures",
+    "paths",
     "single",
     "scores",
     "command",

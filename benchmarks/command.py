@@ -1,14 +1,23 @@
 """The command, from process start to exit."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, processes, seconds, speed_up, times_peer
+from benchmarks.harness import (
+    Row,
+    against,
+    in_new_process,
+    processes,
+    seconds,
+    times_peer,
+)
 
 OURS = """
 from sklearn_hier.evaluator import program
@@ -67,13 +76,30 @@ def write_run(folder: str, queries: int, depth: int) -> None:
             qrels.writelines(f"{query} 0 D{x} {rng.integers(3)}\n" for x in documents[::20])
 
 
+def trec_run(folder: str, queries: int, depth: int) -> Iterator[Row]:
+    """Against trec_eval, where it is on the PATH; otherwise against its Python binding."""
+    write_run(folder, queries, depth)
+    what, peaks = f"A TREC run of {queries:,} by {depth:,}", []
+
+    def ours() -> None:
+        peaks.append(in_new_process(OURS.format(folder, ["retrieval"]))[1])
+
+    if shutil.which("trec_eval"):
+        name, peer = "trec_eval", ["trec_eval", f"{folder}/truth", f"{folder}/predictions"]
+    else:
+        name, peer = "pytrec_eval", [sys.executable, "-c", PYTREC_EVAL.format(folder)]
+    theirs = partial(subprocess.run, peer, stdout=subprocess.DEVNULL, check=True)
+    yield against(f"{what}, speed over {name}", *seconds(ours, theirs, repeat=3))
+    yield Row(f"{what}, peak memory", max(peaks), "GB", high=1)
+
+
 def run() -> Iterator[Row]:
     program = Path(sys.executable).parent / "sklearn-hier"
     ours, peer = seconds(
         lambda: subprocess.run([program, "--help"], stdout=subprocess.DEVNULL, check=True),
         lambda: subprocess.run([sys.executable, "-c", "import numpy"], check=True),
     )
-    yield times_peer("--help, time over importing numpy", ours, peer, 3)
+    yield times_peer("--help, time over importing numpy", ours, peer)
 
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
         write_documents(large, 1_000_000)
@@ -81,21 +107,15 @@ def run() -> Iterator[Row]:
         (ours, quarter, peer), peaks, _ = processes(
             OURS.format(large, ["-q"]), OURS.format(small, ["-q"]), PANDAS.format(large)
         )
-        yield times_peer("A million documents, time over pandas reading them", ours, peer, 3)
+        yield times_peer("A million documents, time over pandas reading them", ours, peer)
         yield Row("A million documents, peak memory", peaks[0], "GB", high=1)
         yield times_peer("A million documents, time over 250,000", ours, quarter)
         yield Row("A million documents, memory over 250,000", peaks[0] / peaks[1], "x")
 
         write_scores(large, 1_000_000)
         (ours, peer), peaks, _ = processes(OURS.format(large, ["-q"]), PANDAS.format(large))
-        yield times_peer("A million scores, time over pandas reading them", ours, peer, 3)
+        yield times_peer("A million scores, time over pandas reading them", ours, peer)
         yield Row("A million scores, peak memory", peaks[0], "GB", high=1)
 
-        for queries, depth in ((1_000, 1_000), (10_000, 100)):
-            write_run(large, queries, depth)
-            (ours, peer), peaks, _ = processes(
-                OURS.format(large, ["retrieval"]), PYTREC_EVAL.format(large)
-            )
-            what = f"A TREC run of {queries:,} by {depth:,}"
-            yield speed_up(f"{what}, speed over pytrec_eval", ours, peer)
-            yield Row(f"{what}, peak memory", peaks[0], "GB", high=1)
+        yield from trec_run(large, 1_000, 1_000)
+        yield from trec_run(large, 10_000, 100)

@@ -22,9 +22,9 @@ def tuning() -> Iterator[Row]:
     scores.data = np.random.default_rng(0).random(scores.nnz)
     scores += scores.multiply(data.true) / 2
     once = partial(sh.hierarchical_f1_score, data.true, data.pred, **options)
-    for name, most in (("hierarchical_f1", 10), ("hierarchical_f1_samples", None)):
+    for name in ("hierarchical_f1", "hierarchical_f1_samples"):
         tune = partial(sh.tune_threshold, data.true, scores, scoring=name, **options)
-        yield times_peer(f"Tuning {name}, time over one scoring", *seconds(tune, once), most)
+        yield times_peer(f"Tuning {name}, time over one scoring", *seconds(tune, once))
 
 
 def dense_tuning() -> Iterator[Row]:
@@ -35,7 +35,7 @@ def dense_tuning() -> Iterator[Row]:
     for kind, scores in (("informed", informed), ("random", rng.random(true.shape, np.float32))):
         tune = partial(sh.tune_threshold, true, scores, scoring="flat_f1")
         times = seconds(tune, partial(np.sort, scores, axis=None))
-        yield times_peer(f"Tuning flat F1, dense {kind} scores, time over sorting", *times, 1.5)
+        yield times_peer(f"Tuning flat F1, dense {kind} scores, time over sorting", *times)
 
 
 def trees(leaves: int) -> Iterator[tuple[str, sh.Hierarchy]]:
@@ -65,7 +65,7 @@ def decoding(size: int) -> Iterator[Row]:
         jobs |= {} if place else {x: partial(decode, output=x) for x in ("set", "ranking")}
         *times, peer = seconds(*jobs.values(), sort_rows, repeat=2, warm=False)
         for name, ours in zip(jobs, times):
-            yield times_peer(f"Decoding {name}, {shape}, time over sorting", ours, peer, 5)
+            yield times_peer(f"Decoding {name}, {shape}, time over sorting", ours, peer)
         tracemalloc.start()
         decode()
         peak = tracemalloc.get_traced_memory()[1] / 1e9
@@ -81,7 +81,7 @@ def decoding_on_mesh() -> Iterator[Row]:
     table = rng.random((3000, len(data.classes)))
     decode = partial(sh.decode, scores, scoring="lca_f1", **options)
     times = seconds(decode, partial(np.matmul, scores, table), repeat=2)
-    yield times_peer("Decoding LCA-F on MeSH, time over one product with all gains", *times, 0.68)
+    yield times_peer("Decoding LCA-F on MeSH, time over one product with all gains", *times)
 
 
 def decoding_on_a_comb() -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """Extreme classification: 50,000 samples, 670,000 classes and 100 scores for each sample.
 
-pyxclib is the fastest peer, but it is not on PyPI. Twice its speed is about 1.3 times the time of
-np.argsort on each row's scores, so that stands in for it.
+pyxclib is the fastest peer, but it is on neither PyPI nor conda-forge, and so it is not timed.
 """
 
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from napkinxc import metrics as napkin
 from scipy import sparse
 
 import sklearn_hier as sh
-from benchmarks.harness import Row, seconds, speed_up, times_peer
+from benchmarks.harness import Row, against, seconds, times_peer
 
 N_SAMPLES, N_CLASSES, EACH = 50_000, 670_000, 100
 
@@ -36,17 +35,17 @@ def run() -> Iterator[Row]:
     by_rank = as_matrix(ranked, np.take_along_axis(values, best_first, axis=1))
 
     suite = partial(sh.evaluate, true, suite="xmc")
-    floor, whole, one, named, unsorted = seconds(
-        lambda: np.argsort(values, axis=1),
+    classes = np.arange(N_CLASSES)
+    whole, one, named, unsorted = seconds(
         lambda: suite(y_score=scores),
         lambda: sh.precision_at_k_score(true, scores, k=5),
-        lambda: suite(y_score=scores, classes=range(N_CLASSES)),
+        lambda: suite(y_score=scores, classes=classes),
         lambda: suite(y_score=by_rank),
     )
-    yield times_peer("The xmc suite, over np.argsort of the rows", whole, floor, 1.3)
-    yield times_peer("precision@5, over the same", one, floor, 1.3)
-    yield times_peer("The suite with classes=, over the same", named, floor)
-    yield times_peer("The suite on rows stored best first, over the same", unsorted, floor)
+    yield times_peer("precision@5, time over the xmc suite", one, whole)
+    # Naming the classes should cost nothing. Two timings of one job differ by up to a tenth.
+    yield times_peer("The suite with classes=, time over that without", named, whole, 1.1)
+    yield times_peer("The suite on rows stored best first, time over sorted ones", unsorted, whole)
 
     def peer(true: object, given: object) -> list[float]:
         by_k = [napkin.precision_at_k(true, given, k=5), napkin.ndcg_at_k(true, given, k=5)]
@@ -56,6 +55,6 @@ def run() -> Iterator[Row]:
     assert np.allclose(list(suite(y_score=scores).values()), peer(*lists))
     matrices = sparse.csr_matrix(true), sparse.csr_matrix(scores)
     (theirs,) = seconds(lambda: peer(*matrices), repeat=1, warm=False)
-    yield speed_up("The suite on matrices, speed over napkinXC", whole, theirs, 2)
+    yield against("The suite on matrices, speed over napkinXC", whole, theirs)
     times = seconds(lambda: sh.evaluate(*lists, suite="xmc"), lambda: peer(*lists), repeat=2)
-    yield speed_up("The suite on lists of the five best, speed over napkinXC", *times, 2)
+    yield against("The suite on lists of the five best, speed over napkinXC", *times)

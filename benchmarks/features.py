@@ -25,7 +25,7 @@ def groups() -> Iterator[Row]:
             partial(sh.evaluate_by, true, pred, groups=sites, **options),
             partial(sh.evaluate, true, pred, **options),
         )
-        yield times_peer(f"100 groups of {what}, over one evaluate", *times, 1.5)
+        yield times_peer(f"100 groups of {what}, over one evaluate", *times)
 
 
 def runs() -> Iterator[Row]:
@@ -54,7 +54,7 @@ def names() -> Iterator[Row]:
         lambda: sh.hierarchical_f1_score(true, pred, hierarchy=icd),
         repeat=3,
     )
-    yield times_peer("A million titles in lower case, over a million codes", *times, 2)
+    yield times_peer("A million titles in lower case, over a million codes", *times)
 
 
 def run() -> Iterator[Row]:

@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import sklearn_hier as sh
 from benchmarks.data import mesh, write_obo
-from benchmarks.harness import Row, processes, seconds, speed_up
+from benchmarks.harness import Row, against, processes, seconds
 
 # It has the same module name as CAFA-evaluator, so the Makefile installs it in a folder of its own.
 PROTEA = Path(sys.prefix, "protea")
@@ -49,7 +49,7 @@ def cafa(folder: Path) -> Iterator[Row]:
             *(x.format(folder, weighted, PROTEA) for x in (OURS, PEER))
         )
         assert np.isclose(*results)
-        yield speed_up(f"{what}, speed over cafaeval-protea", *times, 8)
+        yield against(f"{what}, speed over cafaeval-protea", *times)
         detail = f"{peaks[0]:.2f} GB against {peaks[1]:.2f} GB"
         yield Row(
             f"{what}, memory over cafaeval-protea's",
@@ -87,7 +87,7 @@ def mimic() -> Iterator[Row]:
         lambda: tables.update(ours=sh.evaluate(true, y_score=scores, suite="mimic")), repeat=3
     )
     assert np.allclose(list(tables["ours"].values()), tables["peer"])
-    yield speed_up("The mimic suite, speed over scikit-learn's functions", ours, theirs, 10)
+    yield against("The mimic suite, speed over scikit-learn's functions", ours, theirs)
 
 
 def run() -> Iterator[Row]:

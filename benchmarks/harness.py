@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
@@ -48,11 +49,17 @@ class Row(NamedTuple):
         )
 
 
+def processor_time() -> float:
+    """Of this process and those that it has waited for. Other work on the machine adds little."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def seconds(
     *jobs: Callable[[], Any],
     repeat: int = 7,
     warm: bool = True,
-    clock: Callable[[], float] = time.perf_counter,
+    clock: Callable[[], float] = processor_time,
 ) -> list[float]:
     """Each job's best time. The jobs take turns, so that noise falls on all alike."""
     times: list[list[float]] = [[] for _ in jobs]
@@ -66,6 +73,11 @@ def seconds(
 
 def times_peer(what: str, ours: float, peer: float, high: float | None = None) -> Row:
     return Row(what, ours / peer, "x", high=high, detail=f"{ours:.3g} s against {peer:.3g} s")
+
+
+def against(what: str, ours: float, alternative: float) -> Row:
+    """For work that a user could really do in another way, we aim at twice the speed."""
+    return speed_up(what, ours, alternative, 2)
 
 
 def speed_up(what: str, ours: float, peer: float, low: float | None = None) -> Row:

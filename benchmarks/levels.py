@@ -1,6 +1,5 @@
 """The table by level, referral and a user's own measure, on a million samples."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,9 +9,6 @@ import pandas as pd
 import sklearn_hier as sh
 from benchmarks.data import generated_edges
 from benchmarks.harness import Row, seconds, times_peer
-
-# CPU time, so that the ratios hold on a machine that is busy with other work.
-cpu_seconds = partial(seconds, repeat=5, clock=time.process_time)
 
 
 def price(true: str, predicted: str) -> float:
@@ -31,15 +27,13 @@ def run() -> Iterator[Row]:
     forms = {"lists": np.ndarray.tolist, "categoricals": partial(pd.Series, dtype="category")}
     for form, convert in forms.items():
         sides = list(map(convert, arrays))
-        table, f1, own, calls = cpu_seconds(
+        table, f1, own, calls = seconds(
             partial(sh.scores_by_level, *sides, hierarchy=tree),
             partial(sh.hierarchical_f1_score, *sides, hierarchy=tree),
             partial(sh.evaluate, *sides, measures=[cost], hierarchy=tree),
             lambda: list(map(price, *pairs)),
         )
-        (ours,) = cpu_seconds(
-            partial(sh.evaluate, *sides, measures="hierarchical_f1", hierarchy=tree)
-        )
+        (ours,) = seconds(partial(sh.evaluate, *sides, measures="hierarchical_f1", hierarchy=tree))
         yield times_peer(f"The table by level of {form}, over hierarchical F1", table, f1, 2)
         yield times_peer(
             f"A user's measure of {form}, over hierarchical F1 and its calls", own, ours + calls, 1
@@ -49,7 +43,7 @@ def run() -> Iterator[Row]:
         "class ids": ids,
         "categoricals": list(map(forms["categoricals"], arrays)),
     }.items():
-        referral, argsort, sort = cpu_seconds(
+        referral, argsort, sort = seconds(
             partial(sh.tune_referral, *labels, y_confidence=sure, accuracy=0.9),
             partial(np.argsort, sure),
             partial(np.sort, sure),

@@ -15,9 +15,9 @@ from cafaeval.parser import gt_parser, obo_parser, pred_parser
 from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
-from benchmarks.command import OURS, PYTREC_EVAL, write_run
+from benchmarks.command import trec_run
 from benchmarks.data import REFERENCE, generated_edges, generated_labels, write_obo
-from benchmarks.harness import Row, processes, seconds, speed_up
+from benchmarks.harness import Row, against, seconds
 from sklearn_hier import io
 
 
@@ -38,7 +38,7 @@ def ranked_lists(folder: Path) -> Iterator[Row]:
     ours, peer = seconds(
         lambda: sh.mean_average_precision(qrels, run), lambda: trec_map(qrels, run), repeat=5
     )
-    yield speed_up("MAP of 10,000 queries from dicts, speed over pytrec_eval", ours, peer, 2)
+    yield against("MAP of 10,000 queries from dicts, speed over pytrec_eval", ours, peer)
 
     (folder / "qrels").write_text("".join(f"{q} 0 {d} 1\n" for q in qrels for d in qrels[q]))
     (folder / "run").write_text(
@@ -56,17 +56,7 @@ def ranked_lists(folder: Path) -> Iterator[Row]:
         peer_from_files,
         repeat=3,
     )
-    yield speed_up("MAP of 10,000 queries from files, speed over pytrec_eval", ours, peer, 1)
-
-
-def long_run(folder: str) -> Iterator[Row]:
-    """Whole processes, on a run of the size of MS MARCO's."""
-    write_run(folder, 7_000, 1_000)
-    times, peaks, _ = processes(
-        OURS.format(folder, ["retrieval"]), PYTREC_EVAL.format(folder), repeat=2
-    )
-    yield speed_up("A TREC run of 7 million lines, speed over pytrec_eval", *times, 3)
-    yield Row("A TREC run of 7 million lines, peak memory", peaks[0], "GB", high=1)
+    yield against("MAP of 10,000 queries from files, speed over pytrec_eval", ours, peer)
 
 
 def score_matrix() -> Iterator[Row]:
@@ -79,7 +69,7 @@ def score_matrix() -> Iterator[Row]:
         repeat=1,
         warm=False,
     )
-    yield speed_up("MAP of a 10,000 by 1,000 matrix, speed over scikit-learn", ours, peer, 10)
+    yield against("MAP of a 10,000 by 1,000 matrix, speed over scikit-learn", ours, peer)
 
 
 def fmax(folder: Path) -> Iterator[Row]:
@@ -106,7 +96,7 @@ def fmax(folder: Path) -> Iterator[Row]:
 
     logging.disable(logging.WARNING)
     ours, peer = seconds(from_files, lambda: cafa_eval(obo, str(run.parent), gold), repeat=1)
-    yield speed_up("Exact Fmax from files, speed over cafaeval's 99 thresholds", ours, peer, 5)
+    yield against("Exact Fmax from files, speed over cafaeval's 99 thresholds", ours, peer)
 
     ontologies = obo_parser(obo)
     parsed_truth = gt_parser(gold, ontologies)
@@ -121,12 +111,12 @@ def fmax(folder: Path) -> Iterator[Row]:
         peer_from_arrays,
         repeat=2,
     )
-    yield speed_up("Exact Fmax from arrays, speed over cafaeval's 99 thresholds", ours, peer, 5)
+    yield against("Exact Fmax from arrays, speed over cafaeval's 99 thresholds", ours, peer)
 
 
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from ranked_lists(Path(folder))
-        yield from long_run(folder)
+        yield from trec_run(folder, 7_000, 1_000)  # of the size of MS MARCO's
         yield from score_matrix()
         yield from fmax(Path(folder))

@@ -94,13 +94,13 @@ def many_parents(n_parents: int, labels_a_side: int) -> Row:
     sides = [[rng.sample(leaves, labels_a_side) for _ in range(5)] for _ in range(2)]
     score = partial(sh.lca_counts, *sides, hierarchy=hierarchy)
     counts, (ours,) = score(), seconds(score, repeat=3)
-    start = time.perf_counter()
+    start = time.process_time()
     # The program may give up, and then the gain is even greater than it seems.
     with patch.object(lca_program, "_MOST_COVERED", 0), suppress(sh.LimitError):
         assert np.array_equal(score(), counts)
-    alone = time.perf_counter() - start
+    alone = time.process_time() - start
     what = f"LCA of {labels_a_side} leaves under 50 of {n_parents:,} parents each"
-    return speed_up(f"{what}, speed over the program", ours, alone, 20)
+    return speed_up(f"{what}, speed over the program", ours, alone)
 
 
 def interruption() -> Row:

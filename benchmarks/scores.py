@@ -21,16 +21,12 @@ def dense_scores() -> Iterator[Row]:
     noise = rng.random(true.shape, dtype=np.float32)
     logits = 1.5 * rng.standard_normal(true.shape, dtype=np.float32) - 8
     logits += (7 * pred + 2 * true).toarray().astype(np.float32)
-    measures = {
-        "hierarchical_average_precision": 5,
-        "fmax": 6,
-        "neg_smin": 6,
-    }
+    measures = "hierarchical_average_precision", "fmax", "neg_smin"
     for kind, scores in (("random", noise), ("informed", 1 / (1 + np.exp(-logits)))):
         jobs = [partial(sh.evaluate, true, y_score=scores, measures=x, **options) for x in measures]
         baseline, *times = seconds(partial(np.sort, scores), *jobs, repeat=3)
-        for (name, high), ours in zip(measures.items(), times):
-            yield times_peer(f"{name}, 1,000 dense {kind} rows, over np.sort", ours, baseline, high)
+        for name, ours in zip(measures, times):
+            yield times_peer(f"{name}, 1,000 dense {kind} rows, over np.sort", ours, baseline)
         yield from variants(kind, true, scores, options)
 
 
@@ -50,7 +46,7 @@ def variants(kind: str, true: Any, scores: np.ndarray, options: dict[str, Any]) 
     }
     for name, jobs in pairs.items():
         times = seconds(*jobs, repeat=2, warm=False)
-        yield times_peer(f"{name}, dense {kind} rows, over the plain measure", *times, 3)
+        yield times_peer(f"{name}, dense {kind} rows, over the plain measure", *times)
 
 
 def sparse_scores(copies: int) -> Any:

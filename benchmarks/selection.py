@@ -16,7 +16,7 @@ from sklearn.model_selection import KFold
 import sklearn_hier as sh
 from benchmarks.data import REFERENCE, generated_edges, generated_labels
 from benchmarks.forms import CLASSES, HIERARCHY, Samples
-from benchmarks.harness import Row, seconds, speed_up, times_peer
+from benchmarks.harness import Row, against, seconds, times_peer
 from sklearn_hier.io import load_arff
 
 
@@ -33,12 +33,12 @@ def splitters(title: str, hierarchy: sh.Hierarchy, y: list[Any]) -> Iterator[Row
     }
     times = []
     for name, (splitter, target) in candidates.items():
-        start = time.perf_counter()
+        start = time.process_time()
         folds = [test for _, test in splitter.split(Y, target)]
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
         spread = np.std([Y[test].sum(axis=0) for test in folds], axis=0).mean()
         yield Row(f"Spread on {title}, {name}", spread, "")
-    yield speed_up(f"Splitting {title}, speed over iterative-stratification", *times[:2])
+    yield against(f"Splitting {title}, speed over iterative-stratification", *times[:2])
 
 
 def tuning(name: str, least: float | None) -> Iterator[Row]:
@@ -80,7 +80,7 @@ def tuning_time() -> Iterator[Row]:
 
         ours, each = seconds(partial(model.fit, scores, y), score_each, repeat=3)
         what = f"The threshold classifier on {form}, a fold's time over one scoring"
-        yield times_peer(what, ours, each / len(thresholds), 10)
+        yield times_peer(what, ours, each / len(thresholds))
 
 
 def run() -> Iterator[Row]:

@@ -31,14 +31,14 @@ def million_labels() -> Iterator[Row]:
     measures = {name: x for name, x in declared().items() if x.takes.output == "y_pred"}
     names = [x for x in measures if not x.endswith(("precision", "recall", "fbeta", "norm"))]
     names += ["flat_f1_macro", "hierarchical_f1_macro"]
-    forms: list[tuple[str, Any, float]] = [
-        ("NumPy strings", np.asarray, 3),
-        ("lists", np.ndarray.tolist, 3),
-        ("pandas categoricals", partial(pd.Series, dtype="category"), 1),
-        ("polars categoricals", partial(pl.Series, dtype=pl.Categorical), 1),
-    ]
+    forms: dict[str, Any] = {
+        "NumPy strings": np.asarray,
+        "lists": np.ndarray.tolist,
+        "pandas categoricals": partial(pd.Series, dtype="category"),
+        "polars categoricals": partial(pl.Series, dtype=pl.Categorical),
+    }
     (baseline,) = seconds(partial(accuracy_score, *arrays), repeat=3)
-    for form, convert, high in forms:
+    for form, convert in forms.items():
         sides, times = list(map(convert, arrays)), {}
         for name in names:
             taken = measures[name.removesuffix("_macro")].parameters
@@ -48,11 +48,11 @@ def million_labels() -> Iterator[Row]:
             )
         hemkit = times.pop("hemkit_lca_f1")
         yield times_peer(
-            f"A million {form}, HEMKit-compatible, over accuracy_score", hemkit, baseline, high
+            f"A million {form}, HEMKit-compatible, over accuracy_score", hemkit, baseline
         )
         worst = max(times, key=times.__getitem__)
         what = f"A million {form}, the slowest other measure ({worst})"
-        yield times_peer(what, times[worst], baseline, high)
+        yield times_peer(what, times[worst], baseline)
 
 
 def icd10_leaves() -> Iterator[Row]:
@@ -65,7 +65,7 @@ def icd10_leaves() -> Iterator[Row]:
         sides = [library.Series(side, dtype=dtype) for side in arrays]
         jobs = partial(sh.lca_f1_score, *sides, hierarchy=icd), partial(accuracy_score, *arrays)
         what = f"A million {library.__name__} categoricals of ICD-10, LCA-F over accuracy_score"
-        yield times_peer(what, *seconds(*jobs, repeat=3), 1)
+        yield times_peer(what, *seconds(*jobs, repeat=3))
 
 
 def small_batches() -> Iterator[Row]:
@@ -77,7 +77,7 @@ def small_batches() -> Iterator[Row]:
         plain = sh.get_scorer(name, hierarchy=data.hierarchy)
         jobs = partial(named, Stored(), *rows[::-1]), partial(plain, Stored(), *lists[::-1])
         what = f"{name} of 32 sparse rows through a scorer, over lists"
-        yield times_peer(what, *seconds(*jobs, repeat=50), 3)
+        yield times_peer(what, *seconds(*jobs, repeat=50))
 
 
 def first_runs() -> Iterator[Row]:
@@ -89,7 +89,7 @@ def first_runs() -> Iterator[Row]:
 
         with tempfile.TemporaryDirectory() as kept:
             times = seconds(process, partial(process, kept), repeat=3)
-        yield times_peer(f"The first {kind} LCA run ever, over a later one", *times, 1.5)
+        yield times_peer(f"The first {kind} LCA run ever, over a later one", *times)
 
 
 def run() -> Iterator[Row]:
