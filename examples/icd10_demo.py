@@ -3,7 +3,6 @@
 The codes and titles are the World Health Organization's, from the simple-icd-10 package.
 """
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
 
-from sklearn_hier import Hierarchy, get_multimetric_scorer
+from sklearn_hier import get_multimetric_scorer, make_report
 
 MEASURES = ["flat_f1", "hierarchical_f1", "lca_f1"]
 
@@ -38,7 +37,7 @@ def save(path: Path, codes: list[str], blocks: list[str]) -> None:
 
 def main(folder: Path) -> None:
     _, test_codes, train_titles, test_titles, train_blocks, test_blocks = load()
-    scorer = get_multimetric_scorer(MEASURES, hierarchy=Hierarchy.icd10())
+    scorer = get_multimetric_scorer(MEASURES, hierarchy="icd10")
     search = GridSearchCV(
         make_model(),
         {"bayes__alpha": [0.003, 0.01, 0.1, 1.0]},
@@ -62,16 +61,16 @@ def main(folder: Path) -> None:
         )
     show("best, on the test set", list(scorer(search, test_titles, test_blocks).values()))
 
+    predicted = search.predict(test_titles)
     save(folder / "truth.tsv", test_codes, test_blocks)
-    save(folder / "tuned.tsv", test_codes, search.predict(test_titles))
-    flags = ["-g", f"{folder}/truth.tsv", "-p", f"{folder}/tuned.tsv", "-H", "icd10", "-q"]
-    command = [sys.executable, "-m", "sklearn_hier.evaluator", *flags]
-    print("\n$ sklearn-hier", *flags, "\n...")
-    output = subprocess.check_output(command, text=True)
-    print(output[output.index("== OVERALL ==") :])
-
-    subprocess.check_call([*command, "--ci", "--format", "html", "-o", folder / "report.html"])
-    print(f"Open {folder}/report.html to see where the errors come from.")
+    save(folder / "tuned.tsv", test_codes, predicted)
+    report = make_report(
+        test_blocks, predicted, hierarchy="icd10", ids=test_codes, texts=test_titles
+    )
+    report.save(folder / "report.html")
+    print(f"\n{report}\n")
+    print(f"Open {folder}/report.html to see where the errors come from. For the same summary, run")
+    print(f"    sklearn-hier {folder}/truth.tsv {folder}/tuned.tsv -H icd10")
 
 
 if __name__ == "__main__":

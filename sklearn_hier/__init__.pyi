@@ -95,6 +95,7 @@ from .model_selection import HierarchicalThresholdClassifierCV as HierarchicalTh
 from .preprocessing import HierarchicalLabelBinarizer as HierarchicalLabelBinarizer
 from .preprocessing import join_levels as join_levels
 from .preprocessing import split_levels as split_levels
+from .report._make import make_report as make_report
 from .scorers import get_multimetric_scorer as get_multimetric_scorer
 from .scorers import get_scorer as get_scorer
 from .scorers import get_scorer_names as get_scorer_names

@@ -72,9 +72,6 @@ def _run(arguments: list[str]) -> list[str]:
     from sklearn_hier.io._advice import SPELLING
 
     job, keywords = parse(arguments)
-    keywords = {"truth": None, "predictions": [], "format": "text"} | keywords
-    if keywords.get("output") == "-":
-        del keywords["output"]
     if "output" not in keywords and (sys.stdout is None or sys.stdout.closed):
         raise OSError("standard output is closed. Write the report to a file with -o.")
     SHOW_PROGRESS.set(sys.stderr is not None and sys.stderr.isatty())

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Collection
+from functools import partial
 from typing import Any, NamedTuple
 
+from sklearn_hier._utils.output import format_for
 from sklearn_hier._version import __version__
 from sklearn_hier.files import _values as values
-from sklearn_hier.files._declaration import Declaration
-from sklearn_hier.files._options import DECLARATIONS, input_files
+from sklearn_hier.files._options import DECLARATIONS, MAIN, Declaration, input_files
 
 
 class _Subcommand(NamedTuple):
@@ -20,65 +22,127 @@ class _Subcommand(NamedTuple):
 _SUBCOMMANDS = {
     "evaluate": _Subcommand(
         "score predicted labels or scores against the truth (the default)",
-        "-g truth.tsv -p predictions.tsv -H icd10 -qq",
+        "truth.csv predictions.csv -H icd10",
     ),
     "retrieval": _Subcommand(
         "score ranked lists: precision, recall, MAP, GMAP and nDCG",
-        "-g qrels.txt -p run.txt -k 10,100",
+        "qrels.txt run.txt -k 10,100",
     ),
     "compare": _Subcommand(
-        "set systems side by side, with intervals and paired tests; the first is the baseline",
-        "-g truth.tsv -p old.tsv -p new.tsv -H tree.tsv",
+        "test systems against the first (the default for several)",
+        "truth.csv old.csv new.csv -H tree.csv",
     ),
     "stages": _Subcommand(
         "find the stage of a pipeline that loses the answer",
-        "-g truth.tsv -p filter.tsv -p candidates.tsv -p final.tsv",
+        "truth.csv filter.csv candidates.csv final.csv",
     ),
 }
 
 
+#: The flags that ask for a part of the full listing, which a summary lacks.
+_OF_THE_LISTING = ("errors", "summary", "tex", "explain", "per_query", "hemkit")
+#: The flags that --help shows. The rest are in --help-all.
+_FIRST_FLAGS = (
+    "hierarchy",
+    "measures",
+    "output",
+    "id_column",
+    "true_column",
+    "pred_column",
+    "threshold",
+    "k",
+    "by",
+    "errors",
+)
+
+
 def parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
-    """The job and its keywords. Without a subcommand the job is evaluate, and so is the help."""
-    named = arguments[0] if arguments and arguments[0] in _SUBCOMMANDS else None
-    flags = arguments[1:] if named else arguments or ["--help"]
-    keywords = vars(_parser(named).parse_args(flags))
+    """The job and its keywords. Without a subcommand it is evaluate, or compare for several."""
+    job = arguments[0] if arguments and arguments[0] in _SUBCOMMANDS else None
+    flags = arguments[1:] if job else arguments or ["--help"]
+    if job is None and not {"-h", "--help", "--help-all", "--version"} & set(flags):
+        # Only a parser that knows every flag can tell the files from the flags' values.
+        found, _ = _parser(None, DECLARATIONS).parse_known_intermixed_args(flags)
+        job = "compare" if len(getattr(found, "files", ())) > 2 else None
+    names = [name for name, each in DECLARATIONS.items() if (job or "evaluate") in each.jobs]
+    keywords = vars(_parser(job, names).parse_intermixed_args(flags))
+    if keywords.get("output") == "-":
+        del keywords["output"]
+    usual_format = "text"
+    if given := keywords.pop("files", None):
+        keywords |= _truth_and_predictions(given, keywords)
+        usual_format = "text" if keywords.keys() & set(_OF_THE_LISTING) else "summary"
+    keywords.setdefault("format", format_for(keywords.get("output", "")) or usual_format)
+
     systems = values.named_paths(keywords.get("predictions", []))
     paths = input_files(keywords | {"predictions": [path for _, path in systems]})
     for name, given in keywords.items():
         if DECLARATIONS[name].form == "per file":
             keywords[name] = _by_file(name, given, paths)
-    return named or "evaluate", keywords
+    return job or "evaluate", {"truth": None, "predictions": []} | keywords
 
 
-def _parser(named: str | None) -> ArgumentParser:
-    subcommands = "" if named else f"[{'|'.join(_SUBCOMMANDS)}] "
+def _truth_and_predictions(files: list[str], keywords: dict[str, Any]) -> dict[str, Any]:
+    """From the files that were given without a flag. A single one holds both."""
+    if keywords.keys() & {"truth", "predictions"}:
+        raise ValueError(
+            f"{files[0]} has no flag before it. Give each file after -g or -p, or give neither "
+            "flag: sklearn-hier TRUTH PREDICTIONS"
+        )
+    if files[0] == "-" and len(files) == 1:
+        raise ValueError("standard input can be read only once. Save it, and give that file.")
+    if len(files) > 1:
+        return {"truth": files[0], "predictions": files[1:]}
+    return {"truth": None if keywords.get("weka") else files[0], "predictions": files}
+
+
+def _parser(job: str | None, names: Collection[str], is_brief: bool = False) -> ArgumentParser:
+    """A parser of the options with these names. A brief one is only for its help."""
+    subcommands = "" if job else f"[{'|'.join(_SUBCOMMANDS)}] "
     parser = ArgumentParser(
-        prog=f"sklearn-hier {named}" if named else "sklearn-hier",
-        usage=f"%(prog)s {subcommands}-p FILE -g FILE [options]",
-        description=_description(named),
-        formatter_class=RawDescriptionHelpFormatter,
+        prog=f"sklearn-hier {job}" if job else "sklearn-hier",
+        usage=f"%(prog)s {subcommands}TRUTH PREDICTIONS... [options]",
+        description=_description(job),
+        formatter_class=partial(RawDescriptionHelpFormatter, max_help_position=32),
         argument_default=SUPPRESS,
+        add_help=False,
     )
-    parser.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")
+    parser.add_argument("files", nargs="*", help=SUPPRESS)
     groups = {}
-    for name, declaration in DECLARATIONS.items():
-        if (named or "evaluate") not in declaration.jobs:
-            continue
-        title = declaration.group.title
+    for name in names:
+        declaration = DECLARATIONS[name]
+        title = MAIN.title if is_brief else declaration.group.title
         if title not in groups:
             groups[title] = parser.add_argument_group(title)
         groups[title].add_argument(*declaration.flags_for(name), dest=name, **_how(declaration))
+
+    class Help(Action):
+        def __call__(self, *given: Any) -> None:  # type: ignore[override]
+            is_all = given[-1] == "--help-all"
+            shown = names if is_all else [name for name in _FIRST_FLAGS if name in names]
+            _parser(job, shown, is_brief=not is_all).print_help()
+            parser.exit()
+
+    more = parser.add_argument_group("more")
+    more.add_argument("-h", "--help", action=Help, nargs=0, help="show the main flags")
+    more.add_argument("--help-all", action=Help, nargs=0, help="show every flag")
+    more.add_argument("--version", action="version", version=f"sklearn-hier {__version__}")
     return parser
 
 
-def _description(named: str | None) -> str:
-    if named:
-        purpose, example = _SUBCOMMANDS[named]
-        return f"{purpose[0].upper()}{purpose[1:]}.\n\nexample:\n  sklearn-hier {named} {example}"
-    lines = ["subcommands, each with its own --help:"]
+def _description(job: str | None) -> str:
+    files = (
+        "This prints one screen. One file may hold both sides. For the full listing,\n"
+        "give the files as -g TRUTH -p PREDICTIONS."
+    )
+    if job:
+        purpose, example = _SUBCOMMANDS[job]
+        sentence = f"{purpose[0].upper()}{purpose[1:]}."
+        return f"{sentence}\n{files}\n\nexample:\n  sklearn-hier {job} {example}"
+    lines = [files, "", "subcommands, each with its own --help:"]
     for name, (purpose, example) in _SUBCOMMANDS.items():
         lines += [f"  {name:<11}{purpose}", f"{'':<15}sklearn-hier {name} {example}"]
-    return "\n".join([*lines, "", "The flags below are evaluate's."])
+    return "\n".join(lines)
 
 
 def _how(declaration: Declaration) -> dict[str, Any]:

@@ -1,4 +1,8 @@
-"""The hierarchy of a job, and what the options make of the files' labels."""
+"""The hierarchy of a job, and what the options make of the files' labels.
+
+A hierarchy is *declared* if it was given, and *implied* if it is put together from the labels, as
+it is for paths and for ICD-9. Only a declared one can tell that a label is unknown.
+"""
 
 from __future__ import annotations
 
@@ -7,20 +11,29 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sklearn_hier._labels import listed
+import numpy as np
+
+from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier.exceptions import HierarchyError
-from sklearn_hier.files._checks import IcdCodes
 from sklearn_hier.files._options import ICD_EDITIONS, OTHER_NAMES, Options
-from sklearn_hier.files._other_names import OtherNames, read_spellings
-from sklearn_hier.files._sources import hierarchy_file
+from sklearn_hier.files._sources import hierarchy_file, side_source
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._icd import categories, edition_of, plain_code
 from sklearn_hier.hierarchy._icd9 import icd9_parts
+from sklearn_hier.hierarchy._levels import are_level_names
 from sklearn_hier.io._records import Account, Records
+from sklearn_hier.io._side_tables import SPELLINGS, read_pairs, read_titles
 from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
 from sklearn_hier.io.tables._table import Table
 from sklearn_hier.io.taxonomies._taxonomy import InUse
+
+
+class IcdCodes:
+    """Every ICD code is a known label, whether or not the truth has it."""
+
+    def __contains__(self, label: object) -> bool:
+        return bool(categories(str(label), None))
 
 
 class Declared(NamedTuple):
@@ -63,8 +76,13 @@ def _fused_pair(hierarchy: Hierarchy) -> str:
     return " and ".join(map(str, pair))
 
 
-def with_implied(options: Options, declared: Declared, labels_by_file: list[list[str]]) -> Declared:
-    """Where none was given, the hierarchy that ICD-9's codes, or paths, spell out by themselves."""
+def with_implied(
+    options: Options, declared: Declared, labels_by_file: list[list[str]], headings: Sequence[str]
+) -> Declared:
+    """Where none was given, the hierarchy that ICD-9's codes, or paths, spell out by themselves.
+
+    `headings` are those of the truth's columns of levels, which name the levels.
+    """
     if declared.hierarchy is not None:
         return declared
     if options.hierarchy == "icd9":
@@ -78,6 +96,8 @@ def with_implied(options: Options, declared: Declared, labels_by_file: list[list
     if options.path_separator or options.levels:
         separator = options.path_separator or LEVEL_SEPARATOR
         hierarchy = Hierarchy.from_delimited(labels_by_file, separator, check_direction=False)
+        if are_level_names(headings) and len(headings) >= hierarchy.graph.level.max():
+            hierarchy = hierarchy.with_levels(headings)
         return declared._replace(hierarchy=hierarchy)
     return declared
 
@@ -129,3 +149,59 @@ def _all_labels(file: Records) -> list[str]:
     if weka is None:
         return file.names
     return [label for label in {*weka.y_true, *weka.y_pred} if label]
+
+
+# The other names that a job accepts for the classes
+
+
+class OtherNames:
+    """A hierarchy as it was given, and then after each of the options that add to its names."""
+
+    def __init__(self, options: Options, given: Hierarchy) -> None:
+        self.given, self.hierarchy = given, given
+        self.after: dict[str, Hierarchy] = {}  # by option
+        if options.spellings:
+            self._add("spellings", given.with_spellings(read_spellings(options, given)))
+        if options.match_titles:
+            self._add("match_titles", _matching_titles(options, self.hierarchy))
+        if options.ignore_case:
+            self._add("ignore_case", self.hierarchy.with_spellings(ignore_case=True))
+
+    def _add(self, name: str, hierarchy: Hierarchy) -> None:
+        self.hierarchy = self.after[name] = hierarchy
+
+    def resolved(self, sides: Sequence[LabelRows]) -> dict[str, int]:
+        """For each option, how many of these labels became known through it."""
+        counts = dict.fromkeys(self.after, 0)
+        for rows in sides:
+            times = np.bincount(rows.codes, minlength=len(rows.names))
+            was_known = self.given.nodes(rows.names) >= 0
+            for name, hierarchy in self.after.items():
+                is_known = hierarchy.nodes(rows.names) >= 0
+                counts[name] += int(times[is_known & ~was_known].sum())
+                was_known = is_known
+        return counts
+
+
+def read_spellings(options: Options, classes: Container[str]) -> dict[str, str]:
+    """From each spelling in the file to its class."""
+    source = side_source(options, str(options.spellings))
+    spellings: dict[str, str] = {}
+    for label, spelling, line in read_pairs(source, SPELLINGS, classes):
+        if label not in classes:
+            raise source.error(line, f"{label!r} is not in the hierarchy, so it has no spelling.")
+        if spelling is not None and spellings.setdefault(spelling, label) != label:
+            reason = f"{spelling!r} cannot stand for both {spellings[spelling]!r} and {label!r}."
+            raise source.error(line, f"{reason} Keep one row.")
+    return spellings
+
+
+def _matching_titles(options: Options, hierarchy: Hierarchy) -> Hierarchy:
+    if options.titles:
+        titles = read_titles(side_source(options, options.titles), hierarchy)
+        hierarchy = hierarchy.with_titles(titles)
+    try:
+        return hierarchy.with_spellings(titles=True)
+    except HierarchyError:
+        reason = "{match_titles} finds no titles in the hierarchy. Give them with {titles}."
+        raise ValueError(spelt(reason)) from None

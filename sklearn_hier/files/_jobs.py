@@ -1,21 +1,27 @@
-"""The four jobs on saved files. Each checks its options, and hands them to its own module."""
+"""The four jobs on saved files.
+
+Each turns its keywords into `Options`, checks those before any file is read, and hands them to the
+module for its kind of file: `_scoring.py` for documents, `_queries.py` for ranked lists,
+`_namespaces.py` for CAFA's files and `_stages.py` for pipelines.
+"""
 
 from __future__ import annotations
 
-import importlib
 import inspect
+import os
+import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import copy_context
-from typing import Any
+from typing import Any, NoReturn
 
 from sklearn_hier._labels import suggestion
-from sklearn_hier.files._conflicts import check_options
-from sklearn_hier.files._options import DECLARATIONS, Options, numbered
-from sklearn_hier.files._report import Report, format_for
-from sklearn_hier.files._spelling import Flags, JobKeywords
+from sklearn_hier._utils.output import format_for
+from sklearn_hier.files._options import DECLARATIONS, SIDE_FILES, Options, input_files, numbered
+from sklearn_hier.files._spelling import Flags, JobKeywords, spelt
 from sklearn_hier.io._advice import SPELLING, option
 from sklearn_hier.io._text import FilePath
+from sklearn_hier.report._report import Report as Report
 
 Job = Callable[..., Report]
 Systems = Mapping[str, Any] | Sequence[FilePath]
@@ -174,10 +180,19 @@ def _report(job: str, keywords: dict[str, Any]) -> Report:
     if not isinstance(SPELLING.get(), Flags):
         SPELLING.set(JobKeywords())
     options = _options_of(job, keywords)
-    check_options(options)
+    _check_files(options)
+    _check_files_that_are_named(options)
+    _check_needs(options)
     # Imported only now, since each job needs only some of the package.
-    name = "cafa" if job == "evaluate" and options.suite == "cafa" else job
-    report = Report(importlib.import_module(f"{__package__}._{name}").load(options), options)
+    if job == "stages":
+        from sklearn_hier.files._stages import report_on
+    elif job == "retrieval" or options.retrieval:
+        from sklearn_hier.files._queries import report_on
+    elif options.suite == "cafa":
+        from sklearn_hier.files._namespaces import report_on
+    else:
+        from sklearn_hier.files._scoring import report_on
+    report = report_on(options)
     if options.output is not None:
         report.save(options.output, options.format)
     return report
@@ -185,6 +200,10 @@ def _report(job: str, keywords: dict[str, Any]) -> Report:
 
 def _options_of(job: str, keywords: dict[str, Any]) -> Options:
     declarations = {name: each for name, each in DECLARATIONS.items() if job in each.jobs}
+    if job in DECLARATIONS["measures"].jobs and "metrics" in keywords:
+        if keywords.get("measures") is not None:
+            raise ValueError("measures and metrics are two words for one list. Give it once.")
+        keywords["measures"] = keywords.pop("metrics")
     values = {}
     for name, given in keywords.items():
         if name not in declarations:
@@ -197,9 +216,95 @@ def _options_of(job: str, keywords: dict[str, Any]) -> Options:
             except ValueError as error:
                 raise ValueError(f"{option(name)}: {error}") from None
     if "output" in values:
-        values.setdefault("format", format_for(values["output"]))
+        values.setdefault("format", format_for(values["output"]) or "text")
     runs = values.get("predictions", [])
+    columns = _columns_of_systems(runs, values) if job == "compare" else []
+    if columns:
+        in_turn = runs * len(columns) if len(runs) == 1 else runs
+        runs = [((len(runs) > 1 and name) or x, path) for (name, path), x in zip(in_turn, columns)]
     values["predictions"] = [path for _, path in runs]
     unnamed = iter(numbered([path for name, path in runs if name is None]))
     names = [next(unnamed) if name is None else name for name, _ in runs]
-    return Options(job, frozenset(values), names, **values)
+    return Options(job, frozenset(values), names, columns, **values)
+
+
+def _columns_of_systems(runs: Sequence[tuple[Any, str]], values: Mapping[str, Any]) -> list[str]:
+    """Where only one file is compared, each `pred_column` is a system in it.
+
+    A system of several columns is written as one value, such as "a,b" or "2-4".
+    """
+    paths, by_file = {path for _, path in runs}, values.get("pred_column", {})
+    columns = by_file.get(runs[0][1], by_file.get(None, [])) if len(paths) == 1 else []
+    if len(columns) < 2:
+        return []
+    are_single = not any(re.search(r",|\d-", column) for column in columns)
+    takes_several = values.get("levels") or set(values.get("layout", {}).values()) - {"rows"}
+    if are_single and takes_several:
+        _refuse(
+            "is each {pred_column} a system, or are they one system's columns? Write each system's "
+            "as one value, as in {pred_column:a1,a2} {pred_column:b1,b2}"
+        )
+    if len(runs) not in (1, len(columns)):
+        _refuse("give {predictions} once, or once for each {pred_column}")
+    return columns
+
+
+# Checks of the options
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise ValueError(spelt(reason))
+
+
+def _check_needs(options: Options) -> None:
+    for name, declaration in DECLARATIONS.items():
+        if name in options.given:
+            for need in declaration.needs:
+                if not need.holds(options):
+                    _refuse(f"{{{name}}} {need.fault}")
+
+
+def _check_files(options: Options) -> None:
+    inputs, output = input_files(vars(options)), options.output
+    if not options.predictions:
+        _refuse("{predictions} is required")
+    if options.truth is None and not options.weka:
+        _refuse(
+            "{truth} is required, unless {weka} gives a Weka file that holds the actual classes"
+        )
+    if options.job in ("evaluate", "retrieval"):
+        for name in ("predictions", "binary_prediction_file"):
+            if len(getattr(options, name)) > 1:
+                _refuse(f"{{{name}}} is given twice; to set systems side by side, use 'compare'")
+    if options.job == "stages" and len(set(options.names)) < len(options.names):
+        _refuse("each stage needs a name of its own")
+    if inputs.count("-") > 1:
+        _refuse("only one file can come from standard input")
+    if output is not None and os.path.isfile(output):
+        for path in filter(os.path.isfile, inputs):
+            if os.path.samefile(path, output):
+                raise ValueError(f"{option('output')} would overwrite the input file {output}")
+
+
+def _check_files_that_are_named(options: Options) -> None:
+    """A reading option for one file must name a file that it can describe."""
+    tuning_truth, tuning_run = options.tune_on or (None, None)
+    truths = {options.truth, options.known, tuning_truth}
+    truths |= {getattr(options, name) for name in SIDE_FILES}
+    runs = {*options.predictions, *options.filters, tuning_run}
+    inputs = input_files(vars(options))
+    files_for: dict[str, Any] = {
+        "encoding": set(inputs),
+        "true_column": truths | runs if options.weka else truths,
+        "pred_column": runs,
+        "parent_column": {options.hierarchy_path},
+    }
+    tables = {*truths, *runs, options.hierarchy_path}
+    for name in options.given:
+        if DECLARATIONS[name].form != "per file":
+            continue
+        for path in getattr(options, name).keys() - {None}:
+            if path not in inputs:
+                raise ValueError(f"{option(name)} names {path}, which is none of the input files")
+            if path not in files_for.get(name, tables):
+                raise ValueError(f"{option(name)} has no effect on {path}")

@@ -1,20 +1,24 @@
-"""Reads the files of CAFA's suite, and prepares each namespace by itself."""
+"""The evaluate and compare jobs under CAFA's suite.
+
+Each namespace of the ontology is scored by itself, on the proteins that have a true term in it.
+They are prepared one at a time, so that only one need be in memory.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from sklearn_hier.comparison import Draws
 from sklearn_hier.evaluation import Evaluator, Prepared, Suite
-from sklearn_hier.files._measures import check_needs_no_hierarchy, measure_params
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._readings import Readings
-from sklearn_hier.files._side_files import side_options
+from sklearn_hier.files._scoring import measure_params
 from sklearn_hier.files._sources import (
     OF_FURTHER_FILES,
+    Readings,
     hierarchy_file,
     open_files,
     side_source,
@@ -25,19 +29,28 @@ from sklearn_hier.io._join import join
 from sklearn_hier.io._side_tables import CLASSES, read_pairs
 from sklearn_hier.io.fields._cafa import Placed, cafa_records, placed, scores_of, targets_of
 from sklearn_hier.io.tables._containers import open_source
+from sklearn_hier.report._contents import Section
+from sklearn_hier.report._make import on_sections
+from sklearn_hier.report._report import Report
 
 
-class Part(NamedTuple):
-    namespace: str
-    evaluator: Evaluator
-    prepared: Prepared
-    n_missing: int  # the targets for which some system has no score
+def report_on(options: Options) -> Report:
+    namespaces = Namespaces(options)
+    build = on_sections(
+        "namespaces",
+        namespaces,
+        len(namespaces.hierarchies),
+        options.names if options.job == "compare" else [],
+        namespaces.origin,
+        Draws(options.resamples, options.seed),
+        ci=options.ci,
+        fail_if_worse=options.fail_if_worse,
+    )
+    return Report(build, options.format, require=options.require)
 
 
 class Namespaces:
     def __init__(self, options: Options) -> None:
-        if options.hierarchy is None:
-            check_needs_no_hierarchy(options)
         self.options, self.hierarchies = options, hierarchy_file(options).by_namespace()
         terms: set[str] = set()
         for hierarchy in self.hierarchies.values():
@@ -55,7 +68,6 @@ class Namespaces:
         self.readings = Readings(options, [self.truth, *self.runs])
         if self.known is not None:
             self.readings.add(self.known.account)
-        self.readings.options += side_options(options)
         self.params = measure_params(options)
         weights = self.params.get("node_weights")
         if weights is not None and terms.isdisjoint(weights):
@@ -64,11 +76,13 @@ class Namespaces:
         if options.labels:
             pairs = read_pairs(side_source(options, options.labels), CLASSES, terms)
             self.of_interest = [pair.key for pair in pairs]
-        self.facts: dict[str, Any] = self.readings.facts()
-        self.settings: dict[str, Any] = {}
+        self.origin = self.readings.origin({})
+        self.origin.opening["Proteins in the truth"] = len(self.truth)
+        first = f"{self.truth.keys[int(self.truth.owners[0])]} has {self.truth.items[0]}"
+        self.origin.opening["First true pair"] = first
 
-    def __iter__(self) -> Iterator[Part]:
-        """The namespaces that have targets. Afterwards `facts` and `settings` are complete."""
+    def __iter__(self) -> Iterator[Section]:
+        """The namespaces that have targets. Afterwards `origin` is complete."""
         options, n_used, fingerprints = self.options, 0, []
         for name, hierarchy in self.hierarchies.items():
             targets = targets_of(self.truth, hierarchy)
@@ -84,14 +98,15 @@ class Namespaces:
                 continue
             evaluator = self._evaluator(hierarchy, labels)
             prepared = self._prepared(evaluator, hierarchy, targets, found)
-            yield Part(name, evaluator, prepared, int((~is_answered).sum()))
+            counts = {"n_missing": int((~is_answered).sum())}
+            yield Section(name, name, evaluator, prepared, counts)
             fingerprints.append(hierarchy.fingerprint)
-            self.settings = evaluator.settings()
+            self.origin.settings = evaluator.settings()
         if not fingerprints:
             raise self.truth.error(0, "no protein has both a true term and a prediction to score.")
         left_out = "Scores left out, for unknown terms or for no target of their namespace"
-        self.facts[left_out] = sum(len(run.owners) for run in self.runs) - n_used
-        self.settings |= {
+        self.origin.facts[left_out] = sum(len(run.owners) for run in self.runs) - n_used
+        self.origin.settings |= {
             "hierarchy": "+".join(fingerprints),
             "root": None,
             "unknown": None,

@@ -1,24 +1,38 @@
-"""Reads the gold standard and the runs that the options name, and measures their lists."""
+"""The retrieval job, and the compare job on ranked lists.
+
+A *target* is one kind of item that a run retrieves. Most files have only documents; BioASQ's also
+have snippets, concepts and triples, and each edition has its own rules for which queries count. The
+lists stay in columns all the way, so each target goes to the report as a section that is prepared
+already.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from sklearn_hier.evaluation import Evaluator
-from sklearn_hier.evaluation.tally import Tally
+import numpy as np
+import polars as pl
+
+from sklearn_hier._labels import listed
+from sklearn_hier._tables import clipped
+from sklearn_hier.comparison import Draws
+from sklearn_hier.evaluation import Prepared
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._query_lists import Lists, Target
-from sklearn_hier.files._readings import Readings
-from sklearn_hier.files._sources import open_files
+from sklearn_hier.files._sources import Readings, check_none_skipped, open_files
 from sklearn_hier.io._advice import option
+from sklearn_hier.io._agreement import check_items_agree
+from sklearn_hier.io._join import Joined, join
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.fields._bioasq import bioasq_records
-from sklearn_hier.io.fields._ranked import as_entries, with_pubmed_ids
+from sklearn_hier.io.fields._ranked import as_entries, rankings, with_pubmed_ids
 from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.metrics import snippets
+from sklearn_hier.report._contents import Section
+from sklearn_hier.report._fields import COMPARED_OF_RANKED_LISTS, OF_RANKED_LISTS, AtCuts
+from sklearn_hier.report._make import on_sections
+from sklearn_hier.report._report import Report
 
 _FORMATS: dict[str | None, dict[str, Any]] = {
     "bioasq": {"container": "bioasq"},
@@ -26,73 +40,9 @@ _FORMATS: dict[str | None, dict[str, Any]] = {
     "table": {"layout": "rows"},
 }
 _BIOASQ_ITEMS = 10  # that the challenge accepts, from its third edition
-Cut = int | None
 
 
-@dataclass
-class Queries:
-    targets: dict[str, Target]
-    readings: Readings
-    cuts: Sequence[Cut]
-    params: dict[str, Any]
-    settings: dict[str, Any]
-    why_no_snippets: str  # if they are wanted, but cannot be read
-
-    def measured(
-        self, target: str, measures: Sequence[Any], k: Cut, place: int = 0
-    ) -> dict[str, Any]:
-        """One system's results at one cut, by those of the measures that apply."""
-        if target == "snippets":
-            measures = _of_snippets(measures)
-        if k is None:
-            measures = [measure for measure in measures if measure != "precision_at_k"]
-        if not measures:
-            return {}
-        evaluator = Evaluator(measures, {}, self.params | {"k": k}, ranked=True)
-        return evaluator.tallies(self.targets[target].prepared.systems[place])
-
-    def key(self, name: str, k: Cut) -> str:
-        """Among several cuts, the name under which a measure takes this one."""
-        if k is None or len(self.cuts) == 1 or "@" in name or "k=" in name or name == "r_precision":
-            return name
-        base, bracket, rest = name.removesuffix("_at_k").partition("(")
-        return f"precision(k={k})" if name == "precision" else f"{base}@{k}{bracket}{rest}"
-
-    def tallies(self, target: str, names: Sequence[str], place: int = 0) -> dict[str, Tally]:
-        """One system's tallies at all cuts."""
-        return {
-            self.key(name, k): tally
-            for k in self.cuts
-            for name, tally in self.measured(target, names, k, place).items()
-        }
-
-    def data(self) -> dict[str, Any]:
-        data = self.readings.data()
-        if self.why_no_snippets:
-            data["absent"] = f"Snippets are absent: {self.why_no_snippets}"
-        return data
-
-    def facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = self.readings.facts()
-        if self.why_no_snippets:
-            facts["Snippets are absent"] = self.why_no_snippets
-        for target in self.targets.values():
-            facts |= target.facts(self.settings["missing"])
-        return facts
-
-
-def _of_snippets(measures: Sequence[Any]) -> list[Any]:
-    """Snippets have their own measures under some of the usual names."""
-    found = []
-    for measure in measures:
-        if not isinstance(measure, str):
-            found.append(measure)
-        elif measure in snippets.MEASURES:
-            found.append(snippets.MEASURES[measure])
-    return found
-
-
-def load_queries(options: Options) -> Queries:
+def report_on(options: Options) -> Report:
     about = _FORMATS.get(options.input_format, {})
     level = options.relevance_level or 1
     files = read_together(open_files(options, ranked=True, relevance_level=level, **about))
@@ -132,8 +82,48 @@ def load_queries(options: Options) -> Queries:
         "missing": missing,
         "relevance-level": options.relevance_level,
     }
-    found = {name: target for name, target in targets.items() if target}
-    return Queries(found, readings, cuts, params, settings | readings.settings(), absent)
+    origin = readings.origin(settings | readings.settings())
+    if absent:
+        origin.facts["Snippets are absent"] = absent
+        origin.data["absent"] = f"Snippets are absent: {absent}"
+    origin.opening |= _first_look(gold, files[1])
+
+    names = options.names if options.job == "compare" else []
+    measures = options.measures or (COMPARED_OF_RANKED_LISTS if names else OF_RANKED_LISTS)
+    sections = []
+    for name, target in targets.items():
+        if target is None:
+            continue
+        check_none_skipped(options, missing, target.counts)
+        origin.facts |= target.facts(missing)
+        at_cuts = AtCuts(measures, cuts, params, are_snippets=name == "snippets")
+        sections.append(
+            Section(name, target.title, at_cuts, target.prepared, target.counts, target.queries)
+        )
+    build = on_sections(
+        "targets",
+        sections,
+        len(sections),
+        names,
+        origin,
+        Draws(options.resamples, options.seed),
+        ci=options.ci,
+        per_query=options.per_query,
+        fail_if_worse=options.fail_if_worse,
+    )
+    return Report(build, options.format, require=options.require)
+
+
+def _first_look(gold: Records, run: Records) -> dict[str, Any]:
+    """The count and the first query, in which a wrong reading is seen at once."""
+    query = gold.keys[0]
+    sides = []
+    for file in (gold, run):
+        is_of_the_query = (file.keys == query).to_numpy()[file.owners]
+        items = file.items.gather(np.flatnonzero(is_of_the_query)[:5])
+        sides.append(clipped(", ".join(map(str, items)), 60) or "nothing")
+    first = f"{clipped(str(query), 40)} wants {sides[0]}; the run has {sides[1]}"
+    return {"Queries": len(gold), "First query": first}
 
 
 def _of_target(file: Records, name: str, as_written: bool) -> Records:
@@ -154,3 +144,122 @@ def _note_spellings(files: list[Records]) -> None:
                 f"the gold standard spells {len(others):,} of its documents otherwise, such as "
                 f"{others[0]!r}. As in BioASQ's evaluator, they count as wrong.",
             )
+
+
+# Which queries count for each target
+
+
+class Target(NamedTuple):
+    """One kind of item that a run retrieves, such as documents or concepts."""
+
+    title: str
+    queries: pl.Series
+    prepared: Prepared
+    counts: dict[str, int]  # the queries left out, unanswered or cut, by JSON key
+
+    def facts(self, missing: str) -> dict[str, int]:
+        words = {
+            "n_missing": f"not in the run, {'scored 0' if missing == 'empty' else 'left out'}",
+            "n_without_relevant": "without a relevant item, left out",
+            "n_empty_answer": "with an empty list, left out",
+            "n_left_out": "left out in all",
+            "n_cut": "whose list was cut",
+        }
+        return {f"Queries for {self.title} {words[key]}": n for key, n in self.counts.items() if n}
+
+
+def _lengths(file: Records) -> np.ndarray:
+    return np.bincount(file.owners, minlength=len(file))
+
+
+class Lists(NamedTuple):
+    options: Options
+    missing: str
+    shortest_cut: int | None
+    gold_documents: Records
+
+    @property
+    def _edition(self) -> int:
+        return self.options.bioasq_edition or 0
+
+    def of_items(self, name: str, files: Sequence[Records]) -> Target | None:
+        """`files` hold this target's items: the gold standard, and then each run."""
+        gold, *runs = files
+        joined, counts = self._chosen(name, files, list(map(_lengths, files)))
+        if not len(joined.ids):
+            return None
+        systems = [rankings(gold, joined.truth, *pair) for pair in zip(runs, joined.systems)]
+        for run, system in zip(runs, systems):
+            if not len(system.grades().ranks):
+                self._check_run_without_hits(name, gold, run)
+        is_bioasq = name == "documents" and gold.layout.startswith("bioasq")
+        title = "documents (articles)" if is_bioasq else name
+        return Target(title, joined.ids, Prepared.of_rankings(systems), counts)
+
+    def _check_run_without_hits(self, name: str, gold: Records, run: Records) -> None:
+        if self._edition and name == "documents":  # there, other spellings count as wrong
+            gold, run = with_pubmed_ids(gold), with_pubmed_ids(run)
+            if run.items.is_in(gold.items.implode()).any():
+                return
+        check_items_agree(gold, run, name, self.options.literal_labels)
+
+    def of_snippets(self, files: Sequence[Records]) -> Target | None:
+        by_file = [list(file.extras["snippets"]().values()) for file in files]
+        lengths = [np.array(list(map(len, lists))) for lists in by_file]
+        joined, counts = self._chosen("snippets", files, lengths)
+        if not len(joined.ids):
+            return None
+        aligned: list[list[Any]] = []
+        for lists, places in zip(by_file, [joined.truth, *joined.systems]):
+            aligned.append([lists[place] if place >= 0 else [] for place in places.tolist()])
+        gold, *runs = aligned
+        systems: list[Any] = [snippets.Answers(gold, run) for run in runs]
+        return Target("snippets", joined.ids, Prepared.of_rankings(systems), counts)
+
+    def _chosen(
+        self, name: str, files: Sequence[Records], lengths: Sequence[np.ndarray]
+    ) -> tuple[Joined, dict[str, int]]:
+        """The queries that count, and how many did not. `lengths` are of each file's lists."""
+        gold, *runs = files
+        joined = join(gold, runs, "error" if self.options.extra == "error" else "skip")
+        if name == "documents" and joined.counts["n_extra"]:
+            _note_extra_queries(gold, runs)
+        is_counted = self._are_asked(name, gold, lengths[0])[joined.truth]
+        is_answered = np.all([places >= 0 for places in joined.systems], axis=0)
+        counts = {
+            "n_missing": int((is_counted & ~is_answered).sum()),
+            "n_without_relevant": int((~is_counted).sum()) + joined.counts["n_extra"],
+        }
+        if self.missing == "skip":
+            is_counted &= is_answered
+        if self._edition:
+            pairs = zip(lengths[1:], joined.systems)
+            answers = np.array([np.where(places >= 0, own[places], 0) for own, places in pairs])
+            if name == "concepts":
+                is_blank = is_counted & is_answered & (answers == 0).any(axis=0)
+                counts["n_empty_answer"] = int(is_blank.sum())
+                is_counted &= ~is_blank
+            counts["n_left_out"] = int((~is_counted).sum())
+            counts["n_cut"] = int((answers[:, is_counted] > (self.shortest_cut or np.inf)).sum())
+        return joined.kept(is_counted), counts
+
+    def _are_asked(self, name: str, gold: Records, lengths: np.ndarray) -> np.ndarray:
+        """Marks the gold standard's queries that count for a target."""
+        if gold.graded:  # as in trec_eval, a judged query counts even if nothing is relevant
+            return np.ones(len(gold), dtype=bool)
+        if 0 < self._edition < 9 and name in ("documents", "snippets"):
+            return np.full(len(gold), lengths.any())
+        is_asked = lengths > 0
+        if self._edition >= 9 and name == "concepts":
+            is_asked &= _lengths(self.gold_documents) > 0
+        if self._edition >= 9 and name == "triples":
+            is_asked &= gold.keys.is_in(self.gold_documents.extras["with_snippets"]).to_numpy()
+        return is_asked
+
+
+def _note_extra_queries(gold: Records, runs: Sequence[Records]) -> None:
+    for run in runs:
+        extra = run.keys.filter(~run.keys.is_in(gold.keys.implode()))
+        if len(extra):
+            text = f"{gold.source.path} lacks the queries {listed(extra)}; they are left out."
+            run.source.note(None, text)

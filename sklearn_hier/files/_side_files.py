@@ -9,18 +9,18 @@ from __future__ import annotations
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from sklearn_hier._labels import factorize, folded, listed
 from sklearn_hier._utils.frames import Coded
-from sklearn_hier.files._documents import Documents
-from sklearn_hier.files._options import ICD_EDITIONS, SIDE_FILES, Options
+from sklearn_hier.files._documents import JoinedFiles
+from sklearn_hier.files._options import ICD_EDITIONS, Options
 from sklearn_hier.files._sources import side_source
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._icd import categories, edition_of
-from sklearn_hier.io._advice import Option, option
+from sklearn_hier.io._advice import option
 from sklearn_hier.io._side_tables import (
     CLASSES,
     FILTER_PAIRS,
@@ -32,29 +32,16 @@ from sklearn_hier.io._side_tables import (
     read_pairs,
     weights_in,
 )
-from sklearn_hier.io._source import READING_OPTIONS, Source
+from sklearn_hier.io._source import Source
 
 Number = TypeVar("Number", int, float)
 _MOST_GROUPS = 0.8  # as a share of the documents
 
 
-def side_options(options: Options) -> list[Option]:
-    """The reading options that were given for side files. A report repeats them."""
-    found = []
-    for path in filter(None, (getattr(options, name) for name in SIDE_FILES)):
-        for name in READING_OPTIONS:
-            keyword = name.replace("label_column", "true_column")
-            said = getattr(options, keyword).get(path, [])
-            found += [
-                Option(keyword, x, path) for x in (said if isinstance(said, list) else [said])
-            ]
-    return found
-
-
 class _Classes:
     """The classes of a job, under every name by which a side file may give them."""
 
-    def __init__(self, options: Options, documents: Documents) -> None:
+    def __init__(self, options: Options, documents: JoinedFiles) -> None:
         self.hierarchy, self.cuts_codes = documents.hierarchy, options.icd
         sides = [documents.y_true, *(x for systems in documents.outputs.values() for x in systems)]
         self.in_use = {label for side in sides for label in side.names}
@@ -118,7 +105,7 @@ def _by_own_name(
     return found
 
 
-def train_counts(options: Options, documents: Documents) -> dict[str, float]:
+def train_counts(options: Options, documents: JoinedFiles) -> dict[str, float]:
     """The counts of labels that are scored as one class are added up."""
     source, classes = side_source(options, str(options.train_counts)), _Classes(options, documents)
     counts: dict[str, float] = defaultdict(float)
@@ -129,14 +116,14 @@ def train_counts(options: Options, documents: Documents) -> dict[str, float]:
     return dict(counts)
 
 
-def chosen_labels(options: Options, documents: Documents) -> list[str] | None:
+def chosen_labels(options: Options, documents: JoinedFiles) -> list[str] | None:
     if options.labels is None:
         return None
     source, classes = side_source(options, options.labels), _Classes(options, documents)
     return classes.distinct(source, read_pairs(source, CLASSES, classes))
 
 
-def label_groups(options: Options, path: str, documents: Documents) -> dict[str, list[str]]:
+def label_groups(options: Options, path: str, documents: JoinedFiles) -> dict[str, list[str]]:
     source, classes = side_source(options, path), _Classes(options, documents)
     members: dict[str, list[Pair]] = {}
     for pair in read_pairs(source, GROUPS_OF_CLASSES, classes):
@@ -151,7 +138,7 @@ def _tidied(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-def document_groups(options: Options, documents: Documents) -> Coded:
+def document_groups(options: Options, documents: JoinedFiles) -> Coded:
     """Each document's group, from a column of the truth or from a file. None is a missing one."""
     truth = documents.truth
     if options.by_path is not None:
@@ -171,7 +158,7 @@ def document_groups(options: Options, documents: Documents) -> Coded:
     return groups
 
 
-def _groups_in_file(source: Source, documents: Documents) -> list[str | None]:
+def _groups_in_file(source: Source, documents: JoinedFiles) -> list[str | None]:
     """The group of each of the truth's documents. Without ids, those go by line."""
     truth = documents.truth
     if truth.ids is None:
@@ -197,10 +184,10 @@ def _groups_in_file(source: Source, documents: Documents) -> list[str | None]:
     return list(map(groups.get, ids))
 
 
-def filter_pairs(options: Options, documents: Documents) -> dict[str, list[Any]]:
-    """The evaluator's further output. A row has an id, or else a number from 0, and a label."""
+def filter_pairs(options: Options, documents: JoinedFiles) -> list[tuple[int, str]] | None:
+    """(Position, label) pairs. A row has an id, or else a number from 0, and a label."""
     if options.filter_pairs is None:
-        return {}
+        return None
     source, truth = side_source(options, options.filter_pairs), documents.truth
     classes = _Classes(options, documents)
     keys: Collection[str] = list(map(str, range(len(truth))))
@@ -219,4 +206,4 @@ def filter_pairs(options: Options, documents: Documents) -> dict[str, list[Any]]
     labels = dict.fromkeys(label for _, label in pairs)
     if labels and not any(label in classes for label in labels):
         raise source.error(None, f"none of its labels is in the other files: {listed(labels, 3)}.")
-    return {"filter_pairs": [pairs]}
+    return pairs

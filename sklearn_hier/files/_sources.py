@@ -1,15 +1,26 @@
-"""Turns a job's options into descriptions of its files."""
+"""From a job's options to descriptions of its files, and from the files back to those options.
+
+A reading option, such as `delimiter`, is given for one file or for all. Those for all hold for the
+truth and the predictions; other files share only the few that are listed here.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sklearn_hier.files._options import Options
+from sklearn_hier._labels import listed
+from sklearn_hier.files._options import SIDE_FILES, Options
+from sklearn_hier.files._spelling import as_arguments, spelt
+from sklearn_hier.io._advice import Option
+from sklearn_hier.io._records import Account, Records
 from sklearn_hier.io._side_tables import read_classes
 from sklearn_hier.io._source import READING_OPTIONS, Source
 from sklearn_hier.io.tables._containers import open_source
 from sklearn_hier.io.tables._table import Table
+from sklearn_hier.report._contents import Origin
 
 if TYPE_CHECKING:
     from sklearn_hier.io.taxonomies._hierarchies import HierarchyFile
@@ -79,6 +90,7 @@ def open_files(options: Options, **about: Any) -> list[Table]:
     about |= {"lines": options.lines, "levels": options.levels}
     about |= {"path_separator": options.path_separator}
     about |= {"group_column": None if options.by_path else options.by}
+    about |= {"text_column": options.text_column}
     sources = []
     if options.truth is not None:
         sources.append(source_of(options, options.truth, is_truth=True, **about))
@@ -89,4 +101,105 @@ def open_files(options: Options, **about: Any) -> list[Table]:
             classes = options.true_column.get(path) or options.true_column.get(None) or [None]
             about |= {"container": "weka", "weka_class": classes[0]}
         sources.append(source_of(options, path, **about))
+    for place, column in enumerate(options.own_columns, -len(options.own_columns)):
+        sources[place] = replace(sources[place], label_column=[column])
     return list(map(open_source, sources))
+
+
+# What a report says of the files
+
+
+class Readings:
+    """How a job's files were read, which its report repeats."""
+
+    def __init__(self, options: Options, files: Sequence[Records]) -> None:
+        """`files` are the truth, and then each system."""
+        self.files, self.file_names = files, _file_names(options)
+        self.layouts = [file.layout for file in files]
+        self.options = [Option(x, True) for x in ("lines", "levels") if x in options.given]
+        self.options += [Option("classes", names, path) for path, names in options.classes.items()]
+        self.add(*(file.account for file in files))
+        self.of_side_files = _side_options(options)
+
+    def add(self, *accounts: Account | None) -> None:
+        """Take in further files, such as the hierarchy's, if there are any."""
+        for account in accounts:
+            if account is not None:
+                self.options += account.options
+
+    @property
+    def read_as(self) -> list[str]:
+        """The arguments that repeat the reading, and leave nothing to be inferred."""
+        return as_arguments([*self.options, *self.of_side_files])
+
+    def origin(self, settings: Mapping[str, Any]) -> Origin:
+        """What a report says of the files. `settings` are the job's own, for the signature."""
+        truth, *systems = (
+            f"{file.layout}; {file.account.columns}".removesuffix("; ") for file in self.files
+        )
+        with_spare = [file for file in self.files if file.account.passed_over]
+        passed_over = {str(file.source.path): file.account.passed_over for file in with_spare}
+        read_as = self.read_as
+        return Origin(
+            opening={
+                "Truth read as": truth,
+                "Predictions read as": ". Then ".join(dict.fromkeys(systems)),
+            },
+            facts={
+                f"Columns of {path} that are passed over": listed(columns, 12)
+                for path, columns in passed_over.items()
+            },
+            details={"Flags that repeat this reading": shlex.join(read_as)} if read_as else {},
+            data={"layouts": self.layouts, "read_as": read_as, "passed_over": passed_over},
+            settings=dict(settings),
+            files=self.file_names,
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """For the signature: the layouts, and the choices in a reading that can change a score."""
+        choices: dict[str, dict[str, None]] = {}
+        for file in self.files:
+            for name, value in file.account.choices.items():
+                if value is not None:
+                    choices.setdefault(name.replace("_", "-"), {})[str(value)] = None
+        layouts = "/".join(layout.partition(" ")[0] for layout in self.layouts)
+        return {"layout": layouts} | {name: "/".join(values) for name, values in choices.items()}
+
+
+def _side_options(options: Options) -> list[Option]:
+    """The reading options that were given for side files. A report repeats them."""
+    found = []
+    for path in filter(None, (getattr(options, name) for name in SIDE_FILES)):
+        for name in READING_OPTIONS:
+            keyword = name.replace("label_column", "true_column")
+            said = getattr(options, keyword).get(path, [])
+            found += [
+                Option(keyword, x, path) for x in (said if isinstance(said, list) else [said])
+            ]
+    return found
+
+
+def _file_names(options: Options) -> dict[str, str]:
+    """The main files of a job, by their part in it. A system that has a name is given with it."""
+    systems = [
+        name if name.startswith(path) else f"{name} ({path})"
+        for name, path in zip(options.names, options.predictions)
+    ]
+    names = {
+        "Predictions": ", ".join(systems),
+        "Truth": options.truth,
+        "Hierarchy": options.hierarchy if isinstance(options.hierarchy, str) else None,
+        "Filter": ", ".join(options.filters),
+        "Groups": options.by_path or options.by_label_path,
+    }
+    return {part: name for part, name in names.items() if name}
+
+
+def check_none_skipped(options: Options, missing: str, counts: Mapping[str, int]) -> None:
+    """Refuse a gate if documents or queries were left out because a system did not answer them."""
+    if (options.require or options.fail_if_worse) and missing == "skip" and counts["n_missing"]:
+        raise ValueError(
+            f"The scores leave out {counts['n_missing']:,} of the truth's entries for want of a "
+            "prediction, so a system could pass a gate by not answering the hard ones. "
+            + spelt("Count them as misses with {missing:empty}, or take them out of the truth.")
+        )

@@ -1,55 +1,52 @@
-"""The stages job: where in a pipeline the answer is lost."""
+"""The stages job: where in a pipeline the answer is lost.
+
+Each file is one stage. It holds labels, scores or a filter's verdicts, and a threshold or a cut
+that the options give is a stage of its own after the last.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sklearn_hier._labels import LabelRows
 from sklearn_hier.decision import cut_scores, first_labels
-from sklearn_hier.evaluation import signature
 from sklearn_hier.files._documents import cut_settings, documents_of
 from sklearn_hier.files._filter import as_filter, open_filter
 from sklearn_hier.files._options import Options, numbered
-from sklearn_hier.files._readings import Readings
-from sklearn_hier.files._sources import open_files
+from sklearn_hier.files._sources import Readings, open_files
 from sklearn_hier.files._spelling import spelt
-from sklearn_hier.inspection import stage_analysis
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io.fields._ranked import as_entries, in_rank_order, with_pubmed_ids
 from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.io.tables._table import Table
-from sklearn_hier.report import Contents
+from sklearn_hier.report._contents import Origin
+from sklearn_hier.report._make import make_report
+from sklearn_hier.report._report import Report
 
 
 class _Pipeline(NamedTuple):
     truth: LabelRows
     stages: dict[str, Any]  # each one's labels, or a filter's mask of the documents that pass
-    keywords: dict[str, Any]  # for `stage_analysis`
-    settings: dict[str, Any]
-    data: dict[str, Any]
-    facts: dict[str, Any]
+    keywords: dict[str, Any]  # for `make_report`
+    origin: Origin
 
 
-def load(options: Options) -> Callable[[bool], Contents]:
+def report_on(options: Options) -> Report:
     tables = [] if options.retrieval else open_files(options)
     if options.retrieval or any(map(_is_ranked_run, tables)):
         pipeline = _of_queries(options)
     else:
         pipeline = _of_documents(options, tables)
     k = options.k[0] if options.k else None
-    analysis = stage_analysis(pipeline.truth, pipeline.stages, k=k, **pipeline.keywords)
-    report = Contents(
-        title="Stages",
-        signature=signature(pipeline.settings | {"k": k}),
-        data=pipeline.data | {"n_samples": len(pipeline.keywords["ids"]), **analysis.to_dict()},
-        facts=pipeline.facts,
-        tables=analysis.tables(),
-        findings=analysis.findings,
-        scores={stage["name"]: stage["scores"] for stage in analysis.stages},
+    return make_report(
+        pipeline.truth,
+        stages=pipeline.stages,
+        k=k,
+        format=options.format,
+        origin=pipeline.origin,
+        **pipeline.keywords,
     )
-    return lambda is_page: report
 
 
 def _is_ranked_run(table: Table) -> bool:
@@ -66,13 +63,13 @@ def _of_queries(options: Options) -> _Pipeline:
     gold, *runs = (in_rank_order(with_pubmed_ids(as_entries(file))) for file in files)
     joined, readings = join(gold, runs, options.extra or "skip"), Readings(options, files)
     lists = [labels_at(run.rows, places) for run, places in zip(runs, joined.systems)]
+    origin = readings.origin({"relevance-level": level} | readings.settings())
+    origin.opening["Queries"] = len(joined.ids)
     return _Pipeline(
         truth=labels_at(gold.rows, joined.truth),
         stages=dict(zip(options.names, lists)),
         keywords={"ids": joined.ids.to_list(), "retrieval": True},
-        settings={"relevance-level": level} | readings.settings(),
-        data=readings.data(),
-        facts={"Queries": len(joined.ids), **readings.facts()},
+        origin=origin,
     )
 
 
@@ -97,7 +94,7 @@ def _of_documents(options: Options, tables: list[Table]) -> _Pipeline:
         if table is not None:
             stages[name] = next(verdicts)
         else:
-            labels, scores = next(answers)
+            labels, scores, _ = next(answers)
             labels = stages[name] = cut_scores(scores, None) if labels is None else labels
     if options.threshold is not None:
         if scores is None:
@@ -112,6 +109,6 @@ def _of_documents(options: Options, tables: list[Table]) -> _Pipeline:
         "handle_unknown": options.unknown,
         "negative_label": options.negative_label,
     }
-    settings = documents.settings | cut_settings(options)
-    data = documents.counts | documents.readings.data()
-    return _Pipeline(documents.y_true, stages, keywords, settings, data, documents.facts())
+    origin = documents.origin()
+    origin.settings |= cut_settings(options)
+    return _Pipeline(documents.y_true, stages, keywords, origin)

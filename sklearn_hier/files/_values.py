@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 
 def switch(value: Any) -> bool:
@@ -51,6 +51,13 @@ def _name_and_path(text: str) -> tuple[str | None, str]:
     return None, text
 
 
+def share(value: Any) -> float:
+    found = number(value)
+    if not 0 < found < 1:
+        raise ValueError(f"expected a number between 0 and 1, such as 0.95, but got {value!r}")
+    return found
+
+
 def two_paths(value: Any) -> list[str]:
     found = paths(value)
     if len(found) != 2:
@@ -59,7 +66,11 @@ def two_paths(value: Any) -> list[str]:
 
 
 def path_or_hierarchy(value: Any) -> Any:
-    return value if hasattr(value, "fingerprint") else path(value)
+    if isinstance(value, str | os.PathLike):
+        return path(value)
+    from sklearn_hier.hierarchy import as_hierarchy  # only now, so that --help need not wait
+
+    return as_hierarchy(value)
 
 
 def texts(value: Any) -> list[str]:
@@ -158,26 +169,8 @@ def bins(value: Any) -> list[int]:
     return list(map(natural, names(value) or [""]))
 
 
-class Requirement(NamedTuple):
-    measure: str
-    relation: str
-    bound: float
+def requirements(value: Any) -> list[str]:
+    from sklearn_hier.report import _gates  # only now, so that --help need not wait for NumPy
 
-    def __str__(self) -> str:
-        return f"{self.measure}{self.relation}{self.bound:.12g}"
-
-    def holds_for(self, score: float) -> bool:
-        """A score of NaN meets no requirement. One that differs by rounding alone is equal."""
-        if math.isclose(score, self.bound, rel_tol=1e-12):
-            return self.relation in (">=", "<=")
-        return score > self.bound if self.relation in (">", ">=") else score < self.bound
-
-
-def requirements(value: Any) -> list[Requirement]:
-    found = []
-    for text in texts(value):
-        match = re.fullmatch(r"\s*([^<>]+?)\s*([<>]=?)\s*([-+.\deE]+)\s*", text)
-        if not match:
-            raise ValueError(f"expected a condition in quotes, like 'lca_f1>=0.8'; got {text!r}")
-        found.append(Requirement(match[1], match[2], number(match[3])))
-    return found
+    _gates.requirements(texts(value))  # so that a slip is told before any file is read
+    return texts(value)

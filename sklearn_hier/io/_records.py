@@ -47,6 +47,8 @@ class Records:
     interleaved: bool = False  # a document's rows lie apart, so the documents have no order
     n_blank: int = 0  # the blank lines at the end of a file without ids
     groups: pl.Series | None = None  # each document's cell in the source's column of groups
+    texts: pl.Series | None = None  # and in its column of texts, if it has that
+    level_names: Sequence[str] = ()  # the headings of its columns of levels
     extras: dict[str, Any] = field(default_factory=dict)
     account: Account = field(default_factory=lambda: Account([], [], {}))
 

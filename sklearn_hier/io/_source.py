@@ -53,6 +53,7 @@ class Source:
     score_column: Sequence[str] = ()
     parent_column: Sequence[str] = ()
     group_column: str | None = None  # the heading of what the documents are to be grouped by
+    text_column: str | None = None  # and of what each of them says
     label_separator: str | None = None  # or "none"
     missing_marks: str | None = None
     blank_cells: int | None = None

@@ -6,13 +6,10 @@ import gzip
 import io
 import logging
 import os
-import secrets
-import shutil
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 from sklearn_hier._utils import limits
@@ -91,24 +88,3 @@ def check_bytes(path: FilePath, size: int) -> None:
     if size > limits.FILE_BYTES:
         reason = f"the file is past the limit of {limits.FILE_BYTES:,} bytes. Split it."
         raise FileFormatError(path, None, reason)
-
-
-def write_text(path: FilePath, text: str) -> None:
-    """Write UTF-8, whole or not at all; compressed if the name ends in .gz."""
-    data = text.encode("utf-8", "backslashreplace")
-    if os.fspath(path).lower().endswith(".gz"):
-        data = gzip.compress(data)
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
-        Path(path).write_bytes(data)
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

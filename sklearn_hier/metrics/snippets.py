@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from sklearn_hier.evaluation import Measure, Takes
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
-from sklearn_hier.io.fields._bioasq import Snippet
 from sklearn_hier.metrics._reduce import harmonic_mean
 from sklearn_hier.metrics.retrieval import divisor
+
+if TYPE_CHECKING:
+    from sklearn_hier.io.fields._bioasq import Snippet
 
 
 class Answers:

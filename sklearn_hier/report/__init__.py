@@ -1,6 +1,5 @@
-"""What a report holds, and its renderings."""
+"""From data to a report, and from a report to text, JSON or a page.
 
-from sklearn_hier.report._contents import CATALOGUE_CLASSES, Contents
-from sklearn_hier.report._formats import render
-
-__all__ = ["CATALOGUE_CLASSES", "Contents", "render"]
+Nothing here knows of paths or flags. `_make.py` reads the data into sections, a module for each
+kind of report fills in its `Contents`, and `_formats.py` and `_html.py` write those out.
+"""

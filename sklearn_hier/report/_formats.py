@@ -1,4 +1,7 @@
-"""A report as text, JSON, CSV, LaTeX, Markdown or HTML."""
+"""A report as a summary, text, JSON, CSV, LaTeX or Markdown. `_html.py` writes the page.
+
+In each of them a user's label stays text: it cannot end a cell, start a formula or run a command.
+"""
 
 from __future__ import annotations
 
@@ -6,23 +9,28 @@ import csv
 import io
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from sklearn_hier._labels import as_text
 from sklearn_hier._tables import Table, cell_text, printable
-from sklearn_hier.report._contents import Contents
 from sklearn_hier.report._latex import latex_table
 from sklearn_hier.report._markdown import escape, markdown_table
+
+if TYPE_CHECKING:
+    from sklearn_hier.report._contents import Contents
 
 
 def render(report: Contents, output_format: str, tex: bool = False) -> str:
     """The whole output. With `tex`, text is followed by the per-class table in LaTeX."""
     if output_format == "json":
-        document = _without_nan({**report.data, "signature": report.signature})
-        return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        document = _for_json({**report.data, "signature": report.signature})
+        return json.dumps(document, indent=2, ensure_ascii=False, default=str) + "\n"
     if output_format == "html":
         from sklearn_hier.report._html import html_page
 
         return html_page(report)
+    if output_format == "summary":
+        return _summary(report)
     classes = [] if report.classes is None else [report.classes]
     if output_format == "csv":
         return _csv(report, [*(report.csv_tables or report.tables), *classes])
@@ -35,15 +43,42 @@ def render(report: Contents, output_format: str, tex: bool = False) -> str:
     return f"{text}\n{_latex(report, classes)}" if tex else text
 
 
-def _without_nan(value: Any) -> Any:
+def _for_json(value: Any) -> Any:
+    """JSON has no NaN, and no key that is a path."""
     if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
+        return {as_text(x) if isinstance(x, tuple) else x: _for_json(y) for x, y in value.items()}
     if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
+        return [_for_json(item) for item in value]
     return None if value != value else value
 
 
+def _lines_of(facts: dict[str, Any]) -> str:
+    return "\n".join(f"{printable(name)}: {cell_text(value)}" for name, value in facts.items())
+
+
+def _numbered(findings: list[str]) -> str:
+    return "\n".join(f"{number}. {printable(text)}" for number, text in enumerate(findings, 1))
+
+
+def _summary(report: Contents) -> str:
+    """One screen: what was read, the main scores, and the main findings."""
+    findings = f"Main findings:\n{_numbered(report.findings)}" if report.findings else ""
+    parts = [_lines_of(report.opening | report.facts), *map(str, report.tables), findings]
+    return "\n\n".join([*filter(None, parts), f"Signature: {report.signature}\n"])
+
+
+def for_notebooks(report: Contents) -> str:
+    """The summary, as HTML tables."""
+    facts = [[name, cell_text(value)] for name, value in (report.opening | report.facts).items()]
+    about = Table(report.title, ["input", ""], [*facts, ["Signature", report.signature]])
+    findings = Table("Main findings", ["finding"], [[text] for text in report.findings])
+    return "\n".join(x._repr_html_() for x in (about, *report.tables, findings) if x.rows)
+
+
 def _text_lines(report: Contents) -> Iterator[str]:
+    """After its opening, this is the listing of evaluator.py, which the command succeeds."""
+    if report.opening:
+        yield _lines_of(report.opening) + "\n"
     if report.documents is not None:
         yield "docId\tActual\tPredictions (1..n) *=correct"
         for cells in report.documents():
@@ -53,9 +88,8 @@ def _text_lines(report: Contents) -> Iterator[str]:
         yield "== SUMMARY ==\n"
         yield from (_class_block(*row) for row in report.classes.rows)
         yield "== OVERALL ==\n"
-    facts = "\n".join(f"{name}: {cell_text(value)}" for name, value in report.facts.items())
-    findings = "\n".join(f"{n}. {printable(text)}" for n, text in enumerate(report.findings, 1))
-    yield from (f"{part}\n" for part in [facts, findings, *report.tables] if part)
+    parts = [_lines_of(report.facts | report.details), _numbered(report.findings), *report.tables]
+    yield from (f"{part}\n" for part in parts if part)
     yield f"Signature: {report.signature}"
 
 
@@ -79,14 +113,18 @@ def _latex(report: Contents, tables: list[Table]) -> str:
 
 def _markdown(report: Contents, tables: list[Table]) -> str:
     findings = "\n".join(f"{n}. {escape(text)}" for n, text in enumerate(report.findings, 1))
-    facts = "\n".join(f"- {escape(name)}: {escape(x)}" for name, x in report.facts.items())
-    parts = [findings, *map(markdown_table, tables), facts]
+    opening, facts = (
+        "\n".join(f"- {escape(name)}: {escape(value)}" for name, value in part.items())
+        for part in (report.opening, report.facts | report.details)
+    )
+    parts = [opening, findings, *map(markdown_table, tables), facts]
     return "\n\n".join([*filter(None, parts), f"Signature: {escape(report.signature)}\n"])
 
 
 def _csv(report: Contents, tables: list[Table]) -> str:
     """One rectangle: a row says which table it is from, and fills that table's columns."""
-    records = [{"section": "Input", "name": key, "value": x} for key, x in report.facts.items()]
+    facts = report.about_the_input
+    records = [{"section": "Input", "name": key, "value": x} for key, x in facts.items()]
     for table in tables:
         columns = ["name", *table.columns[1:]]
         records += [{"section": table.title, **dict(zip(columns, row))} for row in table.rows]

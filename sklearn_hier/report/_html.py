@@ -41,7 +41,10 @@ def html_page(report: Contents) -> str:
         style=_source("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        counts=[f"{name}: {x:,}" for name, x in report.facts.items() if isinstance(x, int)],
+        counts=[
+            f"{name}: {x:,}" for name, x in report.about_the_input.items() if isinstance(x, int)
+        ],
+        opening={name: x for name, x in report.opening.items() if not isinstance(x, int)},
         scores=scores,
         meanings=meanings,
         tables=[page_table(table, is_ranked) for table in tables],

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from sklearn_hier._labels import as_text
+from sklearn_hier._labels import as_text, is_missing
 from sklearn_hier._tables import clipped, printable
 from sklearn_hier.inspection._catalogue import Catalogue, Outcome
 from sklearn_hier.report._contents import Contents
 
 _MOST_BYTES = 4_200_000
+_LONGEST = 300  # characters of a text
 
 
 def script_data(report: Contents, catalogue: Catalogue) -> tuple[str, list[str]]:
     """JSON that cannot end its element; and, in words, what it has shed in order to fit."""
     other_f1s = _other_f1s(report)
+    if report.texts is not None:
+        catalogue = _with_texts(catalogue, report.texts)
     text, left_out = _as_json(catalogue, other_f1s), []
     for what, shed in _SHEDDING:
         if len(text.encode(errors="replace")) <= _MOST_BYTES:
@@ -27,6 +30,16 @@ def script_data(report: Contents, catalogue: Catalogue) -> tuple[str, list[str]]
             catalogue, text = smaller, _as_json(smaller, other_f1s)
             left_out.append(what)
     return text, list(dict.fromkeys(left_out))
+
+
+def _with_texts(catalogue: Catalogue, texts: Sequence[Any]) -> Catalogue:
+    """Only the start of each example's text goes into the page, and no other text does."""
+
+    def start_of(text: Any) -> str:
+        return "" if is_missing(text) else printable(clipped(" ".join(str(text).split()), _LONGEST))
+
+    documents = {row: [*cells, start_of(texts[row])] for row, cells in catalogue.documents.items()}
+    return catalogue._replace(documents=documents)
 
 
 def _other_f1s(report: Contents) -> list[dict[str, float]]:
@@ -84,7 +97,7 @@ def _with_short_titles(catalogue: Catalogue) -> Catalogue:
 _DETAILS = "the examples and confusions of the classes with fewest errors"
 _SHEDDING: list[tuple[str, Callable[[Catalogue], Catalogue]]] = [
     ("the titles of the classes that it does not list", _without_other_titles),
-    ("the labels of example documents", _without_labels),
+    ("the labels and texts of example documents", _without_labels),
     ("the codes of the classes that it does not list", _without_others),
     (_DETAILS, partial(_with_details_of, 8_000)),
     (_DETAILS, partial(_with_details_of, 2_000)),

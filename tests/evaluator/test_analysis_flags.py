@@ -122,8 +122,10 @@ def test_only_the_overall_scores(write, command):
 
 @pytest.mark.parametrize("name", ["evaluate", "retrieval", "compare", "stages"])
 def test_help_has_an_example(name, command):
-    assert f"sklearn-hier {name} -g" in command.run(name, "--help").out
-    assert f"sklearn-hier {name} -g" in command.run("--help").out
+    assert f"  sklearn-hier {name} " in command.run(name, "--help").out
+    assert f"  sklearn-hier {name} " in command.run("--help").out
+    assert len(command.run(name, "--help").out.splitlines()) <= 45
+    assert "--encoding" in command.run(name, "--help-all").out
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,8 @@ def test_golden_output(name, flags):
 
 
 def test_layout_of_the_original_script(files, command):
-    assert command.run(*files()).out.startswith(
+    _, listing = command.run(*files()).out.split("\n\n", 1)
+    assert listing.startswith(
         "docId\tActual\tPredictions (1..n) *=correct\n380770\tother\tother*\n279222\tFlu\tother\n"
         "82922\tFlu\tFlu*\n1475\tother\tFlu\n\n== SUMMARY ==\n\nFlu results:\n\t\t\t\tClassifier\n"
         "\t\t\t\t-\t+\n\tGround\t-\t1\t1\n\tTruth\t+\t1\t1\n\n\tFlu Recall: 0.5000\n"
@@ -59,7 +60,7 @@ def test_known_figures(files, command):
 
 def results(output):
     """A text report, without the lines on how the files were read."""
-    about_files = ("Flags that repeat", "Columns of", "Signature")
+    about_files = ("Truth read", "Predictions read", "Flags that repeat", "Columns of", "Signature")
     lines = [line for line in output.splitlines() if not line.startswith(about_files)]
     assert lines
     return lines

@@ -99,7 +99,7 @@ def test_a_question_offers_keywords_that_work():
 @pytest.mark.parametrize(
     ("wrong", "right", "error", "message"),
     [
-        ({"metrics": "flat_f1"}, {"measures": "flat_f1"}, TypeError, "no option 'metrics'"),
+        ({"metric": "flat_f1"}, {"metrics": "flat_f1"}, TypeError, "no option 'metric'"),
         ({"top_k": 0}, {"top_k": 1}, ValueError, "top_k=: 0 is not a whole number"),
         ({"errors": "yes"}, {"errors": True}, ValueError, "expected True or False"),
         ({"root": None}, {"root": None, "hierarchy": TREE}, ValueError, "root= has no effect"),

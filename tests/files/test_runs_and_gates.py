@@ -81,7 +81,7 @@ def test_a_papers_table(saved, write, command):
     flags = ["compare", "-g", "g", "-p", "old=half", "-p", "new_1=g", "-p", "new_1=near"]
     flags += ["-p", "far", "--format"]
     write("near", Path("g").read_text().replace("d0\tcat", "d0\tdog"))
-    lines = command.run(*flags, "markdown").out.splitlines()
+    lines = command.run(*flags, "markdown").out.split("\n\n", 1)[1].splitlines()
     assert lines[4:7] == [
         "| old | 0.5000 |",
         "| new_1 | **0.9875 ± 0.0177†** |",

@@ -13,7 +13,8 @@ from hypothesis import given
 import sklearn_hier as sh
 from sklearn_hier._tables import Table
 from sklearn_hier.evaluation import declared
-from sklearn_hier.report import Contents, render
+from sklearn_hier.report._contents import Contents
+from sklearn_hier.report._formats import render
 from sklearn_hier.report._glossary import term_of
 from tests.helpers import FILES, naive
 from tests.helpers.strategies import problems
@@ -80,13 +81,13 @@ def test_the_page_says_when_its_classes_are_cut(monkeypatch):
         return words_of(sh.files.evaluate(TRUTH, RUN, format="html").render())
 
     assert not re.search("Only the|too large|To stay small", words())
-    monkeypatch.setattr("sklearn_hier.files._errors.CATALOGUE_CLASSES", 2)
+    monkeypatch.setattr("sklearn_hier.report._documents.CATALOGUE_CLASSES", 2)
     monkeypatch.setattr("sklearn_hier.inspection._catalogue._LARGEST_SEARCHED", 2)
     monkeypatch.setattr("sklearn_hier.report._html_data._MOST_BYTES", 2)
     cut = words()
     assert "Only the 2 most frequent of the 5 classes that occur are listed" in cut
     assert "too large for the search" in cut
-    assert "To stay small, this page leaves out the labels of example documents. " in cut
+    assert "To stay small, this page leaves out the labels and texts of example documents. " in cut
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_a_table_that_the_glossary_does_not_know():
     columns = ["group", "support", "odd_one_out", "run_1.TSV", "sd"]
     table = Table("By site", columns, [[2024, np.int64(1200), 0.25, float("nan"), 0.00004]] * 1001)
     headline = {"odd_one_out": (0.5, 0.25, 0.75)}
-    words = words_of(render(Contents("Odd", "", {}, {}, [table], headline=headline), "html"))
+    words = words_of(render(Contents("Odd", tables=[table], headline=headline), "html"))
     assert "Odd one out 0.500 95%: 0.250–0.750" in words
     assert (
         "By site (first 1,000 of 1,001; CSV and JSON output have all) Group Support Odd one out "

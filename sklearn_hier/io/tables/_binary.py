@@ -225,7 +225,8 @@ def _could_be_used(source: Source, header: list[str | None], cell: str) -> bool:
     heading = next(iter(header[number - 1 :]), None)
     if not heading or heading == next(filter(None, header)):
         return True
-    return heading in (*source.named_columns, source.group_column) or says(heading, "id", "score")
+    named = (*source.named_columns, source.group_column, source.text_column)
+    return heading in named or says(heading, "id", "score")
 
 
 def _fill_merged(source: Source, rows: Rows, markup: bytes, header_line: int) -> None:

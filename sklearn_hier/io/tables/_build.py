@@ -15,7 +15,7 @@ from sklearn_hier.io.fields._trec import trec_entries
 from sklearn_hier.io.tables._account import Reading
 from sklearn_hier.io.tables._columns import Known
 from sklearn_hier.io.tables._entries import NO_VALUE, Entries, entries_of, split_pairs
-from sklearn_hier.io.tables._grouping import Ids, grouped, groups_of
+from sklearn_hier.io.tables._grouping import Ids, cell_of_each_document, grouped
 from sklearn_hier.io.tables._matrices import matrix_records
 from sklearn_hier.io.tables._roles import Roles
 from sklearn_hier.io.tables._table import Table, factorized, first_marked, is_list, numbers_in, tidy
@@ -28,7 +28,11 @@ def records_of(file: Roles, known: Known) -> Records:
     table = file.table
     records = _labels_or_scores(file, known)
     if table.source.is_truth and table.source.group_column is not None:
-        records.groups = groups_of(table, _ids(file))
+        records.groups = cell_of_each_document(table, _ids(file), table.source.group_column)
+    if table.text_places:
+        records.texts = cell_of_each_document(table, _ids(file), str(table.source.text_column))
+    if file.reading.layout == "levels":
+        records.level_names = [table.name(place) for place in file.reading.label_column]
     return records
 
 

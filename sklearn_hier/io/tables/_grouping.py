@@ -80,17 +80,17 @@ def grouped(
     return records
 
 
-def groups_of(table: Table, ids: Ids | None) -> pl.Series:
-    """Each document's cell in the source's column of groups, on which its rows must agree."""
-    source, name = table.source, str(table.source.group_column)
-    places = [place for place in table.group_places if place < len(table.columns)]
+def cell_of_each_document(table: Table, ids: Ids | None, name: str) -> pl.Series:
+    """From the column of groups or of texts, on which a document's rows must agree."""
+    source = table.source
+    places = [place for place in table.places_headed(name) if place < len(table.columns)]
     if len(places) > 1:
         raise source.error(None, f"it has several columns named {name!r}.")
     if not places:
         has = f"Its columns are {listed(table.header, 12)}" if table.header else "It has no header"
         raise source.error(None, f"it has no column named {name!r}, nor is that a file. {has}.")
     if is_list(table.columns[places[0]]):
-        raise source.error(None, f"the column {name!r} holds lists, and not one group in each row.")
+        raise source.error(None, f"the column {name!r} holds lists, and not one value in each row.")
     cells = as_text(table.columns[places[0]])
     if ids is None:
         return cells

@@ -133,10 +133,10 @@ def named_columns(table: Table) -> tuple[int, ...]:
 
 
 def _left(table: Table, columns: Columns, used: set[int]) -> list[Column]:
-    """The columns without a role, but not a frame's index, the groups or empty nameless ones."""
+    """The columns without a role, but not a frame's index, groups, texts or empty nameless ones."""
 
     def has_a_purpose(column: Column) -> bool:
-        if column.place in table.group_places:
+        if column.place in (*table.group_places, *table.text_places):
             return not column.is_headed("label", "true")
         if column.is_empty:  # Under a heading, it may be a class that no document has.
             return column.is_nameless or column.is_headed("score", "rank")

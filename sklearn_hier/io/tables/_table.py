@@ -86,8 +86,15 @@ class Table:
 
     @cached_property
     def group_places(self) -> list[int]:
-        """The columns headed as the source's column of groups is; or else nearly so."""
-        name, header = self.source.group_column, self.header or []
+        return self.places_headed(self.source.group_column)
+
+    @cached_property
+    def text_places(self) -> list[int]:
+        return self.places_headed(self.source.text_column)
+
+    def places_headed(self, name: str | None) -> list[int]:
+        """The columns with this heading; or else with nearly this one."""
+        header = self.header or []
         if name is None:
             return []
         exact = [place for place, heading in enumerate(header) if heading == name]

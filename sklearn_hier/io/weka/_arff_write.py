@@ -16,8 +16,8 @@ from sklearn_hier._parameters import check_weights
 from sklearn_hier._targets import Reader, Vocabulary, encode_target, tidied, to_matrix
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier._utils.frames import unwrap
+from sklearn_hier._utils.output import FilePath, write_text
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._text import FilePath, write_text
 from sklearn_hier.io.tables._headings import says
 from sklearn_hier.io.weka._arff_header import NO_IDS
 from sklearn_hier.io.weka._arff_syntax import quote

@@ -9,8 +9,9 @@ function readCatalogue(data) {
   const nodesAt = places => places.map(place => nodes[place]); // undefined for one not listed
 
   function readExample(row) {
-    const [id, truth, predictions] = data.documents[row];
-    return truth ? { id, truth: nodesAt(truth), predictions: nodesAt(predictions) } : { id };
+    const [id, truth, predictions, text] = data.documents[row];
+    if (!truth) return { id };
+    return { id, truth: nodesAt(truth), predictions: nodesAt(predictions), text };
   }
 
   function readPair([truth, prediction, kind, count]) {

@@ -57,13 +57,14 @@ function confusionItems(node, outcome, isFlat) {
   return items;
 }
 
-function exampleItem({ id, truth, predictions }) {
+function exampleItem({ id, truth, predictions, text }) {
   if (!truth) return element("li", {}, `Document ${id}`);
   const side = (name, labels) => {
     const links = labels.length ? joined(labels.map(label => linkTo(label)), "; ") : ["nothing"];
     return element("div", {}, element("small", {}, name), ...links);
   };
   const sides = [side("True: ", truth), side("Predicted: ", predictions)];
+  if (text) sides.unshift(element("div", { class: "quoted" }, element("small", {}, "Text: "), text));
   const details = element("details", {}, element("summary", {}, `Document ${id}`), ...sides);
   details.open = truth.length + predictions.length <= LABELS_UNFOLDED;
   return element("li", {}, details);

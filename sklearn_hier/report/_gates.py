@@ -3,44 +3,56 @@
 Conventions:
 
 - A gate holds for every part that the report shows: each target, namespace, system and group.
-- A gate that could not have failed is bad input, and so is one on scores that leave out the
-  documents that a system did not answer. Passing either would say nothing of the system.
+- A gate that could not have failed is bad input, since passing it would say nothing of the system.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier._tables import Table
-from sklearn_hier.files._options import Options
-from sklearn_hier.files._spelling import spelt
-from sklearn_hier.files._values import Requirement
-from sklearn_hier.io._advice import option
-from sklearn_hier.report import Contents
 
 if TYPE_CHECKING:
     from sklearn_hier.comparison import Comparison
+    from sklearn_hier.report._contents import Contents
 
 Gate = dict[str, Any]  # as JSON has it
+_CONDITION = re.compile(r"\s*([^<>]+?)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+
+
+class Requirement(NamedTuple):
+    measure: str
+    relation: str
+    bound: float
+
+    def __str__(self) -> str:
+        return f"{self.measure}{self.relation}{self.bound:.12g}"
+
+    def holds_for(self, score: float) -> bool:
+        """A score of NaN meets no requirement. One that differs by rounding alone is equal."""
+        if math.isclose(score, self.bound, rel_tol=1e-12):
+            return self.relation in (">=", "<=")
+        return score > self.bound if self.relation in (">", ">=") else score < self.bound
+
+
+def requirements(value: Sequence[str] | str) -> list[Requirement]:
+    found = []
+    for text in [value] if isinstance(value, str) else value:
+        match = _CONDITION.fullmatch(text)
+        if not match:
+            raise ValueError(f"expected a condition in quotes, like 'lca_f1>=0.8'; got {text!r}")
+        found.append(Requirement(match[1], match[2], float(match[3])))
+    return found
 
 
 def _gate(requirement: str, of: tuple[str, ...], value: float, passed: bool) -> Gate:
     """`of` names the target, the namespace, the group or the system, where a report has several."""
     return {"requirement": requirement, "of": ": ".join(of), "value": value, "passed": bool(passed)}
-
-
-def check_none_skipped(options: Options, missing: str, counts: Mapping[str, int]) -> None:
-    """Refuse a gate if documents or queries were left out because a system did not answer them."""
-    if (options.require or options.fail_if_worse) and missing == "skip" and counts["n_missing"]:
-        raise ValueError(
-            f"The scores leave out {counts['n_missing']:,} of the truth's entries for want of a "
-            "prediction, so a system could pass a gate by not answering the hard ones. "
-            + spelt("Count them as misses with {missing:empty}, or take them out of the truth.")
-        )
 
 
 def no_worse_gates(result: Comparison, title: str) -> Iterator[Gate]:
@@ -55,11 +67,11 @@ def no_worse_gates(result: Comparison, title: str) -> Iterator[Gate]:
             )
 
 
-def with_gates(report: Contents, options: Options) -> Contents:
+def with_gates(report: Contents, required: Sequence[Requirement]) -> Contents:
     """The report with a verdict on each requirement, after any that its job has given."""
     gates = list(report.data.get("gates", ()))
-    for requirement in options.require:
-        gates += _verdicts(requirement, report, options)
+    for requirement in required:
+        gates += _verdicts(requirement, report)
     if not gates:
         return report
     rows = [[x["requirement"], x["of"], x["value"], "yes" if x["passed"] else "no"] for x in gates]
@@ -69,20 +81,23 @@ def with_gates(report: Contents, options: Options) -> Contents:
     return replace(report, data=data, tables=tables, csv_tables=csv_tables)
 
 
-def _verdicts(requirement: Requirement, report: Contents, options: Options) -> list[Gate]:
+def _verdicts(requirement: Requirement, report: Contents) -> list[Gate]:
     """It holds for each part of the report that has the measure, but not for a baseline."""
-    baseline = options.names[0] if len(set(options.names)) > 1 else None
+    baseline = report.data.get("baseline")
+    of_the_whole = report.scores | report.data.get("bioasq", {})
+    if all(of[-1:] == (baseline,) for of, _, _ in _flattened(of_the_whole)):  # It is the only one.
+        baseline = None
     scores = [
         (of, measure, value)
-        for of, measure, value in _flattened(report.scores | report.data.get("bioasq", {}))
+        for of, measure, value in _flattened(of_the_whole)
         if baseline is None or of[-1] != baseline
     ]
     overall_measures = dict.fromkeys(measure for _, measure, _ in scores)
     if requirement.measure not in overall_measures:
         raise ValueError(
-            f"{option('require')} is on {requirement.measure}, which was not computed"
+            f"A requirement is on {requirement.measure}, which was not computed"
             f"{suggestion(requirement.measure, overall_measures)}. The report has "
-            f"{listed(overall_measures, 20)}. " + spelt("Choose others with {measures}.")
+            f"{listed(overall_measures, 20)}. Add it to the measures."
         )
     _check_can_fail(requirement, report.spans.get(requirement.measure, (0, 1)))
     scores += _of_groups(report, requirement.measure, baseline)
