@@ -30,7 +30,7 @@ MOVED_MODULES: dict[str, str] = {
 }
 
 #: From ``module:name`` in an earlier release to the same of today.
-MOVED_NAMES: dict[str, str] = {}
+MOVED_NAMES: dict[str, str] = {"_targets._encode:Encoded": "_targets._prepared:LabelSets"}
 
 #: By class, the attributes that earlier releases did not store, with the values that they implied.
 OLD_DEFAULTS: dict[str, dict[str, Any]] = {

@@ -64,10 +64,6 @@ def _n_entries(part: Output) -> int:
     return part.matrix.size if isinstance(part, ScoreTable) else len(part.codes)
 
 
-def _weights_or_ones(batch: Batch) -> np.ndarray:
-    return np.ones(len(batch.positions)) if batch.weights is None else batch.weights
-
-
 def joined(batches: Sequence[Batch]) -> Batch:
     """Batches of the same systems, one after another."""
     if len(batches) == 1:
@@ -78,7 +74,12 @@ def joined(batches: Sequence[Batch]) -> Batch:
     }
     weights = None
     if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate([_weights_or_ones(batch) for batch in batches])
+        weights = np.concatenate(
+            [
+                np.ones(len(batch.positions)) if batch.weights is None else batch.weights
+                for batch in batches
+            ]
+        )
     positions = np.concatenate([batch.positions for batch in batches])
     true = _joined_output([batch.true for batch in batches])
     layouts = [batch.layout for batch in batches if batch.layout and batch.layout.levels]

@@ -6,6 +6,7 @@ from typing import Any
 
 import scipy
 
+from sklearn_hier._stored import keep_former_names
 from sklearn_hier._targets._batch import Batch
 from sklearn_hier._targets._forms import Target
 from sklearn_hier._targets._prepared import LabelSets, Paired, Truth, labels_in_hierarchy
@@ -13,8 +14,6 @@ from sklearn_hier._targets._reader import Reader
 from sklearn_hier._targets._unknown import check_truth
 from sklearn_hier._targets._vocabulary import check_hierarchy, find_nodes, tidied, to_matrix
 from sklearn_hier.hierarchy import Hierarchy
-
-Encoded = LabelSets  # the name under which a stored `ErrorAnalysis` holds its labels
 
 
 def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = None) -> Paired:
@@ -48,3 +47,6 @@ def encode_target(
     if isinstance(reader.hierarchy, Hierarchy):
         check_truth(reader.hierarchy, target.rows, "y", handle_unknown)
     return target, tidied(to_matrix(target.rows, nodes, hierarchy.graph.size)), hierarchy
+
+
+keep_former_names(__name__)

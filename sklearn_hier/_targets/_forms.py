@@ -53,6 +53,7 @@ def read_form(y: Any, header: Columns, what: str, classes: Columns, paths: bool)
     if isinstance(y, LabelRows):  # already read, from a file or by a decision rule
         return Target(y, "sets")
     if isinstance(y, Coded):
+        # Each distinct entry is read once, as if it were a sample, and the result is spread to all.
         (names, _, codes), form, missing, width, _ = _read_sequence(y.names, what, None, paths)
         rows = LabelRows(names, np.arange(len(y.codes) + 1), codes[y.codes])
         return Target(rows, form, None if missing is None else missing[y.codes], width)
@@ -83,6 +84,7 @@ def _read_sparse(y: Any, what: str) -> Target:
                 f"The sparse {what} holds {odd[0]}, but indicators are 0 or 1. If these are "
                 "probabilities or scores, threshold them or use a score-based measure."
             )
+        # A sparse matrix may store zeros, which are no labels.
         indptr, indices = offsets(is_one)[indptr], indices[is_one]
     return Target(LabelRows(range(matrix.shape[1]), indptr, indices), "indicator")
 
@@ -91,6 +93,7 @@ def _read_table(
     table: np.ndarray, header: Columns, what: str, classes: Columns, paths: bool
 ) -> Target:
     count, width = table.shape[:2]
+    # One column of 0 and 1 holds the labels of a binary task, unless `classes` names one class.
     one_column = width == 1 and (classes is None or len(classes) != 1)
     may_indicate = table.ndim == 2 and not one_column and (classes is not None or not paths)
     if may_indicate and width and _is_binary(table, what):
@@ -103,7 +106,7 @@ def _read_table(
         raise ValueError(f'{what} has {table.ndim} dimensions. For paths, pass hierarchy="paths".')
     labels = _label_rows(table.ravel(), np.arange(count + 1) * width, what)
     if width == 1:
-        return Target(labels, "labels", _missing(labels, table[:, 0]), 1)
+        return Target(labels, "labels", _unlabelled_samples(labels, table[:, 0]), 1)
     check_not_indicators(labels, width, header, what, classes)
     return Target(labels, "sets", None, width)
 
@@ -152,7 +155,7 @@ def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
         return _read_path_rows(items, items)._replace(width=1)
     if not row_kinds:
         labels = _label_rows(items, np.arange(len(items) + 1), what)
-        return Target(labels, "labels", _missing(labels, items), 1)
+        return Target(labels, "labels", _unlabelled_samples(labels, items), 1)
     if row_kinds == kinds and _may_be_indicator(items, kinds, classes):
         if classes is not None:
             return _read_table(np.array(items), None, what, classes, paths)
@@ -168,16 +171,18 @@ def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
         rows = [item if type(item) in row_kinds else [item] for item in items]
     indptr = offsets(np.fromiter(map(len, rows), dtype=np.int64, count=len(rows)))
     labels = _label_rows(list(itertools.chain.from_iterable(rows)), indptr, what)
-    return Target(labels, "sets", None if rows is items else _missing(labels, items))
+    return Target(labels, "sets", None if rows is items else _unlabelled_samples(labels, items))
 
 
-def _missing(rows: LabelRows, entries: Any) -> np.ndarray | None:
+def _unlabelled_samples(rows: LabelRows, entries: Any) -> np.ndarray | None:
+    """Marks the samples whose whole entry is null. An empty set or "" is a sample without labels."""
     if None not in rows.names or not len(entries):
         return None
     return np.fromiter(map(is_missing, entries), dtype=bool, count=len(entries))
 
 
 def _may_be_indicator(rows: list[Any], kinds: set[type], classes: Columns) -> bool:
+    """Whether nested lists are equally long and hold only 0 and 1. Sets never indicate."""
     if not rows or any(issubclass(kind, set | frozenset) for kind in kinds):
         return False
     width = len(rows[0])
@@ -193,7 +198,7 @@ def _is_bit(value: Any) -> bool:
 
 def _read_path_rows(y: Any, entries: Any, kinds: set[type] | None = None) -> Target:
     rows, several = read_paths(y, kinds)
-    return Target(rows, "multipaths" if several else "paths", _missing(rows, entries))
+    return Target(rows, "multipaths" if several else "paths", _unlabelled_samples(rows, entries))
 
 
 def _integer_rows(values: np.ndarray, indptr: np.ndarray) -> LabelRows:
@@ -207,6 +212,7 @@ def _label_rows(values: Any, indptr: np.ndarray, what: str) -> LabelRows:
         if values.dtype.kind in "iu":
             return _integer_rows(values, indptr)
         values = values.tolist()
+    # This is twice as fast with 600,000 distinct labels, and makes no difference with a hundred.
     if len(values) >= _MANY_LABELS and (numbers := as_integers(values)) is not None:
         return _integer_rows(numbers, indptr)
     try:

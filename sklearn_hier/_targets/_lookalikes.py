@@ -109,6 +109,7 @@ def check_not_sentences(true: LabelRows, predictions: Sequence[LabelRows], hiera
         return
     is_aligned = any(np.array_equal(true.indptr, pred.indptr) for pred in predictions)
     n_tokens, n_distinct = sum(map(len, rows)), sum(len(set(row)) for row in rows)
+    # A quarter of the rows.
     often_repeats = 4 * len(repeating) >= len(rows)
     mostly_repeats = n_tokens >= _MANY_TOKENS and n_tokens > 2 * n_distinct
     if not (mostly_repeats or (is_aligned and often_repeats)):

@@ -54,6 +54,7 @@ class Reader:
         self.classes = None if classes is None else self._column_names(classes, "classes")
         self.columns = self.classes  # the names of columns that have none of their own
         ids = self.id2label
+        # Only ids from 0 without a gap can stand for the columns of a matrix.
         if classes is None and ids and ids.keys() == set(range(len(ids))):
             self.columns = ColumnNames.of([ids[i] for i in range(len(ids))], hierarchy)
 
@@ -80,7 +81,7 @@ class Reader:
     def _paths(self, rows: Iterable[Any], what: str) -> list[Any]:
         return Padding(self.hierarchy).out_of_paths(list(map(as_path, rows)), what)
 
-    def _decoded(self, names: Sequence[Label], what: str) -> Any:
+    def _names_for_ids(self, names: Sequence[Label], what: str) -> Any:
         """The names, with the label of each class id."""
         ids = self.id2label
         if ids is None:
@@ -95,7 +96,7 @@ class Reader:
 
     def labels(self, values: Any, what: str) -> list[Label]:
         """An argument that lists distinct labels."""
-        names = self._decoded(plain_list(values, what), what)
+        names = self._names_for_ids(plain_list(values, what), what)
         return check_distinct(self._paths(names, what), what) if self.paths else names
 
     def by_label(self, table: Any, what: str) -> dict[Label, float]:
@@ -107,6 +108,7 @@ class Reader:
             if not (self.id2label or self.paths):
                 return table
         named = {key: value for key, value in table.items() if key is not None}
+        # None stands for an added root here, though it would be refused as a label.
         root = {None: table[None]} if None in table else {}
         return root | dict(zip(self.labels(list(named), what), named.values()))
 
@@ -139,10 +141,12 @@ class Reader:
             return target
         if target.form != "indicator":
             return self._padding.out_of_target(target, what)
-        return target.with_names(self._named(y.header, len(target.names), what, true, need_names))
+        return target.with_names(
+            self._matrix_column_names(y.header, len(target.names), what, true, need_names)
+        )
 
     def _with_labels(self, part: Any, what: str) -> Any:
-        names = self._decoded(part.names, what)
+        names = self._names_for_ids(part.names, what)
         return part.with_names(names) if isinstance(part, Target) else part._replace(names=names)
 
     def scores(self, y_score: Any, columns: Sequence[Label] | None = None) -> ScoreTable:
@@ -160,7 +164,9 @@ class Reader:
             _check_width("y_score", table.matrix.shape[1], table.names)
             table = self._padding.out_of_scores(table)
             return table._replace(names=self._column_names(table.names, "y_score"))
-        names = self._named(y.header, table.matrix.shape[1], "y_score", true, need_names)
+        names = self._matrix_column_names(
+            y.header, table.matrix.shape[1], "y_score", true, need_names
+        )
         if true and y.header and self.classes is None and getattr(names, "nodes", None) is None:
             lookalikes.check_no_id_column(table.matrix, names, set(true.names), "y_score")
         return table._replace(names=names)
@@ -199,6 +205,7 @@ class Reader:
             (_, *names), places = factorize([None, *names])
             columns = places[1:][columns] - 1
         kept = np.flatnonzero(columns >= 0)
+        # All are above 0, since a score of 0 would mean "not retrieved".
         values = 1 / (1 + places_in_rows(indptr)[kept])
         rows = row_numbers(indptr)[kept]
         return listed_scores(rows, names, columns[kept], values, target.size)
@@ -214,7 +221,7 @@ class Reader:
             known = true.names
         return not known or any(name in known for name in header)
 
-    def _named(
+    def _matrix_column_names(
         self, header: Any, width: int, what: str, true: Target | None, need_names: bool
     ) -> Any:
         """The names of a matrix's columns; a range if positions have to do."""
@@ -230,6 +237,7 @@ class Reader:
             return names
         given: Any = self.columns
         if true is not None and true.form == "indicator" and true.names is not given:
+            # Either list could name the columns, and the wrong one would give a plausible score.
             if given is not None and len(given) == len(true.names) and given != true.names:
                 raise ValueError(
                     f"{'classes' if self.classes else 'id2label'} and the columns of y_true are in "
@@ -238,7 +246,7 @@ class Reader:
                 )
             given = true.names if given is None else given
         if given is None and (need_names or true is not None):
-            raise _unnamed(what, width)
+            raise _unnamed_columns_error(what, width)
         return range(width) if given is None else _check_width(what, width, given)
 
     def batch(
@@ -296,10 +304,12 @@ class Reader:
         rows = {what: list(map(_rows_or_scores, parts)) for what, parts in read.items()}
         layout = layout_of(truth, true)
         batch = Batch(true.rows, rows, weights, np.arange(true.size), true.size, layout)
-        dropped = _uncounted(true.missing, weights)
+        dropped = _uncounted_samples(true.missing, weights)
+        # Dropped before ids are decoded and labels checked: what stands in a sample that does not
+        # count, such as a placeholder id, must raise no error.
         if dropped is not None and dropped.any():
             batch = batch.without(dropped)
-        return self._decoded_batch(batch, true, read, flat)
+        return self._finished_batch(batch, true, read, flat)
 
     def _check_holds_sets(
         self, truth: Unwrapped, true: Target, read: Mapping[str, list[Any]]
@@ -322,7 +332,7 @@ class Reader:
         tables = list(map(self._with_all_classes, part.outputs["y_score"]))
         return part._replace(outputs={**part.outputs, "y_score": tables})
 
-    def _decoded_batch(
+    def _finished_batch(
         self, batch: Batch, true: Target, read: Mapping[str, list[Any]], flat: bool
     ) -> Batch:
         """The batch with labels for its class ids, once its sides are seen to fit."""
@@ -350,7 +360,7 @@ class Reader:
         if names is true_names:
             return
         if isinstance(true_names, range):
-            raise _unnamed("y_true", len(true_names))
+            raise _unnamed_columns_error("y_true", len(true_names))
         if self.paths:
             true_paths, paths = list(filter(None, true_names)), list(filter(None, names))
             lookalikes.check_not_leaves(true_paths, paths, "y_true", _is_bare(true), self.hierarchy)
@@ -383,7 +393,9 @@ def _rows_or_scores(part: Target | ScoreTable) -> LabelRows | ScoreTable:
     return part.rows if isinstance(part, Target) else part
 
 
-def _uncounted(is_unlabelled: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray | None:
+def _uncounted_samples(
+    is_unlabelled: np.ndarray | None, weights: np.ndarray | None
+) -> np.ndarray | None:
     """Marks the samples that have no truth or no weight."""
     if weights is None:
         return is_unlabelled
@@ -415,7 +427,7 @@ def _check_width(what: str, width: int, names: Sequence[Label]) -> Sequence[Labe
     return names
 
 
-def _unnamed(what: str, width: int) -> ValueError:
+def _unnamed_columns_error(what: str, width: int) -> ValueError:
     return ValueError(
         f"{what} is a matrix whose {width:,} columns have no names. Pass classes= "
         "(a binarizer's classes_, say), or use a DataFrame with the labels as its columns."

@@ -32,6 +32,7 @@ def passing(matrix: Any, threshold: Any = None, top_k: int | None = None) -> Ent
     is_signed = threshold is not None and given.min(initial=0) < 0
     is_signed = is_signed or stored_scores(matrix).min(initial=0) < 0
     floor = in_precision(-np.inf if is_signed else 0, matrix.dtype)
+    # "Above the floor" is "at least the next number", so one comparison applies both rules.
     lowest = np.broadcast_to(np.maximum(_next_above(floor), given), matrix.shape[1])
     if not isinstance(matrix, np.ndarray):
         kept = matrix.data >= lowest[matrix.indices]

@@ -97,6 +97,7 @@ def longest_prefix(label: Label, hierarchy: Hierarchy) -> Label:
     """
     if not isinstance(label, str | tuple):
         return None
+    # The longest first, so that the label gets the most specific parent.
     for length in range(len(label) - 1, 0, -1):
         if label[:length] in hierarchy:
             name = hierarchy.names[hierarchy.node(label[:length])]

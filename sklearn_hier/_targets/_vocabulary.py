@@ -126,6 +126,7 @@ class Vocabulary:
         self, hierarchy: Any, lists: Sequence[tuple[str, Sequence[Label]]], headings: Any = None
     ) -> None:
         if isinstance(hierarchy, str):
+            # "paths": the tree is that of all the paths on either side, so no label is unknown.
             paths = [path for _, names in lists for path in names if path]
             hierarchy = of_path_nodes(paths or [("no label",)], headings)
         self.hierarchy: Hierarchy | None = hierarchy
@@ -176,6 +177,7 @@ class Vocabulary:
             return names.nodes
         nodes, fused = self.hierarchy.nodes(names), self.hierarchy.fused
         if fused:
+            # The members of a merged cycle share a node, but need codes of their own.
             nodes[[name in fused for name in names]] = -1
         return nodes
 
@@ -240,6 +242,7 @@ class Vocabulary:
             return
         lists = [*(names for _, names in self.lists), *more]
         kinds = [set(map(type, names)) - {type(None)} for names in lists]
+        # True and 1 are one label, as they are in a set.
         kinds = [{int if kind is bool else kind for kind in side} for side in kinds]
         if len(set().union(*kinds)) < 2:
             return
@@ -287,6 +290,7 @@ def find_nodes(
     """The hierarchy with any adopted labels, and the node of each label, or -1."""
     vocabulary = Vocabulary(hierarchy, [(what, labels)])
     hierarchy, nodes = vocabulary.placed(handle_unknown)
+    # Padding has the code -1, which picks the appended -1.
     return hierarchy, np.append(nodes, -1)[vocabulary.codes[0]]
 
 

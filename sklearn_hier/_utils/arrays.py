@@ -60,6 +60,7 @@ def first_of_runs(values: np.ndarray) -> np.ndarray:
 
 def distinct_integers(values: np.ndarray, bound: Any) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values, rising, and each value's place among them. All are below `bound`."""
+    # A table of all possible values needs no sort, but pays only while it is not far too large.
     if bound > 4 * len(values):
         order = np.argsort(values) if values.min(initial=0) < 0 else stable_order(values)
         ordered, places = values[order], np.empty(len(values), dtype=np.int64)
@@ -90,6 +91,7 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
     bits = len(keys).bit_length()
     if int(keys.max(initial=0)) << bits >= 2**63:
         return np.argsort(keys, kind="stable")
+    # With its position in the low bits, each key is distinct and says where it came from.
     key_and_position = (keys.astype(np.int64) << bits) | np.arange(len(keys))
     return np.sort(key_and_position) & ((1 << bits) - 1)
 
@@ -97,6 +99,7 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
 def places_among(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The position of each wanted value among some rising ones, or -1."""
     places = np.searchsorted(ordered, wanted)
+    # A value above all others is placed past the end, where the appended -1 does not match it.
     return np.where(np.append(ordered, -1)[places] == wanted, places, -1)
 
 
@@ -113,6 +116,7 @@ def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
     start = 0
     while start < len(costs):
         stop = int(np.searchsorted(bounds, bounds[start] + room, "right")) - 1
+        # A row that alone exceeds the room still has to be taken.
         stop = max(stop, start + 1)
         yield slice(start, stop)
         start = stop
@@ -131,6 +135,7 @@ def product_blocks(
 ) -> Iterator[slice]:
     """Runs of rows for which the products ``left[rows] @ right`` fit so many `blocks` of memory."""
     sizes = row_lengths(right)
+    # Working out a row's cost takes memory too, so that is itself done in blocks.
     for outer in row_blocks(1 + sum(row_lengths(left) for left in lefts), blocks):
         for inner in row_blocks(1 + sum(rows_of(left, outer) @ sizes for left in lefts), blocks):
             yield slice(outer.start + inner.start, outer.start + inner.stop)
@@ -138,6 +143,7 @@ def product_blocks(
 
 def pattern(indptr: np.ndarray, indices: np.ndarray, width: int) -> scipy.sparse.csr_array:
     """A boolean matrix with the given entries; it may share memory with its arguments."""
+    # Narrow indices halve the memory that each product has to read.
     dtype = np.int32 if max(len(indices), width) < 2**31 else np.int64
     arrays = (
         np.ones(len(indices), dtype=bool),

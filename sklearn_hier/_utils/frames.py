@@ -46,15 +46,16 @@ def unwrap(data: Any, coded: bool = False) -> Unwrapped:
     if hasattr(data, "detach"):  # a tensor, which may hold gradients or live on another device
         tensor = data.detach().cpu()
         return Unwrapped(np.asarray(tensor.float() if "bfloat" in str(data.dtype) else tensor))
+    # Imported late, so that lists and arrays never wait for it.
     import narwhals as nw
 
     frame = nw.from_native(data, pass_through=True, allow_series=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, nw.DataFrame):
-        return Unwrapped(_table(frame), _header(frame), nw.maybe_get_index(frame))
+        return Unwrapped(_frame_values(frame), _header(frame), nw.maybe_get_index(frame))
     if isinstance(frame, nw.Series):
-        if coded and len(frame) > _LONG and (series := _coded(frame)):
+        if coded and len(frame) > _LONG and (series := _coded_series(frame)):
             return Unwrapped(series, None, nw.maybe_get_index(frame))
         whole = frame.dtype.is_numeric() and not frame.null_count()
         values = frame.to_numpy() if whole else frame.to_list()
@@ -78,7 +79,7 @@ def _coded_text(text: np.ndarray) -> Coded:
     return Coded([*names.tolist(), *more.tolist()], codes)
 
 
-def _coded(series: Any) -> Coded | None:
+def _coded_series(series: Any) -> Coded | None:
     import narwhals as nw
 
     native = series.to_native()
@@ -106,7 +107,7 @@ def _coded(series: Any) -> Coded | None:
     return Coded(native.gather(some_place(codes, len(used))).to_list(), codes)
 
 
-def _table(frame: Any) -> Any:
+def _frame_values(frame: Any) -> Any:
     native = frame.to_native()
     if hasattr(native, "sparse") and frame.shape[1] > 1 and not native.isna().any(axis=None):
         return native.sparse.to_coo()
@@ -119,13 +120,14 @@ def _table(frame: Any) -> Any:
     kinds = set(frame.schema.dtypes())
     if all(kind.is_numeric() or kind == nw.Boolean for kind in kinds):
         table = frame.to_numpy()
+        # Beside floats or nulls, integer ids become floats, which can merge the large ones.
         rounded = table.dtype.kind == "f" and any(kind.is_integer() for kind in kinds)
         if table.dtype.kind in "biuf" and not (rounded and (abs(table) >= _EXACT_FLOATS).any()):
             return table
     table = np.empty(frame.shape, dtype=object)
     for place, column in enumerate(frame.iter_columns()):
         # Equal texts become one object, which is made and hashed only once.
-        coded = _coded(column) if len(table) > _LONG else None
+        coded = _coded_series(column) if len(table) > _LONG else None
         cells = object_array(coded.names if coded else column.to_list())
         table[:, place] = cells[coded.codes] if coded else cells
     return table

@@ -17,10 +17,12 @@ def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     shape = len(lengths), int(lengths.max(initial=0))
     if shape[0] * shape[1] == len(values):
         return np.sort(values.reshape(shape), axis=1).ravel()
+    # A few long rows would make the table mostly padding, so sort by value and then by row.
     if shape[0] * shape[1] > _MOST_PADDING * len(values):
         order = np.argsort(values)
         return values[order[stable_order(row_numbers(indptr)[order])]]
     is_filled = np.arange(shape[1]) < lengths[:, None]
+    # Padded with the greatest value, a sorted row starts with its own values.
     table = np.full(shape, values.max(), values.dtype)
     table[is_filled] = values
     table.sort(axis=1)

@@ -154,6 +154,7 @@ class Accumulator:
         batch = batch.detached(self._n_given)
         given = list(outputs) if self._by_default else sorted(batch.outputs)
         self._check_alike(given)
+        # Checked now, so that an unknown label fails the call that brought it and not a later one.
         evaluator.check_known(batch)
         self._layouts = self._with_layouts([batch.layout] if batch.layout else [])
         self._evaluator, self._given = evaluator, given
@@ -187,6 +188,8 @@ class Accumulator:
         prepared = Prepared.of_batch(batch, self._evaluator.reader.hierarchy)
         sums, still_needed = {}, set()
         for name, request in requests.items():
+            # Sums take the same room however many samples there are. For any other measure the
+            # batch itself is kept, with only the outputs that are needed.
             if request.call(request.measure.summable):
                 sums[name] = request.run(prepared.systems[0]).sums(batch.weights)
             else:

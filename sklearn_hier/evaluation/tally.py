@@ -55,6 +55,7 @@ def summed(
     """The sums over the samples, with a row for each part."""
     sums = np.zeros(shape)
     for part, rows, columns, values in pieces:
+        # Unlike +=, this adds every one of the entries that share a column.
         np.add.at(sums[part], columns, values if weights is None else values * weights[rows])
     return sums
 
@@ -80,6 +81,7 @@ class Streamed:
         self._last: tuple[Any, np.ndarray] | None = None
 
     def total(self, weights: np.ndarray | None) -> np.ndarray:
+        # Precision, recall and F share their statistics, and ask for the same sums in turn.
         if self._last is None or self._last[0] is not weights:
             quick = self.unweighted if weights is None else None
             sums = quick() if quick else summed(self.pieces(), self.shape, weights)
@@ -191,6 +193,7 @@ class Sums(NamedTuple):
     def merged(self, other: Sums) -> Sums:
         if self.classes is None or other.classes is None or self.classes == other.classes:
             return self._replace(values=self.values + other.values)
+        # Each batch numbers the classes in its own way, so their sums are lined up by name.
         classes, places = factorize([*self.classes, *other.classes])
         parts = (len(self.values) + len(other.values)) // len(places)
         values = np.zeros((parts, len(classes)))

@@ -60,6 +60,7 @@ def icd9_line(category: str, digits: str) -> list[str]:
     """The classes from a code's chapter down to the code itself."""
     line = []
     for name, first, last in _RANGES:
+        # Codes of one length sort as text. The length tells procedures and E codes from diagnoses.
         if len(first) == len(category) and first <= category <= last:
             line.append(name)
     line.append(category)

@@ -53,23 +53,23 @@ def as_hierarchy(given: Any) -> Any:
     if given is None or isinstance(given, Hierarchy):
         return given
     if isinstance(given, str | os.PathLike):
-        return _of_name(os.fspath(given))
+        return _hierarchy_by_name(os.fspath(given))
     try:
         if hasattr(given, "is_directed") and hasattr(given, "adj"):
-            return _of_edges(tuple(networkx_edges(given)), tuple(given))
+            return _hierarchy_of_edges(tuple(networkx_edges(given)), tuple(given))
         if isinstance(given, Mapping) and not isinstance(given, Set):  # A graph's edges are both.
             is_nested = any(isinstance(value, Mapping) for value in given.values())
-            convert = _of_nested if is_nested else _of_mapping
+            convert = _hierarchy_of_nested_dict if is_nested else _hierarchy_of_dict
             return convert(tuple(nested_edges(given)), tuple(given))
         _check_holds_edges(given)
         edges, nodes = read_edges(given, None)
-        return _of_edges(tuple(map(tuple, edges)), tuple(nodes))
+        return _hierarchy_of_edges(tuple(map(tuple, edges)), tuple(nodes))
     except TypeError:  # Something that is no label stands where one should.
         raise _refusal(given, _ANY_CONSTRUCTOR) from None
 
 
 @cache
-def _of_name(name: str) -> Any:
+def _hierarchy_by_name(name: str) -> Any:
     if name == "paths":
         return name
     if name in _ICD10_VARIANTS:
@@ -80,11 +80,11 @@ def _of_name(name: str) -> Any:
 
 
 @lru_cache(_KEPT)
-def _of_edges(edges: Pairs, nodes: tuple[Label, ...]) -> Hierarchy:
+def _hierarchy_of_edges(edges: Pairs, nodes: tuple[Label, ...]) -> Hierarchy:
     return Hierarchy(edges, nodes=nodes)
 
 
-def _of_nested(edges: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
+def _hierarchy_of_nested_dict(edges: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
     """Records such as ``{"cat": {"parent": "animal"}}`` are nested too, but repeat their keys."""
     if not _is_forest(set(edges)):
         raise HierarchyError(
@@ -92,11 +92,11 @@ def _of_nested(edges: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
             "class with several parents, pass Hierarchy.from_children(mapping). If it is a field "
             "of a record, pass a dict from each class to its parent."
         )
-    return _of_edges(edges, keys)
+    return _hierarchy_of_edges(edges, keys)
 
 
 @lru_cache(_KEPT)
-def _of_mapping(pairs: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
+def _hierarchy_of_dict(pairs: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
     """From a dict's (key, value) pairs, read in the one way in which they fan out downwards."""
     as_children = list(dict.fromkeys((key, value) for key, value in pairs if key != value))
     as_parents = [(value, key) for key, value in as_children]
@@ -113,6 +113,7 @@ def _of_mapping(pairs: Pairs, keys: tuple[Label, ...]) -> Hierarchy:
 
 
 def _is_forest(edges: Collection[tuple[Label, ...]]) -> bool:
+    """Whether no class has two parents."""
     return len({child for _, child in edges}) == len(edges)
 
 

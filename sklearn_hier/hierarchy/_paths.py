@@ -46,6 +46,7 @@ def as_path(steps: Any) -> Path | None:
         )
     if any(isinstance(step, ROW_TYPES) for step in path):
         raise ValueError(f"{steps!r:.80} is not a path; each step must be a string or an integer.")
+    # Steps become text, so that a path is the same from a table of integers as from a file.
     return tuple(map(str, path)) or None
 
 
@@ -124,6 +125,7 @@ def path_tree(paths: Iterable[Path | None]) -> NamedGraph:
         check_nodes(len(names))
         parents.append(distinct // len(steps))
         sizes.append(len(distinct))
+    # The root has no parent, and every other node has one.
     indptr = np.append(0, np.arange(len(names)))
     return NamedGraph(names, Graph(indptr, np.concatenate(parents), offsets(sizes)), {})
 
