@@ -74,12 +74,8 @@ def joined(batches: Sequence[Batch]) -> Batch:
     }
     weights = None
     if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate(
-            [
-                np.ones(len(batch.positions)) if batch.weights is None else batch.weights
-                for batch in batches
-            ]
-        )
+        each = [np.ones(len(x.positions)) if x.weights is None else x.weights for x in batches]
+        weights = np.concatenate(each)
     positions = np.concatenate([batch.positions for batch in batches])
     true = _joined_output([batch.true for batch in batches])
     layouts = [batch.layout for batch in batches if batch.layout and batch.layout.levels]

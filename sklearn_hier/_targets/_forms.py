@@ -175,7 +175,7 @@ def _read_sequence(y: Any, what: str, classes: Columns, paths: bool) -> Target:
 
 
 def _unlabelled_samples(rows: LabelRows, entries: Any) -> np.ndarray | None:
-    """Marks the samples whose whole entry is null. An empty set or "" is a sample without labels."""
+    """Marks the samples whose whole entry is null. An empty set or "" only has no label."""
     if None not in rows.names or not len(entries):
         return None
     return np.fromiter(map(is_missing, entries), dtype=bool, count=len(entries))
