@@ -31,6 +31,7 @@ GROUPS = [
     "selection",
     "decisions",
     "levels",
+    "reports",
     "intervals",
     "scale",
     "cliffs",

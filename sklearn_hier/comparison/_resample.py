@@ -126,6 +126,7 @@ class Resampling:
                 continue
             weights = np.bincount(self.units, self._weights)[units.order]
             size = float(weights.sum() ** 2 / (weights**2).sum())  # Kish's effective size
+            units = _without_absent_classes(units, alike)
             batches = self._jackknife(units) if by_jackknife else self._bootstrap(units)
             table = np.hstack([[value_of(each, sums) for each in alike] for sums in batches])
             for place, values in zip(places, table):
@@ -144,8 +145,10 @@ class Resampling:
             if 8 * len(sizes) < count:  # Drawing how often each kind comes is then quicker.
                 times = rng.multinomial(count, sizes / count, len(batch))
             else:
-                draws = (units.kinds[rng.integers(count, size=count)] for _ in batch)
-                times = np.array([np.bincount(drawn, minlength=len(sizes)) for drawn in draws])
+                drawn = units.kinds[rng.integers(count, size=(len(batch), count))]
+                drawn += np.arange(len(batch))[:, None] * len(sizes)  # a resample has its own bins
+                times = np.bincount(drawn.ravel(), minlength=len(batch) * len(sizes))
+                times = times.reshape(len(batch), -1)
             yield {key: (times / sizes) @ table for key, table in tables.items()}
 
     def _jackknife(self, units: Units) -> Iterator[Tables]:
@@ -243,6 +246,19 @@ def _sharing_statistics(quantities: Sequence[Quantity]) -> Iterable[list[int]]:
     return places.values()
 
 
+def _without_absent_classes(units: Units, alike: Sequence[Quantity]) -> Units:
+    """A test set has few of a large hierarchy's classes, and most scores need only those."""
+    runs = [run for quantity in alike for runs in quantity for run in runs]
+    if not all(run.ignores_absent for run in runs):
+        return units
+    tables = {}
+    for key, classes in {id(run.statistics): run.statistics.classes for run in runs}.items():
+        table = units.tables[key].tocsr()
+        occurs = np.bincount(table.indices % len(classes), minlength=len(classes)) > 0
+        tables[key] = table[:, np.tile(occurs, table.shape[1] // len(classes))]
+    return units._replace(tables=tables)
+
+
 def _row_keys(table: Any, classes: Sequence[Any] | None) -> np.ndarray:
     """A number for each row, which tells unlike rows apart, and is 0 for a row of zeros."""
     rng = np.random.default_rng(0)
@@ -265,7 +281,8 @@ def _batches(total: int, tables: Iterable[Any], longest: int = BATCH_ENTRIES) ->
 
 def _tidied(sums: np.ndarray) -> np.ndarray:
     """Rounding must not turn an empty denominator into a tiny one."""
-    return np.where(np.abs(sums) < 1e-13 * np.abs(sums).max(initial=0), 0, sums)
+    sizes = np.abs(sums)
+    return np.where(sizes < 1e-13 * sizes.max(initial=0), 0, sums)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -261,3 +261,18 @@ def test_measures_and_metrics_are_one_keyword():
     assert by[0] == sh.Accumulator(metrics="exact_match").update(["a"], ["a"]).compute()
     with pytest.raises(ValueError, match="Give it once"):
         sh.compare(["a"], [["a"]], measures="flat_f1", metrics="exact_match")
+
+
+@pytest.mark.parametrize("measure", ["flat_f1_macro", "flat_f1_weighted", "hierarchical_f1_macro"])
+def test_classes_that_no_sample_has_change_no_interval(measure):
+    rng = np.random.default_rng(0)
+    true, first = rng.integers(10, 20, size=(2, 60))
+    systems = {"first": first, "second": np.where(rng.random(60) < 0.5, true, 25)}
+    used = [(node // 5, node) for node in (*range(10, 20), 25)]
+    unused = [(node // 5, node) for node in range(30, 50)]
+    small, large = (
+        sh.compare(true, systems, metrics=measure, hierarchy=sh.Hierarchy(edges)).results
+        for edges in (used, unused + used)
+    )
+    for name in systems:
+        assert large[name][measure] == pytest.approx(small[name][measure])
