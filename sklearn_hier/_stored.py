@@ -26,11 +26,21 @@ _PREFIX = "sklearn_hier."
 
 #: Each module of today, with the modules of earlier releases whose contents it has.
 MOVED_MODULES: dict[str, str] = {
+    "files._scoring": "files._cafa files._compare files._readings",
     "io._side_tables": "io._numbering io._weights",
+    "io.taxonomies._taxonomy": "io.taxonomies._hierarchy_errors",
+    "report._report": "files._report",
 }
 
 #: From ``module:name`` in an earlier release to the same of today.
-MOVED_NAMES: dict[str, str] = {"_targets._encode:Encoded": "_targets._prepared:LabelSets"}
+MOVED_NAMES: dict[str, str] = {
+    "_targets._encode:Encoded": "_targets._prepared:LabelSets",
+    "files._cafa:_contents": "_stored:Discarded",
+    "files._compare:_Comparing": "_stored:Discarded",
+    "files._readings:Readings": "_stored:Discarded",
+    "files._report:Report": "_stored:FormerReport",
+    "files._values:Requirement": "_stored:Discarded",
+}
 
 #: By class, the attributes that earlier releases did not store, with the values that they implied.
 OLD_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -149,6 +159,37 @@ def by_key(item: Callable[..., Any] | None) -> Any:
     place = f"{getattr(item, '__module__', '')}:{getattr(item, '__qualname__', '')}"
     keys = [key for key, each in FORMULAS.items() if _PREFIX + each == place]
     return Formula(keys[0]) if keys else item
+
+
+# Former classes
+
+
+class FormerReport:
+    """A report that was stored before 0.4.0, which turns itself into one of today as it opens.
+
+    It held its contents, and the job that could add a page's figures to them. The job is dropped,
+    so its page has figures only if it had been built before the report was stored.
+    """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        contents, options = _found("report._contents:Contents"), state["_options"]
+        plain = contents(**vars(state["_contents"]))
+        page = contents(**vars(state.get("_page", plain)))
+        report = _found("report._report:Report")(
+            lambda view: page if view == "page" else plain, options.format, options.tex
+        )
+        # These already have their table of requirements, which building would add again.
+        vars(self).update(vars(report), _views={"plain": plain, "summary": plain, "page": page})
+        self.__class__ = type(report)
+
+
+class Discarded:
+    """Stands in for the parts of such a report's job, which a pickle holds but nothing needs."""
+
+    contents = None  # A pickle asks for this method by name.
+
+    def __new__(cls, *fields: Any) -> Discarded:
+        return super().__new__(cls)
 
 
 # Old rules

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from sklearn_hier._stored import keep_former_names
+
 
 def switch(value: Any) -> bool:
     if value not in (True, False):
@@ -174,3 +176,6 @@ def requirements(value: Any) -> list[str]:
 
     _gates.requirements(texts(value))  # so that a slip is told before any file is read
     return texts(value)
+
+
+keep_former_names(__name__)

@@ -113,6 +113,22 @@ def test_the_tables_of_moves_lead_somewhere():
             assert not hasattr(importlib.import_module(f"sklearn_hier.{name}"), "__file__")
 
 
+@pytest.mark.parametrize("name", ["comparison", "requirements", "page", "cafa", "cafa page"])
+def test_reports(name):
+    folder = FOLDERS[2]
+    if version(sklearn.__version__) < version(RECORDS[folder]["scikit-learn"]):
+        pytest.skip("the pickles hold objects of later versions of NumPy and polars")
+    stored = pickle.loads(gzip.decompress((folder / "reports.pickle.gz").read_bytes()))
+    data, document, csv, failures = stored[name]
+    first = pickle.loads(data)
+    for report in first, pickle.loads(pickle.dumps(first)):
+        assert type(report) is sh.files.Report
+        assert (report.to_dict(), report.failures) == (document, failures)
+        assert report.render("csv") == csv
+        assert report.signature in report.render("text")
+        assert ("<figure" in report.render("html")) == name.endswith("page")
+
+
 def test_json_reports_keep_their_keys():
     today = {name: keys_of(report) for name, report in reports().items()}
     for path in sorted(FOLDERS[0].parent.glob("v*/report_keys.json")):
