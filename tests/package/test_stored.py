@@ -126,7 +126,7 @@ def test_reports(name):
         assert (report.to_dict(), report.failures) == (document, failures)
         assert report.render("csv") == csv
         assert report.signature in report.render("text")
-        assert ("<figure" in report.render("html")) == name.endswith("page")
+        assert ("<img" in report.render("html")) == name.endswith("page")
 
 
 def test_json_reports_keep_their_keys():
