@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier._docstrings import complete
-from sklearn_hier._parameters import PARAMETERS, Parameter
+from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
 from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
 from sklearn_hier.evaluation._prepared import Prepared
@@ -74,8 +74,22 @@ def _public_function(declaration: Measure, formula: Step, weighted: bool) -> Cal
         # A caller inside scikit-learn may pass positions in place of labels, and may swallow
         # errors.
         estimator = scored_estimator(sys._getframe(1))
+        if len(args) > 2 and hasattr(args[0], "fit"):
+            with stopping_searches():
+                raise ValueError(
+                    f"{formula.__name__} takes labels, not an estimator. As scoring, pass "
+                    "get_scorer(name, hierarchy=...); get_scorer_names() lists the names."
+                )
         with nullcontext() if estimator is None else stopping_searches():
-            return score(signature.bind(*args, **kwargs).arguments, estimator)
+            return score(bound(args, kwargs), estimator)
+
+    def bound(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            required = [name for name, default in defaults.items() if default is REQUIRED]
+            call = ", ".join([truth, output, *(f"{name}=..." for name in required)])
+            raise TypeError(f"{error}. Call {formula.__name__}({call}).") from None
 
     def score(params: dict[str, Any], estimator: Any) -> Any:
         y_true, given = params.pop(truth), params.pop(output)

@@ -89,11 +89,9 @@ def _truth_and_predictions(files: list[str], keywords: dict[str, Any]) -> dict[s
             f"{files[0]} has no flag before it. Give each file after -g or -p, or give neither "
             "flag: sklearn-hier TRUTH PREDICTIONS"
         )
-    if files[0] == "-" and len(files) == 1:
-        raise ValueError("standard input can be read only once. Save it, and give that file.")
-    if len(files) > 1:
-        return {"truth": files[0], "predictions": files[1:]}
-    return {"truth": None if keywords.get("weka") else files[0], "predictions": files}
+    if len(files) == 1 and keywords.get("weka"):
+        return {"predictions": files}
+    return {"truth": files[0], "predictions": files[1:]}
 
 
 def _parser(job: str | None, names: Collection[str], is_brief: bool = False) -> ArgumentParser:

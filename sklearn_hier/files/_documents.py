@@ -93,6 +93,8 @@ def documents_of(
     if any(file.layout.startswith("levels") for file in of_labels):  # as their headings can say
         options = replace(options, levels=True)
     truth, systems = _truth_and_systems(options, of_labels, bool(given_filters), declared.hierarchy)
+    if options.is_one_file:
+        _check_has_both_sides(truth, systems)
     readings = Readings(options, [truth, *systems])
     readings.add(*(file.account for file in files[len(tables) :]), declared.account)
 
@@ -301,6 +303,17 @@ def check_written_alike(options: Options, sides: Sequence[Side], declared: Conta
     penalizes = options.unknown == "penalize" and bool(declared)
     for system in sides[1:]:
         check_agreement(sides[0], system, declared, known, options.negative_label, penalizes)
+
+
+def _check_has_both_sides(truth: Records, systems: Sequence[Records]) -> None:
+    """A file that was given alone, and is only a truth, would be scored against itself."""
+    true_places = set(truth.account.answers_in)
+    if not true_places or any(true_places & set(x.account.answers_in) for x in systems):
+        raise truth.source.error(
+            None,
+            "it is the only file, but has no true labels beside predictions. Give the other file "
+            + spelt("too, or name both columns with {true_column} and {pred_column}."),
+        )
 
 
 def check_has_labels(truth: Records, match: str | None) -> None:

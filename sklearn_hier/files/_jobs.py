@@ -42,15 +42,15 @@ def _with_its_options(job: Job) -> Job:
 
 
 @_with_its_options
-def evaluate(truth: FilePath | None, predictions: FilePath, **options: Any) -> Report:
+def evaluate(truth: FilePath | None, predictions: FilePath | None = None, **options: Any) -> Report:
     """Score a file of predicted labels or scores against a file of true labels.
 
     Parameters
     ----------
     truth : path or None
         None, if the predictions are Weka's and hold the actual classes.
-    predictions : path
-        The labels or the scores of one system.
+    predictions : path, optional
+        The labels or the scores of one system, unless the truth's file holds those too.
     **options : dict
         OPTIONS
 
@@ -106,7 +106,7 @@ def retrieval(truth: FilePath, predictions: FilePath, **options: Any) -> Report:
 
 
 @_with_its_options
-def compare(truth: FilePath | None, predictions: Systems, **options: Any) -> Report:
+def compare(truth: FilePath | None, predictions: Systems | None = None, **options: Any) -> Report:
     """Set the files of several systems side by side, with intervals and paired tests.
 
     Parameters
@@ -115,7 +115,8 @@ def compare(truth: FilePath | None, predictions: Systems, **options: Any) -> Rep
         None, if the predictions are Weka's and hold the actual classes.
     predictions : dict or list
         From each system's name to its path, or only the paths. The first is the baseline. A list
-        of paths under one name is a system of several runs.
+        of paths under one name is a system of several runs. Leave it out if the truth's file has a
+        column for each system, and list those as ``pred_column``.
     **options : dict
         OPTIONS
 
@@ -217,7 +218,9 @@ def _options_of(job: str, keywords: dict[str, Any]) -> Options:
                 raise ValueError(f"{option(name)}: {error}") from None
     if "output" in values:
         values.setdefault("format", format_for(values["output"]) or "text")
-    runs = values.get("predictions", [])
+    runs, is_one_file = values.get("predictions", []), False
+    if not runs and "truth" in values and job in ("evaluate", "compare"):
+        runs, is_one_file = [(None, values["truth"])], True
     columns = _columns_of_systems(runs, values) if job == "compare" else []
     if columns:
         in_turn = runs * len(columns) if len(runs) == 1 else runs
@@ -225,7 +228,7 @@ def _options_of(job: str, keywords: dict[str, Any]) -> Options:
     values["predictions"] = [path for _, path in runs]
     unnamed = iter(numbered([path for name, path in runs if name is None]))
     names = [next(unnamed) if name is None else name for name, _ in runs]
-    return Options(job, frozenset(values), names, columns, **values)
+    return Options(job, frozenset(values), names, columns, is_one_file, **values)
 
 
 def _columns_of_systems(runs: Sequence[tuple[Any, str]], values: Mapping[str, Any]) -> list[str]:
@@ -266,7 +269,7 @@ def _check_needs(options: Options) -> None:
 
 def _check_files(options: Options) -> None:
     inputs, output = input_files(vars(options)), options.output
-    if not options.predictions:
+    if not options.predictions or (options.is_one_file and options.suite == "cafa"):
         _refuse("{predictions} is required")
     if options.truth is None and not options.weka:
         _refuse(
@@ -279,7 +282,7 @@ def _check_files(options: Options) -> None:
     if options.job == "stages" and len(set(options.names)) < len(options.names):
         _refuse("each stage needs a name of its own")
     if inputs.count("-") > 1:
-        _refuse("only one file can come from standard input")
+        _refuse("only one file can come from standard input, and only as one side")
     if output is not None and os.path.isfile(output):
         for path in filter(os.path.isfile, inputs):
             if os.path.samefile(path, output):

@@ -197,6 +197,7 @@ class Options:
     given: frozenset[str] = frozenset()  # the options that the caller has set
     names: list[str] = field(default_factory=list)  # of each prediction's system or stage
     own_columns: list[str] = field(default_factory=list)  # of each system, if they share a file
+    is_one_file: bool = False  # only a truth was given, so it must hold the predictions too
 
     truth: str | None = file(
         MAIN, "the true labels or the relevant items", flags=_spelt("-g", "ground_truth_file")
@@ -224,7 +225,7 @@ class Options:
         "by name, such as lca_f1, map or ndcg@10",
         values.names,
         "A,B",
-        flags=["--metrics"],
+        flags=["--metrics", "--measures"],
         jobs=_SCORING,
         needs=[_NO_SUITE],
     )

@@ -25,6 +25,7 @@ class Account(NamedTuple):
     passed_over: Sequence[str]  # the columns without a role
     choices: dict[str, Any]  # the parts of the reading that can change a score
     columns: str = ""  # which were used for what, in words
+    answers_in: Sequence[int] = ()  # the places of its labels and scores
 
 
 @dataclass

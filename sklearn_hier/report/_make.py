@@ -7,6 +7,7 @@ Python lists, and enter at `on_sections`.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -47,6 +48,19 @@ Builder = Callable[[View], Contents]
 # The tables of classes and errors have a use for these too, so no measure need take them.
 _OFFERED = ("handle_unknown", "zero_division", "n_jobs", "max_distance", "numbering")
 _OF_RANKED_LISTS = ("k", "denominator", "denominator_k", "smoothing")
+_ONE, _SEVERAL, _STAGES = "one system", "several systems", "stages"
+_RUN, _RUNS = "retrieval", "several systems' retrieval"
+#: The kinds of report on which a keyword has an effect, unless that is all of them.
+_ONLY_FOR = {
+    **dict.fromkeys(("groups", "label_groups", "bins", "titles"), (_ONE, _SEVERAL)),
+    **dict.fromkeys(("suite", "known", "filter_pairs"), (_ONE, _SEVERAL)),
+    **dict.fromkeys(("texts", "y_confidence", "accuracy", "binary_filter"), (_ONE,)),
+    **dict.fromkeys(("explain", "max_depth", "worst", "match", "hemkit"), (_ONE,)),
+    **dict.fromkeys(("measures", "sample_weight", "ci"), (_ONE, _SEVERAL, _RUN, _RUNS)),
+    "hierarchy": (_ONE, _SEVERAL, _STAGES),
+    "fail_if_worse": (_SEVERAL, _RUNS),
+    "per_query": (_RUN,),
+}
 _OF_STAGES = ("k", "classes", "id2label", "handle_unknown", "n_examples")
 
 
@@ -104,8 +118,9 @@ def make_report(
     ----------
     y_confidence : array-like of shape (n_samples,), optional
         How sure the model is of each label in `y_pred`. The page then shows the curve of referral.
-    systems : dict or list, optional
-        In place of `y_pred`, several systems as `compare` takes them. The first is the baseline.
+    systems : dict, list or frame, optional
+        In place of `y_pred`, several systems as `compare` takes them, or a column for each. The
+        first is the baseline.
     stages : dict, optional
         In place of `y_pred`, the stages of a pipeline as `stage_analysis` takes them.
     ids : array-like of shape (n_samples,), optional
@@ -190,54 +205,20 @@ def make_report(
     0.75
     >>> report.save("report.json")
     """
-    is_one_system = y_pred is not None or y_score is not None
-    if is_one_system + (systems is not None) + (stages is not None) != 1:
-        raise ValueError(
-            "Pass the predictions in one way: as y_pred or y_score for one system, as "
-            "systems={name: predictions} for several, or as stages={name: output} for a pipeline."
-        )
-    if isinstance(y_pred, Mapping) and not retrieval:
-        raise ValueError(
-            "y_pred is a dict. Pass several systems as systems=, and ranked lists by query with "
-            "retrieval=True."
-        )
+    arguments = dict(locals())
+    kind = _kind_of_report(y_true, y_pred, y_score, systems, stages, retrieval)
+    _refuse_unused(kind, **{x: arguments[x] for x, kinds in _ONLY_FOR.items() if kind not in kinds})
     check_choice("match", match, (None, "any", "set"))
     draws, hierarchy = Draws.checked(n_resamples, confidence, random_state), as_hierarchy(hierarchy)
     finish = partial(Report, format=format, tex=tex, require=require)
-    is_of_documents = stages is None and not retrieval
-    _refuse_unused(
-        "stages" if stages is not None else "retrieval" if retrieval else "",
-        texts=texts,
-        groups=groups,
-        label_groups=label_groups,
-        titles=titles,
-        suite=suite,
-        known=known,
-        filter_pairs=filter_pairs,
-    )
-    _refuse_unused(
-        "" if is_one_system and is_of_documents else "retrieval" if is_one_system else "systems",
-        y_confidence=y_confidence,
-        accuracy=accuracy,
-        binary_filter=binary_filter,
-        explain=explain,
-        max_depth=max_depth,
-        worst=worst,
-        match=match,
-        hemkit=hemkit,
-    )
-    _refuse_unused("" if systems is not None else "one system", fail_if_worse=fail_if_worse)
-    _refuse_unused("" if retrieval and is_one_system else "this input", per_query=per_query)
     if stages is not None:
-        _refuse_unused("stages", measures=measures, sample_weight=sample_weight, ci=ci)
         keywords = params | {"retrieval": retrieval, "negative_label": negative_label}
         return finish(_of_stages(y_true, stages, hierarchy, ids, keywords, origin))
 
     runs = [("", {"y_pred": y_pred, "y_score": y_score})] if systems is None else _runs(systems)
     names = [name for name, _ in runs] if systems is not None else []
     if retrieval:
-        _refuse_unused("retrieval", hierarchy=hierarchy)
-        lists = [y_score if y_pred is None else y_pred] if is_one_system else [x for _, x in runs]
+        lists = [y_score if y_pred is None else y_pred] if kind == _RUN else [x for _, x in runs]
         section, own = _section_of_queries(
             y_true, lists, names, ids, measures, sample_weight, params
         )
@@ -246,6 +227,7 @@ def make_report(
 
     from sklearn_hier.report._documents import Documents, OfOneSystem
 
+    # First the measures, since they say how the data is to be read; then the data, once.
     _check_groups(groups, label_groups, bins, params)
     train_counts = params.get("train_counts")
     if isinstance(label_groups, str) and "n_train" not in params:  # They are only for the groups.
@@ -271,13 +253,14 @@ def make_report(
         batch, filtering = _filtered(evaluator, batch, binary_filter, negative_label)
     prepared = evaluator.encoded(batch)
 
-    if "y_pred" in outputs:
-        match, said_match = match or ("set" if truth_sizes(prepared).max() > 1 else "any"), match
-    else:
-        match = said_match = None
     left_out = set() if measures is not None else misleading_defaults(evaluator, prepared)
-    if measures is None and not names and said_match is not None:
-        left_out = left_out - {"any_correct"} | ({"any_correct"} if match == "set" else set())
+    if measures is None and match is not None:  # Whoever says how to match decides on this one too.
+        left_out = left_out | {"any_correct"} if match == "set" else left_out - {"any_correct"}
+    if "y_pred" not in outputs:
+        match = None
+    elif match is None:
+        match = "set" if truth_sizes(prepared).max() > 1 else "any"
+
     origin = origin or Origin()
     of_data = data_settings(sample_weight is not None, known is not None, filter_pairs is not None)
     by_sample = partial(_of_samples_that_count, y_true=y_true, prepared=prepared)
@@ -362,18 +345,43 @@ def evaluator_for(measures: Any, hierarchy: Any, params: Mapping[str, Any]) -> E
     return Evaluator(measures, {key: params[key] for key in params if key not in _OFFERED}, offered)
 
 
-def _refuse_unused(what: str, **keywords: Any) -> None:
-    """Refuse any of these keywords that is set, unless `what` is empty."""
-    for name, value in keywords.items():
-        is_unset = (
-            value is None or value is False or (isinstance(value, tuple | list) and not value)
+def _kind_of_report(
+    y_true: Any, y_pred: Any, y_score: Any, systems: Any, stages: Any, retrieval: bool
+) -> str:
+    if isinstance(y_true, str | os.PathLike):
+        raise ValueError(
+            "make_report takes data. For saved files, call files.evaluate(truth, run)."
         )
-        if what and not is_unset:
-            raise ValueError(f"{name} has no effect on a report for {what}. Leave it out.")
+    is_one_system = y_pred is not None or y_score is not None
+    if is_one_system + (systems is not None) + (stages is not None) != 1:
+        raise ValueError(
+            "Pass the predictions in one way: as y_pred or y_score for one system, as "
+            "systems={name: predictions} for several, or as stages={name: output} for a pipeline."
+        )
+    if isinstance(y_pred, Mapping) and not retrieval:
+        raise ValueError(
+            "y_pred is a dict. Pass several systems as systems=, and ranked lists by query with "
+            "retrieval=True."
+        )
+    if stages is not None:
+        return _STAGES
+    if retrieval:
+        return _RUN if is_one_system else _RUNS
+    return _ONE if is_one_system else _SEVERAL
 
 
-def _runs(systems: Mapping[str, Any] | Sequence[Any]) -> list[tuple[str, Any]]:
-    if not isinstance(systems, Mapping):
+def _refuse_unused(kind: str, **keywords: Any) -> None:
+    for name, value in keywords.items():
+        is_empty = isinstance(value, tuple | list) and not value
+        if not (value is None or value is False or is_empty):
+            raise ValueError(f"{name} has no effect on a report for {kind}. Leave it out.")
+
+
+def _runs(systems: Any) -> list[tuple[str, Any]]:
+    """Each run, with the name of its system."""
+    if hasattr(systems, "columns"):
+        systems = {name: systems[name] for name in systems.columns}
+    elif not isinstance(systems, Mapping):
         systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
     if not systems:
         raise ValueError("Give at least one system, as {name: predictions}.")

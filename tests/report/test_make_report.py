@@ -10,6 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import cross_val_score
 
 import sklearn_hier as sh
 from sklearn_hier import files
@@ -170,6 +172,45 @@ def test_the_short_form_takes_one_file_or_several(saved, command):
         "t.csv",
     ]
     assert "no flag before it" in command.refusal("t.csv", "-p", "p.csv")
+
+
+@pytest.mark.parametrize("more", [{}, {"confidence": np.linspace(0, 1, 40)}])
+def test_a_truth_alone_is_not_scored_against_itself(write, command, more):
+    path = save("t.csv", id=IDS, label=TRUE, **more)
+    assert "the only file" in command.refusal(path, "--true-column", "label")
+
+
+def test_files_in_the_wrong_order_get_a_question(write, command):
+    paths = save("p.csv", id=IDS, y_pred=PRED), save("t.csv", id=IDS, y_true=TRUE)
+    assert "are the files swapped?" in command.refusal(*paths)
+    assert command.json(*paths, "--pred-column", "y_true")["scores"]["flat_f1"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "advice"),
+    [
+        (lambda: sh.lca_f1_score(TRUE, PRED), TypeError, r"y_pred, hierarchy=\.\.\."),
+        (lambda: sh.lca_f1_score(TRUE, PRED, PARENTS), TypeError, r"y_pred, hierarchy=\.\.\."),
+        (lambda: sh.f1_score, AttributeError, "flat_f1_score or .*hierarchical_f1_score"),
+        (lambda: sh.make_report("t.csv", "p.csv"), ValueError, "files.evaluate"),
+    ],
+)
+def test_a_first_attempt_is_told_what_to_type(call, error, advice):
+    with pytest.raises(error, match=advice):
+        call()
+
+
+def test_a_function_as_scoring_stops_the_search():
+    with pytest.raises(UserWarning, match="get_scorer"):
+        cross_val_score(DummyClassifier(), np.zeros((40, 1)), TRUE, scoring=sh.lca_f1_score)
+
+
+def test_systems_from_the_columns_of_a_frame():
+    frame = pd.DataFrame({"old": PRED, "new": TRUE})
+    assert sh.make_report(TRUE, systems=frame).scores == {
+        "old": {"flat_f1": 0.5},
+        "new": {"flat_f1": 1},
+    }
 
 
 def test_systems_from_the_columns_of_one_file(write, command):

@@ -140,7 +140,11 @@ def account_of(table: Table, reading: Reading, other_sides: Sequence[Reading] = 
     if passed_over or other_sides:
         for name in ("label_column", "score_column"):
             choices[source.option_name(name)] = column_names(table, values[name]) or None
-    return Account(options, list(dict.fromkeys(passed_over)), choices, _in_words(table, reading))
+    spare, answers_in = (
+        list(dict.fromkeys(passed_over)),
+        reading.label_column + reading.score_column,
+    )
+    return Account(options, spare, choices, _in_words(table, reading), answers_in)
 
 
 def _in_words(table: Table, reading: Reading) -> str:

@@ -95,6 +95,7 @@ def to_spare_columns(file: Roles, truth: Roles | None, known: Known) -> None:
     for column in file.spare:
         _spare_column_could_be_the_labels(file, column, truth, known)
     if truth is not None and not file.has_both_sides:
+        _files_are_swapped(file, truth, known)
         _spare_column_differs_between_files(file, truth, known)
         _predictions_are_the_truth(file, truth, known)
         _matrix_is_the_truths_but_for_one_column(file, truth, known)
@@ -449,6 +450,16 @@ def _there_are_no_predictions(file: Roles, known: Known) -> None:
     if not len(records.owners) and not is_said:
         mend = f"Check the step that wrote it. {file.name_the_labels()}"
         raise file.question("it has no predicted label at all.", mend, known)
+
+
+def _files_are_swapped(file: Roles, truth: Roles, known: Known) -> None:
+    """The wrong way round, precision would be given as recall."""
+    if not (file.labels and truth.labels):
+        return
+    if file.labels[0].is_headed("true") and truth.labels[0].is_headed("pred"):
+        doubt = f"it is given as the predictions, but has {called(file.labels)}, while the truth "
+        doubt += f"has {called(truth.labels)}. The truth comes first: are the files swapped?"
+        raise file.question(doubt, file.name_the_labels(), known)
 
 
 def _predictions_are_the_truth(file: Roles, truth: Roles, known: Known) -> None:
