@@ -1,6 +1,7 @@
 """A report as a summary, text, JSON, CSV, LaTeX or Markdown. `_html.py` writes the page.
 
-In each of them a user's label stays text: it cannot end a cell, start a formula or run a command.
+A writer only lays out the report's `Contents`, and works out no number of its own.
+In each format a user's label stays text: it cannot end a cell, start a formula or run a command.
 """
 
 from __future__ import annotations
@@ -8,13 +9,12 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sklearn_hier._labels import as_text
 from sklearn_hier._tables import Table, cell_text, printable
-from sklearn_hier.report._latex import latex_table
-from sklearn_hier.report._markdown import escape, markdown_table
 
 if TYPE_CHECKING:
     from sklearn_hier.report._contents import Contents
@@ -50,6 +50,9 @@ def _for_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_for_json(item) for item in value]
     return None if value != value else value
+
+
+# The summary, and text.
 
 
 def _lines_of(facts: dict[str, Any]) -> str:
@@ -106,19 +109,108 @@ def _class_block(
     )
 
 
+# LaTeX, with the rules of the booktabs package.
+
+_ROWS_ON_A_PAGE = 35  # with a caption, in an article at 12 points
+_LATEX_SPECIAL = str.maketrans(
+    {char: "\\" + char for char in "&%$#_{}"}
+    | {char: "{" + char + "}" for char in "[]*"}  # after \\ they would be read as its options
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "`": r"\textasciigrave{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "±": r"$\pm$",
+        "†": r"$^\dagger$",
+    }
+)
+
+
 def _latex(report: Contents, tables: list[Table]) -> str:
-    parts = [r"% Needs \usepackage{booktabs}", *map(latex_table, tables)]
+    packages = "booktabs,longtable" if any(map(_is_long, tables)) else "booktabs"
+    parts = [rf"% Needs \usepackage{{{packages}}}", *map(_latex_table, tables)]
     return "\n\n".join([*parts, f"% Signature: {report.signature}\n"])
 
 
+def _latex_text(value: Any) -> str:
+    """A cell as LaTeX that prints it as typed."""
+    return re.sub(r"([-',])(?=\1)", r"\1{}", cell_text(value).translate(_LATEX_SPECIAL))
+
+
+def _latex_table(table: Table) -> str:
+    def line(cells: Sequence[Any], indent: int = 0, row: int = -1) -> str:
+        texts = table.stressed(row, list(map(_latex_text, cells)), r"\textbf{{{}}}")
+        return r"\quad{}" * indent + " & ".join(texts) + r" \\"
+
+    alignment = "".join("r" if numeric else "l" for numeric in table.numeric())
+    caption = rf"\caption{{{_latex_text(table.title)}}}"
+    head = [r"\toprule", line(table.columns), r"\midrule"]
+    body = [line(cells, indent, row) for row, (indent, cells) in enumerate(table.nested_rows())]
+    if _is_long(table):
+        # The caption comes once, and the headings on every page.
+        lines = [rf"\begin{{longtable}}{{{alignment}}}", caption + r" \\", *head, r"\endfirsthead"]
+        lines += [*head, r"\endhead", r"\bottomrule", r"\endfoot", *body, r"\end{longtable}"]
+    else:
+        lines = [r"\begin{table}[htbp]", r"\centering", caption]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join(lines)
+
+
+def _is_long(table: Table) -> bool:
+    """A float cannot break across pages. A short table stays one, which two columns need."""
+    return len(table.rows) > _ROWS_ON_A_PAGE
+
+
+# Markdown, with GitHub's tables.
+
+_MARKDOWN_SPECIAL = re.compile(
+    r"""
+    [\\`*\[\]<>|&~$\#@]
+    | (?<![^\W_])_ | _(?![^\W_])  # an underscore, unless it is inside a word
+    | ^[-+=](?!\d)                # what starts a list or a rule, unless it is a number's sign
+    | :(?=//) | (?<=www)\.        # what makes an address a link
+    """,
+    re.VERBOSE,
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+
+
 def _markdown(report: Contents, tables: list[Table]) -> str:
-    findings = "\n".join(f"{n}. {escape(text)}" for n, text in enumerate(report.findings, 1))
+    findings = "\n".join(
+        f"{n}. {_markdown_text(text)}" for n, text in enumerate(report.findings, 1)
+    )
     opening, facts = (
-        "\n".join(f"- {escape(name)}: {escape(value)}" for name, value in part.items())
+        "\n".join(f"- {_markdown_text(name)}: {_markdown_text(x)}" for name, x in part.items())
         for part in (report.opening, report.facts | report.details)
     )
     parts = [opening, findings, *map(markdown_table, tables), facts]
-    return "\n\n".join([*filter(None, parts), f"Signature: {escape(report.signature)}\n"])
+    return "\n\n".join([*filter(None, parts), f"Signature: {_markdown_text(report.signature)}\n"])
+
+
+def _markdown_text(value: Any) -> str:
+    """A cell or a line as Markdown that shows it as typed."""
+    text = _MARKDOWN_SPECIAL.sub(lambda mark: "\\" + mark[0], cell_text(value).strip(" "))
+    return _LIST_NUMBER.sub(r"\1\\\2", text)
+
+
+def markdown_table(table: Table) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    lines = [f"{_markdown_text(table.title)}:", "", line(map(_markdown_text, table.columns))]
+    lines.append(line("---:" if numeric else ":---" for numeric in table.numeric()))
+    for number, (indent, row) in enumerate(table.nested_rows()):
+        cells = table.stressed(number, list(map(_markdown_text, row)), "**{}**")
+        lines.append(line(["&emsp;" * indent + cells[0], *cells[1:]]))
+    return "\n".join(lines)
+
+
+# CSV.
 
 
 def _csv(report: Contents, tables: list[Table]) -> str:

@@ -1,22 +1,34 @@
-"""A report as one self-contained page."""
+"""A report as one self-contained page: its first screen, its tables, and the data of its explorer.
+
+- The page asks the network for nothing. Its style, its one script and its figures are inside it,
+  and its policy lets no other script run.
+- Users' text stays text. The template escapes it, and the scripts build only text nodes from it.
+- Everything but the explorer can be read without scripts.
+- Keys are shown in words, which `_glossary.py` gives. A score that is undefined says so.
+"""
 
 from __future__ import annotations
 
 import base64
 import hashlib
 import io
+import json
 import re
 import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import resources
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
-from sklearn_hier._tables import Table, cell_text, printable
+from sklearn_hier._labels import as_text, is_missing
+from sklearn_hier._tables import Table, cell_text, clipped, printable
 from sklearn_hier._utils.extras import require
+from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.inspection import HierarchicalReport
+from sklearn_hier.inspection._catalogue import Catalogue, Outcome
 from sklearn_hier.report._contents import Contents
-from sklearn_hier.report._glossary import Term, explained, summary_of, term_of
-from sklearn_hier.report._html_data import script_data
-from sklearn_hier.report._html_tables import TABLE_ROWS, page_table
+from sklearn_hier.report._glossary import Term, explained, summary_of, term_of, topic_of
 
 # They are joined into one script, in which each may use those before it.
 _SCRIPTS = ("elements", "tables", "classes", "search", "icicle", "tree", "panel", "explorer")
@@ -31,7 +43,7 @@ def html_page(report: Contents) -> str:
     tables = [*report.page_tables, *report.tables]
     if report.classes is not None:
         tables.append(_most_frequent(report.classes))
-    catalogue, left_out = script_data(report, report.catalogue) if report.catalogue else ("", [])
+    catalogue, left_out = _script_data(report, report.catalogue) if report.catalogue else ("", [])
 
     jinja = require("jinja2", "plot")
     environment = jinja.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -47,9 +59,9 @@ def html_page(report: Contents) -> str:
         opening={name: x for name, x in report.opening.items() if not isinstance(x, int)},
         scores=scores,
         meanings=meanings,
-        tables=[page_table(table, is_ranked) for table in tables],
+        tables=[_page_table(table, is_ranked) for table in tables],
         figures=[(name, summary_of(type(x)), _svg(x)) for name, x in report.figures.items()],
-        plain_tree=report.tree and page_table(_plain_tree(report.tree), is_ranked),
+        plain_tree=report.tree and _page_table(_plain_tree(report.tree), is_ranked),
         tree_terms=explained(_TREE_COLUMNS, is_ranked),
         catalogue=catalogue,
         left_out=left_out,
@@ -79,7 +91,7 @@ def _most_frequent(classes: Table) -> Table:
 
 def _plain_tree(tree: HierarchicalReport) -> Table:
     """What stands in for the explorer where scripts do not run."""
-    return tree.fold(max_depth=tree.depth_within(TABLE_ROWS)).tables()[0]
+    return tree.fold(max_depth=tree.depth_within(_TABLE_ROWS)).tables()[0]
 
 
 def _svg(display: Any) -> str:
@@ -93,3 +105,185 @@ def _svg(display: Any) -> str:
         display.plot(figure.subplots())
         figure.savefig(output, format="svg", metadata={"Date": None})
     return base64.b64encode(output.getvalue()).decode()
+
+
+# Tables, headed by words and with their measures explained.
+
+_TABLE_ROWS = 1_000
+_OPEN_ROWS = 30  # a longer table starts folded
+_OF_CLASSES = ("class", "parent", "true", "predicted")
+
+
+class Column(NamedTuple):
+    term: Term
+    kind: str  # "number", "class", "measure" or "text"
+
+
+class Cell(NamedTuple):
+    text: str
+    detail: str = ""  # a class's title, or what a measure means
+    order: str = ""  # what it sorts by, if not by its text
+
+
+class PageTable(NamedTuple):
+    title: str
+    note: str
+    columns: list[Column]
+    rows: list[tuple[int, list[Cell]]]  # each with its indent
+    meanings: list[Term]
+    is_open: bool
+
+
+def _page_table(table: Table, is_ranked: bool) -> PageTable:
+    topic, title = topic_of(table.title), printable(table.title)
+    notes = [topic.note]
+    if "(first " in title:
+        notes.append(topic.cut)
+    if len(table.rows) > _TABLE_ROWS:
+        title += f" (first {_TABLE_ROWS:,} of {len(table.rows):,}; CSV and JSON output have all)"
+    rows = table.rows[:_TABLE_ROWS]
+
+    columns: list[Column] = []
+    cells: list[list[Cell]] = []  # by column
+    for key, is_numeric, values in zip(table.columns, table.numeric(), zip(*rows)):
+        if key.endswith("title") and columns and columns[-1].kind == "class":
+            cells[-1] = [x._replace(detail=cell_text(y)) for x, y in zip(cells[-1], values)]
+            continue
+        column = Column(term_of(key, is_ranked, topic), _kind_of(key, is_numeric))
+        columns.append(column)
+        cells.append([_cell(value, column, is_ranked) for value in values])
+        if column.term.form == "count" and any(isinstance(x, float) and x % 1 for x in values):
+            notes.append(topic.fractions)
+
+    indented = list(zip(table.indents or [0] * len(rows), map(list, zip(*cells))))
+    note = " ".join(dict.fromkeys(filter(None, notes)))
+    meanings = explained(table.columns, is_ranked, topic)
+    return PageTable(title, note, columns, indented, meanings, len(rows) <= _OPEN_ROWS)
+
+
+def _kind_of(key: str, is_numeric: bool) -> str:
+    if is_numeric:
+        return "number"
+    if key in _OF_CLASSES:
+        return "class"
+    return "measure" if key == "measure" else "text"
+
+
+def _cell(value: Any, column: Column, is_ranked: bool) -> Cell:
+    if isinstance(value, Real):
+        return Cell(_number_text(value, column.term.form))
+    text = cell_text(value)
+    if column.kind == "measure":
+        term = term_of(text, is_ranked)
+        return Cell(term.words, term.meaning)
+    order = name_order(text)
+    return Cell(text, order="" if order == text else order)
+
+
+def _number_text(value: Any, form: str) -> str:
+    if value != value:
+        return "undefined"
+    if form == "percent":
+        return f"{value:.1%}"
+    if form == "count":
+        return f"{value:,.2f}".removesuffix(".00")
+    if not isinstance(value, float):
+        return str(value)
+    if 0 < abs(value) < 0.0005:  # as a small p or threshold, which must not read as 0
+        return f"{value:.1g}"
+    return f"{value + 0.0:.3f}"  # Adding 0.0 turns -0.0 into 0.0.
+
+
+# The catalogue of classes, as the JSON that scripts/classes.js reads.
+
+_MOST_BYTES = 4_200_000
+_LONGEST = 300  # characters of a text
+
+
+def _script_data(report: Contents, catalogue: Catalogue) -> tuple[str, list[str]]:
+    """JSON that cannot end its element; and, in words, what it has shed in order to fit."""
+    other_f1s = _other_f1s(report)
+    if report.texts is not None:
+        catalogue = _with_texts(catalogue, report.texts)
+    text, left_out = _as_json(catalogue, other_f1s), []
+    for what, shed in _SHEDDING:
+        if len(text.encode(errors="replace")) <= _MOST_BYTES:
+            break
+        smaller = shed(catalogue)
+        if smaller != catalogue:
+            catalogue, text = smaller, _as_json(smaller, other_f1s)
+            left_out.append(what)
+    return text, list(dict.fromkeys(left_out))
+
+
+def _with_texts(catalogue: Catalogue, texts: Sequence[Any]) -> Catalogue:
+    """Only the start of each example's text goes into the page, and no other text does."""
+
+    def start_of(text: Any) -> str:
+        return "" if is_missing(text) else printable(clipped(" ".join(str(text).split()), _LONGEST))
+
+    documents = {row: [*cells, start_of(texts[row])] for row, cells in catalogue.documents.items()}
+    return catalogue._replace(documents=documents)
+
+
+def _other_f1s(report: Contents) -> list[dict[str, float]]:
+    """By label, the F1 of each class as a label by itself, and that of its choice of children."""
+    as_labels = {label: cells["f1"] for label, cells in report.data["per_class"].items()}
+    of_choices = {row["parent"]: row["f1"] for row in report.data["errors"]["local"]}
+    return [
+        {printable(as_text(label)): f1 for label, f1 in scores.items()}
+        for scores in (as_labels, of_choices)
+    ]
+
+
+def _as_json(catalogue: Catalogue, other_f1s: list[dict[str, float]]) -> str:
+    """Scores are rounded here, since a browser would round a half otherwise than the tables do."""
+    classes: list[Any] = []
+    for entry in catalogue.classes:
+        scores = [*entry.scores, *(f1s.get(entry.label) for f1s in other_f1s)]
+        rounded = [None if score is None else round(score, 3) for score in scores]
+        classes.append([entry.label, entry.title, entry.parents, rounded, entry.outcomes])
+    data = catalogue._asdict() | {"classes": classes}
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+
+
+def _without_other_titles(catalogue: Catalogue) -> Catalogue:
+    others = catalogue.others and [(label, "", place) for label, _, place in catalogue.others]
+    return catalogue._replace(others=others)
+
+
+def _without_labels(catalogue: Catalogue) -> Catalogue:
+    documents = {row: document[:1] for row, document in catalogue.documents.items()}
+    return catalogue._replace(documents=documents)
+
+
+def _without_others(catalogue: Catalogue) -> Catalogue:
+    return catalogue._replace(others=catalogue.others and [])
+
+
+def _with_details_of(most: int, catalogue: Catalogue) -> Catalogue:
+    """Only so many classes, those with most errors, keep their examples and confusions."""
+    classes = list(catalogue.classes)
+    errors = [entry.outcomes[0].documents + entry.outcomes[1].documents for entry in classes]
+    for place in sorted(range(len(classes)), key=errors.__getitem__)[:-most]:
+        outcomes = [Outcome(x.documents, [], x.paired, []) for x in classes[place].outcomes]
+        classes[place] = classes[place]._replace(outcomes=outcomes)
+    used = (row for entry in classes for outcome in entry.outcomes for row in outcome.examples)
+    documents = {row: catalogue.documents[row] for row in used}
+    return catalogue._replace(classes=classes, documents=documents)
+
+
+def _with_short_titles(catalogue: Catalogue) -> Catalogue:
+    classes = [entry._replace(title=clipped(entry.title, 50)) for entry in catalogue.classes]
+    return catalogue._replace(classes=classes)
+
+
+_DETAILS = "the examples and confusions of the classes with fewest errors"
+_SHEDDING: list[tuple[str, Callable[[Catalogue], Catalogue]]] = [
+    ("the titles of the classes that it does not list", _without_other_titles),
+    ("the labels and texts of example documents", _without_labels),
+    ("the codes of the classes that it does not list", _without_others),
+    (_DETAILS, partial(_with_details_of, 8_000)),
+    (_DETAILS, partial(_with_details_of, 2_000)),
+    ("the ends of long titles", _with_short_titles),
+]

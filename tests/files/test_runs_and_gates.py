@@ -10,7 +10,7 @@ from scipy import stats
 
 import sklearn_hier as sh
 from sklearn_hier._tables import Table
-from sklearn_hier.report._markdown import markdown_table
+from sklearn_hier.report._formats import markdown_table
 from tests.helpers import FILES
 from tests.helpers.strategies import problems
 

@@ -83,7 +83,7 @@ def test_the_page_says_when_its_classes_are_cut(monkeypatch):
     assert not re.search("Only the|too large|To stay small", words())
     monkeypatch.setattr("sklearn_hier.report._documents.CATALOGUE_CLASSES", 2)
     monkeypatch.setattr("sklearn_hier.inspection._catalogue._LARGEST_SEARCHED", 2)
-    monkeypatch.setattr("sklearn_hier.report._html_data._MOST_BYTES", 2)
+    monkeypatch.setattr("sklearn_hier.report._html._MOST_BYTES", 2)
     cut = words()
     assert "Only the 2 most frequent of the 5 classes that occur are listed" in cut
     assert "too large for the search" in cut
@@ -150,3 +150,12 @@ def test_a_large_hierarchy_makes_a_small_page(write, command):
     with_examples = [outcomes for *_, outcomes in classes if any(x[1] for x in outcomes)]
     assert len(classes) == size - 1 and len(with_examples) >= 2_000
     assert len(page.encode()) < 5e6
+
+
+@pytest.mark.parametrize(("n_rows", "is_long"), [(35, False), (200, True)])
+def test_a_long_latex_table_can_break_across_pages(n_rows, is_long):
+    table = Table("Per class", ["class", "f1"], [[f"c{row}", 0.5] for row in range(n_rows)])
+    latex = render(Contents("Long", tables=[table]), "latex")
+    assert latex.startswith(r"% Needs \usepackage{booktabs" + (",longtable}" if is_long else "}"))
+    assert (r"\begin{longtable}{lr}" in latex, r"\begin{table}" in latex) == (is_long, not is_long)
+    assert (latex.count(r"class & f1 \\"), latex.count("& 0.5000")) == (1 + is_long, n_rows)

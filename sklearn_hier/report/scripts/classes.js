@@ -1,6 +1,6 @@
 // The classes of the catalogue, as linked objects, and their addresses. A class is called a node.
 
-// inspection/_catalogue.py describes the data, and report/_html_data.py writes it.
+// inspection/_catalogue.py describes the data, and report/_html.py writes it.
 function readCatalogue(data) {
   const root = { label: "All classes", title: "", parents: [], children: [] };
   const nodes = data.classes.map(([label, title], place) => {
