@@ -174,10 +174,9 @@ def test_the_short_form_takes_one_file_or_several(saved, command):
     assert "no flag before it" in command.refusal("t.csv", "-p", "p.csv")
 
 
-@pytest.mark.parametrize("more", [{}, {"confidence": np.linspace(0, 1, 40)}])
-def test_a_truth_alone_is_not_scored_against_itself(write, command, more):
-    path = save("t.csv", id=IDS, label=TRUE, **more)
-    assert "the only file" in command.refusal(path, "--true-column", "label")
+@pytest.mark.parametrize("flags", [[], ["--true-column", "label", "--pred-column", "label"]])
+def test_a_truth_alone_is_not_scored_against_itself(saved, command, flags):
+    assert "the only file" in command.refusal("t.csv", *flags)
 
 
 def test_files_in_the_wrong_order_get_a_question(write, command):
