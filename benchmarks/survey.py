@@ -117,6 +117,9 @@ def jobs() -> dict[str, Callable[..., Any]]:
         "evaluate_by": lambda y_true, y_pred, hierarchy, classes: sh.evaluate_by(
             y_true, y_pred, hierarchy=hierarchy, classes=classes, label_groups="branch"
         ),
+        "make_report": lambda y_true, y_pred, hierarchy, classes: str(
+            sh.make_report(y_true, y_pred, hierarchy=hierarchy, classes=classes)
+        ),
         "Hierarchy": lambda: sh.Hierarchy(EDGES),
         "Accumulator": _accumulated,
         "HierarchicalStratifiedKFold": _split,
