@@ -119,23 +119,25 @@ class Resampling:
         """
         results: dict[int, Resampled] = {}
         for places in _sharing_statistics(quantities):
-            alike = [quantities[place] for place in places]
-            units, by_jackknife = self.ordered(alike[0]), is_over_classes(alike[0])
-            if len(units.order) < 2:
-                results |= dict.fromkeys(places, Resampled(np.empty(0), 0.0, len(units.order)))
-                continue
-            weights = np.bincount(self.units, self._weights)[units.order]
-            size = float(weights.sum() ** 2 / (weights**2).sum())  # Kish's effective size
-            units = _without_absent_classes(units, alike)
-            batches = self._jackknife(units) if by_jackknife else self._bootstrap(units)
-            table = np.hstack([[value_of(each, sums) for each in alike] for sums in batches])
-            for place, values in zip(places, table):
-                values = values[~np.isnan(values)]
-                variance = float(values.var()) if len(values) else 0.0
-                if by_jackknife:
-                    variance *= len(values) - 1
-                results[place] = Resampled(values, variance, size)
+            results.update(zip(places, self._resampled([quantities[place] for place in places])))
         return [results[place] for place in range(len(quantities))]
+
+    def _resampled(self, alike: Sequence[Quantity]) -> list[Resampled]:
+        """Of quantities that share their tables. Those are large, and go before the next come."""
+        units, by_jackknife = self.ordered(alike[0]), is_over_classes(alike[0])
+        if len(units.order) < 2:
+            return [Resampled(np.empty(0), 0.0, len(units.order))] * len(alike)
+        weights = np.bincount(self.units, self._weights)[units.order]
+        size = float(weights.sum() ** 2 / (weights**2).sum())  # Kish's effective size
+        batches = self._jackknife(units, alike) if by_jackknife else self._bootstrap(units)
+        results = []
+        for values in np.hstack([[value_of(each, sums) for each in alike] for sums in batches]):
+            values = values[~np.isnan(values)]
+            variance = float(values.var()) if len(values) else 0.0
+            if by_jackknife:
+                variance *= len(values) - 1
+            results.append(Resampled(values, variance, size))
+        return results
 
     def _bootstrap(self, units: Units) -> Iterator[Tables]:
         """The sums of each resample, a batch at a time."""
@@ -151,11 +153,11 @@ class Resampling:
                 times = times.reshape(len(batch), -1)
             yield {key: (times / sizes) @ table for key, table in tables.items()}
 
-    def _jackknife(self, units: Units) -> Iterator[Tables]:
+    def _jackknife(self, units: Units, alike: Sequence[Quantity]) -> Iterator[Tables]:
         """The sums without each unit; or, of many units, without each random share of them."""
         places = np.random.default_rng(self.seed).permutation(len(units.order))
         count = min(len(places), max(self.n_resamples, 2))
-        tables = units.summed(places, np.arange(len(places)) % count)
+        tables = _without_absent(units.summed(places, np.arange(len(places)) % count), alike)
         totals = {key: table.sum(axis=0) for key, table in tables.items()}
         for batch in _batches(count, tables.values()):
             rows = slice(batch.start, batch.stop)
@@ -246,17 +248,16 @@ def _sharing_statistics(quantities: Sequence[Quantity]) -> Iterable[list[int]]:
     return places.values()
 
 
-def _without_absent_classes(units: Units, alike: Sequence[Quantity]) -> Units:
+def _without_absent(tables: Tables, alike: Sequence[Quantity]) -> Tables:
     """A test set has few of a large hierarchy's classes, and most scores need only those."""
     runs = [run for quantity in alike for runs in quantity for run in runs]
     if not all(run.ignores_absent for run in runs):
-        return units
-    tables = {}
+        return tables
+    narrowed = {}
     for key, classes in {id(run.statistics): run.statistics.classes for run in runs}.items():
-        table = units.tables[key].tocsr()
-        occurs = np.bincount(table.indices % len(classes), minlength=len(classes)) > 0
-        tables[key] = table[:, np.tile(occurs, table.shape[1] // len(classes))]
-    return units._replace(tables=tables)
+        occurs = abs(tables[key]).sum(axis=0).reshape(-1, len(classes)) > 0  # by part and class
+        narrowed[key] = tables[key][:, np.tile(occurs.any(axis=0), len(occurs))]
+    return narrowed
 
 
 def _row_keys(table: Any, classes: Sequence[Any] | None) -> np.ndarray:
