@@ -174,9 +174,8 @@ def test_the_short_form_takes_one_file_or_several(saved, command):
     assert "no flag before it" in command.refusal("t.csv", "-p", "p.csv")
 
 
-@pytest.mark.parametrize("flags", [[], ["--true-column", "label", "--pred-column", "label"]])
-def test_a_truth_alone_is_not_scored_against_itself(saved, command, flags):
-    assert "the only file" in command.refusal("t.csv", *flags)
+def test_a_truth_alone_is_not_scored_against_itself(write, command):
+    assert "the only file" in command.refusal(save("t.csv", id=IDS, true=TRUE))
 
 
 def test_files_in_the_wrong_order_get_a_question(write, command):

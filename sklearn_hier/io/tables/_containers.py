@@ -9,7 +9,7 @@ from sklearn_hier.io._forks import check_polars_works
 from sklearn_hier.io._source import Source
 from sklearn_hier.io._text import FilePath, decoded, read_bytes
 from sklearn_hier.io.fields._trec import trec_table
-from sklearn_hier.io.tables._delimited import likely_delimiters, split_text, without_comments
+from sklearn_hier.io.tables._delimited import likely_delimiter, split_text, without_comments
 from sklearn_hier.io.tables._entries import LIST_CELL
 from sklearn_hier.io.tables._features import without_features
 from sklearn_hier.io.tables._table import Table
@@ -86,7 +86,7 @@ def commented_table(source: Source, text: str) -> Table:
     """The rows of a text that may have comment lines."""
     text, comments = without_comments(source, text)
     delimiter = source.delimiter
-    if source.container == "cafa" and delimiter is None and likely_delimiters(text)[0] == "\t":
+    if source.container == "cafa" and delimiter is None and likely_delimiter(text) == "\t":
         delimiter = " "  # its evaluator splits at any white space
     table = split_text(source, text, delimiter)
     table.breaks = comments

@@ -20,26 +20,26 @@ _QUOTED_BETWEEN_TABS = r'"(?:[^"\t]|"")(?:[^"]|"")*"'  # a lone quote before a t
 _SEPARATE_COLUMNS = 8  # of very ragged rows; the rest of each row becomes one list
 
 
-def likely_delimiters(text: str) -> list[str]:
-    """The marks that most rows have, the likeliest first. " " stands for any run of spaces."""
+def likely_delimiter(text: str) -> str:
+    """The likeliest of the marks that most rows have. " " stands for any run of spaces."""
     sample = re.sub(r'"[^"\t]*"', "x", text[:_SAMPLE])
     lines = [line.strip() for line in sample.split("\n") if line.strip()]
     lines = [line for line in lines if line[0] not in "#!"] or lines
     counts = {mark: sum(mark in line for line in lines) for mark in "\t,;| "}
     marks = [mark for mark, count in counts.items() if 2 * count >= len(lines) and count]
     if "\t" in marks:
-        return ["\t"]
+        return "\t"
+    # A tab is rare in text, so it goes before a space even where most rows are ids alone.
+    marks = [mark for mark in marks if mark != " "]
+    if not marks:
+        return "\t" if counts["\t"] else " "
     firsts = Counter(match[0] for line in lines if (match := re.search("[,;|]", line)))
 
-    def doubts(mark: str) -> tuple[bool, bool, int]:
+    def doubts(mark: str) -> tuple[bool, int]:
         is_punctuation = sample.count(f"{mark} ") == sample.count(mark)
-        return mark == " ", is_punctuation, -firsts[mark]
+        return is_punctuation, -firsts[mark]
 
-    marks.sort(key=doubts)
-    if counts["\t"]:  # a tab is rare in text, so it counts even where most rows are ids alone
-        marks.insert(len(set(marks) - {" "}), "\t")
-    rare = [mark for mark, _ in firsts.most_common(1) if mark not in marks]
-    return (marks or [" "]) + rare
+    return min(marks, key=doubts)
 
 
 def without_comments(
@@ -74,7 +74,7 @@ def split_text(source: Source, text: str, delimiter: str | None = None) -> Table
     if not source.lines and text.startswith("\n"):
         rest = text.lstrip("\n")
         text, skipped = rest, skipped + len(text) - len(rest)
-    likeliest = delimiter or likely_delimiters(text)[0]
+    likeliest = delimiter or likely_delimiter(text)
     table = _split(source, text, likeliest, skipped)
     if likeliest == " " and not delimiter:
         table.whole_lines = partial(_split, source, text, "\t", skipped)
