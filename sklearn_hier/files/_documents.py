@@ -22,7 +22,7 @@ from sklearn_hier.decision._filter import filtered_labels, with_negative
 from sklearn_hier.files._filter import Filters, open_filter
 from sklearn_hier.files._hierarchy import IcdCodes, declared_hierarchy, renaming, with_implied
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._sources import Readings, open_files, side_source
+from sklearn_hier.files._sources import FileAccounts, open_files, side_source
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._advice import Offer, Option, option
@@ -46,12 +46,12 @@ class JoinedFiles:
     truth: Records
     truth_places: np.ndarray  # each document's place in the truth, or -1
     y_true: LabelRows
-    answers: list[Answers]  # of each system
+    answers: list[SystemOutput]  # of each system
     outputs: dict[str, list[Any]]  # "y_pred" and "y_score", where every system has them
     verdicts: list[Any]  # for each binary filter, the documents that pass; or None for no filter
     hierarchy: Hierarchy | None  # with the negative label, where that occurs
     counts: dict[str, int]  # the documents left out or filled in, by JSON key
-    readings: Readings
+    accounts: FileAccounts
     settings: dict[str, Any]  # for the signature
     are_ranked: bool  # each system's labels have an order
     cycle: str  # some classes on a cycle of the hierarchy, if it has one
@@ -60,7 +60,7 @@ class JoinedFiles:
     resolved: dict[str, int]  # the labels that each option for other names made known
 
     def origin(self) -> Origin:
-        origin = self.readings.origin(self.settings)
+        origin = self.accounts.origin(self.settings)
         missing = "left out" if self.settings["missing"] == "skip" else "counted as misses"
         extra = "left out" if self.settings["extra"] == "skip" else "given no true label"
         words = {
@@ -95,8 +95,8 @@ def documents_of(
     truth, systems = _truth_and_systems(options, of_labels, bool(given_filters), declared.hierarchy)
     if options.is_one_file:
         _check_has_both_sides(truth, systems)
-    readings = Readings(options, [truth, *systems])
-    readings.add(*(file.account for file in files[len(tables) :]), declared.account)
+    accounts = FileAccounts(options, [truth, *systems])
+    accounts.add(*(file.account for file in files[len(tables) :]), declared.account)
 
     joined = join(truth, systems, options.extra or "error")
     read_filters = iter(files[len(tables) :])
@@ -106,13 +106,13 @@ def documents_of(
     y_true = labels_at(truth.rows, joined.truth)
     answers = [answers_of(options, *pair) for pair in zip(systems, joined.systems)]
 
-    sides = [side_of(truth, Answers(y_true, None)), *map(side_of, systems, answers)]
+    sides = [side_of(truth, SystemOutput(y_true, None)), *map(side_of, systems, answers)]
     check_written_alike(options, sides, declared.classes)
     labels_by_file = [list(side.labels) for side in sides]
     declared = with_implied(options, declared, labels_by_file, truth.level_names)
     hierarchy = declared.hierarchy
     has_negative = bool(given_filters) or any(options.negative_label in x for x in labels_by_file)
-    settings = _settings(options, hierarchy, has_negative) | readings.settings()
+    settings = _settings(options, hierarchy, has_negative) | accounts.settings()
     if n_without_column := _count_without_column(y_true, systems, hierarchy):
         joined.counts["n_without_column"] = n_without_column
     if hierarchy is not None and has_negative:
@@ -138,7 +138,7 @@ def documents_of(
         verdicts=filters.verdicts,
         hierarchy=hierarchy,
         counts=joined.counts,
-        readings=readings,
+        accounts=accounts,
         settings=settings,
         are_ranked=not any(map(is_of_indicators, systems)),
         cycle=declared.cycle,
@@ -179,7 +179,7 @@ def _texts(
 
 
 def _outputs(
-    options: Options, answers: Sequence[Answers], filters: Filters, hierarchy: Hierarchy | None
+    options: Options, answers: Sequence[SystemOutput], filters: Filters, hierarchy: Hierarchy | None
 ) -> dict[str, list[Any]]:
     def can_be_measured(scores: ScoreTable | None) -> bool:
         if scores is None or hierarchy is None or options.unknown != "error":
@@ -243,7 +243,7 @@ def cut_settings(options: Options) -> dict[str, Any]:
 # What one system says
 
 
-class Answers(NamedTuple):
+class SystemOutput(NamedTuple):
     """What one system says of the documents, before any filter. Any part may be None."""
 
     labels: Any  # LabelRows
@@ -255,11 +255,11 @@ def is_of_indicators(system: Records) -> bool:
     return bool(system.classes) and not system.has_scores
 
 
-def answers_of(options: Options, system: Records, places: np.ndarray) -> Answers:
+def answers_of(options: Options, system: Records, places: np.ndarray) -> SystemOutput:
     """What a system says of the documents that are at these places in its file."""
     scores = scores_at(system, places) if system.has_scores else None
     if scores is not None and (options.threshold is not None or options.top_k):
-        return Answers(cut_scores(scores, options.threshold, options.top_k), scores)
+        return SystemOutput(cut_scores(scores, options.threshold, options.top_k), scores)
     if options.threshold is not None:
         reason = spelt("{threshold} cuts scores, but this file's layout is ")
         raise system.error(0, f"{reason}{system.layout}.")
@@ -267,23 +267,25 @@ def answers_of(options: Options, system: Records, places: np.ndarray) -> Answers
         reason = "{top_k} takes the best labels, but a 0/1 matrix does not rank them."
         raise system.error(0, spelt(reason))
     if not system.has_labels:
-        return Answers(None, scores)
+        return SystemOutput(None, scores)
     confidences = None
     if system.values is not None:  # A document without an answer is referred whatever it has here.
         confidences = np.zeros(len(system))
         confidences[system.owners] = system.values
         confidences = np.where(places < 0, 0, confidences[places])
-    return Answers(labels_at(first_labels(system.rows, options.top_k), places), scores, confidences)
+    return SystemOutput(
+        labels_at(first_labels(system.rows, options.top_k), places), scores, confidences
+    )
 
 
-def entries_of(answers: Answers) -> LabelRows:
+def entries_of(answers: SystemOutput) -> LabelRows:
     """The predicted labels, or else the labels that have a score."""
     if answers.labels is not None:
         return answers.labels
     return cut_scores(answers.scores, None)
 
 
-def side_of(file: Records, answers: Answers) -> Side:
+def side_of(file: Records, answers: SystemOutput) -> Side:
     """A file with what it calls the classes, as far as it is scored."""
     if not file.has_labels:
         return Side(file, answers.scores.names)

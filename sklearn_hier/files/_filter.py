@@ -1,4 +1,8 @@
-"""The file of a binary filter: which documents a first stage lets through."""
+"""The file of a binary filter: which documents a first stage lets through.
+
+A document has one of three verdicts: it passes, it fails, or the filter never saw it. The last is
+an error if a system behind the filter answered for it, since the files then do not belong together.
+"""
 
 from __future__ import annotations
 

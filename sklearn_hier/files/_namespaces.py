@@ -18,7 +18,7 @@ from sklearn_hier.files._options import Options
 from sklearn_hier.files._scoring import measure_params
 from sklearn_hier.files._sources import (
     OF_FURTHER_FILES,
-    Readings,
+    FileAccounts,
     hierarchy_file,
     open_files,
     side_source,
@@ -65,9 +65,9 @@ class Namespaces:
             )
             self.known = cafa_records(open_source(source), terms)
             join(self.truth, [self.known], "skip")
-        self.readings = Readings(options, [self.truth, *self.runs])
+        self.accounts = FileAccounts(options, [self.truth, *self.runs])
         if self.known is not None:
-            self.readings.add(self.known.account)
+            self.accounts.add(self.known.account)
         self.params = measure_params(options)
         weights = self.params.get("node_weights")
         if weights is not None and terms.isdisjoint(weights):
@@ -76,7 +76,7 @@ class Namespaces:
         if options.labels:
             pairs = read_pairs(side_source(options, options.labels), CLASSES, terms)
             self.of_interest = [pair.key for pair in pairs]
-        self.origin = self.readings.origin({})
+        self.origin = self.accounts.origin({})
         self.origin.opening["Proteins in the truth"] = len(self.truth)
         first = f"{self.truth.keys[int(self.truth.owners[0])]} has {self.truth.items[0]}"
         self.origin.opening["First true pair"] = first
@@ -115,7 +115,7 @@ class Namespaces:
             "max-terms": options.max_terms,
             "known": None if self.known is None else self.known.as_dict(),
             "missing": options.missing,
-        } | self.readings.settings()
+        } | self.accounts.settings()
 
     def _labels(self, hierarchy: Hierarchy) -> list[str] | None:
         """The namespace's terms of interest. As in CAFA's tool, unknown terms are passed over."""

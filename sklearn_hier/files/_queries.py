@@ -20,7 +20,7 @@ from sklearn_hier.comparison import Draws
 from sklearn_hier.evaluation import Prepared
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.files._options import Options
-from sklearn_hier.files._sources import Readings, check_none_skipped, open_files
+from sklearn_hier.files._sources import FileAccounts, check_none_skipped, open_files
 from sklearn_hier.io._advice import option
 from sklearn_hier.io._agreement import check_items_agree
 from sklearn_hier.io._join import Joined, join
@@ -53,21 +53,21 @@ def report_on(options: Options) -> Report:
     cuts = options.k or [_BIOASQ_ITEMS if edition > 2 else None]
     missing = "skip" if edition and "missing" not in options.given else options.missing
     is_official = edition > 0 and all("snippets" in file.extras for file in files)
-    lists = Lists(options, missing, min(filter(None, cuts), default=None), gold)
+    rules = QueryRules(options, missing, min(filter(None, cuts), default=None), gold)
     targets, absent = {}, ""
     for name in gold.extras.get("targets", ["documents"]):
-        targets[name] = lists.of_items(name, [_of_target(x, name, is_official) for x in files])
+        targets[name] = rules.of_items(name, [_of_target(x, name, is_official) for x in files])
         if name == "documents" and is_official:
             _note_spellings(files)
             try:
-                targets["snippets"] = lists.of_snippets(files)
+                targets["snippets"] = rules.of_snippets(files)
             except FileFormatError as fault:  # the other targets do not depend on them
                 absent = str(fault)
     if not any(targets.values()):
         raise gold.source.error(None, "no query to be scored has a relevant item.")
 
-    readings = Readings(options, files)
-    is_trec = any(layout.startswith("trec") for layout in readings.layouts) and not edition
+    accounts = FileAccounts(options, files)
+    is_trec = any(layout.startswith("trec") for layout in accounts.layouts) and not edition
     params: dict[str, Any] = {
         "denominator": options.denominator or "relevant",
         "smoothing": "floor" if is_trec else "add",
@@ -82,7 +82,7 @@ def report_on(options: Options) -> Report:
         "missing": missing,
         "relevance-level": options.relevance_level,
     }
-    origin = readings.origin(settings | readings.settings())
+    origin = accounts.origin(settings | accounts.settings())
     if absent:
         origin.facts["Snippets are absent"] = absent
         origin.data["absent"] = f"Snippets are absent: {absent}"
@@ -149,8 +149,8 @@ def _note_spellings(files: list[Records]) -> None:
 # Which queries count for each target
 
 
-class Target(NamedTuple):
-    """One kind of item that a run retrieves, such as documents or concepts."""
+class KindOfItem(NamedTuple):
+    """A target, such as documents or concepts, with its queries and their lists."""
 
     title: str
     queries: pl.Series
@@ -172,7 +172,9 @@ def _lengths(file: Records) -> np.ndarray:
     return np.bincount(file.owners, minlength=len(file))
 
 
-class Lists(NamedTuple):
+class QueryRules(NamedTuple):
+    """Chooses the queries that count for each target, and lines up their lists."""
+
     options: Options
     missing: str
     shortest_cut: int | None
@@ -182,7 +184,7 @@ class Lists(NamedTuple):
     def _edition(self) -> int:
         return self.options.bioasq_edition or 0
 
-    def of_items(self, name: str, files: Sequence[Records]) -> Target | None:
+    def of_items(self, name: str, files: Sequence[Records]) -> KindOfItem | None:
         """`files` hold this target's items: the gold standard, and then each run."""
         gold, *runs = files
         joined, counts = self._chosen(name, files, list(map(_lengths, files)))
@@ -194,7 +196,7 @@ class Lists(NamedTuple):
                 self._check_run_without_hits(name, gold, run)
         is_bioasq = name == "documents" and gold.layout.startswith("bioasq")
         title = "documents (articles)" if is_bioasq else name
-        return Target(title, joined.ids, Prepared.of_rankings(systems), counts)
+        return KindOfItem(title, joined.ids, Prepared.of_rankings(systems), counts)
 
     def _check_run_without_hits(self, name: str, gold: Records, run: Records) -> None:
         if self._edition and name == "documents":  # there, other spellings count as wrong
@@ -203,7 +205,7 @@ class Lists(NamedTuple):
                 return
         check_items_agree(gold, run, name, self.options.literal_labels)
 
-    def of_snippets(self, files: Sequence[Records]) -> Target | None:
+    def of_snippets(self, files: Sequence[Records]) -> KindOfItem | None:
         by_file = [list(file.extras["snippets"]().values()) for file in files]
         lengths = [np.array(list(map(len, lists))) for lists in by_file]
         joined, counts = self._chosen("snippets", files, lengths)
@@ -213,8 +215,8 @@ class Lists(NamedTuple):
         for lists, places in zip(by_file, [joined.truth, *joined.systems]):
             aligned.append([lists[place] if place >= 0 else [] for place in places.tolist()])
         gold, *runs = aligned
-        systems: list[Any] = [snippets.Answers(gold, run) for run in runs]
-        return Target("snippets", joined.ids, Prepared.of_rankings(systems), counts)
+        systems: list[Any] = [snippets.SystemOutput(gold, run) for run in runs]
+        return KindOfItem("snippets", joined.ids, Prepared.of_rankings(systems), counts)
 
     def _chosen(
         self, name: str, files: Sequence[Records], lengths: Sequence[np.ndarray]

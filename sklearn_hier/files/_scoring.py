@@ -27,7 +27,7 @@ from sklearn_hier.files._side_files import (
     train_counts,
     weights,
 )
-from sklearn_hier.files._sources import Readings, check_none_skipped
+from sklearn_hier.files._sources import FileAccounts, check_none_skipped
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.io._advice import option
 from sklearn_hier.report._contents import Origin
@@ -106,7 +106,7 @@ def _groups(options: Options, documents: JoinedFiles) -> dict[str, Any]:
 
 def _origin(options: Options, documents: JoinedFiles, tuning: Tuning | None) -> Origin:
     if tuning:
-        documents.readings.options += tuning.readings.options
+        documents.accounts.options += tuning.accounts.options
     origin = documents.origin()
     origin.has_implied_hierarchy = options.hierarchy is None
     if tuning and options.tune_on:
@@ -197,7 +197,7 @@ def _check_can_be_measured(
                 needs[what] = request.output
     elif not documents.outputs:
         needs["A comparison with labels"] = "y_pred"
-    layout = documents.readings.layouts[-1]
+    layout = documents.accounts.layouts[-1]
     if options.accuracy and (options.filters or documents.answers[0].confidences is None):
         needs[option("accuracy")] = "y_score"
     for what, output in needs.items():
@@ -222,7 +222,7 @@ class Tuning(NamedTuple):
     measure: str
     threshold: float
     score: float  # on the development set
-    readings: Readings
+    accounts: FileAccounts
 
 
 def _tune(options: Options, truth: str, scores: str) -> Tuning:
@@ -239,7 +239,7 @@ def _tune(options: Options, truth: str, scores: str) -> Tuning:
     on_development = replace(options, truth=truth, predictions=[scores], binary_prediction_file=[])
     documents = load_documents(replace(on_development, by=None, text_column=None))
     if "y_score" not in documents.outputs:
-        layout = documents.readings.layouts[1]
+        layout = documents.accounts.layouts[1]
         raise ValueError(
             f"{option('tune_on')} needs scores, but the layout of {scores} is {layout}."
         )
@@ -253,4 +253,4 @@ def _tune(options: Options, truth: str, scores: str) -> Tuning:
         params["labels"] = chosen_labels(options, documents)
     goal = goal_of(evaluator_for([measure], documents.hierarchy, params), {})
     result = tuned(goal, documents.y_true, documents.outputs["y_score"][0])
-    return Tuning(measure, result.threshold, result.score, documents.readings)
+    return Tuning(measure, result.threshold, result.score, documents.accounts)

@@ -109,7 +109,7 @@ def open_files(options: Options, **about: Any) -> list[Table]:
 # What a report says of the files
 
 
-class Readings:
+class FileAccounts:
     """How a job's files were read, which its report repeats."""
 
     def __init__(self, options: Options, files: Sequence[Records]) -> None:

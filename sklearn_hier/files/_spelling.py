@@ -1,4 +1,8 @@
-"""How messages name options: as flags for the command, and as keywords for Python."""
+"""How messages name options: as flags for the command, and as keywords for Python.
+
+The readers in `io` name options without knowing who called them. The command or the job sets
+`SPELLING` to one of these classes, so that advice can be pasted where the call was typed.
+"""
 
 from __future__ import annotations
 

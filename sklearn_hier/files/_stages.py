@@ -14,7 +14,7 @@ from sklearn_hier.decision import cut_scores, first_labels
 from sklearn_hier.files._documents import cut_settings, documents_of
 from sklearn_hier.files._filter import as_filter, open_filter
 from sklearn_hier.files._options import Options, numbered
-from sklearn_hier.files._sources import Readings, open_files
+from sklearn_hier.files._sources import FileAccounts, open_files
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io.fields._ranked import as_entries, in_rank_order, with_pubmed_ids
@@ -61,9 +61,9 @@ def _of_queries(options: Options) -> _Pipeline:
     level = options.relevance_level
     files = read_together(open_files(options, ranked=True, relevance_level=level or 1))
     gold, *runs = (in_rank_order(with_pubmed_ids(as_entries(file))) for file in files)
-    joined, readings = join(gold, runs, options.extra or "skip"), Readings(options, files)
+    joined, accounts = join(gold, runs, options.extra or "skip"), FileAccounts(options, files)
     lists = [labels_at(run.rows, places) for run, places in zip(runs, joined.systems)]
-    origin = readings.origin({"relevance-level": level} | readings.settings())
+    origin = accounts.origin({"relevance-level": level} | accounts.settings())
     origin.opening["Queries"] = len(joined.ids)
     return _Pipeline(
         truth=labels_at(gold.rows, joined.truth),
@@ -99,7 +99,7 @@ def _of_documents(options: Options, tables: list[Table]) -> _Pipeline:
     if options.threshold is not None:
         if scores is None:
             reason = spelt("{threshold} cuts the last stage's scores, but its layout is ")
-            raise ValueError(f"{reason}{documents.readings.layouts[-1]}.")
+            raise ValueError(f"{reason}{documents.accounts.layouts[-1]}.")
         labels = stages[f"threshold {options.threshold:g}"] = cut_scores(scores, options.threshold)
     if options.top_k:
         stages[f"top {options.top_k}"] = first_labels(labels, options.top_k)

@@ -1,4 +1,8 @@
-"""How the value of an option is read, whether it was typed as text or passed from Python."""
+"""How the value of an option is read, whether it was typed as text or passed from Python.
+
+Each function gives the value in its one form, or raises a ValueError, before which the job puts the
+option's name. Like `_options.py`, this module loads only the standard library.
+"""
 
 from __future__ import annotations
 
