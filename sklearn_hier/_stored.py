@@ -14,6 +14,7 @@ it imports nothing until a stored object needs it.
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -175,6 +176,11 @@ class FormerReport:
         contents, options = _found("report._contents:Contents"), state["_options"]
         plain = contents(**vars(state["_contents"]))
         page = contents(**vars(state.get("_page", plain)))
+        # A headline's section, measure and system were one text: "documents: map of run.tsv".
+        page.headline = {
+            re.findall(r"^(.*?: )?(.*?)(?: of (.*))?$", name, re.DOTALL)[0]: figures
+            for name, figures in page.headline.items()
+        }
         report = _found("report._report:Report")(
             lambda view: page if view == "page" else plain, options.format, options.tex
         )

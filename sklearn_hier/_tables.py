@@ -5,8 +5,8 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -48,6 +48,8 @@ class Table:
     rows: Sequence[Sequence[Any]]
     indents: Sequence[int] | None = None
     bold: Collection[tuple[int, int]] = ()  # the (row, column) of cells to stress in print
+    # The row and the column's name of each 0 that stands for 0 over 0. The page says "undefined".
+    undefined: Collection[tuple[int, str]] = ()
 
     @classmethod
     def of_records(cls, title: str, records: Sequence[dict[str, Any]]) -> Table:
@@ -65,7 +67,12 @@ class Table:
                 names.insert(place + 1, f"{column} title" if len(columns) > 1 else "title")
                 for row in rows:
                     row.insert(place + 1, titles.get(row[place], ""))
-        return Table(self.title, names, rows, self.indents)
+        return Table(self.title, names, rows, self.indents, undefined=self.undefined)
+
+    def with_denominators(self, **denominators: Iterable[float]) -> Table:
+        """The table with those cells of these columns marked, whose denominator is 0."""
+        cells = {(row, key) for key, x in denominators.items() for row, n in enumerate(x) if not n}
+        return replace(self, undefined=cells)
 
     def numeric(self) -> list[bool]:
         """Which columns hold no text, and so align right."""

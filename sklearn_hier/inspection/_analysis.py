@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -19,7 +19,7 @@ from sklearn_hier.inspection._catalogue import Catalogue, catalogue
 from sklearn_hier.inspection._decisions import Decisions
 from sklearn_hier.inspection._explain import Explanation, explain_row
 from sklearn_hier.inspection._filter import apply_filter
-from sklearn_hier.inspection._findings import findings
+from sklearn_hier.inspection._findings import Wording, findings, plain_text
 from sklearn_hier.inspection._kinds import Kinds
 from sklearn_hier.inspection._node_cells import cell_blocks
 from sklearn_hier.inspection._report import HierarchicalReport
@@ -74,6 +74,9 @@ class ErrorAnalysis(Tabular):
     _data: LabelSets
     _ids: Sequence[Any]
     findings: Sequence[str] = ()
+    _wordings: Sequence[Wording] = ()  # of the findings
+    # What the precision and the recall of each row of `local` are shares of.
+    _local_denominators: Mapping[str, list[float]] | None = None
 
     @property
     def titles(self) -> dict[Label, str]:
@@ -124,6 +127,8 @@ class ErrorAnalysis(Tabular):
             if len(shown) < len(records):
                 title += f" (first {top} of {len(records):,})"
             table = Table.of_records(title, [_readable(record) for record in shown])
+            if part == "local":
+                table = table.with_denominators(**self._local_denominators or {})
             class_columns = ["true", "predicted"] if part == "confusions" else ["parent"]
             tables.append(table.titled(class_titles, *class_columns))
         if self.filter is not None:
@@ -238,9 +243,12 @@ def analyse_errors(
 
     names = data.hierarchy.names
     blame = blame_records(decisions, names, ids, n_examples)
-    local = local_records(decisions, names)
+    local, denominators = local_records(decisions, names)
     kinds = kind_records(errors.kinds.totals(weights, n_examples), ids)
     confusions = confusion_records(errors.pairs.totals(weights, n_examples), names, ids)
     score = float(scores_of(decisions.pooled_counts())["f1"])
-    causes = list(islice(findings(data.hierarchy, decisions, blame, confusions, score), 3))
-    return ErrorAnalysis(blame, local, kinds, confusions, account, data, ids, causes)
+    wordings = list(islice(findings(data, decisions, blame, confusions, score), 3))
+    causes = [plain_text(wording) for wording in wordings]
+    return ErrorAnalysis(
+        blame, local, kinds, confusions, account, data, ids, causes, wordings, denominators
+    )

@@ -24,7 +24,6 @@ class Decisions:
         self.reached = np.zeros(graph.size)  # the samples for which a node is true and predicted
         # Each of these has a row for the missed nodes, and one for the spurious.
         self.wrong_children = np.zeros((2, graph.size))  # by the parent that was reached
-        self.wrong_turns = np.zeros((2, graph.size))  # the same, by the child
         self.charges = np.zeros((2, graph.size + 1))
 
     def pooled_counts(self) -> Counts:
@@ -59,9 +58,6 @@ class Decisions:
             np.add.at(self.charges[side], culprits, charged * weight)
             children = np.bincount(above[:n_direct], minlength=len(nodes))[agreed]
             np.add.at(self.wrong_children[side], nodes[agreed], 1.0 * children * weight * passed)
-            turns = below[:n_direct]
-            counted = shares[:n_direct] * self.weights[rows[turns]] * self.passed[rows[turns]]
-            np.add.at(self.wrong_turns[side], nodes[turns], counted)
             total += charged
         is_charged = total > 0
         self.ledger.add(culprits[is_charged], rows[agreed][is_charged], total[is_charged])

@@ -74,9 +74,10 @@ class Follower:
             records.append(record)
             answers.append(answer)
 
-        errors = _errors_by_stage(self.true, answers, records)
-        for record, count in zip(records, errors):
-            record |= {"errors": count, "share": count / (sum(errors) or 1)}
+        charges = _errors_by_stage(self.true, answers, records)
+        errors = [sum(charged.values()) for charged in charges]
+        for record, count, charged in zip(records, errors, charges):
+            record |= {"errors": count, "share": count / (sum(errors) or 1), "charged": charged}
         return records, answers[-1]
 
     def _changes(
@@ -142,7 +143,7 @@ def _errors_by_stage(
     true: scipy.sparse.csr_array,
     answers: Sequence[scipy.sparse.csr_array],
     records: list[dict[str, Any]],
-) -> list[int]:
+) -> list[dict[str, int]]:
     """Charge each final error to the last stage that made it.
 
     But wrong labels are what a first list of candidates is there to hold, so its own go to the
@@ -157,13 +158,14 @@ def _errors_by_stage(
         if record["removed"] + record["lost"] > record["added"] + record["regained"]:
             last_chooser = place
 
-    errors = [0] * len(records)
+    errors = [{"lost": 0, "added": 0, "kept": 0} for _ in records]
     misses, alarms = true > answers[-1], answers[-1] > true
     for place in reversed(range(len(records))):
         received = answers[place]
         earlier_misses, earlier_alarms = misses > received, alarms.multiply(received).tocsr()
-        errors[place] += misses.nnz - earlier_misses.nnz
+        errors[place]["lost"] += misses.nnz - earlier_misses.nnz
         culprit = last_chooser if place == first_labelled else place
-        errors[culprit] += alarms.nnz - earlier_alarms.nnz
+        how = "added" if culprit == place else "kept"
+        errors[culprit][how] += alarms.nnz - earlier_alarms.nnz
         misses, alarms = earlier_misses, earlier_alarms
     return errors

@@ -103,6 +103,9 @@ class HierarchicalReport(Tabular):
             title += f" ({len(nodes):,} of {len(self.nodes):,} shown)"
         rows = [[as_text(node.label), *(getattr(node, key) for key in _COLUMNS)] for node in nodes]
         tree = Table(title, ["class", *_COLUMNS], rows, [node.depth - 1 for node in nodes])
+        tree = tree.with_denominators(
+            precision=[node.predicted for node in nodes], recall=[node.support for node in nodes]
+        )
         class_titles = {as_text(label): text for label, text in (self.titles or {}).items()}
         tree = tree.titled(class_titles, "class")
         left_out = "an added root" if self.root is None else f"the root {as_text(self.root)}"

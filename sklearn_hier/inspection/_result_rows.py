@@ -40,17 +40,20 @@ def blame_records(
     )
 
 
-def local_records(decisions: Decisions, names: Sequence[Label]) -> Records:
-    """A row for each parent that had children to choose among, those with most errors first."""
+def local_records(decisions: Decisions, names: Sequence[Label]) -> tuple[Records, dict[str, Any]]:
+    """A row for each parent that had children to choose among, those with most errors first; and
+    the denominators of those rows' precision and recall."""
     counts = decisions.local_counts()
     parents = np.flatnonzero(counts.n_true + counts.n_pred)
     errors = decisions.wrong_children.sum(axis=0)[parents]
     parents = parents[np.argsort(-errors, kind="stable")]
-    return _records(
+    records = _records(
         parent=[names[node] for node in parents.tolist()],
         samples=_whole_if_possible(decisions.samples()[parents]),
         **{part: values[parents].tolist() for part, values in scores_of(counts).items()},
     )
+    denominators = {"precision": counts.n_pred, "recall": counts.n_true}
+    return records, {part: values[parents].tolist() for part, values in denominators.items()}
 
 
 def kind_records(kinds: Totals, ids: Sequence[Any]) -> Records:

@@ -16,6 +16,12 @@ from sklearn_hier.inspection._follow import CHANGES, Follower
 from sklearn_hier.inspection._stage_inputs import Pipeline, read_pipeline
 
 _COUNTS = (*CHANGES, "errors", "share")
+# Each way in which a stage comes to be charged with a final error.
+_CHARGES = {
+    "lost": ("true label", "that it loses"),
+    "added": ("wrong label", "that it adds"),
+    "kept": ("wrong candidate", "that it fails to drop"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +34,8 @@ class StageAnalysis(Tabular):
         In order. Each has its ``name``; its ``kind``, "filter" or "labels"; its ``scores``; the
         true labels that it ``lost`` and ``regained``; the wrong ones that it ``removed`` and
         ``added``; the scores still ``reachable`` by choosing among what it hands on; the final
-        ``errors`` charged to it, and their ``share``; and ``examples`` of the four changes.
+        ``errors`` charged to it, and their ``share``; how many of those it ``lost``,
+        ``added`` and ``kept``, under ``charged``; and ``examples`` of the four changes.
     misses, false_alarms : int
         The true labels that the final answer lacks, and the wrong ones that it has.
     """
@@ -78,10 +85,16 @@ class StageAnalysis(Tabular):
 
 
 def _finding(stage: dict[str, Any]) -> str:
+    """Its counts are of final errors alone, so they add up to the stage's total."""
+    parts = [
+        f"{counted(count, _CHARGES[how][0])} {_CHARGES[how][1]}"
+        for how, count in stage.get("charged", {}).items()
+        if count
+    ]
     return (
-        f"{stage['name']} causes {stage['share']:.0%} of the errors. It loses "
-        f"{counted(stage['lost'], 'true label')} and adds {counted(stage['added'], 'wrong one')}; "
-        f"after it, flat F1 can reach {stage['reachable']['flat_f1']:.3f}."
+        f"{stage['name']} causes {stage['share']:.0%} of the errors. It is charged with "
+        f"{' and '.join(parts) or counted(stage['errors'], 'error')}. "
+        f"After it, flat F1 can reach {stage['reachable']['flat_f1']:.3f}."
     )
 
 

@@ -1,11 +1,18 @@
-"""What the Displays share."""
+"""What the Displays share, and the plain bars that a page draws beside a table.
+
+A Display holds values that are already worked out, and draws them on one Axes. Matplotlib is
+imported only then. A user's label is drawn with ``parse_math=False``, so that it stays text.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
+
 from sklearn_hier._docstrings import documented
-from sklearn_hier._tables import clipped, printable
+from sklearn_hier._tables import Table, clipped, printable
 from sklearn_hier._utils.extras import require
 
 BLUE, ORANGE, GREY = "#2166ac", "#d6801d", "#777777"
@@ -93,3 +100,29 @@ class PredictionDisplay(Display):
             Drawn, with ``ax_`` and ``figure_``.
         """
         return cls.from_predictions(y, estimator.predict(X), hierarchy=hierarchy, **options)
+
+
+class TableBars(Display):
+    """A bar for each row of a table of counts. Several columns are stacked."""
+
+    def __init__(self, table: Table, legends: Mapping[str, str], unit: str) -> None:
+        self.table, self.legends, self.unit = table, legends, unit  # `legends` is by column
+
+    def _size(self) -> tuple[float, float]:
+        return 7, 1.2 + 0.3 * len(self.table.rows)
+
+    def _draw(self, ax: Any) -> None:
+        rows = self.table.rows
+        places, totals = range(len(rows)), np.zeros(len(rows), dtype=int)
+        for (column, legend), colour in zip(self.legends.items(), (BLUE, ORANGE, GREY)):
+            counts = [row[self.table.columns.index(column)] for row in rows]
+            bars = ax.barh(places, counts, left=totals, color=colour, label=legend)
+            totals = totals + counts
+        ax.bar_label(bars, [f"{total:,}" for total in totals], padding=3)
+        ax.set_yticks(places, [shortened(str(row[0]), 30) for row in rows], parse_math=False)
+        ax.set(xlabel=self.unit, xlim=(0, 1.1 * max(totals.max(), 1)), ylim=(len(rows) - 0.4, -0.6))
+        ax.locator_params(axis="x", integer=True)
+        ax.tick_params(axis="y", length=0)
+        ax.spines[["top", "right"]].set_visible(False)
+        if len(self.legends) > 1:
+            ax.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1), fontsize=9)

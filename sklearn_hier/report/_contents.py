@@ -19,6 +19,7 @@ from sklearn_hier.evaluation.tally import Tally
 if TYPE_CHECKING:
     from sklearn_hier.inspection import HierarchicalReport
     from sklearn_hier.inspection._catalogue import Catalogue
+    from sklearn_hier.inspection._findings import Wording
     from sklearn_hier.plot._base import Display
 
 #: A page and a summary each show things that take time to find, so they are built only on request.
@@ -74,7 +75,10 @@ class Contents:
     findings: list[str] = field(default_factory=list)  # in words, before the tables
     # The rest is shown on the page alone.
     files: dict[str, str] = field(default_factory=dict)
-    headline: dict[str, tuple[float, float, float]] = field(default_factory=dict)  # with intervals
+    # By section, measure and system, of which only the measure is needed: a score and any interval.
+    headline: dict[tuple[str, str, str], tuple[float, ...]] = field(default_factory=dict)
+    wordings: dict[str, Wording] = field(default_factory=dict)  # of the findings that name classes
+    requests: Mapping[str, Any] = field(default_factory=dict)  # the evaluator's, by their names
     page_tables: list[Table] = field(default_factory=list)  # these come first
     catalogue: Catalogue | None = None
     texts: Sequence[Any] | None = None  # of the documents, by row

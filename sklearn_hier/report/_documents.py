@@ -99,7 +99,7 @@ class Documents:
         true, pred = (_used_only(sets.names, side) for side in (sets.true, sets.pred))
         return read_system(true, pred, Reader(self.hierarchy), self.section.prepared.weights)
 
-    def by_level(self, system: Paired) -> LevelScores:
+    def by_level(self, system: Paired, zero_division: float = 0) -> LevelScores:
         """The table of `scores_by_level`, in which "Unassigned" is no answer."""
         is_implied = self.origin.has_implied_hierarchy
         declared = None if is_implied else self.section.evaluator.shared.get("hierarchy")
@@ -107,12 +107,23 @@ class Documents:
         (answers,) = without_unassigned(batch, declared).outputs["y_pred"]
         if answers is not system.output:
             system = read_system(batch.true, answers, Reader(self.hierarchy), batch.weights)
-        return level_scores_of(_encoded_pairs(system, self.policy))
+        return level_scores_of(_encoded_pairs(system, self.policy), zero_division)
+
+    def undefined_by_level(self, system: Paired, levels: Sequence[Any]) -> set[tuple[int, str]]:
+        """`Table.undefined`, for a table that has a row for each of these levels."""
+        rows = self.by_level(system, np.nan)
+        return {
+            (number, key)
+            for number, level in enumerate(levels)
+            for key, value in rows.get(level, {}).items()
+            if np.isnan(value)
+        }
 
     def describe(self, report: Contents, names: Sequence[str] = ()) -> None:
         """Add what every report on documents says of them. `names` are those of several systems."""
         prepared, hierarchy = self.section.prepared, self.hierarchy
         report.data["n_samples"] = len(prepared.positions)
+        report.requests = self.section.evaluator.requests
         report.opening |= _first_look(prepared, self.section.ids)
         if hierarchy is not None:
             root = "one added above all classes" if hierarchy.root is None else hierarchy.root
@@ -215,7 +226,7 @@ class OfOneSystem:
             self._add_main_scores(report, view, tallies)
         has_tree = has_classes and (self.errors or view != "plain")
         if documents.hierarchy is not None and (has_tree or not is_only_scores):
-            self._add_levels(report, is_beside_tree=bool(has_tree) and view != "summary")
+            self._add_levels(report, view, is_beside_tree=bool(has_tree) and view == "plain")
         self._add_referral(report, view)
         if has_classes and has_errors:
             self._add_errors(report, view)
@@ -263,9 +274,9 @@ class OfOneSystem:
             names = [name for name in names if name in (*main_measures(tallies), *own)]
         chosen = {name: tallies[name] for name in names}
         main = scored(report, self.documents.section, chosen, self.draws)
-        report.headline = {x: (main.scores[x], *main.bounds[x]) for x in names}  # type: ignore[misc]
+        report.headline = {("", x, ""): (main.scores[x], *main.bounds[x]) for x in names}
         if view == "summary":
-            rows = [[name, *figures] for name, figures in report.headline.items()]
+            rows = [[name, *figures] for (_, name, _), figures in report.headline.items()]
             title = f"Scores, with {report.intervals}"
             report.tables = [Table(title, ["measure", "value", "low", "high"], rows)]
 
@@ -292,11 +303,12 @@ class OfOneSystem:
         if documents.negative in per_class and len(per_class) > 1:
             _add_scores_without(report, documents, list(per_class), draws)
 
-    def _add_levels(self, report: Contents, is_beside_tree: bool) -> None:
-        """Beside the tree of scores, the table is shown as a part of that."""
+    def _add_levels(self, report: Contents, view: View, is_beside_tree: bool) -> None:
+        """Beside the printed tree of scores, the table is shown as a part of that."""
         documents, prepared = self.documents, self.documents.section.prepared
         if self.match is not None:
-            levels, title = documents.by_level(self._system), "Scores by level"
+            system, title = self._system, "Scores by level"
+            levels = documents.by_level(system)
         elif truth_sizes(prepared).max() <= 1:
             scores = prepared.systems[0]["y_score"]
             best, true = cut_scores(scores.output, None, 1), scores.truth.rows
@@ -306,8 +318,12 @@ class OfOneSystem:
         else:  # One best label says little of several true ones, and no threshold was given.
             return
         report.data["levels"] = levels.to_dict()
-        if not is_beside_tree:
-            report.tables.append(replace(levels.tables()[0], title=title))
+        if is_beside_tree:
+            return
+        table = replace(levels.tables()[0], title=title)
+        if view == "page":
+            table = replace(table, undefined=documents.undefined_by_level(system, list(levels)))
+        report.tables.append(table)
 
     def _add_referral(self, report: Contents, view: View) -> None:
         """How much can be accepted unchecked. Unless that is asked, only a page shows it."""
@@ -389,6 +405,7 @@ class OfOneSystem:
             report.tables += tables[2:] if is_flat else tables
             report.tree, report.catalogue = tree, analysis.catalogue(tree, CATALOGUE_CLASSES)
             report.texts = documents.texts
+            report.wordings = dict(zip(analysis.findings, analysis._wordings))
             self._add_figures(report, encoded, is_flat)
 
     def _add_filter_as_a_stage(self, report: Contents) -> Table:
@@ -412,7 +429,11 @@ class OfOneSystem:
         depth = self.max_depth or 1
         confusions = HierarchicalConfusionDisplay(*confusion_of(encoded, depth))
         if not is_flat:
-            report.figures["Scores by level"] = DepthScoresDisplay(report.tree)
+            # A level at which nothing is predicted has no precision, and so no point.
+            tree = report.tree
+            if "levels" in report.data:
+                tree = replace(tree, levels=self.documents.by_level(self._system, np.nan).to_dict())
+            report.figures["Scores by level"] = DepthScoresDisplay(tree)
         report.figures["Confusions" if is_flat else f"Confusions at depth {depth}"] = confusions
 
 
@@ -478,7 +499,10 @@ def _add_groups(report: Contents, documents: Documents, draws: Draws | None, vie
     report.data["groups"] = breakdown.to_dict()
     if draws is not None:
         report.data["group_findings"] = breakdown.findings
-    report.findings = [*report.findings, *breakdown.findings]
+    from sklearn_hier.report._glossary import Glossary
+
+    findings = breakdown._findings(Glossary.of(report).in_a_sentence(breakdown.measure))
+    report.findings = [*report.findings, *findings]
     shown = main_measures(overall) if documents.are_defaults else list(overall)
     if view == "summary":  # With their intervals, more would not fit across a screen.
         shown = [breakdown.measure]

@@ -1,23 +1,32 @@
-"""The reports on one system that have a row for each section: ranked lists, and CAFA's."""
+"""The reports on one system that have a row for each section: ranked lists, and CAFA's.
+
+A section is scored once and then let go, since it can be large. Findings on queries are counts at
+the deepest cut. They rest on no test, so they claim no cause.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from sklearn_hier._tables import Table
+import numpy as np
+
+from sklearn_hier._tables import Table, clipped
 from sklearn_hier.comparison import Draws
 from sklearn_hier.evaluation import Evaluator, Measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.metrics import retrieval, snippets
-from sklearn_hier.report._contents import Contents, Origin, Section, View, measured
+from sklearn_hier.report._contents import Contents, Origin, Section, View, measured, scored
 
 #: What is given for one system's ranked lists, and what systems are compared on.
 OF_RANKED_LISTS = ("precision", "recall", "f1", "map", "gmap", "mrr", "precision_at_k", "ndcg")
 COMPARED_OF_RANKED_LISTS = ("f1", "map", "gmap")
 Cut = int | None
+_WEAKEST_SHOWN = 10
+_BANDS = (0.2, 0.4, 0.6, 0.8)  # of average precision
 
 
 @dataclass
@@ -67,7 +76,7 @@ def of_queries(
     resampling = draws if ci or view == "summary" else None
     report = Contents("Retrieval", data={"scores": {}, "queries": {}}, confidence=draws.confidence)
     means, interval_rows = [], []
-    for section, _, scores, bounds in measured(report, sections, resampling):
+    for section, tallies, scores, bounds in measured(report, sections, resampling):
         report.data["scores"][section.name] = scores
         report.data["queries"][section.name] = {"n_scored": len(section.ids), **section.counts}
         means += _means(section, scores)
@@ -76,12 +85,22 @@ def of_queries(
             interval_rows += [[section.title, name, *ends] for name, ends in bounds.items()]
         if per_query:
             _add_each_query(report, section)
+        if view != "plain":
+            _add_weakest_queries(report, section, view)
+        if view == "page":
+            main = {name: tallies[name] for name in _main_of_queries(section, scores)}
+            ends = bounds or scored(report, section, main, draws).bounds
+            for name in main:
+                report.headline[f"{section.title}: ", name, ""] = (
+                    scores[name],
+                    *ends.get(name, ()),
+                )
     report.tables.append(Table.of_records("Means over queries", means))
     if resampling is not None:
         columns = ["target", "measure", "low", "high"]
         report.tables.append(Table(report.intervals, columns, interval_rows))
     report.scores = report.data["scores"]
-    report.sign(origin, origin.settings, resampling)
+    report.sign(origin, origin.settings, draws if view == "page" else resampling)
     return report
 
 
@@ -98,20 +117,80 @@ def _means(section: Section, scores: Mapping[str, float]) -> list[dict[str, Any]
     return rows
 
 
-def _add_each_query(report: Contents, section: Section) -> None:
-    measures, columns = section.evaluator, {}
+def _deepest_cut(section: Section) -> Cut:
+    cuts = section.evaluator.cuts
+    return None if None in cuts else max(cuts)
+
+
+def _main_of_queries(section: Section, scores: Mapping[str, float]) -> list[str]:
+    k = _deepest_cut(section)
+    usual = [section.evaluator.key(name, k) for name in ("map", "recall")]
+    return [name for name in usual if name in scores] or list(scores)[:2]
+
+
+def _of_each_query(section: Section, k: Cut) -> dict[str, np.ndarray]:
+    """Each query's values at one cut, by measure."""
     wanted = [Measure("each", retrieval.QUERIES), Measure("ndcg", retrieval.NDCG)]
-    if measures.are_snippets:
+    if section.evaluator.are_snippets:
         wanted = [Measure("each", snippets.QUESTIONS)]
-    for k in measures.cuts:
-        results = measures.at(k, section.prepared.systems[0], wanted)
-        for name, values in (results.pop("each")._asdict() | results).items():
-            if k or name != "precision_at_k":
-                columns[measures.key(name, k)] = values.tolist()
+    results = section.evaluator.at(k, section.prepared.systems[0], wanted)
+    values = results.pop("each")._asdict() | results
+    return {name: x for name, x in values.items() if k or name != "precision_at_k"}
+
+
+def _add_each_query(report: Contents, section: Section) -> None:
+    columns = {
+        section.evaluator.key(name, k): values.tolist()
+        for k in section.evaluator.cuts
+        for name, values in _of_each_query(section, k).items()
+    }
     rows = list(zip(section.ids, *columns.values()))
     report.tables.append(Table(f"Per query, {section.title}", ["query", *columns], rows))
     by_query = {query: dict(zip(columns, values)) for query, *values in rows}
     report.data.setdefault("per_query", {})[section.name] = by_query
+
+
+def _add_weakest_queries(report: Contents, section: Section, view: View) -> None:
+    """Say how many queries miss relevant items, and which do worst. A page lists and draws them."""
+    k, ids = _deepest_cut(section), list(section.ids)
+    each = _of_each_query(section, k)
+    # A query without relevant items has no recall, and cannot be weak.
+    judged = np.flatnonzero(~np.isnan(each["recall"]))
+    if not len(judged):
+        return
+    recall, quality = each["recall"][judged], np.nan_to_num(each["average_precision"][judged])
+    weakest = judged[np.lexsort((recall, quality))[: min(_WEAKEST_SHOWN, (quality < 1).sum())]]
+    within = f" in their first {k:,}" if k else ""
+    finding = (
+        f"{section.title}: of {len(judged):,} {'query' if len(judged) == 1 else 'queries'}, the "
+        f"lists have nothing relevant{within} for {(recall == 0).sum():,}, a part of what is "
+        f"relevant for {((recall > 0) & (recall < 1)).sum():,}, and all of it for "
+        f"{(recall >= 1).sum():,}."
+    )
+    if len(weakest):
+        lowest = quality.min()
+        named = [clipped(str(ids[x]), 40) for x in weakest[: min(3, (quality == lowest).sum())]]
+        n_more = (quality == lowest).sum() - len(named)
+        finding += f" The lowest average precision, {lowest:.3f}, is that of {', '.join(named)}"
+        finding += f" and {n_more:,} more." if n_more else "."
+    report.findings.append(finding)
+    if view != "page":
+        return
+    from sklearn_hier.plot._base import TableBars
+
+    of_cut = f"{section.title}, first {k:,}" if k else section.title
+    bands = _bands(f"Queries by average precision ({of_cut})", quality)
+    report.figures[bands.title] = TableBars(bands, {"queries": ""}, "queries")
+    rows = [[str(ids[x]), *(values[x].item() for values in each.values())] for x in weakest]
+    report.page_tables += [bands, Table(f"Weakest queries ({of_cut})", ["query", *each], rows)]
+
+
+def _bands(title: str, values: np.ndarray) -> Table:
+    """How many queries have each range of values. Complete failures have a row to themselves."""
+    edges = (0, *_BANDS, 1)
+    names = ["0", *(f"over {low:g}, up to {high:g}" for low, high in pairwise(edges))]
+    counts = np.bincount(np.searchsorted(edges[:-1], values.round(9)), minlength=len(names))
+    return Table(title, ["average_precision", "queries"], list(zip(names, counts.tolist())))
 
 
 def of_namespaces(
@@ -129,6 +208,8 @@ def of_namespaces(
             interval_rows += [[section.name, name, *ends] for name, ends in bounds.items()]
         if view == "page":
             curves[section.name] = _curve(section)
+            ends = bounds.get("fmax", ())
+            report.headline[f"{section.name}: ", "fmax", ""] = (scores["fmax"], *ends)
     report.tables.append(_optima("Scores", namespaces, ""))
     if any("fmax_weighted" in scores for scores in namespaces.values()):
         report.tables.append(_optima("Weighted by information accretion", namespaces, "_weighted"))

@@ -13,6 +13,7 @@ import base64
 import hashlib
 import io
 import json
+import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -28,26 +29,22 @@ from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.inspection._catalogue import Catalogue, Outcome
 from sklearn_hier.report._contents import Contents
-from sklearn_hier.report._glossary import Term, explained, summary_of, term_of, topic_of
+from sklearn_hier.report._glossary import Glossary, Term, summary_of, topic_of
 
 # They are joined into one script, in which each may use those before it.
 _SCRIPTS = ("elements", "tables", "classes", "search", "icicle", "tree", "panel", "explorer")
 _TREE_COLUMNS = ("precision", "recall", "f1", "support", "class_errors")
-_OF_A_SYSTEM = re.compile(r"(.*?: )?(\S+)( of .*)?")  # as in "documents: map of run.tsv"
 
 
 def html_page(report: Contents) -> str:
     script = "\n".join(_source(f"scripts/{name}.js") for name in _SCRIPTS)
-    is_ranked = "queries" in report.data or "targets" in report.data
-    scores, meanings = _headline(report, is_ranked)
-    tables = [*report.page_tables, *report.tables]
-    if report.classes is not None:
-        tables.append(_most_frequent(report.classes))
+    glossary = Glossary.of(report)
     catalogue, left_out = _script_data(report, report.catalogue) if report.catalogue else ("", [])
 
     jinja = require("jinja2", "plot")
     environment = jinja.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["text"] = cell_text
+    environment.filters["score"] = partial(_number_text, form="")
     return environment.from_string(_source("page.html.jinja")).render(
         report=report,
         style=_source("page.css"),
@@ -57,12 +54,14 @@ def html_page(report: Contents) -> str:
             f"{name}: {x:,}" for name, x in report.about_the_input.items() if isinstance(x, int)
         ],
         opening={name: x for name, x in report.opening.items() if not isinstance(x, int)},
-        scores=scores,
-        meanings=meanings,
-        tables=[_page_table(table, is_ranked) for table in tables],
-        figures=[(name, summary_of(type(x)), _svg(x)) for name, x in report.figures.items()],
-        plain_tree=report.tree and _page_table(_plain_tree(report.tree), is_ranked),
-        tree_terms=explained(_TREE_COLUMNS, is_ranked),
+        scores=[
+            (printable(section + glossary.term(measure).words + (system and f" of {system}")), x)
+            for (section, measure, system), x in report.headline.items()
+        ],
+        meanings=glossary.explained(measure for _, measure, _ in report.headline),
+        parts=_parts(report, glossary),
+        plain_tree=report.tree and _page_table(_plain_tree(report.tree), glossary),
+        tree_terms=glossary.explained(_TREE_COLUMNS),
         catalogue=catalogue,
         left_out=left_out,
     )
@@ -72,21 +71,43 @@ def _source(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 
-def _headline(report: Contents, is_ranked: bool) -> tuple[list[Any], list[Term]]:
-    """The first scores, each under its name in words; and the terms that explain them."""
-    scores, measures = [], []
-    for name, figures in report.headline.items():
-        match = _OF_A_SYSTEM.fullmatch(name)
-        prefix, measure, system = match.groups("") if match else ("", name, "")
-        scores.append((printable(prefix + term_of(measure, is_ranked).words + system), *figures))
-        measures.append(measure)
-    return scores, explained(measures, is_ranked)
+class Part(NamedTuple):
+    """What comes under one heading: a table, a figure, or both."""
+
+    title: str
+    table: PageTable | None
+    figure: tuple[str, str] | None  # what it shows, and its SVG
+
+    @property
+    def short_title(self) -> str:
+        return re.split(r",| \(first|; |: (?=hierarchical errors)", self.title)[0]
+
+
+def _parts(report: Contents, glossary: Glossary) -> list[Part]:
+    """A figure goes with the table whose title starts with its caption, if there is one."""
+    tables = [*report.page_tables, *report.tables]
+    if report.classes is not None:
+        tables.append(_most_frequent(report.classes))
+    # Whoever asks for groups has come for them.
+    tables.sort(key=lambda table: not table.title.startswith("Scores by group"))
+    figures = {x: (" ".join(summary_of(type(y))), _svg(y)) for x, y in report.figures.items()}
+    parts = []
+    for table in tables:
+        caption = next((x for x in figures if table.title.startswith(x)), "")
+        shown = _page_table(table, glossary)
+        parts.append(Part(shown.title, shown, figures.pop(caption, None)))
+    alone = [Part(printable(caption), None, figure) for caption, figure in figures.items()]
+    # A page without the explorer leads with its figures.
+    return [*parts, *alone] if report.catalogue else [*alone, *parts]
 
 
 def _most_frequent(classes: Table) -> Table:
     tp, fp, fn = map(classes.columns.index, ("tp", "fp", "fn"))
     rows = sorted(classes.rows, key=lambda row: -(row[tp] + row[fp] + row[fn]))
-    return Table("Each label by itself, most frequent first", classes.columns, rows)
+    table = Table("Each label by itself, most frequent first", classes.columns, rows)
+    return table.with_denominators(
+        precision=[row[tp] + row[fp] for row in rows], recall=[row[tp] + row[fn] for row in rows]
+    )
 
 
 def _plain_tree(tree: HierarchicalReport) -> Table:
@@ -134,31 +155,44 @@ class PageTable(NamedTuple):
     is_open: bool
 
 
-def _page_table(table: Table, is_ranked: bool) -> PageTable:
+def _page_table(table: Table, glossary: Glossary) -> PageTable:
     topic, title = topic_of(table.title), printable(table.title)
     notes = [topic.note]
     if "(first " in title:
         notes.append(topic.cut)
     if len(table.rows) > _TABLE_ROWS:
         title += f" (first {_TABLE_ROWS:,} of {len(table.rows):,}; CSV and JSON output have all)"
-    rows = table.rows[:_TABLE_ROWS]
+    rows = [
+        [math.nan if (number, key) in table.undefined else x for key, x in zip(table.columns, row)]
+        for number, row in enumerate(table.rows[:_TABLE_ROWS])
+    ]
+    # Only where a row is a group or a system can a column be a measure of the user's own.
+    has_measures = any(key in ("group", "system") for key in table.columns[:1])
+    of_columns = glossary if has_measures else Glossary(glossary.is_ranked)
+    keys = [_bound_or_key(key, table.columns) for key in table.columns]
 
     columns: list[Column] = []
     cells: list[list[Cell]] = []  # by column
-    for key, is_numeric, values in zip(table.columns, table.numeric(), zip(*rows)):
+    for key, is_numeric, values in zip(keys, table.numeric(), zip(*rows)):
         if key.endswith("title") and columns and columns[-1].kind == "class":
             cells[-1] = [x._replace(detail=cell_text(y)) for x, y in zip(cells[-1], values)]
             continue
-        column = Column(term_of(key, is_ranked, topic), _kind_of(key, is_numeric))
+        column = Column(of_columns.term(key, topic), _kind_of(key, is_numeric))
         columns.append(column)
-        cells.append([_cell(value, column, is_ranked) for value in values])
+        cells.append([_cell(value, column, glossary) for value in values])
         if column.term.form == "count" and any(isinstance(x, float) and x % 1 for x in values):
             notes.append(topic.fractions)
 
     indented = list(zip(table.indents or [0] * len(rows), map(list, zip(*cells))))
     note = " ".join(dict.fromkeys(filter(None, notes)))
-    meanings = explained(table.columns, is_ranked, topic)
+    meanings = of_columns.explained(keys, topic)
     return PageTable(title, note, columns, indented, meanings, len(rows) <= _OPEN_ROWS)
+
+
+def _bound_or_key(key: str, columns: Sequence[str]) -> str:
+    """Beside a measure's own column, the ends of its interval need not name it again."""
+    measure, _, end = key.rpartition("_")
+    return end if end in ("low", "high") and measure in columns and measure != "difference" else key
 
 
 def _kind_of(key: str, is_numeric: bool) -> str:
@@ -169,12 +203,12 @@ def _kind_of(key: str, is_numeric: bool) -> str:
     return "measure" if key == "measure" else "text"
 
 
-def _cell(value: Any, column: Column, is_ranked: bool) -> Cell:
+def _cell(value: Any, column: Column, glossary: Glossary) -> Cell:
     if isinstance(value, Real):
         return Cell(_number_text(value, column.term.form))
     text = cell_text(value)
     if column.kind == "measure":
-        term = term_of(text, is_ranked)
+        term = glossary.term(text)
         return Cell(term.words, term.meaning)
     order = name_order(text)
     return Cell(text, order="" if order == text else order)
@@ -241,6 +275,11 @@ def _as_json(catalogue: Catalogue, other_f1s: list[dict[str, float]]) -> str:
     classes: list[Any] = []
     for entry in catalogue.classes:
         scores = [*entry.scores, *(f1s.get(entry.label) for f1s in other_f1s)]
+        missed, spurious, right = (outcome.documents for outcome in entry.outcomes)
+        if not right + spurious:  # Never predicted, it has no precision; and never true, no recall.
+            scores[0] = None
+        if not right + missed:
+            scores[1] = None
         rounded = [None if score is None else round(score, 3) for score in scores]
         classes.append([entry.label, entry.title, entry.parents, rounded, entry.outcomes])
     data = catalogue._asdict() | {"classes": classes}

@@ -231,10 +231,26 @@ def test_blame_by_documents_and_by_what_mending_gives(taxa):
         for parent, count in zip(mended, (1, 2, 1))
     }
     assert analysis.findings[1].startswith(
-        "The choice within animal (Animalia) causes 40% of the errors, in 2 of 4 documents. Most "
-        "often it misses cat, and wrongly picks dog. If it and every later choice were right "
-        "there, hierarchical F1 would rise from 0.375 to 0.625."
+        "The choice within animal (Animalia) causes 40% of the errors, in 2 of 4 documents. Its "
+        "commonest confusion is cat taken for dog, in 2 documents. If it and every later choice "
+        "were right there, hierarchical F1 would rise from 0.375 to 0.625."
     )
+
+
+@pytest.mark.parametrize("weight", [1, 2])
+def test_a_finding_tells_the_commonest_pair_from_the_commonest_miss_and_pick(weight):
+    """a is missed most and c is picked most, yet a is taken for c only once."""
+    pairs = ["ab", "ac", "ad", "bz", "cz", "dz", "bc", "bc"]
+    true, pred = ([f"{pair[side]}1" for pair in pairs] for side in (0, 1))
+    true, pred = [*true, "a1", "a1", "a1"], [*pred, "elsewhere", None, "top"]
+    edges = [(x, f"{x}1") for x in "abcdz"] + [("top", x) for x in "abcdz"]
+    hierarchy, weights = Hierarchy(edges, nodes=["elsewhere"]), [weight] * len(true)
+    finding = error_analysis(true, pred, hierarchy=hierarchy, sample_weight=weights).findings[0]
+    assert (
+        f"Its commonest confusion is b taken for c, in {2 * weight} documents. Over all its "
+        f"errors, it misses a most, in {4 * weight} documents, and wrongly picks c most, in "
+        f"{3 * weight} documents. If"
+    ) in finding
 
 
 def test_findings_without_a_hierarchy_name_the_most_confused_classes():

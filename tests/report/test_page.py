@@ -15,7 +15,7 @@ from sklearn_hier._tables import Table
 from sklearn_hier.evaluation import declared
 from sklearn_hier.report._contents import Contents
 from sklearn_hier.report._formats import render
-from sklearn_hier.report._glossary import term_of
+from sklearn_hier.report._glossary import Glossary
 from tests.helpers import FILES, naive
 from tests.helpers.strategies import problems
 
@@ -114,11 +114,12 @@ def test_headings_are_words_and_measures_are_explained(flags, command, monkeypat
 
 
 def test_every_declared_measure_has_a_meaning():
-    for is_ranked in (False, True):
-        assert [name for name in declared(is_ranked) if not term_of(name, is_ranked).meaning] == []
-    assert term_of("neg_tree_distance", False).meaning.endswith("so that higher is better.")
-    assert term_of("mistake_severity", False).meaning.endswith("Lower is better.")
-    assert term_of("hierarchical_fbeta_macro(beta=2)", False)[:2] == (
+    for is_ranked in (True, False):
+        term_of = Glossary(is_ranked).term
+        assert [name for name in declared(is_ranked) if not term_of(name).meaning] == []
+    assert term_of("neg_tree_distance").meaning.endswith("so that higher is better.")
+    assert term_of("mistake_severity").meaning.endswith("Lower is better.")
+    assert term_of("hierarchical_fbeta_macro(beta=2)")[:2] == (
         "Hierarchical F-beta macro (beta=2)",
         "The weighted harmonic mean of hierarchical precision and recall. It is a mean over "
         "classes.",
@@ -128,7 +129,7 @@ def test_every_declared_measure_has_a_meaning():
 def test_a_table_that_the_glossary_does_not_know():
     columns = ["group", "support", "odd_one_out", "run_1.TSV", "sd"]
     table = Table("By site", columns, [[2024, np.int64(1200), 0.25, float("nan"), 0.00004]] * 1001)
-    headline = {"odd_one_out": (0.5, 0.25, 0.75)}
+    headline = {("", "odd_one_out", ""): (0.5, 0.25, 0.75)}
     words = words_of(render(Contents("Odd", tables=[table], headline=headline), "html"))
     assert "Odd one out 0.500 95%: 0.250–0.750" in words
     assert (

@@ -89,7 +89,10 @@ def test_the_icicle_zooms_and_the_address_keeps_the_class(visit):
         page.wait_for_class(heading)
     page.click("#close")
     page.wait_for_class(None)
-    assert page.texts("#icicle a") == whole
+    assert page.texts("#icicle a") == whole[1:3]  # Closing keeps the zoom, and so does the address.
+    assert visit("taxa", page.value("location.hash")).texts("#icicle a") == whole[1:3]
+    page.click("#trail a", "All")
+    page.wait_until(lambda: page.texts("#icicle a") == whole)
 
 
 def test_a_link_leads_to_a_class(visit):
@@ -245,7 +248,7 @@ def test_chapters_are_in_their_order(visit):
 
 def test_the_page_says_what_it_is_of_and_what_it_means(visit):
     page = visit("taxa")
-    assert page.text("header p").startswith(
+    assert page.texts("header p")[0].startswith(
         "Predictions: <s>run. Truth: <s>truth. Hierarchy: taxa."
     )
     page.click("header a")
@@ -277,16 +280,17 @@ def test_without_a_hierarchy_and_with_lists_that_are_cut(visit):
 
 def test_by_keyboard_alone(visit):
     page = visit("taxa")
-    page.press(*[Keys.TAB] * 5)  # the link to the input, the meanings, the search, and the trail
+    before = "header a, #meanings summary, .findings a, #contents a, #search, #trail a"
+    page.press(*[Keys.TAB] * (len(page.texts(before)) + 1))
     assert page.focused() == "animal 0.909"
     page.press(Keys.ENTER)
     page.wait_for_class("animal")
     assert page.value("document.activeElement.id") == "panel-heading"
     page.press(Keys.ESCAPE)
     page.wait_for_class(None)
-    assert page.focused() == "animal 0.909"
+    assert page.focused() == "animal"  # in the trail, since the map stays zoomed to it
 
-    page.press(*[Keys.TAB] * 5, Keys.ENTER)  # plant, and the tree's headings up to F1
+    page.press(*[Keys.TAB] * 6, Keys.ENTER)  # cat, dog, and the tree's headings up to F1
     assert page.texts("#tree a") == ["plant", "animal"]
     page.press(*[Keys.TAB] * 3, Keys.SPACE, Keys.TAB, Keys.TAB, Keys.ENTER)  # unfolds plant
     page.wait_for_class(OAK)
@@ -331,11 +335,11 @@ def test_first_screen_without_scripts(visit, pages, tmp_path, size):
 def test_comparison_page(visit):
     page = visit("comparison", size=PHONE)
     assert page.texts(".scores div")[0].startswith("Flat F1 of <s>run 0.429")
-    assert page.texts(f"{page.part('Classes that gained')} tr")[:2] == [
-        "Class Support F1 before F1 after Errors saved",
-        f"{CAT} 4 0.333 1.000 4",
+    assert page.texts(f"{page.part('Classes whose errors fell')} tr")[:2] == [
+        "Class Support Errors before Errors after F1 before F1 after",
+        f"{CAT} 4 4 0 0.333 1.000",
     ]
-    assert page.text(page.part("Classes that lost")).endswith("There are none.")
+    assert page.text(page.part("Classes whose errors rose")).endswith("There are none.")
     assert page.value("document.documentElement.scrollWidth") <= PHONE[0]
 
 

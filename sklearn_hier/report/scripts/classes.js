@@ -1,4 +1,5 @@
 // The classes of the catalogue, as linked objects, and their addresses. A class is called a node.
+// A class can have several parents, so a link is to a trail: the nodes from the root down to it.
 
 // inspection/_catalogue.py describes the data, and report/_html.py writes it.
 function readCatalogue(data) {
@@ -47,15 +48,44 @@ function readCatalogue(data) {
 
 const caption = node => `${node.label} ${node.title}`.trimEnd();
 
-// The address names the parent only for a class that is reached by another than its first.
-function addressOf(node, parent = node.parents[0]) {
-  if (!node.parents.length) return "#explorer";
-  const fields = new URLSearchParams({ class: node.label });
-  if (parent !== node.parents[0]) fields.set("under", parent.label);
+// The way down to a class. It keeps to the trail that is `inView` where it can.
+function trailTo(node, inView = []) {
+  if (!node) return [];
+  const below = [];
+  while (node && !inView.includes(node)) {
+    below.unshift(node);
+    node = inView.findLast(other => node.parents.includes(other)) ?? node.parents[0];
+  }
+  return [...inView.slice(0, inView.indexOf(node) + 1), ...below];
+}
+
+// The map shows a class's children; or, if it has none, those of its parent.
+const branchOf = trail => (trail.at(-1).children.length ? trail : trail.slice(0, -1));
+
+// `key` is "class" to open the last node, and "branch" only to zoom to it. Its ancestors are named
+// upwards, as far as the highest that is not a first parent.
+function addressOf(trail, key = "class") {
+  if (trail.length === 1) return "#explorer";
+  const fields = new URLSearchParams({ [key]: trail.at(-1).label });
+  const turn = trail.findIndex((node, place) => place && node.parents[0] !== trail[place - 1]);
+  const named = turn < 0 ? [] : trail.slice(turn - 1, -1).reverse();
+  for (const node of named) fields.append("under", node.label);
   return `#${fields}`;
 }
 
-function linkTo(node, parent) {
-  if (!node) return "an unknown label, or a class that is not listed";
-  return element("a", { href: addressOf(node, parent) }, caption(node));
+// What an address names: the label of the class to open, if any, and the trail in view.
+function readAddress({ root, byLabel }, address) {
+  const fields = new URLSearchParams(address.slice(1));
+  const label = fields.get("class");
+  const below = [byLabel.get(label ?? fields.get("branch")) ?? root];
+  for (const name of fields.getAll("under")) {
+    const parent = below[0].parents.find(other => other.label === name);
+    if (parent) below.unshift(parent);
+  }
+  return { label, trail: [...trailTo(below[0]), ...below.slice(1)] };
+}
+
+function linkTo(trail) {
+  if (!trail.length) return "an unknown label, or a class that is not listed";
+  return element("a", { href: addressOf(trail) }, caption(trail.at(-1)));
 }

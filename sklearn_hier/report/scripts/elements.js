@@ -25,7 +25,7 @@ const remarkItem = text => element("li", {}, element("small", {}, text));
 const joined = (items, mark) => items.flatMap((item, place) => (place ? [mark, item] : [item]));
 const sumOf = (items, field) => items.reduce((sum, item) => sum + item[field], 0);
 const countText = count => count.toLocaleString("en");
-const scoreText = score => score.toFixed(3);
+const scoreText = score => score?.toFixed(3) ?? "undefined";
 const counted = (count, one, many = `${one}s`) => `${countText(count)} ${count === 1 ? one : many}`;
 
 // Between two of the five colours that page.css has for the F1s from 0 to 1.

@@ -1,27 +1,12 @@
 // Shows the class that the address names. Every way to a class is a plain link, so Back works.
 
-function linkTables({ byLabel }) {
-  for (const name of document.querySelectorAll("td.class > span")) {
-    const node = byLabel.get(name.textContent);
-    if (node) name.replaceChildren(element("a", { href: addressOf(node) }, node.label));
+// The classes that tables and findings name become links, if they are listed.
+function linkClasses({ byLabel }) {
+  for (const name of document.querySelectorAll("td.class > span, [data-class]")) {
+    const node = byLabel.get(name.dataset.class ?? name.textContent);
+    if (!node) continue;
+    name.replaceChildren(element("a", { href: addressOf(trailTo(node)) }, name.textContent));
   }
-}
-
-// The label in the address, its class, and the parent under which that is shown.
-function selectionOf({ byLabel }) {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const label = fields.get("class");
-  const node = byLabel.get(label);
-  const parent = node?.parents.find(other => other.label === fields.get("under"));
-  return { label, node, parent: parent ?? node?.parents[0] };
-}
-
-// Zooms to the open class; or, if it has no children, to its parent.
-function drawMap(catalogue) {
-  const { node, parent = catalogue.root } = selectionOf(catalogue);
-  const isBranch = Boolean(node?.children.length);
-  drawTrail(isBranch ? node : parent, isBranch ? parent : parent.parents[0]);
-  drawIcicle(isBranch ? node : parent, node);
 }
 
 function focusPanel() {
@@ -44,27 +29,35 @@ function explore(catalogue) {
   const title = document.title;
   let width = innerWidth;
   let opener = null; // what was last used, outside the panel, to get to a class
+  let { label, trail } = readAddress(catalogue, "");
+
+  function drawMap() {
+    drawTrail(branchOf(trail));
+    drawIcicle(branchOf(trail), label === null ? null : trail.at(-1));
+  }
 
   function show() {
-    const { label, node } = selectionOf(catalogue);
+    // A link to another part of the page leaves the explorer as it is.
+    const isElsewhere = /^#(part-|input)/.test(location.hash);
+    if (!isElsewhere) ({ label, trail } = readAddress(catalogue, location.hash));
+    const node = catalogue.byLabel.get(label);
     const wasOpen = !panel.hidden;
     panel.hidden = label === null;
-    if (node) panel.replaceChildren(...panelOf(node, catalogue.isFlat));
-    else panel.replaceChildren(panelHead(`This report lists no class “${label}”.`));
+    if (node) panel.replaceChildren(...panelOf(trail, catalogue.isFlat));
+    else panel.replaceChildren(panelHead(`This report lists no class “${label}”.`, trail));
     document.title = node ? `${caption(node)} – ${title}` : title;
-    drawMap(catalogue);
+    drawMap();
+    if (isElsewhere) return;
     if (!panel.hidden) focusPanel();
-    else if (wasOpen && location.hash !== "#input") focusAgain(opener);
+    else if (wasOpen) focusAgain(opener);
   }
 
   document.addEventListener("click", event => {
     const link = event.target.closest("a[href^='#class='], #trail a");
     if (!link) return;
-    if (!panel.contains(link)) opener = link;
-    if (byId("matches").contains(link)) {
-      opener = byId("search");
-      byId("matches").replaceChildren();
-    }
+    // A match has left the list by now, so its way is asked and not its place.
+    if (event.composedPath().includes(byId("matches"))) opener = byId("search");
+    else if (!panel.contains(link)) opener = link;
     if (link.hash === location.hash && !panel.hidden) focusPanel(); // No hashchange will come.
   });
   document.addEventListener("keydown", ({ key, target }) => {
@@ -72,7 +65,7 @@ function explore(catalogue) {
   });
   addEventListener("hashchange", show);
   addEventListener("resize", () => {
-    if (innerWidth !== width) drawMap(catalogue); // A phone's height changes as it scrolls.
+    if (innerWidth !== width) drawMap(); // A phone's height changes as it scrolls.
     width = innerWidth;
   });
 
@@ -80,7 +73,7 @@ function explore(catalogue) {
   byId("explorer").hidden = false;
   setUpSearch(catalogue);
   setUpTree(catalogue);
-  linkTables(catalogue);
+  linkClasses(catalogue);
   show();
 }
 

@@ -1,4 +1,5 @@
 // What the page says of the open class: its scores, its errors, its children and its documents.
+// `link` makes the link to a class, by way of the trail in view.
 
 const CHILDREN_SHOWN = 6;
 const LABELS_UNFOLDED = 6;
@@ -33,17 +34,17 @@ function scoreNotes(node) {
   return element("p", { class: "hint" }, notes.join(" "));
 }
 
-function parentLinks(node) {
+function parentLinks(node, link) {
   const parents = node.parents.filter(parent => parent.parents.length);
   if (!parents.length) return [];
-  return [element("p", {}, "Under ", ...joined(parents.map(parent => linkTo(parent)), " and "))];
+  return [element("p", {}, "Under ", ...joined(parents.map(link), " and "))];
 }
 
 // The counts of these items add up to that of the outcome.
-function confusionItems(node, outcome, isFlat) {
+function confusionItems(node, outcome, isFlat, link) {
   const items = outcome.pairs.map(({ truth, prediction, kind, count }) => {
-    const parts = truth === node ? ["Taken for "] : [linkTo(truth), " is taken for "];
-    parts.push(prediction === node ? "this class" : linkTo(prediction));
+    const parts = truth === node ? ["Taken for "] : [link(truth), " is taken for "];
+    parts.push(prediction === node ? "this class" : link(prediction));
     if (!isFlat) parts.push(element("small", {}, ` (${kind})`));
     return countedItem(parts, countText(count));
   });
@@ -57,10 +58,10 @@ function confusionItems(node, outcome, isFlat) {
   return items;
 }
 
-function exampleItem({ id, truth, predictions, text }) {
+function exampleItem({ id, truth, predictions, text }, link) {
   if (!truth) return element("li", {}, `Document ${id}`);
   const side = (name, labels) => {
-    const links = labels.length ? joined(labels.map(label => linkTo(label)), "; ") : ["nothing"];
+    const links = labels.length ? joined(labels.map(link), "; ") : ["nothing"];
     return element("div", {}, element("small", {}, name), ...links);
   };
   const sides = [side("True: ", truth), side("Predicted: ", predictions)];
@@ -70,28 +71,28 @@ function exampleItem({ id, truth, predictions, text }) {
   return element("li", {}, details);
 }
 
-function examplesOf({ count, examples }) {
+function examplesOf({ count, examples }, link) {
   if (!examples.length) return [];
   const which = examples.length < count ? `the first ${examples.length} of ` : "";
   const summary = element("summary", {}, `Show ${which}${counted(count, "document")}`);
-  const list = element("ul", {}, ...examples.map(exampleItem));
+  const list = element("ul", {}, ...examples.map(example => exampleItem(example, link)));
   return [element("details", { class: "examples" }, summary, list)];
 }
 
 // `id` is the outcome's field in the node.
-function outcomeSection(node, id, words, isFlat) {
+function outcomeSection(node, id, words, isFlat, link) {
   const heading = element("h4", {}, `${words} in ${counted(node[id].count, "document")}`);
-  const items = id === "right" ? [] : confusionItems(node, node[id], isFlat);
+  const items = id === "right" ? [] : confusionItems(node, node[id], isFlat, link);
   const list = element("ul", { class: "confusions" }, ...items);
-  return element("section", { id }, heading, list, ...examplesOf(node[id]));
+  return element("section", { id }, heading, list, ...examplesOf(node[id], link));
 }
 
-function childrenSection(node) {
+function childrenSection(node, link) {
   if (!node.children.length) return [];
   const worst = [...node.children].sort((a, b) => b.errors - a.errors).slice(0, CHILDREN_SHOWN);
   const isCut = worst.length < node.children.length;
   const cut = isCut ? ` (first ${worst.length} of ${countText(node.children.length)})` : "";
-  const item = child => countedItem([linkTo(child, node)], counted(child.errors, "error"));
+  const item = child => countedItem([link(child)], counted(child.errors, "error"));
   const heading = element("h4", {}, `Its children, by errors${cut}`);
   const text = "Taking one child for another is an error of both, but not of this class.";
   const note = element("p", { class: "hint" }, text);
@@ -99,21 +100,24 @@ function childrenSection(node) {
   return [element("section", { id: "children" }, heading, note, list)];
 }
 
-function panelHead(text) {
+// Closing leaves the map zoomed to the `branch`.
+function panelHead(text, branch) {
   const heading = element("h3", { id: "panel-heading", tabindex: -1 }, text);
-  const close = element("a", { id: "close", href: "#explorer" }, "Close ✕");
+  const close = element("a", { id: "close", href: addressOf(branch, "branch") }, "Close ✕");
   return element("div", { class: "counted" }, heading, close);
 }
 
-function panelOf(node, isFlat) {
+function panelOf(trail, isFlat) {
+  const node = trail.at(-1);
+  const link = other => linkTo(trailTo(other, trail));
   return [
-    panelHead(caption(node)),
-    ...parentLinks(node),
+    panelHead(caption(node), branchOf(trail)),
+    ...parentLinks(node, link),
     scoreCards(node),
     scoreNotes(node),
-    outcomeSection(node, "missed", "Missed", isFlat),
-    outcomeSection(node, "spurious", "Wrongly predicted", isFlat),
-    outcomeSection(node, "right", "Right", isFlat),
-    ...childrenSection(node),
+    outcomeSection(node, "missed", "Missed", isFlat, link),
+    outcomeSection(node, "spurious", "Wrongly predicted", isFlat, link),
+    outcomeSection(node, "right", "Right", isFlat, link),
+    ...childrenSection(node, link),
   ];
 }

@@ -54,7 +54,7 @@ function searchResults(catalogue, text) {
 
 function resultItem({ node, sought }) {
   if (!node) return remarkItem(`${sought} is not listed here, nor is any class above it.`);
-  const parts = [linkTo(node)];
+  const parts = [linkTo(trailTo(node))];
   if (sought) parts.unshift(`${sought} is not listed here, but lies under `);
   return countedItem(parts, `F1 ${scoreText(node.f1)}`);
 }
@@ -81,4 +81,18 @@ function setUpSearch(catalogue) {
     showMatches();
     list.querySelector("a")?.click();
   });
+
+  // The matches make way for the class that is chosen, and are there again after Back.
+  list.addEventListener("click", ({ target }) => {
+    if (!target.closest("a")) return;
+    history.replaceState({ search: field.value }, "");
+    list.replaceChildren();
+  });
+  function restore() {
+    if (!history.state?.search) return list.replaceChildren();
+    field.value = history.state.search;
+    showMatches();
+  }
+  addEventListener("hashchange", restore);
+  restore();
 }

@@ -34,3 +34,8 @@ for (const heading of document.querySelectorAll(".sortable th")) {
   const sort = direction => sortRows(body, heading.cellIndex, isNumeric, direction);
   sortOnPress(heading, !isNumeric, sort);
 }
+
+// A long table starts folded, and a link to it unfolds it.
+for (const link of document.querySelectorAll("#contents a")) {
+  link.addEventListener("click", () => (document.querySelector(link.hash).open = true));
+}

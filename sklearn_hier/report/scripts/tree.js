@@ -27,17 +27,19 @@ function setUpTree({ root }) {
   // Draws the rows anew, and hands the focus to the first control in the row at this place.
   function redraw(focusedRow) {
     body.replaceChildren();
-    addRows(root, "", 0);
+    addRows([root], "");
     body.rows[focusedRow]?.querySelector("button, a").focus();
   }
 
-  function addRows(parent, path, depth) {
-    const children = [...parent.children].sort(order);
+  function addRows(trail, path) {
+    const depth = trail.length - 1;
+    const children = [...trail.at(-1).children].sort(order);
     for (const node of children.slice(0, rowsShown.get(path))) {
       const ownPath = `${path}/${node.place}`;
-      const name = element("div", { class: "name" }, foldOf(node, ownPath), linkTo(node, parent));
+      const link = linkTo([...trail, node]);
+      const name = element("div", { class: "name" }, foldOf(node, ownPath), link);
       addRow(depth, name, figureCells(node));
-      if (rowsShown.has(ownPath)) addRows(node, ownPath, depth + 1);
+      if (rowsShown.has(ownPath)) addRows([...trail, node], ownPath);
     }
     const left = children.length - rowsShown.get(path);
     if (left > 0) {
@@ -72,7 +74,9 @@ function setUpTree({ root }) {
   function sortingHeading(text, style, field, risesAtFirst) {
     const heading = element("th", { class: style }, text);
     sortOnPress(heading, risesAtFirst, direction => {
-      order = (a, b) => direction * (a[field] - b[field]) || b.errors - a.errors;
+      const undefinedLast = (a, b) => (a[field] === null) - (b[field] === null);
+      const byField = (a, b) => direction * (a[field] - b[field]);
+      order = (a, b) => undefinedLast(a, b) || byField(a, b) || b.errors - a.errors;
       redraw();
     });
     return heading;
