@@ -215,7 +215,7 @@ class QueryRules(NamedTuple):
         for lists, places in zip(by_file, [joined.truth, *joined.systems]):
             aligned.append([lists[place] if place >= 0 else [] for place in places.tolist()])
         gold, *runs = aligned
-        systems: list[Any] = [snippets.SystemOutput(gold, run) for run in runs]
+        systems: list[Any] = [snippets.Answers(gold, run) for run in runs]
         return KindOfItem("snippets", joined.ids, Prepared.of_rankings(systems), counts)
 
     def _chosen(
