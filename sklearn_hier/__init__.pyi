@@ -22,7 +22,6 @@ from .inspection import hierarchical_classification_report as hierarchical_class
 from .inspection import scores_by_level as scores_by_level
 from .inspection import stage_analysis as stage_analysis
 from .metrics.accretion import information_accretion as information_accretion
-from .metrics.any_correct import any_correct_score as any_correct_score
 from .metrics.average_precision import (
     hierarchical_average_precision_score as hierarchical_average_precision_score,
 )
@@ -30,7 +29,6 @@ from .metrics.bioasq import bioasq_flat_scores as bioasq_flat_scores
 from .metrics.calibration import brier_loss as brier_loss
 from .metrics.calibration import expected_calibration_error as expected_calibration_error
 from .metrics.calibration import label_log_loss as label_log_loss
-from .metrics.constrained import constrained_f1_score as constrained_f1_score
 from .metrics.cophe import cophe_f1_score as cophe_f1_score
 from .metrics.cophe import cophe_precision_score as cophe_precision_score
 from .metrics.cophe import cophe_recall_score as cophe_recall_score
@@ -40,16 +38,18 @@ from .metrics.curves import (
     hierarchical_precision_recall_curve as hierarchical_precision_recall_curve,
 )
 from .metrics.curves import smin_loss as smin_loss
+from .metrics.distance import distance_at_k as distance_at_k
 from .metrics.distance import mistake_severity as mistake_severity
 from .metrics.distance import tree_distance as tree_distance
-from .metrics.distance_at_k import distance_at_k as distance_at_k
-from .metrics.exact_match import exact_match_score as exact_match_score
+from .metrics.flat import any_correct_score as any_correct_score
+from .metrics.flat import exact_match_score as exact_match_score
 from .metrics.flat import flat_f1_score as flat_f1_score
 from .metrics.flat import flat_precision_recall_fscore as flat_precision_recall_fscore
 from .metrics.flat import flat_precision_score as flat_precision_score
 from .metrics.flat import flat_recall_score as flat_recall_score
 from .metrics.hemkit import hemkit_lca_f1_score as hemkit_lca_f1_score
 from .metrics.hemkit import hemkit_scores as hemkit_scores
+from .metrics.hierarchical import constrained_f1_score as constrained_f1_score
 from .metrics.hierarchical import hierarchical_counts as hierarchical_counts
 from .metrics.hierarchical import hierarchical_f1_score as hierarchical_f1_score
 from .metrics.hierarchical import hierarchical_fbeta_score as hierarchical_fbeta_score
@@ -67,9 +67,9 @@ from .metrics.lca import lca_precision_recall_fscore as lca_precision_recall_fsc
 from .metrics.lca import lca_precision_score as lca_precision_score
 from .metrics.lca import lca_recall_score as lca_recall_score
 from .metrics.own import make_measure as make_measure
-from .metrics.ranking import label_gmap_score as label_gmap_score
-from .metrics.ranking import label_map_score as label_map_score
 from .metrics.retrieval import geometric_mean_average_precision as geometric_mean_average_precision
+from .metrics.retrieval import label_gmap_score as label_gmap_score
+from .metrics.retrieval import label_map_score as label_map_score
 from .metrics.retrieval import mean_average_precision as mean_average_precision
 from .metrics.retrieval import mean_ndcg as mean_ndcg
 from .metrics.retrieval import mean_reciprocal_rank as mean_reciprocal_rank

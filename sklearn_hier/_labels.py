@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._utils.frames import as_list
+from sklearn_hier._utils.arrays import as_list
 
 Label = Any
 ROW_TYPES = (list, tuple, set, frozenset, np.ndarray, range, KeysView)
@@ -222,3 +222,41 @@ def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:
             f"choose from {listed(choices, len(choices))}."
         )
     return value
+
+
+# --------------------------------------------------------------------------------------------------
+# The one list of texts that stand for "no value", in files and in arrays alike.
+# --------------------------------------------------------------------------------------------------
+
+
+#: The marks that people also use as the name of a class.
+WORDLIKE_MARKS = ("-", "NA", "N/A", "None", "null")
+# As spreadsheets, pandas and databases write an empty cell.
+_PRINTED = ("#N/A", "<NA>", "nan", "NaN", "NULL", "\\N")
+# A taxonomic lineage keeps the prefix of a rank that it cannot name, as in "g__Bacillus; s__".
+_BARE_RANKS = tuple(f"{rank}__" for rank in "dkpcofgst")
+
+#: A mark that the hierarchy has is a class instead.
+MISSING_MARKS = frozenset(("", *WORDLIKE_MARKS, *_PRINTED, *_BARE_RANKS))
+
+
+# --------------------------------------------------------------------------------------------------
+# The order in which people expect to read the names of classes.
+# --------------------------------------------------------------------------------------------------
+
+
+_ROMAN_NINE = re.compile(r"X*IX")
+_DIGITS = 20
+
+
+def name_order(name: str) -> str:
+    """Text that sorts as the name does, except that whole numbers and numerals sort by value.
+
+    Chapters are numbered 1 to 22 in ICD-10-CM, and I to XXII in ICD-10. Up to XXXIX, only the
+    numerals that end in IX are out of place as text.
+    """
+    if name.isdecimal():
+        return name.zfill(_DIGITS)
+    if _ROMAN_NINE.fullmatch(name):
+        return name.replace("IX", "VIIII")
+    return name

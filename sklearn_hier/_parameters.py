@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._labels import Label, check_choice, factorize, is_missing, listed
-from sklearn_hier._utils.frames import as_list, unwrap
+from sklearn_hier._utils.arrays import as_list, unwrap
 
 REQUIRED: Any = inspect.Parameter.empty
 #: The default `zero_division` without its warning, for reports, whose users cannot pass another.

@@ -27,10 +27,78 @@ _PREFIX = "sklearn_hier."
 
 #: Each module of today, with the modules of earlier releases whose contents it has.
 MOVED_MODULES: dict[str, str] = {
+    "_labels": "_utils.missing _utils.name_order",
+    "_output": "_tables",
+    "_targets._forms": "_targets._layout _targets._lookalikes _targets._padding",
+    "_targets._prepared": "_targets._chosen _targets._coarse _targets._encode _targets._outside",
+    "_targets._reader": "_targets._by_name _targets._filter_pairs",
+    "_targets._scores": "_targets._thresholds",
+    "_targets._vocabulary": "_targets._unknown",
+    "_utils.arrays": "_utils.frames _utils.sorted_rows",
+    "comparison._compare": "comparison._result",
+    "comparison._groups": "comparison._group_scores",
+    "comparison._resample": "comparison._intervals",
+    "decision._cut": "decision._filter",
+    "decision._decode": "decision._best_node decision._best_set decision._least_risk",
+    "decision._rules": "decision._climb decision._distribution",
+    "decision._search": "decision._goal decision._sweep",
+    "decision._tune": "decision._per_class",
+    "evaluation._evaluate": "evaluation._defaults evaluation._signature",
+    "evaluation._evaluator": "evaluation._keywords evaluation._prepared evaluation._repeats",
+    "evaluation._measure": "evaluation._names evaluation._suites",
     "files._scoring": "files._cafa files._compare files._readings",
+    "hierarchy._edges": "hierarchy._combine hierarchy._node_order hierarchy._spellings",
+    "hierarchy._graph": "hierarchy._overlap metrics._pairs",
+    "hierarchy._icd": "hierarchy._icd9",
+    "hierarchy._other_forms": "hierarchy._outsiders",
+    "hierarchy._paths": "hierarchy._marks",
+    "inspection._analysis": "inspection._result_rows",
+    "inspection._errors": (
+        "inspection._decisions inspection._findings inspection._kinds inspection._ledger "
+        "inspection._node_cells"
+    ),
+    "inspection._explain": "inspection._sample_ids",
+    "inspection._stages": "inspection._filter inspection._follow inspection._stage_inputs",
+    "inspection.levels": "inspection._classes inspection._confusion",
+    "io._join": "io._agreement",
+    "io._records": "io.tables._grouping",
     "io._side_tables": "io._numbering io._weights",
+    "io._source": "io._advice io._layout_names io._text",
+    "io.tables._columns": "io.tables._headings",
+    "io.tables._containers": "io.tables._features",
+    "io.tables._read": "io.tables._build io.tables._cells io.tables._matrices",
+    "io.tables._table": "io._forks io.tables._delimited io.tables._entries",
+    "io.taxonomies._ontologies": "io.taxonomies._obo io.taxonomies._skos",
     "io.taxonomies._taxonomy": "io.taxonomies._hierarchy_errors",
+    "io.weka._arff": (
+        "io.weka._arff_header io.weka._arff_rows io.weka._arff_syntax io.weka._clus io.weka._mulan"
+    ),
+    "io.weka._datasets": "io.weka._arff_load io.weka._arff_write",
+    "io.weka._predictions": "io._weka io.weka._output io.weka._output_table",
+    "metrics._curves.curve": (
+        "metrics._curve metrics._curves.best_point metrics._curves.threshold_steps "
+        "metrics._curves.whole_curve"
+    ),
+    "metrics._curves.score_blocks": "metrics._curves.propagate",
+    "metrics._curves.slots": "metrics._curves.label_pairs metrics._curves.levels",
+    "metrics._kernels.lca_program": "metrics._kernels.lca_cover",
+    "metrics._kernels.runner": "metrics._kernels.jit metrics._kernels.threads",
+    "metrics.bioasq": "metrics.snippets",
+    "metrics.curves": "metrics.cafa",
+    "metrics.distance": "metrics.distance_at_k",
+    "metrics.flat": "metrics.any_correct metrics.exact_match",
+    "metrics.hierarchical": "metrics.constrained",
+    "metrics.retrieval": "metrics.ranking",
+    "model_selection._adapter": (
+        "model_selection._answers model_selection._base_model model_selection._fit_params"
+    ),
+    "model_selection._meta": "model_selection._rating",
+    "plot._classes": "plot._confusion plot._depth plot._icicle",
+    "plot._curves": "plot._precision_recall plot._specificity",
+    "plot._intervals": "plot._breakdown plot._comparison",
     "report._report": "files._report",
+    "scorers._responses": "scorers._hiclass",
+    "scorers._scorers": "scorers._factory scorers._label_scorer scorers._score_scorer",
 }
 
 #: From ``module:name`` in an earlier release to the same of today.
@@ -57,10 +125,10 @@ OLD_DEFAULTS: dict[str, dict[str, Any]] = {
 #: The functions that turn an accumulator's sums into scores, or check them. A pickle holds the key,
 #: which must never change, and nor may the function's arguments. Its name and place are free.
 FORMULAS: dict[str, str] = {
-    "at optimum": "metrics.cafa:_at_optimum",
+    "at optimum": "metrics.curves:_at_optimum",
     "bioasq macro": "metrics.bioasq:_macro",
     "composed": "evaluation.tally:_composed",
-    "curve": "metrics._curve:_curve",
+    "curve": "metrics._curves.curve:_curve",
     "harmonic mean": "metrics._reduce:_harmonic",
     "icm": "metrics.icm:_score",
     "least distance": "metrics.curves:_least_distance",
@@ -73,7 +141,7 @@ FORMULAS: dict[str, str] = {
     "ratio": "evaluation.tally:_ratio",
     "refuse if zero": "evaluation.tally:refuse_if_zero",
     "refuse unmatched": "metrics.top_k:_refuse_unmatched",
-    "twice": "metrics.cafa:_twice",
+    "twice": "metrics.curves:_twice",
     "warn if undefined": "metrics._reduce:_warn_if_undefined",
 }
 

@@ -14,12 +14,10 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, factorize, listed, plain, row_lists
 from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets import Reader, encode_target, find_nodes
-from sklearn_hier._utils.arrays import object_array, one_hot, padded, row_lengths
-from sklearn_hier._utils.frames import as_list, unwrap
+from sklearn_hier._utils.arrays import as_list, object_array, one_hot, padded, row_lengths, unwrap
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
-from sklearn_hier.hierarchy._marks import Path, padding_marks, without_padding
-from sklearn_hier.hierarchy._paths import read_paths
+from sklearn_hier.hierarchy._paths import Path, padding_marks, read_paths, without_padding
 
 
 @with_old_defaults

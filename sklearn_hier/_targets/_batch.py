@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import LabelRows, factorize, listed
-from sklearn_hier._targets._layout import Layout
+from sklearn_hier._targets._forms import Layout
 from sklearn_hier._targets._scores import ScoreTable
 from sklearn_hier._utils.arrays import distinct_integers, gather, offsets
 

@@ -3,29 +3,46 @@
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import Label, LabelRows, check_distinct
+from sklearn_hier._labels import Label, LabelRows, check_distinct, listed, row_lists
 from sklearn_hier._targets._batch import Batch
-from sklearn_hier._targets._coarse import cut_back
+from sklearn_hier._targets._forms import Target
+from sklearn_hier._targets._reader import Reader
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
-from sklearn_hier._targets._unknown import check_truth
 from sklearn_hier._targets._vocabulary import (
+    ColumnNames,
     IntegerNames,
     Vocabulary,
+    check_hierarchy,
+    check_known,
+    check_truth,
     find_nodes,
     tidied,
     to_matrix,
 )
-from sklearn_hier._utils.arrays import row_numbers
+from sklearn_hier._utils.arrays import (
+    entry_keys,
+    gather,
+    keep_entries,
+    one_hot,
+    pattern,
+    places_among,
+    product_blocks,
+    row_lengths,
+    row_numbers,
+    row_offsets,
+)
+from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._graph import Depth, Graph
 from sklearn_hier.hierarchy._hierarchy import levels_of
-from sklearn_hier.hierarchy._levels import Depth
 
 
 class Truth:
@@ -322,3 +339,242 @@ def scores_beside_known(system: Paired, *, handle_unknown: str) -> ScoredNodes:
     known = system.truth.placed_beside(given[0], "known", handle_unknown)
     # A known label that is new to the hierarchy was given a further column. It changes no score.
     return data._replace(known=known[:, : data.true.shape[1]])
+
+
+# --------------------------------------------------------------------------------------------------
+# Cuts predictions back to a truth that stops early.
+# --------------------------------------------------------------------------------------------------
+
+
+def cut_back(
+    graph: Graph,
+    true: scipy.sparse.csr_array,
+    pred: scipy.sparse.csr_array,
+    n_classes: float = np.inf,
+) -> scipy.sparse.csr_array:
+    """Replace each predicted node by the most specific true nodes above it, if there are any.
+
+    If `n_classes` is given, only so many of the first nodes can be replaced. Each row keeps its
+    order, and may repeat a node.
+    """
+    ancestors, specific = graph.ancestors(include_root=True), graph.most_specific(true)
+    parts = []
+    for block in product_blocks(ancestors, pred):
+        part = pred[block]
+        positions, lengths = gather(ancestors.indptr, part.indices)
+        entries, above = np.repeat(np.arange(part.nnz), lengths), ancestors.indices[positions]
+        rows = row_numbers(part.indptr)[entries]
+        # Each predicted node is paired with each of its ancestors. Keep the pairs whose ancestor is
+        # a most specific true node; and for a prediction without one, the pair with itself.
+        is_true = places_among(entry_keys(specific[block]), rows * graph.size + above) >= 0
+        is_true &= part.indices[entries] < n_classes
+        is_cut = np.bincount(entries[is_true], minlength=part.nnz) > 0
+        is_itself = above == part.indices[entries]
+        kept = is_true | (is_itself & ~is_cut[entries])
+        parts.append(pattern(row_offsets(rows[kept], part.shape[0]), above[kept], graph.size))
+    return scipy.sparse.vstack(parts, format="csr")
+
+
+# --------------------------------------------------------------------------------------------------
+# What ``labels=`` does: a call is scored on some classes alone.
+#
+# `mark_chosen` is the one step that looks the labels up. It leaves a `ChosenLabels` in the data's
+# ``chosen``, and changes nothing else. The other labels must stay until a measure has added
+# ancestors, or a true "cat" would no longer count for ``labels=["animal"]``. A flat measure adds no
+# ancestors, so it takes `only_chosen`, which drops the others at once.
+#
+# A chosen label need not occur in the data. It then has no column, and is a class with no sample.
+# --------------------------------------------------------------------------------------------------
+
+
+AnyData = TypeVar("AnyData", LabelSets, ScoredColumns, ScoredNodes)
+FlatData = TypeVar("FlatData", LabelSets, ScoredColumns)
+
+
+class LabelGroup(ColumnNames):
+    """The `labels` of one group in a breakdown.
+
+    Labels that a user lists all count, and so do all samples, as in scikit-learn. A group is
+    scored only on the classes that occur, and on the samples that have one of them on some side.
+    """
+
+
+class ChosenLabels(NamedTuple):
+    """The value of ``labels=``, found among the columns of some data."""
+
+    labels: list[Label]  # in the user's order, which is that of scores by class
+    columns: np.ndarray  # of each label, or -1
+    marks: np.ndarray  # for each column, whether it is chosen
+
+    @property
+    def is_group(self) -> bool:
+        return isinstance(self.labels, LabelGroup)
+
+
+def mark_chosen(data: AnyData, *, labels: list[Label] | None) -> AnyData:
+    """The same data, with a note of which columns count."""
+    if labels is None:
+        return data
+    columns = data.find(labels)
+    marks = np.zeros(data.true.shape[1], dtype=bool)
+    marks[columns[columns >= 0]] = True
+    return data._replace(chosen=ChosenLabels(labels, columns, marks))
+
+
+def only_chosen(data: FlatData, *, labels: list[Label] | None) -> FlatData:
+    """The data without the other labels, which then take no place in a ranking either."""
+    data = mark_chosen(data, labels=labels)
+    if data.chosen is None:
+        return data
+    marks = data.chosen.marks
+
+    def without_others(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+        return keep_entries(matrix, marks[matrix.indices])
+
+    true = without_others(data.true)
+    if isinstance(data, LabelSets):
+        return data._replace(true=true, pred=without_others(data.pred))
+    kept = np.flatnonzero(marks[data.codes])
+    return data._replace(true=true, table=data.table.columns(kept), codes=data.codes[kept])
+
+
+def samples_that_count(data: LabelSets, values: np.ndarray) -> np.ndarray:
+    """Each sample's value; or NaN, where `only_chosen` has left it no label of a group.
+
+    Otherwise a small group would score nearly 1, for all the samples that have nothing to do
+    with it.
+    """
+    if data.chosen is None or not data.chosen.is_group:
+        return values
+    return np.where(row_lengths(data.true) + row_lengths(data.pred) > 0, values, np.nan)
+
+
+def labels_at_depth(
+    hierarchy: Any, labels: list[Label], depth: Depth, handle_unknown: str
+) -> list[Label]:
+    """The labels in their order, with each deeper one replaced by its ancestors at the depth.
+
+    ``depth=`` moves the samples' labels up in this way, so a deeper choice would match none.
+    """
+    hierarchy, nodes = find_nodes(hierarchy, labels, "labels", handle_unknown)
+    graph = hierarchy.graph
+    if not isinstance(depth, str) and (graph.depth[nodes] <= depth).all():
+        return labels
+    above = tidied(levels_of(hierarchy).lifted(one_hot(nodes, graph.size), depth))
+    return list(dict.fromkeys(x for row in row_lists(above, hierarchy.names) for x in row))
+
+
+# --------------------------------------------------------------------------------------------------
+# Counts the labels outside the hierarchy that a system gave.
+# --------------------------------------------------------------------------------------------------
+
+
+def unknown_given(system: Paired) -> scipy.sparse.csr_array:
+    """The unknown labels that each sample has among its predictions or scores, over the codes."""
+    vocabulary, output = system.truth.vocabulary, system.output
+    codes, n_samples = vocabulary.codes[system.place + 1], len(system.truth.positions)
+    if not vocabulary.unknown.any():
+        return scipy.sparse.csr_array((n_samples, vocabulary.size), dtype=bool)
+    if isinstance(output, LabelRows):
+        given = system.matrix
+    elif output.is_dense:
+        columns = codes[vocabulary.unknown[codes]]
+        indptr = np.arange(n_samples + 1) * len(columns)
+        given = pattern(indptr, np.tile(columns, n_samples), vocabulary.size)
+    else:
+        given = to_matrix(output.matrix, codes, vocabulary.size)
+    return tidied(keep_entries(given, vocabulary.unknown[given.indices]))
+
+
+def counted_by_name(codes: np.ndarray, system: Paired) -> Counter[Label]:
+    """How often each label occurs among some of the system's codes, the commonest first."""
+    distinct, counts = np.unique(codes, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    labels = [system.truth.vocabulary.names[code] for code in distinct[order].tolist()]
+    return Counter(dict(zip(labels, counts[order].tolist())))
+
+
+class Outside(NamedTuple):
+    """What some samples show of whether the hierarchy fits their labels."""
+
+    counts: Counter[Label]  # of the unknown labels that the system gave
+    knows_truth: bool  # some true label is a class
+    knows_output: bool
+
+    @classmethod
+    def of(cls, system: Paired) -> Outside:
+        truth, output = system.truth, system.output
+        vocabulary = truth.vocabulary
+        if isinstance(output, LabelRows):
+            used = output.codes
+        else:
+            used = np.arange(len(output.names)) if output.is_dense else output.matrix.indices
+        if not vocabulary.unknown.any():
+            return cls(Counter(), len(truth.rows.codes) > 0, len(used) > 0)
+        is_class = np.append(~vocabulary.unknown, False)  # Padding has the code -1.
+        return cls(
+            counted_by_name(unknown_given(system).indices, system),
+            bool(is_class[vocabulary.codes[0]][truth.rows.codes].any()),
+            bool(is_class[vocabulary.codes[system.place + 1]][used].any()),
+        )
+
+    def merged(self, other: Outside) -> Outside:
+        return Outside(
+            self.counts + other.counts,
+            self.knows_truth or other.knows_truth,
+            self.knows_output or other.knows_output,
+        )
+
+    def check_some_are_known(self, hierarchy: Hierarchy) -> None:
+        """Labels of which none is a class are another way of writing them, and no wrong answers.
+
+        Beside a known truth, one label throughout may well be an answer, such as "none".
+        """
+        if self.knows_output or len(self.counts) < (2 if self.knows_truth else 1):
+            return
+        labels = list(self.counts)
+        check_known(hierarchy, labels, "The prediction", "isolate")  # Their type may be the cause.
+        raise UnknownLabelError(
+            f"No predicted label is in the hierarchy: it has {listed(hierarchy.labels[-3:])}, and "
+            f"they are {listed(labels, 3)}. Check that the two belong together. If these are "
+            "titles or other spellings, see Hierarchy.with_spellings.",
+            labels,
+        )
+
+
+# --------------------------------------------------------------------------------------------------
+# Labels as nodes, for what is not a measure: splitting, binarizing and error analysis.
+# --------------------------------------------------------------------------------------------------
+
+
+def read_system(y_true: Any, y_pred: Any, reader: Reader, sample_weight: Any = None) -> Paired:
+    """Read one system's labels beside the truth, under the reader's hierarchy."""
+    check_hierarchy(reader.hierarchy)
+    batch = reader.batch(y_true, {"y_pred": [y_pred]}, sample_weight)
+    return Paired(Truth(reader.hierarchy, batch, "y_pred"), 0)
+
+
+def as_nodes(system: Paired, handle_unknown: str) -> LabelSets:
+    """Both sides of a prepared system as nodes, sorted and without repeats, with the weights."""
+    sets = labels_in_hierarchy(system, depth=None, handle_unknown=handle_unknown).tidied()
+    return sets._replace(weights=system.truth.batch.weights)
+
+
+def encode_pair(
+    y_true: Any, y_pred: Any, reader: Reader, handle_unknown: str, sample_weight: Any = None
+) -> tuple[LabelSets, Batch]:
+    """Encode the samples that count; also return them as read."""
+    system = read_system(y_true, y_pred, reader, sample_weight)
+    return as_nodes(system, handle_unknown), system.truth.batch
+
+
+def encode_target(
+    y: Any, reader: Reader, handle_unknown: str = "error"
+) -> tuple[Target, scipy.sparse.csr_array, Hierarchy]:
+    """Encode one target; also return it as read, and the hierarchy with any adopted labels."""
+    check_hierarchy(reader.hierarchy)
+    target = reader.target(y)
+    hierarchy, nodes = find_nodes(reader.hierarchy, target.names, "y", handle_unknown)
+    if isinstance(reader.hierarchy, Hierarchy):
+        check_truth(reader.hierarchy, target.rows, "y", handle_unknown)
+    return target, tidied(to_matrix(target.rows, nodes, hierarchy.graph.size)), hierarchy

@@ -13,8 +13,14 @@ import numpy as np
 
 from sklearn_hier._labels import PADDING_ID, listed, plain
 from sklearn_hier._targets._scores import is_pair
-from sklearn_hier._utils.arrays import offsets, row_numbers, stable_order
-from sklearn_hier._utils.frames import as_list, check_aligned, unwrap
+from sklearn_hier._utils.arrays import (
+    as_list,
+    check_aligned,
+    offsets,
+    row_numbers,
+    stable_order,
+    unwrap,
+)
 
 
 class Query(NamedTuple):

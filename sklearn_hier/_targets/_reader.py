@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -15,18 +16,15 @@ from sklearn_hier._labels import (
     LabelRows,
     check_distinct,
     factorize,
+    is_missing,
     listed,
     plain,
     plain_list,
 )
 from sklearn_hier._parameters import check_weights
-from sklearn_hier._targets import _lookalikes as lookalikes
-from sklearn_hier._targets._batch import Batch
-from sklearn_hier._targets._by_name import as_id, in_column_order, in_level_order
-from sklearn_hier._targets._forms import Target, read_form
-from sklearn_hier._targets._layout import layout_of
-from sklearn_hier._targets._lineages import joined_steps
-from sklearn_hier._targets._padding import Padding
+from sklearn_hier._targets import _forms as lookalikes
+from sklearn_hier._targets._batch import Batch, Output, with_every_cell
+from sklearn_hier._targets._forms import Padding, Target, layout_of, read_form
 from sklearn_hier._targets._scores import (
     RankedLists,
     ScoreTable,
@@ -34,12 +32,24 @@ from sklearn_hier._targets._scores import (
     listed_scores,
     read_scores,
 )
-from sklearn_hier._targets._vocabulary import ColumnNames, IntegerNames, wants_paths
-from sklearn_hier._utils.arrays import places_in_rows, row_numbers
-from sklearn_hier._utils.frames import Unwrapped, as_list, check_aligned, is_numbered, unwrap
+from sklearn_hier._targets._vocabulary import ColumnNames, IntegerNames, Vocabulary, wants_paths
+from sklearn_hier._utils.arrays import (
+    Coded,
+    Unwrapped,
+    as_list,
+    check_aligned,
+    entry_keys,
+    is_numbered,
+    keep_values,
+    places_among,
+    places_in_rows,
+    row_numbers,
+    unwrap,
+)
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
-from sklearn_hier.hierarchy._paths import as_path
+from sklearn_hier.hierarchy._hierarchy import separator_of
+from sklearn_hier.hierarchy._paths import Path, as_path, marks_among, read_paths
 
 
 class Reader:
@@ -444,3 +454,230 @@ def holds_integers(values: Any) -> bool:
         elif (label := plain(item)) is not None:
             return isinstance(label, int)
     return False
+
+
+# --------------------------------------------------------------------------------------------------
+# Names win over positions: in a dict of classes, and in a frame's columns of levels.
+# --------------------------------------------------------------------------------------------------
+
+
+def as_id(key: Any) -> Any:
+    """A key of an id2label. JSON, in which models keep that table, has only strings as keys."""
+    return int(key) if isinstance(key, str) and key.lstrip("-").isdecimal() else key
+
+
+def _are_positions(values: Iterable[Any]) -> bool:
+    values = list(values)
+    are_integers = all(isinstance(value, numbers.Integral) for value in values)
+    return are_integers and sorted(values) == list(range(len(values)))
+
+
+def in_column_order(classes: Mapping[Any, Any]) -> list[Label]:
+    """The label of each column, from a label2id or an id2label."""
+    readings = []
+    could_be_label2id = _are_positions(classes.values())
+    if could_be_label2id:
+        readings.append(sorted(classes, key=classes.__getitem__))
+    # Beside values that are positions, keys such as "0" are labels, and no ids kept as JSON.
+    keys = list(classes) if could_be_label2id else [as_id(key) for key in classes]
+    if _are_positions(keys):
+        readings.append([classes[key] for key in sorted(classes, key=as_id)])
+    if not readings:
+        raise ValueError(
+            "A dict of classes must go from each label to its column, or from each column to its "
+            f"label, with the columns numbered from 0; got {dict(classes)!r:.80}."
+        )
+    # A dict of integers can fit both ways, and a guess would silently swap the columns.
+    if readings[0] != readings[-1]:
+        raise ValueError(
+            f"classes={dict(classes)!r:.80} could go from labels to columns, or from columns to "
+            "labels. Pass a list with the label of each column."
+        )
+    return readings[0]
+
+
+def in_level_order(y: Unwrapped, levels: list[Label] | None, what: str) -> Unwrapped:
+    """A frame of paths, with its columns in the order of the `levels` whose names they have."""
+    header = y.header
+    if not levels or not header:
+        return y
+    if all(name not in levels or levels.index(name) == i for i, name in enumerate(header)):
+        return y
+    wanted = levels[: len(header)]
+    if set(wanted) != set(header):
+        raise ValueError(
+            f"The levels of {what} ({listed(header)}) cannot be matched to those of the truth "
+            f"({listed(levels)}). Give both the same columns, from the top level down."
+        )
+    return y._replace(values=y.values[:, list(map(header.index, wanted))], header=wanted)
+
+
+# --------------------------------------------------------------------------------------------------
+# Two habits of data that comes in levels: rows of steps, and a word for "no answer".
+#
+# A hierarchy from `from_delimited` has labels such as "A > a", and takes the row ["A", "a"] for
+# that label too. A row may also be a set of its labels, so it is read as a path only if it cannot
+# be a set, and is refused if it could be either.
+# --------------------------------------------------------------------------------------------------
+
+
+_ROWS_JUDGED = 100
+_UNASSIGNED = ("unassigned", "unclassified")  # as QIIME and Kraken write it
+
+
+def joined_steps(y: Any, what: str, hierarchy: Any, true: Target | None) -> Target | None:
+    """Rows of steps as the labels of a delimited hierarchy; None if `y` is anything else."""
+    sep = separator_of(hierarchy)
+    if sep is None or not _may_be_steps(y, sep):
+        return None
+    try:
+        rows, has_several = read_paths(y)
+    except ValueError:  # They are no paths, and the reading as labels will say what is amiss.
+        return None
+    paths = [tuple(map(str.strip, path or ())) for path in rows.names]
+    steps = set(itertools.chain.from_iterable(paths))
+    if steps <= {"0", "1"} or any(sep in step for step in steps):  # indicators, or whole labels
+        return None
+    marks = marks_among(steps)
+    paths = [_unpadded(path, marks, hierarchy, sep) for path in paths]
+    long_paths = [path for path in paths if len(path) > 1]
+    truth_has_steps = true is not None and true.joined
+    if all(step in hierarchy for path in paths for step in path):  # Each row is a set of classes.
+        if not all(sep.join(path) in hierarchy for path in long_paths):
+            return None
+        if long_paths and not truth_has_steps:
+            raise ValueError(
+                f"The row {list(long_paths[0])!r:.80} of {what} could be one path or several "
+                f"labels. For paths, pass join_levels({what}, sep={sep!r}); for label sets, pass "
+                "a list of sets."
+            )
+    elif not (truth_has_steps or any(sep.join(path[:2]) in hierarchy for path in long_paths)):
+        return None
+    if not long_paths and not truth_has_steps and not marks:  # Both readings agree.
+        return None
+    rows = rows._replace(names=[sep.join(path) or None for path in paths])
+    missing = None
+    if None in rows.names and not has_several:
+        entries = y[:, 0] if getattr(y, "ndim", 1) == 2 else y
+        missing = np.fromiter(map(is_missing, entries), dtype=bool, count=len(entries))
+    return Target(rows, "sets" if has_several else "labels", missing, joined=True)
+
+
+def _may_be_steps(y: Any, sep: str) -> bool:
+    """A look at the first rows, which spares labels, label sets and indicators a second reading."""
+    if getattr(y, "ndim", 1) == 0:
+        return False
+    if not isinstance(y, list | tuple | np.ndarray) or isinstance(y, LabelRows | Coded):
+        return False
+    if isinstance(y, np.ndarray) and y.dtype.kind in "biuf" and (y.ndim < 2 or not (y > 1).any()):
+        return False
+    rows = [row for row in y[:_ROWS_JUDGED] if isinstance(row, list | tuple | np.ndarray)]
+    cells = itertools.chain.from_iterable(rows)
+    return bool(rows) and not any(isinstance(cell, str) and sep in cell for cell in cells)
+
+
+def _unpadded(path: Path, marks: set[str], hierarchy: Hierarchy, sep: str) -> Path:
+    while path and path[-1] in marks and sep.join(path) not in hierarchy:
+        path = path[:-1]
+    return path
+
+
+def unassigned_among(labels: Iterable[Label]) -> set[Label]:
+    """Those of the labels, or of the paths of one step, that say that there is no answer."""
+    found = set()
+    for label in labels:
+        word = label[0] if isinstance(label, tuple) and len(label) == 1 else label
+        if isinstance(word, str) and word.lower() in _UNASSIGNED:
+            found.add(label)
+    return found
+
+
+def without_unassigned(batch: Batch, hierarchy: Any) -> Batch:
+    """The batch in which "Unassigned" or "Unclassified", as a whole prediction, is no answer.
+
+    It stays a label if the hierarchy or the truth has it.
+    """
+
+    def mended(part: Output) -> Output:
+        words = unassigned_among(part.names)
+        if words:  # A path of the truth has the word if it starts with it.
+            words -= {x[:1] if isinstance(x, tuple) else x for x in batch.true.names}
+        if isinstance(hierarchy, Hierarchy):
+            words = {word for word in words if word not in hierarchy}
+        return _without_words(part, words) if words else part
+
+    outputs = {
+        key: list(map(mended, parts)) if key in ("y_pred", "y_score") else parts
+        for key, parts in batch.outputs.items()
+    }
+    return batch._replace(outputs=outputs)
+
+
+def _without_words(part: Output, words: set[Label]) -> Output:
+    """The output without the words, unless they stand beside other labels."""
+    if isinstance(part, ScoreTable):
+        if not part.listed:
+            return part
+        indptr, codes = part.matrix.indptr, part.matrix.indices
+    else:
+        _, indptr, codes = part
+    is_word = np.array([name in words for name in part.names])
+    is_other = ~is_word & np.array([name is not None for name in part.names])
+    rows = row_numbers(indptr)
+    if np.isin(rows[is_word[codes]], rows[is_other[codes]]).any():
+        return part
+    if isinstance(part, ScoreTable):
+        return part.columns(np.flatnonzero(~is_word))
+    return part._replace(names=[None if name in words else name for name in part.names])
+
+
+# --------------------------------------------------------------------------------------------------
+# Takes given (row, label) pairs out of the scores, as the LF- data sets of XMC ask.
+# --------------------------------------------------------------------------------------------------
+
+
+def without_pairs(batch: Batch, pairs: Any, reader: Reader) -> Batch:
+    """The batch in which no system lists these labels for these rows."""
+    given_rows, given_labels = _rows_and_labels(pairs, batch.n_given)
+    names, places = factorize(given_labels)
+    labels = reader.labels(names, "filter_pairs")
+    # The pairs count rows as they were given, but samples without a truth are gone by now.
+    rows = places_among(batch.positions, given_rows)
+    tables = []
+    for table in batch.outputs["y_score"]:
+        columns = _columns_of(labels, table, reader.hierarchy)[places]
+        is_scored = (rows >= 0) & (columns >= 0)
+        dropped = np.unique((rows * len(table.names) + columns)[is_scored])
+        # Only a sparse matrix can say that a cell has no score at all.
+        matrix = with_every_cell(table.matrix) if table.is_dense else table.matrix
+        kept = keep_values(matrix, places_among(dropped, entry_keys(matrix)) < 0)
+        tables.append(table._replace(matrix=kept, given_order=None))
+    return batch._replace(outputs={**batch.outputs, "y_score": tables})
+
+
+def _rows_and_labels(pairs: Any, n_samples: int) -> tuple[np.ndarray, list[Label]]:
+    rows, labels = [], []
+    for pair in as_list(pairs):
+        is_pair = isinstance(pair, list | tuple | np.ndarray) and len(pair) == 2
+        row = plain(pair[0]) if is_pair else None
+        if not isinstance(row, numbers.Integral) or not 0 <= int(row) < n_samples:
+            raise ValueError(
+                "filter_pairs must hold (row, label) pairs, with rows from 0 to "
+                f"{n_samples - 1:,}; got {pair!r:.60}."
+            )
+        rows.append(row)
+        labels.append(tuple(pair[1]) if isinstance(pair[1], list) else plain(pair[1]))
+    return np.array(rows, dtype=np.int64), labels
+
+
+def _columns_of(labels: list[Label], table: ScoreTable, hierarchy: Any) -> np.ndarray:
+    """Each label's column, or -1 if no row lists it."""
+    vocabulary = Vocabulary(hierarchy, [("y_score", table.names), ("filter_pairs", labels)])
+    vocabulary.check_types()
+    column_of_code = np.full(vocabulary.size, -1)
+    column_of_code[vocabulary.codes[0]] = np.arange(len(table.names))
+    columns = column_of_code[vocabulary.codes[1]]
+    if not table.listed and (columns < 0).any():
+        lacking = [label for label, column in zip(labels, columns) if column < 0]
+        raise ValueError(f"filter_pairs has {listed(lacking)}, for which y_score has no column.")
+    return columns

@@ -1,14 +1,168 @@
-"""An estimator's scores, held so that many thresholds can be tried on them."""
+"""From an estimator's scores to nodes, by a rule with one threshold."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
 import scipy
 
-from sklearn_hier._targets._thresholds import in_precision
-from sklearn_hier._utils.arrays import keep_entries, one_hot
-from sklearn_hier.decision._climb import Climb
+from sklearn_hier._targets import Reader, check_hierarchy, find_nodes
+from sklearn_hier._targets._scores import in_precision
+from sklearn_hier._utils.arrays import (
+    first_of_runs,
+    gather,
+    keep_entries,
+    offsets,
+    one_hot,
+    row_blocks,
+    row_numbers,
+    row_offsets,
+)
+from sklearn_hier.hierarchy import Hierarchy
+
+# --------------------------------------------------------------------------------------------------
+# Probabilities of classes, of which exactly one is true for each sample.
+# --------------------------------------------------------------------------------------------------
+
+
+CALIBRATE = (
+    "Use predict_proba of a classifier with one label a sample; wrap one that gives margins in "
+    "sklearn.calibration.CalibratedClassifierCV, or pass a network's logits through softmax."
+)
+_TOLERANCE = 0.01  # saved probabilities are often rounded
+
+
+class Distribution:
+    """Column j of `scores` belongs to ``nodes[j]``, and those differ."""
+
+    def __init__(self, hierarchy: Hierarchy, scores: Any, nodes: np.ndarray) -> None:
+        self.hierarchy, self.graph = hierarchy, hierarchy.graph
+        distinct, places = np.unique(nodes, return_inverse=True)
+        if len(distinct) < len(nodes):  # spellings of one class
+            scores, nodes = scores @ one_hot(places, len(distinct)), distinct
+        self.scores, self.nodes, self.size = scores, nodes, scores.shape[0]
+
+    @classmethod
+    def read(cls, y_score: Any, reader: Reader) -> Distribution:
+        check_hierarchy(reader.hierarchy)
+        table = reader.scores(y_score)
+        hierarchy, nodes = find_nodes(reader.hierarchy, table.names, "y_score")
+        return cls(hierarchy, table.matrix, nodes).checked()
+
+    def checked(self) -> Distribution:
+        """This, if its scores are probabilities."""
+        if not self.size:
+            raise ValueError("y_score has no samples.")
+        totals = self.scores.sum(axis=1, dtype=np.promote_types(self.scores.dtype, np.float32))
+        adds_up = np.abs(totals - 1) <= _TOLERANCE
+        if not adds_up.all():
+            row = adds_up.argmin()
+            fault = f"row {row} adds up to {totals[row]:.4g}"
+            raise ValueError(f"The scores are not probabilities: {fault}. {CALIBRATE}")
+        if self.scores.min() < 0:
+            raise ValueError(f"The scores are not probabilities: some are negative. {CALIBRATE}")
+        return self
+
+    @property
+    def above(self) -> scipy.sparse.csr_array:
+        """Each column's node and its ancestors, with the root."""
+        return self.graph.ancestors(include_root=True)[self.nodes]
+
+    def blocks(self, cost: float) -> Iterator[np.ndarray]:
+        """Dense runs of rows, each of which takes `cost` numbers of working memory."""
+        for block in row_blocks(np.full(self.size, int(cost) + 1)):
+            part = self.scores[block]
+            part = part.toarray() if scipy.sparse.issparse(part) else part
+            yield part.astype(np.promote_types(part.dtype, np.float32), copy=False)
+
+
+# --------------------------------------------------------------------------------------------------
+# Backs off from the likeliest class to an ancestor that is likely enough.
+# --------------------------------------------------------------------------------------------------
+
+
+ROUNDING = 1e-12  # lets probabilities that add up to a threshold reach it
+
+
+class Climb(NamedTuple):
+    """Each sample's way up to the root, as CSR rows. On a DAG it takes the likeliest parent.
+
+    A node's *mass* is the summed probability of the classes at or under it, so it never falls.
+    """
+
+    indptr: np.ndarray
+    nodes: np.ndarray
+    masses: np.ndarray
+
+    @classmethod
+    def of(cls, distribution: Distribution) -> Climb:
+        parents, below = distribution.graph.parents, distribution.above.T.tocsr().astype(float)
+        steps, first = [], 0
+        for part in distribution.blocks(distribution.graph.size + len(distribution.nodes)):
+            masses, rows = below @ part.T, np.arange(len(part))
+            nodes = distribution.nodes[part.argmax(axis=1)]
+            while len(rows):
+                steps.append((rows + first, nodes, masses[nodes, rows]))
+                positions, lengths = gather(parents.indptr, nodes)
+                rows, nodes = np.repeat(rows, lengths), parents.indices[positions]
+                order = np.lexsort((-nodes, -masses[nodes, rows], rows))
+                likeliest = order[first_of_runs(rows)]
+                rows, nodes = rows[likeliest], nodes[likeliest]
+            first += len(part)
+        rows, nodes, masses = map(np.concatenate, zip(*steps))
+        order = np.argsort(rows, kind="stable")
+        return cls(row_offsets(rows), nodes[order], masses[order])
+
+    def among(self, allowed: np.ndarray) -> Climb:
+        """The ways without the nodes that are not `allowed`. Each keeps its first."""
+        kept = allowed[self.nodes]
+        kept[self.indptr[:-1]] = True
+        return Climb(offsets(kept)[self.indptr], self.nodes[kept], self.masses[kept])
+
+    def stops(self, threshold: float, above: bool = False) -> np.ndarray:
+        """Where each way first reaches a mass, or gets `above` it; or else where it ends."""
+        short = self.masses <= threshold if above else self.masses < threshold - ROUNDING
+        passed = np.diff(offsets(short)[self.indptr])
+        return np.minimum(self.indptr[:-1] + passed, self.indptr[1:] - 1)
+
+    def right(self, closed_truth: scipy.sparse.csr_array) -> np.ndarray:
+        """Marks the nodes that are true."""
+        return np.asarray(closed_truth[row_numbers(self.indptr), self.nodes]).ravel()
+
+    def wrong_mass(self, closed_truth: scipy.sparse.csr_array) -> np.ndarray:
+        """The mass of each way's highest wrong node; 0 if its first is right."""
+        wrong_masses = np.where(self.right(closed_truth), 0, self.masses)
+        return np.maximum.reduceat(wrong_masses, self.indptr[:-1])
+
+
+def conformal_threshold(wrong_masses: np.ndarray, accuracy: float) -> float:
+    """The mass above which a further sample's answer is right with that probability, or more."""
+    rank = int(np.ceil((len(wrong_masses) + 1) * accuracy - 1e-9))
+    return float(np.sort(np.append(wrong_masses, np.inf))[max(rank, 1) - 1])
+
+
+def accuracy_and_specificity(
+    distribution: Distribution, true: scipy.sparse.csr_array, thresholds: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The thresholds, and at each the share of right answers and their mean specificity."""
+    climb, graph = Climb.of(distribution), distribution.graph
+    if thresholds is None:
+        spread = np.quantile(climb.masses[climb.nodes > 0], np.linspace(0, 1, 200))
+        thresholds = np.unique([0, *spread, 1])
+    right = climb.right(true @ graph.ancestors(include_root=True))
+    classes = np.bincount(distribution.above.indices, minlength=graph.size)
+    specificity = 1 - np.log(classes[climb.nodes]) / np.log(max(classes[0], 2))
+    all_stops = map(climb.stops, thresholds)
+    means = [(right[stops].mean(), specificity[stops].mean()) for stops in all_stops]
+    accuracy, mean_specificity = np.transpose(means)
+    return thresholds, accuracy, mean_specificity
+
+
+# --------------------------------------------------------------------------------------------------
+# An estimator's scores, held so that many thresholds can be tried on them.
+# --------------------------------------------------------------------------------------------------
 
 
 class SetRule:

@@ -22,12 +22,12 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, LabelRows
 from sklearn_hier._parameters import rule
 from sklearn_hier._targets import Batch, LabelSets, Paired, Reader, Truth, without_unassigned
-from sklearn_hier._targets._by_name import in_level_order
-from sklearn_hier._targets._lineages import unassigned_among
 from sklearn_hier._targets._prepared import labels_as_given, scores_as_given
-from sklearn_hier._targets._thresholds import in_precision
+from sklearn_hier._targets._reader import in_level_order, unassigned_among
+from sklearn_hier._targets._scores import in_precision
 from sklearn_hier._targets._vocabulary import only_columns, tidied
 from sklearn_hier._utils.arrays import (
+    check_aligned,
     first_of_runs,
     matrix_blocks,
     object_array,
@@ -35,14 +35,14 @@ from sklearn_hier._utils.arrays import (
     one_hot,
     pattern,
     row_lengths,
+    unwrap,
 )
-from sklearn_hier._utils.frames import check_aligned, unwrap
-from sklearn_hier.decision._distribution import CALIBRATE
+from sklearn_hier.decision._rules import CALIBRATE
 from sklearn_hier.decision._search import between_scores
 from sklearn_hier.evaluation import LABELS, Evaluator, Measure, Takes
-from sklearn_hier.evaluation._repeats import Distinct
+from sklearn_hier.evaluation._evaluator import Distinct
+from sklearn_hier.hierarchy._graph import Depth
 from sklearn_hier.hierarchy._hierarchy import levels_of
-from sklearn_hier.hierarchy._levels import Depth
 
 _COVERAGES = 50  # that are tested
 _MOST_MASS = 1.02  # Saved probabilities are often rounded.

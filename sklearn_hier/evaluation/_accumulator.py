@@ -10,15 +10,19 @@ from typing import Any, NamedTuple, Self
 from sklearn_hier._docstrings import documented
 from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets._batch import Batch, joined
-from sklearn_hier._targets._layout import Layout
-from sklearn_hier._targets._outside import Outside
+from sklearn_hier._targets._forms import Layout
+from sklearn_hier._targets._prepared import Outside
 from sklearn_hier._utils import limits
-from sklearn_hier.evaluation._defaults import misleading_defaults, truth_sizes
-from sklearn_hier.evaluation._evaluate import Scores, chosen, data_settings, given_outputs
-from sklearn_hier.evaluation._evaluator import Evaluator
-from sklearn_hier.evaluation._keywords import measures_or_metrics
-from sklearn_hier.evaluation._prepared import Prepared
-from sklearn_hier.evaluation._signature import signature
+from sklearn_hier.evaluation._evaluate import (
+    Scores,
+    chosen,
+    data_settings,
+    given_outputs,
+    misleading_defaults,
+    signature,
+    truth_sizes,
+)
+from sklearn_hier.evaluation._evaluator import Evaluator, Prepared, measures_or_metrics
 from sklearn_hier.evaluation.tally import Sums
 
 _ENTRIES_A_BATCH = 200  # about what the objects around a batch's arrays weigh

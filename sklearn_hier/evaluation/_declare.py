@@ -13,9 +13,8 @@ import numpy as np
 
 from sklearn_hier._docstrings import complete
 from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
-from sklearn_hier.evaluation._evaluator import Evaluator
+from sklearn_hier.evaluation._evaluator import Evaluator, Prepared
 from sklearn_hier.evaluation._measure import REGISTRY, Measure, Step, Takes
-from sklearn_hier.evaluation._prepared import Prepared
 from sklearn_hier.evaluation._sklearn_workarounds import (
     renaming_for,
     scored_estimator,

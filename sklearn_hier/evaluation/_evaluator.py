@@ -2,29 +2,47 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+from weakref import WeakValueDictionary
 
-from sklearn_hier._labels import Label
-from sklearn_hier._parameters import PARAMETERS, QUIET, REQUIRED, Parameter
-from sklearn_hier._targets import Batch, RankedLists, Reader, check_known
-from sklearn_hier._targets._chosen import labels_at_depth
-from sklearn_hier._targets._filter_pairs import without_pairs
-from sklearn_hier._targets._outside import Outside
+import numpy as np
+import scipy
+
+from sklearn_hier._labels import Label, LabelRows, suggestion
+from sklearn_hier._parameters import PARAMETERS, QUIET, REQUIRED, Parameter, check_weights
+from sklearn_hier._targets import (
+    Batch,
+    Paired,
+    RankedLists,
+    Rankings,
+    Reader,
+    Truth,
+    Vocabulary,
+    check_known,
+)
+from sklearn_hier._targets._prepared import Outside, labels_at_depth
 from sklearn_hier._targets._queries import read_rankings
-from sklearn_hier._targets._unknown import TAKE_ANY_LABEL, check_truth
-from sklearn_hier._targets._vocabulary import ColumnNames
-from sklearn_hier.evaluation._keywords import check_parameters, check_suite_parameters
-from sklearn_hier.evaluation._measure import READING, Measure, keywords
-from sklearn_hier.evaluation._names import as_measures, name_of, parse_name
-from sklearn_hier.evaluation._prepared import Prepared
-from sklearn_hier.evaluation._repeats import Distinct
-from sklearn_hier.evaluation._suites import Entry, Suite
-from sklearn_hier.evaluation.tally import map_results, negated
+from sklearn_hier._targets._reader import without_pairs
+from sklearn_hier._targets._vocabulary import TAKE_ANY_LABEL, ColumnNames, check_truth
+from sklearn_hier._utils.arrays import distinct_integers, some_place
+from sklearn_hier.evaluation._measure import (
+    LABEL_PARAMETERS,
+    Entry,
+    Measure,
+    Suite,
+    as_measures,
+    keywords,
+    name_of,
+    parse_name,
+)
+from sklearn_hier.evaluation.tally import Tally, map_results, negated
 from sklearn_hier.hierarchy import Hierarchy, as_hierarchy
+from sklearn_hier.hierarchy._graph import Depth
 from sklearn_hier.hierarchy._hierarchy import levels_of
-from sklearn_hier.hierarchy._levels import Depth
 
 _SCALARS = (str, int, float, type(None))
 _BY_LABEL = ("node_weights", "train_counts", "heights")
@@ -118,7 +136,7 @@ class Evaluator:
         else:
             parsed = _entries(measures, ranked)
             check_parameters(parsed, params)
-        self.reader = Reader(*map(self.shared.get, READING))
+        self.reader = Reader(*map(self.shared.get, LABEL_PARAMETERS))
         self._checked: dict[tuple[str, int, Depth], Any] = {}
         self.requests = {
             name: self._request(name, entry, not self.suite and name in measures)
@@ -378,3 +396,270 @@ def _entries(measures: Iterable[str | Measure], ranked: bool) -> dict[str, Entry
         if entries.setdefault(name, entry).measure is not entry.measure:
             raise ValueError(f"Two measures are called {name!r}. Give yours another name.")
     return entries
+
+
+# --------------------------------------------------------------------------------------------------
+# The keywords of a call.
+#
+# One that no measure would heed is refused, and so is one that only some of them would. The list of
+# measures itself is taken under two names.
+# --------------------------------------------------------------------------------------------------
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_WORDS_FOR_MEASURES = ("measures", "metrics")
+_COUNTING = ("labels", "depth", "coarse_truth")
+_GOES_WITH_THE_DATA = {
+    "sample_weight": "to fit, update or a scorer's call",
+    "known": "to evaluate or update",
+    "filter_pairs": "to evaluate or update",
+}
+
+
+def measures_or_metrics(parameter: str = "measures") -> Callable[[Function], Function]:
+    """Let a function take this parameter, its list of measures, as ``measures=`` or ``metrics=``.
+
+    Both words are usual, and nobody should have to remember which call has which.
+    """
+
+    def decorate(function: Function) -> Function:
+        place = list(inspect.signature(function).parameters).index(parameter)
+
+        @functools.wraps(function)
+        def with_either_word(*args: Any, **keywords: Any) -> Any:
+            words = dict.fromkeys([parameter, *_WORDS_FOR_MEASURES])
+            lists = [keywords.pop(word) for word in words if word in keywords]
+            given = [names for names in lists if names is not None]
+            if len(given) + (len(args) > place) > 1:
+                raise ValueError("measures and metrics are two words for one list. Give it once.")
+            if given:
+                keywords[parameter] = given[0]
+            return function(*args, **keywords)
+
+        return cast(Function, with_either_word)
+
+    return decorate
+
+
+def counting(params: Mapping[str, Any]) -> list[str]:
+    """The keywords that are set and change what is counted, so that they hold for all measures."""
+    return [key for key in _COUNTING if params.get(key) is not None and params[key] is not False]
+
+
+def check_parameters(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
+    """Check a call's keywords, and those that the measures' names set."""
+    _check_counted_alike(entries, params)
+    check_can_penalize(params)
+    for name, (measure, fixed, _) in entries.items():
+        _check_among(fixed, measure.name, measure.parameters)
+        for key in LABEL_PARAMETERS:
+            if key in fixed:
+                raise ValueError(
+                    f"{name!r} cannot set {key}, which all measures share. Pass {key}=."
+                )
+    taken = dict.fromkeys(key for entry in entries.values() for key in entry.measure.parameters)
+    _check_among(params, " or ".join(entries), taken)
+    for key, value in params.items():
+        takers = [name for name, entry in entries.items() if key in entry.measure.parameters]
+        if all(_overrides(entries[name], key, value) for name in takers):
+            raise ValueError(f"{key}={value!r:.60} contradicts {' and '.join(takers)}. Drop one.")
+
+
+def check_suite_parameters(
+    suite: str, entries: Mapping[str, Entry], params: Mapping[str, Any]
+) -> None:
+    """Check that some measure of a suite leaves each keyword to the user."""
+    _check_counted_alike(entries, params)
+    check_can_penalize(params)
+    free = []
+    for entry in entries.values():
+        free += [key for key in entry.measure.parameters if key not in entry.fixed]
+    _check_among(params, f"the suite {suite}", dict.fromkeys(free))
+
+
+def _overrides(entry: Entry, key: str, value: Any) -> bool:
+    return key in entry.fixed and not np.array_equal(entry.fixed[key], value)
+
+
+def _check_counted_alike(entries: Mapping[str, Entry], params: Mapping[str, Any]) -> None:
+    """Refuse a keyword that would change what some measures count, and not the others."""
+    for key in counting(params):
+        lacking = [name for name, entry in entries.items() if key not in entry.measure.parameters]
+        if lacking:
+            raise ValueError(
+                f"{key!r} is not a parameter of {' or '.join(lacking)}, and it must hold for "
+                "every measure of a call. Score those apart, or put it in the names of the "
+                f'measures that take it, as in "flat_f1({key}=...)".'
+            )
+
+
+def check_can_penalize(params: Mapping[str, Any]) -> None:
+    if params.get("handle_unknown") == "penalize" and isinstance(params.get("hierarchy"), str):
+        raise ValueError(
+            'hierarchy="paths" makes a class of every path that is predicted, so none would be '
+            "penalized. Pass the real classes, as hierarchy=Hierarchy.from_paths(all_paths)."
+        )
+
+
+def _check_among(keys: Iterable[str], names: str, taken: Collection[str]) -> None:
+    for key in keys:
+        if key in taken:
+            continue
+        if key in _WORDS_FOR_MEASURES:
+            raise ValueError(
+                f"{key!r} is not a parameter here. For several measures, call evaluate or compare "
+                "with measures= or metrics=."
+            )
+        if key in _GOES_WITH_THE_DATA:
+            raise ValueError(
+                f"{key} differs from fold to fold and from batch to batch, so it is no "
+                f"parameter of a measure. Pass it with the data, {_GOES_WITH_THE_DATA[key]}."
+            )
+        raise ValueError(
+            f"{key!r} is not a parameter of {names}{suggestion(key, taken)}. "
+            f"The parameters are {', '.join(sorted(taken))}."
+        )
+
+
+# --------------------------------------------------------------------------------------------------
+# Systems that are encoded beside one truth, ready for any measures.
+# --------------------------------------------------------------------------------------------------
+
+
+class Prepared(NamedTuple):
+    """Systems beside one truth. Any number of evaluators can use it, and share what they derive."""
+
+    systems: list[dict[str, Any]]  # by output: a Paired, or Rankings
+    weights: np.ndarray | None
+    positions: np.ndarray  # of the samples that count, among all that were given
+    n_given: int
+
+    @classmethod
+    def of_batch(cls, batch: Batch, hierarchy: Any) -> Prepared:
+        kinds = [output for output in batch.outputs if output in ("y_pred", "y_score")]
+        truths = {output: Truth(hierarchy, batch, output) for output in kinds}
+        n_systems = len(next(iter(batch.outputs.values())))
+        systems = [
+            {output: Paired(truth, place) for output, truth in truths.items()}
+            for place in range(n_systems)
+        ]
+        return cls(systems, batch.weights, batch.positions, batch.n_given)
+
+    @classmethod
+    def of_codes(
+        cls,
+        vocabulary: Vocabulary,
+        true: LabelRows,
+        predictions: Sequence[LabelRows],
+        weights: np.ndarray | None = None,
+    ) -> Prepared:
+        """Systems of predicted labels, from rows that hold a vocabulary's codes already."""
+        count = len(true.indptr) - 1
+        batch = Batch(true, {"y_pred": predictions}, weights, np.arange(count), count)
+        sides = [("y_true", true), *(("y_pred", rows) for rows in predictions)]
+        truth = Truth(vocabulary.hierarchy, batch, "y_pred", vocabulary.of_coded_rows(sides))
+        systems = [{"y_pred": Paired(truth, place)} for place in range(len(predictions))]
+        return cls(systems, weights, batch.positions, count)
+
+    @classmethod
+    def of_rankings(cls, systems: Sequence[Rankings], sample_weight: Any = None) -> Prepared:
+        count = len(systems[0].counted)
+        weights = check_weights(sample_weight, count)
+        return cls([{"ranked": system} for system in systems], weights, np.arange(count), count)
+
+    def main_output(self, place: int = 0) -> Paired:
+        """A system's predicted labels, or else its scores."""
+        system = self.systems[place]
+        return system["y_pred"] if "y_pred" in system else system["y_score"]
+
+    def outside(self, place: int = 0) -> Outside:
+        """What a system gave that is not in the hierarchy."""
+        output = self.main_output(place)
+        return output.truth.once((Outside, place), lambda: Outside.of(output))
+
+
+# --------------------------------------------------------------------------------------------------
+# With one label a side, many samples are alike, so measures see each distinct pair once.
+# --------------------------------------------------------------------------------------------------
+
+
+_FEWEST = 5_000  # samples, for it to be worth while
+
+
+class Repeated:
+    """The statistics of distinct pairs, as those of all the samples."""
+
+    def __init__(self, statistics: Any, pairs: Distinct) -> None:
+        self.statistics, self.pairs = statistics, pairs
+        self.classes, self.over_classes = statistics.classes, statistics.over_classes
+
+    def total(self, weights: np.ndarray | None) -> np.ndarray:
+        pairs = self.pairs
+        return self.statistics.total(
+            pairs.times if weights is None else np.bincount(pairs.which, weights)
+        )
+
+    def by_unit(self, units: np.ndarray, weights: np.ndarray) -> Any:
+        count, members = len(self.pairs.times), self.pairs.of_units(units, weights)
+        each = self.statistics.by_unit(np.arange(count), np.ones(count))
+        return members @ each if isinstance(each, np.ndarray) else members.tocsr() @ each
+
+
+def _has_many_single_labels(rows: LabelRows) -> bool:
+    n_samples = len(rows.indptr) - 1
+    if n_samples < _FEWEST or len(rows.codes) != n_samples:
+        return False
+    return bool(np.diff(rows.indptr).all())
+
+
+class Distinct:
+    """A system's distinct pairs as a system of their own, and the way back from its results.
+
+    Sample i is pair number ``which[i]``.
+    """
+
+    def __init__(self, system: Paired) -> None:
+        true, pred = system.truth.batch.true, system.output
+        n_names = len(pred.names)
+        # One integer for each (truth, prediction) pair.
+        keys = true.codes.astype(np.int64) * n_names + pred.codes
+        pairs, self.which = distinct_integers(keys, len(true.names) * n_names)
+        self.times = np.bincount(self.which).astype(float)
+        true_codes, pred_codes = np.divmod(pairs, n_names)
+        # Some sample stands for each pair, so that an error can still name a row of the input.
+        indptr, samples = np.arange(len(pairs) + 1), some_place(self.which, len(pairs))
+        true_rows = LabelRows(true.names, indptr, true_codes)
+        truth = system.truth.of_rows(true_rows, system.truth.positions[samples])
+        self.system = Paired(truth, system.place, LabelRows(pred.names, indptr, pred_codes))
+        # Weak, since each refers back to this, and a circle would keep their arrays for too long.
+        self._wrapped: WeakValueDictionary[int, Repeated] = WeakValueDictionary()
+        self._last_units: tuple[Any, ...] = None, None, None
+
+    @classmethod
+    def of(cls, system: Any) -> Distinct | None:
+        """None unless there are many samples, and all have one entry a side."""
+        if not isinstance(getattr(system, "output", None), LabelRows):
+            return None
+        if cls not in system.derived:
+            sides = system.truth.batch.true, system.output
+            applies = all(map(_has_many_single_labels, sides))
+            system.derived[cls] = cls(system) if applies else None
+        return system.derived[cls]
+
+    def of_units(self, units: np.ndarray, weights: np.ndarray) -> scipy.sparse.csc_array:
+        """The weight of each pair in each unit. All measures ask for the same, so it is kept."""
+        last_units, last_weights, members = self._last_units
+        if units is not last_units or weights is not last_weights:
+            by_sample = scipy.sparse.csr_array((weights, self.which, np.arange(len(units) + 1)))
+            by_pair = by_sample.tocsc()
+            members = scipy.sparse.csc_array((by_pair.data, units[by_pair.indices], by_pair.indptr))
+            members.sum_duplicates()
+            self._last_units = units, weights, members
+        return members
+
+    def repeated(self, result: Any) -> Any:
+        """A tally, or an array with a value for each pair, as that of all samples."""
+        if not isinstance(result, Tally):
+            return result[self.which]
+        fresh = Repeated(result.statistics, self)
+        return result._replace(statistics=self._wrapped.setdefault(id(result.statistics), fresh))

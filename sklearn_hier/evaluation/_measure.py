@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter
+from sklearn_hier._labels import suggestion
+from sklearn_hier._parameters import PARAMETERS, REQUIRED, Parameter, checked
 from sklearn_hier._targets import _prepared
-from sklearn_hier._targets._chosen import mark_chosen, only_chosen
+from sklearn_hier._targets._prepared import mark_chosen, only_chosen
+from sklearn_hier.hierarchy._other_forms import without_replacements
 
 Step = Callable[..., Any]
-READING = ("hierarchy", "classes", "id2label")  # these say how all measures' labels are written
+LABEL_PARAMETERS = (
+    "hierarchy",
+    "classes",
+    "id2label",
+)  # these say how all measures' labels are written
 REGISTRY: dict[bool, dict[str, Measure]] = {False: {}, True: {}}  # of ranked lists or not
 
 
@@ -102,7 +111,7 @@ class Measure:
         # The formula's own parameters come first in its signature, and those of the reading last.
         names = [name for step in reversed(self.takes.steps) for name in keywords(step)]
         if self.takes.output != "ranked":
-            names = [READING[0], *names, *READING[1:]]
+            names = [LABEL_PARAMETERS[0], *names, *LABEL_PARAMETERS[1:]]
         return {name: self.takes.variants.get(name) or PARAMETERS[name] for name in names}
 
 
@@ -116,3 +125,120 @@ def declared(ranked: bool = False) -> Mapping[str, Measure]:
         if not module.name.startswith("_"):
             importlib.import_module(f"{package.__name__}.{module.name}")
     return REGISTRY[ranked]
+
+
+# --------------------------------------------------------------------------------------------------
+# A measure's name may carry an average, a cut and parameters: ``name_macro@8(beta=2)``.
+# --------------------------------------------------------------------------------------------------
+
+
+_NAME = re.compile(
+    r"(?P<base>\w+?)(?:_(?P<average>micro|macro|samples|weighted))?(?:@(?P<k>\d+))?"
+    r"\s*(?P<call>\(.*\))?"
+)
+_WORDS = {"inf": float("inf"), "nan": float("nan"), "true": True, "false": False, "none": None}
+
+
+def as_measures(measures: Any) -> list[Any]:
+    """A list of measures, or of their names, from one or from several."""
+    return [measures] if isinstance(measures, str | Measure) else list(measures)
+
+
+def name_of(measure: str | Measure) -> str:
+    """The key under which its score is given."""
+    return measure.name if isinstance(measure, Measure) else str(measure)
+
+
+def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]]:
+    """The measure that a name stands for, and the parameters that the name sets.
+
+    A measure, such as one from `make_measure`, stands for itself.
+    """
+    if isinstance(name, Measure):
+        if ranked and name.takes.output != "ranked":
+            raise ValueError(f"{name.name} is a measure of labels, and not of ranked lists.")
+        return name, {}
+    measures = declared(ranked)
+    match = _NAME.fullmatch(name.strip()) if isinstance(name, str) else None
+    base = match["base"] if match else name
+    average = match["average"] if match else None
+    if f"{base}_{average}" in measures:  # a measure of its own, as fmax_micro is
+        base, average = f"{base}_{average}", None
+    if match and match["k"] and f"{base}_at_k" in measures:
+        base += "_at_k"
+    if not match or base not in measures:
+        raise ValueError(
+            f"{name!r} is not the name of a measure{suggestion(base, measures)}. "
+            f"The names are {', '.join(sorted(measures))}."
+        )
+    settings: list[tuple[str, Any]] = []
+    if average:
+        settings.append(("average", average))
+    if match["k"]:
+        settings.append(("k", int(match["k"])))
+    settings += _arguments(name, match["call"] or "()")
+    if len(dict(settings)) < len(settings):
+        raise ValueError(f"{name!r} sets a parameter twice.")
+    return measures[base], dict(settings)
+
+
+def _arguments(name: str, call: str) -> list[tuple[str, Any]]:
+    try:
+        tree = ast.parse(f"f{call}", mode="eval").body
+        if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and not tree.args:
+            return [(str(each.arg), _value(each.value)) for each in tree.keywords]
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise ValueError(
+        f"The parameters of {name!r} cannot be read. Give each by name, with a plain value, as in "
+        "hierarchical_fbeta(beta=2, average=macro)."
+    )
+
+
+def _value(node: ast.expr) -> Any:
+    """A literal; text needs no quotes if it is one word."""
+    if isinstance(node, ast.Name):
+        return _WORDS.get(node.id, node.id)
+    if isinstance(node, ast.List | ast.Tuple):
+        return list(map(_value, node.elts))
+    return ast.literal_eval(node)
+
+
+# --------------------------------------------------------------------------------------------------
+# What a suite is: one field's table of results, as a declaration over the measures.
+# --------------------------------------------------------------------------------------------------
+
+
+class Entry(NamedTuple):
+    """A measure, with the parameters that its name or its suite sets."""
+
+    measure: Measure
+    fixed: Mapping[str, Any] = MappingProxyType({})
+    is_score: bool = True  # and not a threshold or a count, which have no interval
+
+
+#: From the kinds of output at hand, and the user's parameters, to the suite's entries by key.
+Declaration = Callable[[Collection[str], Mapping[str, Any]], dict[str, Entry]]
+_DECLARATIONS: dict[str, Declaration] = {}
+
+
+def suite(declaration: Declaration) -> Declaration:
+    """Declare a suite under the name of its function."""
+    _DECLARATIONS[declaration.__name__] = declaration
+    return declaration
+
+
+class Suite(NamedTuple):
+    """A suite, for systems that give these kinds of output. Unlike its entries, it pickles."""
+
+    name: str
+    outputs: tuple[str, ...]
+
+    def as_read(self, hierarchy: Any) -> Any:
+        """The hierarchy as the field's tool has it. CAFA's does not replace obsolete terms."""
+        return without_replacements(hierarchy) if self.name == "cafa" else hierarchy
+
+    def entries(self, params: Mapping[str, Any]) -> dict[str, Entry]:
+        # Importing the metrics is what registers the suites.
+        declared()
+        return _DECLARATIONS[checked("suite", self.name)](self.outputs, params)

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_hier._utils.frames import library_of
+from sklearn_hier._utils.arrays import library_of
 from sklearn_hier.evaluation._evaluator import Evaluator
 from sklearn_hier.exceptions import LimitError
 

@@ -65,11 +65,11 @@ def _discard_output() -> None:
 
 def _run(arguments: list[str]) -> list[str]:
     """Print or save the report, and return its failures."""
-    from sklearn_hier import files
+    import sklearn_hier.files as files
     from sklearn_hier._utils.progress import ANNOUNCE, SHOW_PROGRESS
     from sklearn_hier.evaluator._arguments import parse
     from sklearn_hier.files._spelling import Flags
-    from sklearn_hier.io._advice import SPELLING
+    from sklearn_hier.io._source import SPELLING
 
     job, keywords = parse(arguments)
     if "output" not in keywords and (sys.stdout is None or sys.stdout.closed):

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any, NamedTuple
 
-from sklearn_hier._utils.output import format_for
+from sklearn_hier._output import format_for
 from sklearn_hier._version import __version__
 from sklearn_hier.files import _values as values
 from sklearn_hier.files._options import DECLARATIONS, MAIN, Declaration, input_files

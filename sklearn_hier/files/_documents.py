@@ -18,20 +18,19 @@ import polars as pl
 from sklearn_hier._labels import LabelRows, folded, listed
 from sklearn_hier._targets import ScoreTable, unknown_labels
 from sklearn_hier.decision import cut_scores, first_labels
-from sklearn_hier.decision._filter import filtered_labels, with_negative
+from sklearn_hier.decision._cut import filtered_labels, with_negative
 from sklearn_hier.files._filter import Filters, open_filter
 from sklearn_hier.files._hierarchy import IcdCodes, declared_hierarchy, renaming, with_implied
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._sources import FileAccounts, open_files, side_source
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._advice import Offer, Option, option
-from sklearn_hier.io._agreement import Side, check_agreement
-from sklearn_hier.io._join import join, labels_at, scores_at
+from sklearn_hier.io._join import Side, check_agreement, join, labels_at, scores_at
 from sklearn_hier.io._records import Records
 from sklearn_hier.io._side_tables import read_titles
+from sklearn_hier.io._source import Offer, Option, option
 from sklearn_hier.io.tables._read import read_together
-from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.tables._table import FileTable
 from sklearn_hier.io.weka._as_records import truth_for
 from sklearn_hier.report._contents import Origin
 
@@ -83,7 +82,7 @@ def load_documents(options: Options) -> JoinedFiles:
 
 
 def documents_of(
-    options: Options, tables: Sequence[Table], filter_tables: Sequence[Table | None]
+    options: Options, tables: Sequence[FileTable], filter_tables: Sequence[FileTable | None]
 ) -> JoinedFiles:
     """From the tables of the truth and of each system, and those of the filters."""
     declared = declared_hierarchy(options, tables)

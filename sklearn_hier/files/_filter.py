@@ -13,15 +13,22 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_hier._labels import listed
-from sklearn_hier.decision._filter import passed_all
+from sklearn_hier.decision._cut import passed_all
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._sources import OF_FURTHER_FILES, source_of
 from sklearn_hier.files._spelling import spelt
-from sklearn_hier.io._advice import Offer, Option
 from sklearn_hier.io._join import Joined, settle_missing
 from sklearn_hier.io._records import Records
+from sklearn_hier.io._source import Offer, Option
 from sklearn_hier.io.tables._containers import open_source
-from sklearn_hier.io.tables._table import Table, as_text, first_marked, is_list, occurs, places_in
+from sklearn_hier.io.tables._table import (
+    FileTable,
+    as_text,
+    first_marked,
+    is_list,
+    occurs,
+    places_in,
+)
 from sklearn_hier.io.weka._as_records import print_ids
 
 _NO = {"0", "0.0", "no", "false", "negative"}
@@ -35,7 +42,7 @@ _UNSEEN = -1
 Passed = np.ndarray | None
 
 
-def open_filter(options: Options, path: str) -> Table:
+def open_filter(options: Options, path: str) -> FileTable:
     source = source_of(
         options,
         path,
@@ -47,12 +54,12 @@ def open_filter(options: Options, path: str) -> Table:
     return _of_verdicts(open_source(source))
 
 
-def _of_verdicts(table: Table) -> Table:
+def _of_verdicts(table: FileTable) -> FileTable:
     """Its 0 and 1 are verdicts, and no matrix or scores."""
     return replace(table, source=replace(table.source, container="filter"))
 
 
-def as_filter(stage: Table, truth: Table | None) -> Table | None:
+def as_filter(stage: FileTable, truth: FileTable | None) -> FileTable | None:
     """A stage's table as a filter's, if it has only verdicts, which the truth has not."""
     n_id_columns = 0 if stage.source.lines else 1
     if len(stage.columns) != n_id_columns + 1 or stage.source.layout or is_list(stage.columns[-1]):

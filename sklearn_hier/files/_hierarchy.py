@@ -19,13 +19,12 @@ from sklearn_hier.files._options import ICD_EDITIONS, OTHER_NAMES, Options
 from sklearn_hier.files._sources import hierarchy_file, side_source
 from sklearn_hier.files._spelling import spelt
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.hierarchy._icd import categories, edition_of, plain_code
-from sklearn_hier.hierarchy._icd9 import icd9_parts
-from sklearn_hier.hierarchy._levels import are_level_names
+from sklearn_hier.hierarchy._graph import are_level_names
+from sklearn_hier.hierarchy._icd import categories, edition_of, icd9_parts, plain_code
 from sklearn_hier.io._records import Account, Records
 from sklearn_hier.io._side_tables import SPELLINGS, read_pairs, read_titles
-from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
-from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.tables._read import LEVEL_SEPARATOR
+from sklearn_hier.io.tables._table import FileTable
 from sklearn_hier.io.taxonomies._taxonomy import InUse
 
 
@@ -51,7 +50,7 @@ class Declared(NamedTuple):
         return cls(names.hierarchy, names.hierarchy, _fused_pair(hierarchy), account, names)
 
 
-def declared_hierarchy(options: Options, tables: Sequence[Table]) -> Declared:
+def declared_hierarchy(options: Options, tables: Sequence[FileTable]) -> Declared:
     if options.hierarchy == "icd9" and options.spellings:  # Its other codes are not yet known.
         return Declared(classes=read_spellings(options, IcdCodes()))
     if options.hierarchy is None or options.hierarchy == "icd9":

@@ -16,11 +16,10 @@ from contextvars import copy_context
 from typing import Any, NoReturn
 
 from sklearn_hier._labels import suggestion
-from sklearn_hier._utils.output import format_for
+from sklearn_hier._output import format_for
 from sklearn_hier.files._options import DECLARATIONS, SIDE_FILES, Options, input_files, numbered
 from sklearn_hier.files._spelling import Flags, JobKeywords, spelt
-from sklearn_hier.io._advice import SPELLING, option
-from sklearn_hier.io._text import FilePath
+from sklearn_hier.io._source import SPELLING, FilePath, option
 from sklearn_hier.report._report import Report as Report
 
 Job = Callable[..., Report]

@@ -15,9 +15,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from sklearn_hier._utils.output import FORMATS
+from sklearn_hier._output import FORMATS
 from sklearn_hier.files import _values as values
-from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS, LAYOUTS
+from sklearn_hier.io._source import HIERARCHY_LAYOUTS, LAYOUTS
 
 # How an option is declared
 

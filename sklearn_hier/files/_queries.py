@@ -15,20 +15,19 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import listed
-from sklearn_hier._tables import clipped
+from sklearn_hier._output import clipped
 from sklearn_hier.comparison import Draws
 from sklearn_hier.evaluation import Prepared
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.files._options import Options
 from sklearn_hier.files._sources import FileAccounts, check_none_skipped, open_files
-from sklearn_hier.io._advice import option
-from sklearn_hier.io._agreement import check_items_agree
-from sklearn_hier.io._join import Joined, join
+from sklearn_hier.io._join import Joined, check_items_agree, join
 from sklearn_hier.io._records import Records
+from sklearn_hier.io._source import option
 from sklearn_hier.io.fields._bioasq import bioasq_records
 from sklearn_hier.io.fields._ranked import as_entries, rankings, with_pubmed_ids
 from sklearn_hier.io.tables._read import read_together
-from sklearn_hier.metrics import snippets
+from sklearn_hier.metrics import bioasq
 from sklearn_hier.report._contents import Section
 from sklearn_hier.report._fields import COMPARED_OF_RANKED_LISTS, OF_RANKED_LISTS, AtCuts
 from sklearn_hier.report._make import on_sections
@@ -215,7 +214,7 @@ class QueryRules(NamedTuple):
         for lists, places in zip(by_file, [joined.truth, *joined.systems]):
             aligned.append([lists[place] if place >= 0 else [] for place in places.tolist()])
         gold, *runs = aligned
-        systems: list[Any] = [snippets.Answers(gold, run) for run in runs]
+        systems: list[Any] = [bioasq.SnippetAnswers(gold, run) for run in runs]
         return KindOfItem("snippets", joined.ids, Prepared.of_rankings(systems), counts)
 
     def _chosen(

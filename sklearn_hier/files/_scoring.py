@@ -29,7 +29,7 @@ from sklearn_hier.files._side_files import (
 )
 from sklearn_hier.files._sources import FileAccounts, check_none_skipped
 from sklearn_hier.files._spelling import spelt
-from sklearn_hier.io._advice import option
+from sklearn_hier.io._source import option
 from sklearn_hier.report._contents import Origin
 from sklearn_hier.report._make import evaluator_for, make_report
 from sklearn_hier.report._report import Report
@@ -226,7 +226,7 @@ class Tuning(NamedTuple):
 
 
 def _tune(options: Options, truth: str, scores: str) -> Tuning:
-    from sklearn_hier.decision._goal import goal_of
+    from sklearn_hier.decision._search import goal_of
     from sklearn_hier.decision._tune import tuned
 
     for path, scored in ((truth, options.truth), (scores, options.predictions[0])):

@@ -14,13 +14,12 @@ from typing import TypeVar
 import numpy as np
 
 from sklearn_hier._labels import factorize, folded, listed
-from sklearn_hier._utils.frames import Coded
+from sklearn_hier._utils.arrays import Coded
 from sklearn_hier.files._documents import JoinedFiles
 from sklearn_hier.files._options import ICD_EDITIONS, Options
 from sklearn_hier.files._sources import side_source
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._icd import categories, edition_of
-from sklearn_hier.io._advice import option
 from sklearn_hier.io._side_tables import (
     CLASSES,
     FILTER_PAIRS,
@@ -32,7 +31,7 @@ from sklearn_hier.io._side_tables import (
     read_pairs,
     weights_in,
 )
-from sklearn_hier.io._source import Source
+from sklearn_hier.io._source import Source, option
 
 Number = TypeVar("Number", int, float)
 _MOST_GROUPS = 0.8  # as a share of the documents

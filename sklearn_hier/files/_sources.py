@@ -14,12 +14,11 @@ from typing import TYPE_CHECKING, Any
 from sklearn_hier._labels import listed
 from sklearn_hier.files._options import SIDE_FILES, Options
 from sklearn_hier.files._spelling import as_arguments, spelt
-from sklearn_hier.io._advice import Option
 from sklearn_hier.io._records import Account, Records
 from sklearn_hier.io._side_tables import read_classes
-from sklearn_hier.io._source import READING_OPTIONS, Source
+from sklearn_hier.io._source import READING_OPTIONS, Option, Source
 from sklearn_hier.io.tables._containers import open_source
-from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.tables._table import FileTable
 from sklearn_hier.report._contents import Origin
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def hierarchy_file(options: Options) -> HierarchyFile:
     )
 
 
-def open_files(options: Options, **about: Any) -> list[Table]:
+def open_files(options: Options, **about: Any) -> list[FileTable]:
     """The tables of the truth, if there is one, and then of each system."""
     about |= {"lines": options.lines, "levels": options.levels}
     about |= {"path_separator": options.path_separator}

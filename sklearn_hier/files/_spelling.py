@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn_hier.files._options import DECLARATIONS
-from sklearn_hier.io._advice import Keywords, Option, option
+from sklearn_hier.io._source import Keywords, Option, option
 
 #: The options that the readers know by another name.
 _OF_READERS = {"literal": "literal_labels", "run": "predictions", "weka_class": "true_column"}

@@ -19,13 +19,13 @@ from sklearn_hier.files._spelling import spelt
 from sklearn_hier.io._join import join, labels_at
 from sklearn_hier.io.fields._ranked import as_entries, in_rank_order, with_pubmed_ids
 from sklearn_hier.io.tables._read import read_together
-from sklearn_hier.io.tables._table import Table
+from sklearn_hier.io.tables._table import FileTable
 from sklearn_hier.report._contents import Origin
 from sklearn_hier.report._make import make_report
 from sklearn_hier.report._report import Report
 
 
-class _Pipeline(NamedTuple):
+class _StageFiles(NamedTuple):
     truth: LabelRows
     stages: dict[str, Any]  # each one's labels, or a filter's mask of the documents that pass
     keywords: dict[str, Any]  # for `make_report`
@@ -49,12 +49,12 @@ def report_on(options: Options) -> Report:
     )
 
 
-def _is_ranked_run(table: Table) -> bool:
+def _is_ranked_run(table: FileTable) -> bool:
     """Whether it is in BioASQ's or TREC's format, which only ranked lists have."""
     return "targets" in table.extras or table.row(table.height - 1)[1:2] == ["Q0"]
 
 
-def _of_queries(options: Options) -> _Pipeline:
+def _of_queries(options: Options) -> _StageFiles:
     if options.given & {"binary_prediction_file", "hierarchy", "threshold", "top_k"}:
         unfit = "{binary_prediction_file}, {hierarchy}, {threshold} and {top_k}"
         raise ValueError(spelt(f"ranked lists take none of {unfit}; cut them with {{k}}."))
@@ -65,7 +65,7 @@ def _of_queries(options: Options) -> _Pipeline:
     lists = [labels_at(run.rows, places) for run, places in zip(runs, joined.systems)]
     origin = accounts.origin({"relevance-level": level} | accounts.settings())
     origin.opening["Queries"] = len(joined.ids)
-    return _Pipeline(
+    return _StageFiles(
         truth=labels_at(gold.rows, joined.truth),
         stages=dict(zip(options.names, lists)),
         keywords={"ids": joined.ids.to_list(), "retrieval": True},
@@ -73,7 +73,7 @@ def _of_queries(options: Options) -> _Pipeline:
     )
 
 
-def _of_documents(options: Options, tables: list[Table]) -> _Pipeline:
+def _of_documents(options: Options, tables: list[FileTable]) -> _StageFiles:
     truths, given = tables[: -len(options.predictions)], tables[-len(options.predictions) :]
     as_filters = [as_filter(table, truths[0] if truths else None) for table in given]
     labelled = [table for table, verdicts in zip(given, as_filters) if verdicts is None]
@@ -111,4 +111,4 @@ def _of_documents(options: Options, tables: list[Table]) -> _Pipeline:
     }
     origin = documents.origin()
     origin.settings |= cut_settings(options)
-    return _Pipeline(documents.y_true, stages, keywords, origin)
+    return _StageFiles(documents.y_true, stages, keywords, origin)

@@ -1,19 +1,44 @@
-"""Edges out of frames, mappings and networkx's graphs, the right way up."""
+"""From edges, however they are given, to a checked and numbered `Graph`."""
 
 from __future__ import annotations
 
 import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections import ChainMap, Counter
+from collections.abc import Container, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from sklearn_hier._labels import ROW_TYPES, Label, listed, plain
-from sklearn_hier._utils.frames import as_list, unwrap
+import numpy as np
+
+from sklearn_hier._labels import (
+    ROW_TYPES,
+    Label,
+    factorize,
+    likely_meant,
+    listed,
+    plain,
+    sorted_order,
+)
+from sklearn_hier._utils import limits
+from sklearn_hier._utils.arrays import (
+    as_list,
+    first_of_runs,
+    gather,
+    row_numbers,
+    row_offsets,
+    unwrap,
+)
 from sklearn_hier.exceptions import HierarchyError
+from sklearn_hier.hierarchy._graph import Graph
 
 if TYPE_CHECKING:
     import networkx as nx
+
+
+# --------------------------------------------------------------------------------------------------
+# Edges out of frames, mappings and networkx's graphs, the right way up.
+# --------------------------------------------------------------------------------------------------
+
 
 Edges = list[tuple[Label, Label]]
 _MANY_TOPS = 10
@@ -164,3 +189,307 @@ def check_top_first(paths: Iterable[tuple[str, ...]]) -> None:
     n_meetings = sum(count > 1 for count in Counter(next_steps.values()).values())
     if n_meetings > 1:
         check_upright(list(next_steps.items()), "as paths from the top", "Reverse each path")
+
+
+# --------------------------------------------------------------------------------------------------
+# Checks edges and numbers the nodes, in an order that does not depend on the edges' own.
+# --------------------------------------------------------------------------------------------------
+
+
+_TOO_BIG = "Build the hierarchy from the labels in use and their ancestors alone."
+
+
+class NamedGraph(NamedTuple):
+    names: list[Label]  # by node; names[0] is None for an added root
+    graph: Graph
+    fused: dict[Label, Label]  # a member of a merged cycle -> the name of its node
+
+
+def build(edges: Any, nodes: Iterable[Label], root: Label, cycles: str) -> NamedGraph:
+    """Lay out a hierarchy given by (parent, child) pairs."""
+    names, parent, child = _numbered_edges(edges, nodes)
+    parent, child = _distinct_edges(parent, child, len(names))
+    level = _longest_paths(parent, child, len(names))
+    fused: dict[Label, Label] = {}
+    if (level < 0).any():  # Refuse the cycles, or fuse each into its first node.
+        inside = level[parent] < 0
+        leader = _cycle_leaders(names, parent[inside], child[inside], cycles)
+        fused = {names[i]: names[j] for i, j in enumerate(leader.tolist()) if i != j}
+        kept, number = np.unique(leader, return_inverse=True)
+        names = [names[i] for i in kept]
+        parent, child = _distinct_edges(number[parent], number[child], len(names))
+        level = _longest_paths(parent, child, len(names))
+
+    tops = np.flatnonzero(level == 0)
+    top = _find_root(names, tops, fused.get(root, root))
+    if top is None:  # Add a root.
+        top = len(names)
+        names, level = [*names, None], np.append(level + 1, 0)
+    others = tops[tops != top]  # These become the root's children.
+    parent, child = np.append(parent, np.full(len(others), top)), np.append(child, others)
+    if names[top] is not None and len(others):
+        level = _longest_paths(*_distinct_edges(parent, child, len(names)), len(names))
+    check_depth(level.max())
+
+    # By generation, and within one by label. So parents come first, as `Graph` requires, and the
+    # same classes give the same numbers and fingerprint in whatever order the edges came.
+    order = np.argsort(level, kind="stable")
+    number = np.argsort(order)
+    child, parent = _distinct_edges(number[child], number[parent], len(names))
+    graph = Graph(row_offsets(child, len(names)), parent, row_offsets(level))
+    return NamedGraph([names[i] for i in order.tolist()], graph, fused)
+
+
+def _numbered_edges(
+    edges: Any, nodes: Iterable[Label]
+) -> tuple[list[Label], np.ndarray, np.ndarray]:
+    """The sorted labels, and the edges' ends as positions among them."""
+    ends: list[Label] = []
+    for edge in edges:
+        if not isinstance(edge, tuple | list | np.ndarray) or len(edge) != 2:
+            raise HierarchyError(f"{edge!r:.80} is not an edge; write it as (parent, child).")
+        ends.extend(edge)
+    n_ends = len(ends)
+    limits.check(n_ends // 2, limits.EDGES, "edges", _TOO_BIG)
+    ends.extend(nodes)
+    try:
+        names, codes = factorize(ends)
+    except TypeError as error:
+        raise HierarchyError(f"Labels must be strings, integers or tuples ({error}).") from None
+    check_nodes(len(names))
+    names = _checked_names(names)
+    order = sorted_order(names)
+    codes = np.argsort(order)[codes[:n_ends]]
+    return [names[i] for i in order], codes[0::2], codes[1::2]
+
+
+def _checked_names(names: list[Label]) -> list[Label]:
+    if not names:
+        raise HierarchyError("The hierarchy is empty; give at least one edge or node.")
+    names = [plain(name) for name in names]
+    if None in names:
+        raise HierarchyError(
+            "An edge or node has an empty label (None, NaN or ''). A top-level class needs no "
+            "edge of its own: leave that edge out, and list the class in nodes= if it is childless."
+        )
+    numbers = {str(name) for name in names if type(name) is int}
+    if twins := numbers.intersection(names):
+        raise HierarchyError(
+            f"The labels {listed(sorted(twins))} occur both as integers and as strings, which "
+            "would be different classes. Convert all labels to one type."
+        )
+    return names
+
+
+def _distinct_edges(
+    first: np.ndarray, second: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs in sorted order, without repeats and self-loops."""
+    keys = np.sort((first.astype(np.int64) * size + second)[first != second])
+    return np.divmod(keys[first_of_runs(keys)], size)
+
+
+def _longest_paths(parent: np.ndarray, child: np.ndarray, size: int) -> np.ndarray:
+    """The longest path down to each node; -1 on or below a cycle. Edges are sorted by parent."""
+    indptr = row_offsets(parent, size)
+    # Kahn's algorithm, a generation at a time: a node is ready once all its parents are placed.
+    waiting = np.bincount(child, minlength=size)
+    level = np.full(size, -1)
+    ready, depth = np.flatnonzero(waiting == 0), 0
+    while len(ready):
+        check_depth(depth)
+        level[ready] = depth
+        edges, _ = gather(indptr, ready)
+        reached, times = np.unique(child[edges], return_counts=True)
+        waiting[reached] -= times
+        ready = reached[waiting[reached] == 0]
+        depth += 1
+    return level
+
+
+def check_nodes(count: int) -> None:
+    limits.check(count, limits.NODES, "nodes", _TOO_BIG)
+
+
+def check_depth(depth: int) -> None:
+    limits.check(
+        depth, limits.DEPTH, "levels in the hierarchy", "Check that the edges are the right ones."
+    )
+
+
+def _cycle_leaders(
+    names: list[Label], parent: np.ndarray, child: np.ndarray, cycles: str
+) -> np.ndarray:
+    """For each node, the first node of its cyclic group; or the error that shows a cycle."""
+    import networkx as nx
+
+    graph = nx.DiGraph(zip(parent.tolist(), child.tolist()))
+    groups = [group for group in nx.strongly_connected_components(graph) if len(group) > 1]
+    if cycles == "error":
+        # A short cycle is the easiest to mend, and ties go by label so that the message is stable.
+        smallest = min(groups, key=lambda group: (len(group), min(group)))
+        edges = nx.find_cycle(graph.subgraph(smallest), min(smallest))
+        steps = [str(names[node]) for node, _ in [*edges, edges[0]]]
+        shown = steps if len(steps) <= 30 else [*steps[:15], "...", *steps[-15:]]
+        more = f" ({len(groups)} cyclic groups in all)" if len(groups) > 1 else ""
+        error = HierarchyError(
+            f"The hierarchy has a cycle: {' -> '.join(shown)}{more}. Remove one of its edges, or "
+            'fuse each cycle into one class with cycles="merge".'
+        )
+        error.cycle = [names[node] for node, _ in edges]
+        raise error
+    leader = np.arange(len(names))
+    for group in groups:
+        leader[list(group)] = min(group)
+    return leader
+
+
+def _find_root(names: list[Label], tops: np.ndarray, root: Label) -> int | None:
+    """The node that is the root, or None if one has to be added."""
+    if root is None:
+        return None
+    if root == "auto":
+        return int(tops[0]) if len(tops) == 1 and len(names) > 1 else None
+    if root not in names:
+        raise HierarchyError(
+            f"root={root!r} is not in the hierarchy{likely_meant(root, names)}. "
+            "Use root=None to add a root."
+        )
+    if names.index(root) not in tops:
+        raise HierarchyError(
+            f"root={root!r} has a parent. The parentless nodes are "
+            f"{listed([names[i] for i in tops])}; are the edges written (child, parent)?"
+        )
+    return names.index(root)
+
+
+# --------------------------------------------------------------------------------------------------
+# Makes a hierarchy from others: the graph of a union or a subtree, and the aliases that stay.
+# --------------------------------------------------------------------------------------------------
+
+
+class HierarchyLike(Protocol):
+    """What is read here of a `Hierarchy`."""
+
+    @property
+    def graph(self) -> Graph: ...
+    @property
+    def names(self) -> tuple[Label, ...]: ...
+    @property
+    def labels(self) -> tuple[Label, ...]: ...
+    def node(self, label: Label) -> int: ...
+    def __contains__(self, label: Label) -> bool: ...
+
+
+def named_edges(part: HierarchyLike) -> list[tuple[Label, Label]]:
+    """The (parent, child) pairs, without those of an added root."""
+    parents, names = part.graph.parents, part.names
+    pairs = zip(parents.indices.tolist(), row_numbers(parents.indptr).tolist())
+    return [(names[parent], names[child]) for parent, child in pairs if names[parent] is not None]
+
+
+def subtree_graph(part: HierarchyLike, top: int) -> NamedGraph:
+    labels = {part.names[node] for node in part.graph.at_or_below(top)}
+    edges = [(parent, child) for parent, child in named_edges(part) if parent in labels]
+    return build(edges, labels, part.names[top], "error")
+
+
+def union_graph(
+    first: HierarchyLike, second: HierarchyLike, renamed: Mapping[Label, Label]
+) -> NamedGraph:
+    """Its root is one of theirs, or else an added one."""
+
+    def rename(label: Label) -> Label:
+        return renamed.get(label, label)
+
+    old_edges = named_edges(first) + named_edges(second)
+    edges = [(rename(parent), rename(child)) for parent, child in old_edges]
+    nodes = [rename(label) for label in first.labels + second.labels]
+    built = build(edges, nodes, "auto", "error")
+    if built.names[0] in (rename(first.names[0]), rename(second.names[0]), None):
+        return built
+    return build(edges, nodes, None, "error")
+
+
+def renamed_in_union(first: HierarchyLike, second: HierarchyLike) -> dict[Label, Label]:
+    """A class that is another's spelling in either hierarchy becomes that one."""
+    new_names = {}
+    for label in second.labels:
+        new_names[label] = first.names[first.node(label)] if label in first else label
+    for label in first.labels:
+        if label in second and label not in new_names:
+            new_names[label] = second.names[second.node(label)]
+    # No class takes a name that is itself given up.
+    return {
+        old: new for old, new in new_names.items() if old != new and new_names.get(new, new) == new
+    }
+
+
+def kept_aliases(
+    tables: Iterable[Mapping[Label, Label]],
+    renamed: Mapping[Label, Label],
+    classes: Container[Label],
+) -> dict[Label, Label]:
+    """The aliases that stand for one of the classes, and are not themselves one.
+
+    The first table that has such an alias decides.
+    """
+    pairs = [pair for table in tables for pair in table.items()]
+    kept = {}
+    for alias, old_label in reversed(pairs):
+        label = renamed.get(old_label, old_label)
+        if label in classes and alias not in classes:
+            kept[alias] = label
+    return kept
+
+
+def layered_titles(*tables: Any) -> Mapping[Label, str]:
+    """The first table that has a key decides. No table is read before it is needed."""
+    kept = [table for table in tables if not isinstance(table, dict) or table]
+    return kept[0] if len(kept) == 1 else ChainMap(*kept)
+
+
+# --------------------------------------------------------------------------------------------------
+# Which class a title, a synonym or a name in another letter case stands for.
+# --------------------------------------------------------------------------------------------------
+
+
+class Settled(NamedTuple):
+    nodes: dict[Label, int]  # of the names that stand for one class
+    ambiguous: dict[Label, list[int]]  # the other names, with all the nodes that they fit
+
+
+def settled(claims: Iterable[tuple[Label, int]], graph: Graph) -> Settled:
+    """A name that fits several nodes stands for the one that is under all the others, or none."""
+    nodes: dict[Label, int] = {}
+    rivals: dict[Label, set[int]] = {}
+    for name, node in claims:
+        first = nodes.setdefault(name, node)
+        if first != node:
+            rivals.setdefault(name, {first}).add(node)
+    ambiguous = {}
+    for name, fitting in rivals.items():
+        deepest = max(fitting)  # A node's number is above those of its ancestors.
+        if fitting <= graph.climb([deepest]).keys():
+            nodes[name] = deepest
+        else:
+            del nodes[name]
+            ambiguous[name] = sorted(fitting)
+    return Settled(nodes, ambiguous)
+
+
+def without_case(label: Label) -> Label:
+    if isinstance(label, tuple):
+        return tuple(map(without_case, label))
+    return label.casefold() if isinstance(label, str) else label
+
+
+def caseless_index(
+    index: Mapping[Label, int], retired: Iterable[Label], graph: Graph
+) -> dict[Label, int]:
+    """The node of each name in any letter case. A retired name stays unknown in all of them."""
+    nodes = settled(zip(map(without_case, index), index.values()), graph).nodes
+    for label in retired:
+        if label not in index:
+            nodes.pop(without_case(label), None)
+    return nodes

@@ -14,10 +14,13 @@ import numpy as np
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, check_choice, is_missing, likely_meant, listed
 from sklearn_hier._parameters import checked
-from sklearn_hier._utils.frames import as_list, unwrap
+from sklearn_hier._utils.arrays import as_list, unwrap
 from sklearn_hier.exceptions import HierarchyError, UnknownLabelError
-from sklearn_hier.hierarchy import _combine
+from sklearn_hier.hierarchy import _edges
 from sklearn_hier.hierarchy._edges import (
+    NamedGraph,
+    build,
+    caseless_index,
     check_top_first,
     check_upright,
     could_be_a_real_dag,
@@ -25,8 +28,18 @@ from sklearn_hier.hierarchy._edges import (
     nested_edges,
     networkx_edges,
     read_edges,
+    settled,
+    without_case,
 )
-from sklearn_hier.hierarchy._graph import Graph
+from sklearn_hier.hierarchy._graph import (
+    Graph,
+    Levels,
+    are_level_names,
+    named_as_icd10,
+    named_by_class,
+    named_by_depth,
+    named_by_prefix,
+)
 from sklearn_hier.hierarchy._icd import (
     ICD9_EDITION,
     Icd10Titles,
@@ -35,17 +48,7 @@ from sklearn_hier.hierarchy._icd import (
     icd10_edition,
     plain_code,
 )
-from sklearn_hier.hierarchy._levels import (
-    Levels,
-    are_level_names,
-    named_as_icd10,
-    named_by_class,
-    named_by_depth,
-    named_by_prefix,
-)
-from sklearn_hier.hierarchy._node_order import NamedGraph, build
 from sklearn_hier.hierarchy._paths import as_path, declared_paths, path_tree, split_delimited
-from sklearn_hier.hierarchy._spellings import caseless_index, settled, without_case
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -529,7 +532,7 @@ class Hierarchy:
 
         graph = nx.DiGraph()
         graph.add_nodes_from(self.labels)
-        graph.add_edges_from(_combine.named_edges(self))
+        graph.add_edges_from(_edges.named_edges(self))
         return graph
 
     @cached_property
@@ -744,7 +747,7 @@ class Hierarchy:
         pairs = zip(nodes.tolist(), titles.values())
         named = {self._names[node]: str(title) for node, title in pairs if node >= 0}
         return self._replace(
-            _titles=_combine.layered_titles(named, self._titles),
+            _titles=_edges.layered_titles(named, self._titles),
             _namespaces={**self._namespaces, **(namespaces or {})},
             _synonyms=[*self._synonyms, *synonyms],
         )
@@ -799,8 +802,8 @@ class Hierarchy:
         """
         if self._is_paths != other._is_paths:
             raise HierarchyError("A hierarchy of paths can only be joined to another of paths.")
-        renamed = _combine.renamed_in_union(self, other)
-        return self._rebuilt(_combine.union_graph(self, other, renamed), [self, other], renamed)
+        renamed = _edges.renamed_in_union(self, other)
+        return self._rebuilt(_edges.union_graph(self, other, renamed), [self, other], renamed)
 
     @documented
     def subtree(self, label: Label) -> Hierarchy:
@@ -819,7 +822,7 @@ class Hierarchy:
         top = self.node(label)
         if top == 0:
             return self
-        return self._rebuilt(_combine.subtree_graph(self, top), [self], {})
+        return self._rebuilt(_edges.subtree_graph(self, top), [self], {})
 
     def _rebuilt(
         self, built: NamedGraph, parts: list[Hierarchy], renamed: dict[Label, Label]
@@ -844,11 +847,11 @@ class Hierarchy:
         return self._with(named_by_class(built.graph, level_of_node))._replace(
             _names=built.names,
             _graph=built.graph,
-            _fused=_combine.kept_aliases([part._fused for part in parts], renamed, classes),
-            _spellings=_combine.kept_aliases(spellings, renamed, classes),
+            _fused=_edges.kept_aliases([part._fused for part in parts], renamed, classes),
+            _spellings=_edges.kept_aliases(spellings, renamed, classes),
             _retired=retired,
             _is_icd=any(part._is_icd for part in parts),
-            _titles=_combine.layered_titles(*(part._titles for part in parts)),
+            _titles=_edges.layered_titles(*(part._titles for part in parts)),
             _namespaces=namespaces,
             _synonyms=[pair for part in parts for pair in part._synonyms],
             _replaced=frozenset().union(*(part._replaced for part in parts)),

@@ -1,26 +1,18 @@
-"""What ``hierarchy=`` takes besides a `Hierarchy`: graphs, edges, dicts and built-in names.
-
-Every call converts its argument with `as_hierarchy`. Edges go from parent to child. A dict or a
-frame that could be read in two ways is refused, and the error names the constructor for each.
-
-A scorer from ``make_scorer``, or a cloned wrapper, converts its argument again for every fold. So
-the last few hierarchies are kept, with all the tables that they have derived. They are found by
-their edges and not by the object's identity, since a graph or a dict may be changed between calls.
-"""
+"""Hierarchies that a call makes for itself: from what ``hierarchy=`` was given, or as a copy."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import ROW_TYPES, Label, listed
-from sklearn_hier._utils.frames import unwrap
+from sklearn_hier._labels import ROW_TYPES, Label, as_text, listed
+from sklearn_hier._utils.arrays import unwrap
 from sklearn_hier.exceptions import HierarchyError
 from sklearn_hier.hierarchy._edges import (
     Edges,
@@ -31,7 +23,20 @@ from sklearn_hier.hierarchy._edges import (
     read_edges,
 )
 from sklearn_hier.hierarchy._hierarchy import Hierarchy
-from sklearn_hier.hierarchy._paths import separator_in
+from sklearn_hier.hierarchy._paths import as_path, separator_in
+
+# --------------------------------------------------------------------------------------------------
+# What ``hierarchy=`` takes besides a `Hierarchy`: graphs, edges, dicts and built-in names.
+#
+# Every call converts its argument with `as_hierarchy`. Edges go from parent to child. A dict or a
+# frame that could be read in two ways is refused, and the error names the constructor for each.
+#
+# A scorer from ``make_scorer``, or a cloned wrapper, converts its argument again for every fold. So
+# the last few hierarchies are kept, with all the tables that they have derived. They are found by
+# their edges and not by the object's identity, since a graph or a dict may be changed between
+# calls.
+# --------------------------------------------------------------------------------------------------
+
 
 _ICD10_VARIANTS = {"icd10": "who", "icd10cm": "cm"}
 _ENDS_OF_AN_ARROW = (["source", "target"], ["from", "to"])
@@ -158,3 +163,39 @@ def _refusal(given: Any, advice: str) -> HierarchyError:
         'hierarchy must be a Hierarchy, its edges, a graph, a dict, "paths", "icd10" or "icd10cm", '
         f"not {shown:.80}. {advice}"
     )
+
+
+# --------------------------------------------------------------------------------------------------
+# Copies of a hierarchy with a place for labels that are no classes: obsolete or invented ones.
+# --------------------------------------------------------------------------------------------------
+
+
+def with_replacements(hierarchy: Hierarchy, heirs: Mapping[Label, Label]) -> Hierarchy:
+    """The hierarchy in which each of some obsolete terms is a spelling of its heir."""
+    return hierarchy.with_spellings(heirs)._replace(_replaced=frozenset(heirs))
+
+
+def without_replacements(hierarchy: Any) -> Any:
+    """The hierarchy in which obsolete terms are unknown again."""
+    if not isinstance(hierarchy, Hierarchy) or not hierarchy._replaced:
+        return hierarchy
+    kept = {x: label for x, label in hierarchy._spellings.items() if x not in hierarchy._replaced}
+    return hierarchy._replace(_spellings=kept, _replaced=frozenset())
+
+
+def with_own_paths(hierarchy: Hierarchy, labels: Sequence[Label]) -> Hierarchy:
+    """Hang each label from the root on a path of its own, as deep as the deepest class."""
+    if not labels:
+        return hierarchy
+    graph, names, parents = hierarchy.graph, list(hierarchy.names), [0] * len(labels)
+    # Right under the root, an invented label would cost one wrong node, and so less than a wrong
+    # real class. On such a path it costs as much as the deepest of those.
+    deepest = max(int(graph.depth.max()), 1)
+    for depth in range(1, deepest + 1):
+        graph = graph.with_leaves(parents)
+        parents = list(range(graph.size - len(labels), graph.size))
+        steps: list[Label] = [f"(the unknown {as_text(x)}, level {depth})" for x in labels]
+        if hierarchy.is_paths:
+            steps = list(map(as_path, steps))
+        names += labels if depth == deepest else steps
+    return hierarchy._replace(_names=names, _graph=graph)

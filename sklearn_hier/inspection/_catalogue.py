@@ -9,14 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sklearn_hier._labels import as_text
-from sklearn_hier._tables import printable
+from sklearn_hier._labels import as_text, name_order
+from sklearn_hier._output import printable
 from sklearn_hier._targets import LabelSets
 from sklearn_hier._utils.arrays import places_in_rows, row_lengths, row_numbers
-from sklearn_hier._utils.name_order import name_order
-from sklearn_hier.inspection._kinds import KINDS, sort_errors, split_keys
-from sklearn_hier.inspection._ledger import Ledger
-from sklearn_hier.inspection._node_cells import cell_blocks
+from sklearn_hier.inspection._errors import KINDS, Ledger, cell_blocks, sort_errors, split_keys
 from sklearn_hier.inspection._report import HierarchicalReport
 
 _EXAMPLES = 3
@@ -24,7 +21,7 @@ _PAIRS = 5
 _LARGEST_SEARCHED = 150_000  # classes; of a larger hierarchy, those that do not occur are left out
 
 
-class Pair(NamedTuple):
+class Confusion(NamedTuple):
     true: int
     predicted: int
     kind: str
@@ -37,10 +34,10 @@ class Outcome(NamedTuple):
     documents: int
     examples: list[int]  # the rows of the first
     paired: int  # how many of them one confusion accounts for
-    pairs: list[Pair]  # the commonest of those confusions
+    pairs: list[Confusion]  # the commonest of those confusions
 
 
-class Entry(NamedTuple):
+class ClassEntry(NamedTuple):
     label: str
     title: str
     parents: list[int]  # all of them, the nearest to the root first; -1 is the root
@@ -51,7 +48,7 @@ class Entry(NamedTuple):
 class Catalogue(NamedTuple):
     """Classes go by their place in `classes`, or by -1 if they have none; documents by row."""
 
-    classes: list[Entry]  # in the order of their names
+    classes: list[ClassEntry]  # in the order of their names
     documents: dict[int, list[Any]]  # id, true classes, predicted classes
     others: list[tuple[str, str, int]] | None  # label, title and the nearest listed ancestor
     is_icd: bool
@@ -86,7 +83,7 @@ def catalogue(
         parents = sorted(graph.parents_of(node), key=graph.depth.__getitem__)
         label, title = printable(as_text(row.label)), printable(titles.get(row.label, ""))
         scores = [row.precision, row.recall, row.f1]
-        classes.append(Entry(label, title, place_of[parents].tolist(), scores, outcomes))
+        classes.append(ClassEntry(label, title, place_of[parents].tolist(), scores, outcomes))
 
     def places(side: scipy.sparse.csr_array, row: int) -> list[int]:
         return place_of[side.indices[side.indptr[row] : side.indptr[row + 1]]].tolist()
@@ -140,15 +137,17 @@ def _confusions_by_class(data: LabelSets) -> list[scipy.sparse.csr_array]:
     ]
 
 
-def _commonest_pairs(confusions: scipy.sparse.csr_array, place_of: np.ndarray) -> list[list[Pair]]:
+def _commonest_pairs(
+    confusions: scipy.sparse.csr_array, place_of: np.ndarray
+) -> list[list[Confusion]]:
     """For each node, its few pairs with most samples."""
     nodes, counts = row_numbers(confusions.indptr), confusions.data
     commonest = np.lexsort((-counts, nodes))[places_in_rows(confusions.indptr) < _PAIRS]
     true, predicted, kinds = split_keys(confusions.indices[commonest], len(place_of))
     columns = place_of[true], place_of[predicted], np.take(KINDS, kinds), counts[commonest]
-    pairs: list[list[Pair]] = [[] for _ in place_of]
+    pairs: list[list[Confusion]] = [[] for _ in place_of]
     for node, *fields in zip(nodes[commonest].tolist(), *(x.tolist() for x in columns)):
-        pairs[node].append(Pair(*fields))
+        pairs[node].append(Confusion(*fields))
     return pairs
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text
-from sklearn_hier._tables import Table, Tabular
-from sklearn_hier._targets import LabelSets, Reader, encode_pair
+from sklearn_hier._output import Table, Tabular
+from sklearn_hier._targets import Batch, LabelSets, Reader, encode_pair
+from sklearn_hier._utils.arrays import as_list
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.metrics._reduce import PARTS, Counts, scores_of
 from sklearn_hier.metrics.lca import lca_node_sets
@@ -120,3 +122,17 @@ def explain_sample(
 
 def _as_label_or_set(labels: Any) -> Any:
     return set(labels) if isinstance(labels, list | tuple | np.ndarray) else labels
+
+
+# --------------------------------------------------------------------------------------------------
+# What the samples of an analysis are called.
+# --------------------------------------------------------------------------------------------------
+
+
+def sample_ids(ids: Any, batch: Batch) -> Sequence[Any]:
+    """The id of each sample that counts; by default its position."""
+    names = range(batch.n_given) if ids is None else as_list(ids)
+    if len(names) != batch.n_given:
+        raise ValueError(f"There are {len(names):,} ids for {batch.n_given:,} samples.")
+    whole = len(batch.positions) == len(names)
+    return names if whole else [names[position] for position in batch.positions]

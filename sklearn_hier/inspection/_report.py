@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import Label, as_text
+from sklearn_hier._labels import Label, as_text, name_order
+from sklearn_hier._output import Table, Tabular
 from sklearn_hier._parameters import checked
-from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._targets import LabelSets, Reader, encode_pair
-from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection.levels import Rows, class_counts, level_scores_of
 from sklearn_hier.metrics._reduce import Counts, scores_of, zero_fill

@@ -14,8 +14,9 @@ import numpy as np
 import scipy
 
 from sklearn_hier._docstrings import documented
+from sklearn_hier._labels import Label, as_text, name_order
+from sklearn_hier._output import Table, Tabular
 from sklearn_hier._parameters import checked, positive_integer
-from sklearn_hier._tables import Table, Tabular
 from sklearn_hier._targets import (
     LabelSets,
     Paired,
@@ -23,12 +24,14 @@ from sklearn_hier._targets import (
     Reader,
     as_nodes,
     check_hierarchy,
+    encode_pair,
     without_unassigned,
 )
 from sklearn_hier._targets._batch import with_every_cell
 from sklearn_hier._targets._prepared import scores_in_hierarchy
-from sklearn_hier._targets._unknown import TAKE_ANY_LABEL
+from sklearn_hier._targets._vocabulary import TAKE_ANY_LABEL
 from sklearn_hier._utils.arrays import (
+    in_rows,
     keep_entries,
     matrix_blocks,
     offsets,
@@ -36,17 +39,16 @@ from sklearn_hier._utils.arrays import (
     pattern,
     row_lengths,
     row_numbers,
+    sorted_rows,
 )
-from sklearn_hier._utils.sorted_rows import sorted_rows
 from sklearn_hier.decision._cut import cut_scores
 from sklearn_hier.evaluation import Prepared
-from sklearn_hier.evaluation._keywords import check_can_penalize
-from sklearn_hier.evaluation._repeats import Distinct
+from sklearn_hier.evaluation._evaluator import Distinct, check_can_penalize
 from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy import Hierarchy
+from sklearn_hier.hierarchy._graph import Depth
 from sklearn_hier.hierarchy._hierarchy import levels_of
-from sklearn_hier.hierarchy._levels import Depth
-from sklearn_hier.metrics._reduce import Counts, NodeSets, scores_of, zero_fill
+from sklearn_hier.metrics._reduce import Counts, NodeSets, in_label_order, scores_of, zero_fill
 
 Rows = dict[Depth, dict[str, float]]
 
@@ -318,3 +320,98 @@ def _chances(
             misses = divide((n_tied - tied_under - taken).clip(0), n_tied - taken, 1)
             missed *= np.where(taken < n_places, misses, 1)
         yield 1 - missed
+
+
+# --------------------------------------------------------------------------------------------------
+# A confusion matrix for each class, as the command prints them.
+# --------------------------------------------------------------------------------------------------
+
+
+def _credited(
+    true: scipy.sparse.csr_array, pred: scipy.sparse.csr_array
+) -> tuple[scipy.sparse.csr_array, ...]:
+    """Both sides as any-correct counts them: a hit cancels the other labels of its row."""
+    hits = true.multiply(pred)
+    missed = row_lengths(hits) == 0
+    return hits + in_rows(true, missed), hits + in_rows(pred, missed)
+
+
+def class_matrices(
+    data: LabelSets, match_any: bool, weights: np.ndarray | None = None
+) -> dict[Label, dict[str, Any]]:
+    """For each class that occurs, in sorted order: tp, fp, fn, tn, precision, recall and f1."""
+    sides = data.true, data.pred
+    counted = _credited(*sides) if match_any else sides
+    counts = NodeSets(lambda: [counted], data.names).class_counts(weights)
+    total = len(data.positions) if weights is None else weights.sum()
+    tp, fp, fn = counts.overlap, counts.n_pred - counts.overlap, counts.n_true - counts.overlap
+    columns = {"tp": tp, "fp": fp, "fn": fn, "tn": total - tp - fp - fn}
+    columns |= scores_of(counts)
+    uses = sum(np.bincount(side.indices, minlength=len(data.names)) for side in sides)
+    order = in_label_order(np.flatnonzero(uses), data.names)
+    rows = zip(*(values[order].tolist() for values in columns.values()))
+    return {data.names[code]: dict(zip(columns, row)) for code, row in zip(order.tolist(), rows)}
+
+
+# --------------------------------------------------------------------------------------------------
+# A confusion matrix of the classes at one depth.
+# --------------------------------------------------------------------------------------------------
+
+
+def confusion_at_depth(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    hierarchy: Hierarchy | str,
+    depth: int | str = 1,
+    max_classes: int = 25,
+    classes: Any = None,
+    id2label: Any = None,
+    sample_weight: Any = None,
+    handle_unknown: str = "error",
+) -> tuple[np.ndarray, list[str]]:
+    """The matrix, with true classes as rows, and the names of its rows and columns.
+
+    Labels are replaced by their ancestors at `depth`; shallower ones stay. In a label set, a missed
+    class is shared equally among the wrongly predicted ones. "(none)" stands in where a side has
+    no such class, and "(rest)" for all but the `max_classes` most frequent.
+    """
+    reader = Reader(hierarchy, classes, id2label)
+    data, _ = encode_pair(y_true, y_pred, reader, handle_unknown, sample_weight)
+    return confusion_of(data, depth, max_classes)
+
+
+def confusion_of(
+    data: LabelSets, depth: int | str = 1, max_classes: int = 25
+) -> tuple[np.ndarray, list[str]]:
+    """`confusion_at_depth` of encoded labels."""
+    if (not isinstance(depth, str) and depth < 1) or max_classes < 1:
+        raise ValueError("depth and max_classes must be 1 or more.")
+    hierarchy, graph = data.hierarchy, data.hierarchy.graph
+    weights = np.ones(data.true.shape[0]) if data.weights is None else data.weights
+    true = levels_of(hierarchy).lifted(graph.most_specific(data.true), depth)
+    pred = levels_of(hierarchy).lifted(graph.most_specific(data.pred), depth)
+    frequency = weights @ true + weights @ pred
+    n_shown = min(max_classes, int(np.count_nonzero(frequency)))
+    most_frequent = np.argsort(-frequency, kind="stable")[:n_shown].tolist()
+    shown = sorted(most_frequent, key=lambda node: name_order(as_text(hierarchy.names[node])))
+
+    # The matrix has a row and a column for each class shown, then "(rest)", then "(none)".
+    column_of = np.full(graph.size, n_shown)
+    column_of[shown] = np.arange(n_shown)
+    entries = np.ones(graph.size), (np.arange(graph.size), column_of)
+    to_columns = scipy.sparse.csr_array(entries, (graph.size, n_shown + 2))
+
+    missed, wrong = true > pred, pred > true
+    n_missed, n_wrong = row_lengths(missed), row_lengths(wrong)
+    shares = scipy.sparse.diags_array(weights / np.maximum(n_wrong, 1))
+    matrix = ((missed @ to_columns).T @ shares @ (wrong @ to_columns)).toarray()
+    matrix += np.diag(weights @ true.multiply(pred) @ to_columns)
+    matrix[:, -1] += np.where(n_wrong == 0, weights, 0) @ missed @ to_columns
+    matrix[-1] += np.where(n_missed == 0, weights, 0) @ wrong @ to_columns
+
+    labels = [hierarchy.names[node] for node in shown]
+    captions = [f"{as_text(label)} {hierarchy.title(label) or ''}".rstrip() for label in labels]
+    captions += ["(rest)", "(none)"]
+    used = np.flatnonzero(matrix.sum(axis=0) + matrix.sum(axis=1))
+    return matrix[np.ix_(used, used)], [captions[place] for place in used]

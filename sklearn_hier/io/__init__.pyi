@@ -5,9 +5,9 @@ from ._label_files import read_trec_qrels as read_trec_qrels
 from ._label_files import read_trec_run as read_trec_run
 from ._side_tables import read_numbering as read_numbering
 from ._side_tables import read_weights as read_weights
-from ._weka import WekaPredictions as WekaPredictions
 from .fields._bioasq import read_bioasq as read_bioasq
 from .taxonomies._hierarchies import read_hierarchy as read_hierarchy
-from .weka._arff_load import load_arff as load_arff
-from .weka._arff_write import write_arff as write_arff
-from .weka._output import read_weka_predictions as read_weka_predictions
+from .weka._datasets import load_arff as load_arff
+from .weka._datasets import write_arff as write_arff
+from .weka._predictions import WekaPredictions as WekaPredictions
+from .weka._predictions import read_weka_predictions as read_weka_predictions

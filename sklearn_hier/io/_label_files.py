@@ -14,8 +14,7 @@ from sklearn_hier._utils.arrays import places_in_rows, row_offsets
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import scores_at
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._source import Source, as_names
-from sklearn_hier.io._text import FilePath
+from sklearn_hier.io._source import FilePath, Source, as_names
 from sklearn_hier.io.fields._ranked import distinct_by_rank
 from sklearn_hier.io.tables._containers import open_source
 from sklearn_hier.io.tables._read import read_alone, read_together

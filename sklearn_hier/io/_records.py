@@ -10,12 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sklearn_hier._labels import LabelRows, factorize, row_labels
-from sklearn_hier._utils.arrays import first_of_runs, row_offsets
+from sklearn_hier._labels import LabelRows, factorize, listed, row_labels
+from sklearn_hier._utils.arrays import first_of_runs, row_offsets, some_place
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import Option
-from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._table import all_differ, factorized
+from sklearn_hier.io._source import Offer, Option, Source
+from sklearn_hier.io.tables._table import (
+    FileTable,
+    LabelCells,
+    all_differ,
+    as_text,
+    factorized,
+    first_marked,
+    gathered,
+    is_list,
+)
 
 
 class Account(NamedTuple):
@@ -141,3 +149,207 @@ class Records:
     def line_of(self, label: str) -> int:
         owners = self.owners[(self.items == label).to_numpy()]
         return int(self.lines[owners[0] if len(owners) else 0])
+
+
+# --------------------------------------------------------------------------------------------------
+# Gathers a table's rows into documents.
+# --------------------------------------------------------------------------------------------------
+
+
+#: The distinct ids, and each row's place among them.
+Ids = tuple[pl.Series, np.ndarray]
+_LAYOUTS = {
+    "rows": "rows (id, labels)",
+    "long": "long (id, label)",
+    "scores": "scores (id, label, score)",
+    "ranks": "ranks (id, label, rank)",
+    "grades": "grades (id, label, grade)",
+    "levels": "levels (id, steps of a path)",
+    "indicators": "matrix (id, 0 or 1 for each class)",
+    "matrix": "matrix (id, a score for each class)",
+    "bioasq": "bioasq (question, items)",
+    "trec": "trec (query, document, score or grade)",
+}
+
+
+def grouped(
+    table: FileTable,
+    ids: Ids | None,
+    entries: LabelCells,
+    numbers: np.ndarray | None,
+    layout: str,
+    absent: np.ndarray | None = None,
+    matrix: np.ndarray | None = None,
+) -> Records:
+    """The records of a table whose rows have these `entries`, or the scores of this `matrix`."""
+    source = table.source
+    absent = np.zeros(table.height, dtype=bool) if absent is None else absent
+    if ids is not None and table.unfinished and layout in ("rows", "long", "levels"):
+        _check_finished(table, entries, absent)
+    distinct, documents = ids or (None, np.arange(table.height))
+    first = np.flatnonzero(documents > np.append(-1, np.maximum.accumulate(documents)[:-1]))
+    if distinct is not None and len(first) < table.height:
+        repeats = _Repeats(table, distinct, documents, first, entries)
+        if numbers is None:
+            layout = repeats.layout(absent, layout, matrix)
+        elif table.breaks and not source.is_truth and source.layout is None:
+            repeats.check_sections()
+
+    graded = numbers is not None and source.is_truth and layout != "ranks"
+    if numbers is not None and graded:
+        _check_judged_once(table, documents, entries, numbers >= source.relevance_level)
+        kept = numbers >= min(source.relevance_level, 1)
+        entries, numbers = entries.kept(kept), numbers[kept]
+    owners, items = documents[entries.rows], entries.cells
+    if numbers is not None and layout == "ranks":
+        order = np.lexsort([numbers, owners])
+        owners, items, numbers = owners[order], items.gather(order), None
+    elif (np.diff(owners) < 0).any():
+        order = np.argsort(owners, kind="stable")
+        owners, items = owners[order], items.gather(order)
+        numbers = None if numbers is None else numbers[order]
+    described = _LAYOUTS[layout] if ids is not None else _LAYOUTS[layout].replace("id, ", "")
+    lines = table.lines[first]
+    records = Records(source, described, distinct, lines, absent[first], owners, items, numbers)
+    records.graded, records.extras = graded, table.extras
+    if graded:
+        records.grades, records.values = numbers, None
+    if matrix is not None:
+        matrix = matrix if len(first) == table.height else matrix[first]
+        records.matrix = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
+    records.interleaved = bool((np.diff(documents) < 0).any())
+    if source.lines and not table.typed:
+        filled = np.any([column.is_not_null().to_numpy() for column in table.columns], axis=0)
+        records.n_blank = int(filled[::-1].argmax())
+    return records
+
+
+def cell_of_each_document(table: FileTable, ids: Ids | None, name: str) -> pl.Series:
+    """From the column of groups or of texts, on which a document's rows must agree."""
+    source = table.source
+    places = [place for place in table.places_headed(name) if place < len(table.columns)]
+    if len(places) > 1:
+        raise source.error(None, f"it has several columns named {name!r}.")
+    if not places:
+        has = f"Its columns are {listed(table.header, 12)}" if table.header else "It has no header"
+        raise source.error(None, f"it has no column named {name!r}, nor is that a file. {has}.")
+    if is_list(table.columns[places[0]]):
+        raise source.error(None, f"the column {name!r} holds lists, and not one value in each row.")
+    cells = as_text(table.columns[places[0]])
+    if ids is None:
+        return cells
+    distinct, documents = ids
+    filled = np.flatnonzero(cells.is_not_null().to_numpy())
+    row_of_document = some_place(documents, len(distinct))
+    row_of_document[documents[filled]] = filled  # a row that names a group, where there is one
+    groups = cells.gather(row_of_document)
+    if (row := first_marked((cells != groups.gather(documents)).fill_null(False))) is not None:
+        document = distinct[int(documents[row])]
+        raise source.error(table.lines[row], f"the rows of {document!r} differ in {name!r}.")
+    return groups
+
+
+def _check_finished(table: FileTable, entries: LabelCells, absent: np.ndarray) -> None:
+    """Refuse a file that breaks off in its only row without labels."""
+    empty = (np.bincount(entries.rows, minlength=table.height) == 0) & ~absent
+    if empty[-1] and empty.sum() == 1 and len(table.row(table.height - 1)) == 1:
+        raise table.source.error(
+            table.lines[-1],
+            "the file ends in the middle of a row, so it seems cut off. If this id really has "
+            "nothing after it, end its line with a line break.",
+        )
+
+
+class _Repeats:
+    """The rows of a table in which ids recur."""
+
+    def __init__(
+        self,
+        table: FileTable,
+        ids: pl.Series,
+        documents: np.ndarray,
+        first: np.ndarray,
+        entries: LabelCells,
+    ) -> None:
+        self.table, self.ids, self.entries = table, ids, entries
+        self.documents = documents
+        self.first = first[documents]  # for each row, the first row with its id
+
+    def layout(self, absent: np.ndarray, layout: str, matrix: np.ndarray | None) -> str:
+        """The layout, which is long if the rows of an id add up. Otherwise they must agree."""
+        source = self.table.source
+        counts = np.bincount(self.entries.rows, minlength=self.table.height)
+        is_new = self._says_something_new(counts, absent, matrix)
+        is_of_labels = layout in ("rows", "long", "levels")
+        may_add_up = is_of_labels and (source.is_truth or source.layout == "long")
+        if not may_add_up and (counts.max() > 1 or not is_of_labels):
+            self._refuse(is_new, "Give each id one row.")
+        self._refuse(is_new & (absent | absent[self.first]), "Give each id one row.")
+        if not may_add_up:
+            blocks = np.cumsum(first_of_runs(self.documents))
+            as_long = Offer([Option("layout", "long", source.path)], "it is one run, in any order")
+            self._refuse(is_new & (blocks != blocks[self.first]), "Are there two runs?", [as_long])
+        if layout == "levels":
+            return layout
+        return "long" if is_new.any() else layout.replace("long", "rows")
+
+    def _says_something_new(
+        self, counts: np.ndarray, absent: np.ndarray, matrix: np.ndarray | None
+    ) -> np.ndarray:
+        """Marks the later rows of each id that do not merely repeat an earlier one."""
+        if matrix is not None:
+            return ((matrix != matrix[self.first]) & ~np.isnan(matrix)).any(axis=1)
+        cells = self.entries.cells
+        if (counts != 1).any():
+            cells = gathered(cells, counts).list.join("\t")
+        rows = pl.DataFrame({"document": self.documents, "cells": cells, "absent": absent})
+        is_new = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+        return is_new & (self.first != np.arange(len(counts)))
+
+    def check_sections(self) -> None:
+        """Refuse sections, each under a comment or a header, that score the same pairs again."""
+        table, rows = self.table, self.entries.rows
+        sections = np.searchsorted(np.sort(table.breaks), table.lines[rows])
+        if sections.min() == sections.max():
+            return
+        pairs = pl.DataFrame({"id": self.documents[rows], "label": self.entries.cells})
+        pairs = pairs.with_columns(section=sections)
+        is_again = pl.col("section") != pl.col("section").first().over("id", "label")
+        if (place := first_marked(pairs.select(is_again).to_series())) is not None:
+            raise table.source.error(
+                table.lines[rows[place]],
+                f"an earlier section of the file also scores {self.entries.cells[place]!r} for "
+                f"{self.ids[int(self.documents[rows[place]])]!r}. If each section is a run, give "
+                "each its own file.",
+                [Offer([Option("layout", "scores", table.source.path)], "keep the greater score")],
+            )
+
+    def _refuse(self, is_wrong: np.ndarray, mend: str, offers: list[Offer] | None = None) -> None:
+        row = first_marked(is_wrong)
+        if row is None:
+            return
+        table, earlier = self.table, self.first[row]
+        here, there = (
+            listed(self.entries.kept(self.entries.rows == x).cells.to_list() or "?")
+            for x in (row, earlier)
+        )
+        where = f"on line {table.lines[earlier]}" if table.lines[earlier] else "before"
+        raise table.source.error(
+            table.lines[row],
+            f"the id {self.ids[int(self.documents[row])]!r} is repeated with other labels: {here} "
+            f"here, {there} {where}. {mend}",
+            offers or (),
+        )
+
+
+def _check_judged_once(
+    table: FileTable, documents: np.ndarray, entries: LabelCells, relevant: np.ndarray
+) -> None:
+    if relevant.all():
+        return
+    frame = pl.DataFrame({"owner": documents[entries.rows], "item": entries.cells, "yes": relevant})
+    pair, verdict = pl.struct("owner", "item"), pl.struct(pl.all())
+    clashes = frame.select(verdict.is_first_distinct() & ~pair.is_first_distinct()).to_series()
+    if (place := first_marked(clashes)) is not None:
+        reason = f"{entries.cells[place]!r} is judged both relevant and not relevant for this id."
+        raise table.source.error(table.lines[entries.rows[place]], reason)

@@ -20,25 +20,38 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._utils.missing import MISSING_MARKS
+from sklearn_hier._labels import MISSING_MARKS
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import Offer, Option
-from sklearn_hier.io._source import Source, as_names
-from sklearn_hier.io._text import FilePath, decoded, read_bytes
-from sklearn_hier.io.tables._account import check_effect, column_question
-from sklearn_hier.io.tables._columns import Column, columns_of, has_digit, named_places
-from sklearn_hier.io.tables._containers import is_binary, is_json, open_source
-from sklearn_hier.io.tables._delimited import split_text
-from sklearn_hier.io.tables._header import Row, with_headers
-from sklearn_hier.io.tables._headings import plain_heading
+from sklearn_hier.io._source import (
+    FilePath,
+    Offer,
+    Option,
+    Source,
+    as_names,
+    decoded,
+    is_binary,
+    is_json,
+    read_bytes,
+)
+from sklearn_hier.io.tables._columns import (
+    Column,
+    cells_by_row,
+    check_effect,
+    column_question,
+    columns_of,
+    has_digit,
+    items_in,
+    named_places,
+    plain_heading,
+    without_index,
+)
+from sklearn_hier.io.tables._containers import Row, open_source, with_headers
 from sklearn_hier.io.tables._json import parse_json
 from sklearn_hier.io.tables._table import (
-    Table,
-    as_text,
+    FileTable,
     cells_in,
     first_marked,
-    is_list,
-    spread,
+    split_text,
     table_of,
     trimmed,
 )
@@ -97,40 +110,7 @@ def _read(source: Source, kind: Kind, known: Container[str] | None) -> pl.DataFr
     return pairs
 
 
-def items_in(table: Table, place: int) -> pl.DataFrame:
-    """The `row` and the text of each `item` in a column. A list has several, and a gap none."""
-    column = table.columns[place]
-    texts, lengths = spread(column) if is_list(column) else (as_text(column), 1)
-    rows = np.repeat(np.arange(table.height, dtype=np.uint32), lengths)
-    items = pl.DataFrame({"row": rows, "item": texts.cast(pl.String)}).drop_nulls()
-    dates = table.extras.get("dates")
-    if dates and (first := first_marked(items["item"].is_in(dates))) is not None:
-        row, date = items.row(first)
-        reason = f"a cell holds the date {date}, which may be what Excel made of a code."
-        raise table.source.error(table.lines[row], f"{reason} Format it as text, and retype it.")
-    return items
-
-
-def cells_by_row(table: Table, place: int) -> list[tuple[str, ...]]:
-    """What each row has in a column: nothing, one text, or the items of a list."""
-    rows: list[tuple[str, ...]] = [()] * table.height
-    for row, item in items_in(table, place).iter_rows():
-        rows[row] += (item,)
-    return rows
-
-
-def without_index(table: Table, n_needed: int = 2) -> list[Column]:
-    """The table's columns, but not a frame's index if enough columns are left without it."""
-    if not table.columns:
-        raise table.source.error(None, "this is an array of numbers, and names no classes.")
-    first, *others = columns = columns_of(table)
-    if table.header is None or len(others) < n_needed:
-        return columns
-    is_beside_ids = not first.heading and any(column.is_headed("id") for column in others)
-    return others if first.is_row_counter or is_beside_ids else columns
-
-
-def _opened(source: Source, kind: Kind, known: Container[str] | None) -> Table:
+def _opened(source: Source, kind: Kind, known: Container[str] | None) -> FileTable:
     """Names hold commas and spaces, so a delimiter counts only if it leaves the keys whole."""
     data = read_bytes(source.path)
     table = open_source(source, data)
@@ -150,12 +130,12 @@ def _opened(source: Source, kind: Kind, known: Container[str] | None) -> Table:
     return replace(table, options=options)
 
 
-def _n_rows_with_a_key(table: Table, known: Container[str]) -> int:
+def _n_rows_with_a_key(table: FileTable, known: Container[str]) -> int:
     rows = table.taken(slice(_ROWS_TRIED)).rows()
     return sum(any(cell in known for cell in row if cell) for row in rows)
 
 
-def _with_whole_titles(table: Table) -> Table:
+def _with_whole_titles(table: FileTable) -> FileTable:
     """Where rows differ in length, the delimiter also stands within the titles."""
     rows = [[cell or "" for cell in trimmed(row)] for row in table.rows()]
     if table.delimiter != " " and len({len(row) for row in rows} - {1}) == 1:
@@ -170,7 +150,7 @@ def _with_whole_titles(table: Table) -> Table:
     return replace(table, columns=table_of(table.source, columns).columns)
 
 
-def _with_header(table: Table, known: Container[str] | None) -> Table:
+def _with_header(table: FileTable, known: Container[str] | None) -> FileTable:
     if "header" in table.options and table.source.header is None:
         source = replace(table.source, header=_is_plainly_header(Row(table, 0), known))
         table = replace(table, source=source)
@@ -192,7 +172,11 @@ def _is_plainly_header(first: Row, known: Container[str] | None) -> bool | None:
 
 
 def _check_first_row(
-    table: Table, kind: Kind, known: Container[str] | None, first_key: str, values: Column | None
+    table: FileTable,
+    kind: Kind,
+    known: Container[str] | None,
+    first_key: str,
+    values: Column | None,
 ) -> None:
     """Ask about a first row that would be lost as a header, or would silently become a class."""
     heading, source = values.heading if values else "", table.source
@@ -211,7 +195,7 @@ def _check_first_row(
 
 
 def _roles(
-    table: Table, kind: Kind, known: Container[str] | None
+    table: FileTable, kind: Kind, known: Container[str] | None
 ) -> tuple[list[Column], Column | None]:
     """The columns of the keys, and that of the values."""
     source, every = table.source, columns_of(table)
@@ -235,7 +219,7 @@ def _roles(
 
 
 def _keys(
-    table: Table, kind: Kind, known: Container[str] | None, columns: list[Column]
+    table: FileTable, kind: Kind, known: Container[str] | None, columns: list[Column]
 ) -> list[Column]:
     """The one column with a usual heading of keys, or else the first; unless the cells object."""
     if not columns:
@@ -271,7 +255,7 @@ def _distinct(column: Column) -> list[str]:
     return cells_in(column.cells).drop_nulls().unique().to_list()
 
 
-def _question(table: Table, kind: Kind, doubt: str) -> FileFormatError:
+def _question(table: FileTable, kind: Kind, doubt: str) -> FileFormatError:
     advice = table.source.advice
     mend = f"Name the column that holds {kind.key} with {advice('id_column', 'COLUMN')}"
     if kind.value:

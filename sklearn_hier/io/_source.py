@@ -1,16 +1,31 @@
-"""A file, with all that its user has said about it."""
+"""The values of the option `layout`. ``--help`` lists them without loading any reader."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import gzip
+import io
+import logging
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from sklearn_hier._labels import check_choice
+from sklearn_hier._utils import limits
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import Offer, option, with_offers
-from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS, LAYOUTS
-from sklearn_hier.io._text import FilePath, note
+
+LAYOUTS = ("rows", "long", "ranks", "scores", "pairs", "matrix", "levels", "trec")
+HIERARCHY_LAYOUTS = ("edges", "families", "levels", "paths", "prefix", "trees")
+
+
+# --------------------------------------------------------------------------------------------------
+# A file, with all that its user has said about it.
+# --------------------------------------------------------------------------------------------------
+
 
 #: The options that say how a file is read. Each is a field of `Source`.
 READING_OPTIONS = (
@@ -73,6 +88,8 @@ class Source:
     is_cut: bool = False  # a threshold is to cut its scores, so it is of no use without any
 
     def __post_init__(self) -> None:
+        from sklearn_hier._labels import check_choice  # It loads NumPy, which --help can spare.
+
         check_choice("layout", self.layout, (None, *LAYOUTS, *HIERARCHY_LAYOUTS))
         check_choice("header", self.header, (None, True, False, "row-names"))
         check_choice("missing_marks", self.missing_marks, (None, "labels", "empty", "unlabelled"))
@@ -106,3 +123,153 @@ class Source:
     def advice(self, name: str, value: Any = ...) -> str:
         """An option for this file alone."""
         return option(self.option_name(name), value, self.path)
+
+
+# --------------------------------------------------------------------------------------------------
+# Whole files, as text.
+# --------------------------------------------------------------------------------------------------
+
+
+FilePath = str | os.PathLike[str]
+_UTF_16_STARTS = (b"\xff", b"\xfe")
+notes = logging.getLogger("sklearn_hier")
+
+
+def note(path: FilePath, line: int | None, text: str) -> None:
+    """Tell the user what was made of part of a file."""
+    notes.warning("%s", FileFormatError(path, line, text))
+
+
+def read_text(path: FilePath, encoding: str = "utf-8") -> str:
+    """A file's text, with "\\n" line ends and no byte-order mark. It is never blank."""
+    return decoded(path, read_bytes(path), encoding)
+
+
+def decoded(path: FilePath, data: bytes, encoding: str) -> str:
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise FileFormatError(
+            path,
+            data.count(b"\n", 0, getattr(error, "start", 0)) + 1,
+            f"this is not {encoding} text. If it is text, give its encoding, as in "
+            f"{option('encoding', 'utf-16' if data[:1] in _UTF_16_STARTS else 'cp1252', path)}.",
+        ) from None
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise FileFormatError(
+            path,
+            text.count("\n", 0, text.index("\0")) + 1,
+            "this is a binary file of no known kind. For UTF-16 text, pass "
+            f"{option('encoding', 'utf-16-le', path)}.",
+        )
+    if not text or text.isspace():
+        raise FileFormatError(path, 1, "the file is empty. Check the step that wrote it.")
+    return text
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """A file's content, unpacked if gzip has packed it."""
+    if path == "-" and (sys.stdin is None or sys.stdin.closed):
+        raise FileFormatError(path, None, "it is closed. Pipe the data in, or name a file.")
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        is_plain = path != "-" and os.path.isfile(path)
+        check_bytes(path, os.path.getsize(path) if is_plain else 0)
+        data = file.read() if is_plain else b"".join(_chunks(path, file))
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        # The size is found first, so that a small file cannot fill memory before it is refused.
+        for _ in _chunks(path, gzip.GzipFile(fileobj=io.BytesIO(data))):
+            pass
+        return gzip.decompress(data)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        reason = f"the compressed data is cut off or damaged ({error}). Make or copy it again."
+        raise FileFormatError(path, None, reason) from None
+
+
+def _chunks(path: FilePath, file: Any) -> Iterator[bytes]:
+    size = 0
+    while chunk := file.read(2**20):
+        size += len(chunk)
+        check_bytes(path, size)
+        yield chunk
+
+
+def check_bytes(path: FilePath, size: int) -> None:
+    if size > limits.FILE_BYTES:
+        reason = f"the file is past the limit of {limits.FILE_BYTES:,} bytes. Split it."
+        raise FileFormatError(path, None, reason)
+
+
+# --------------------------------------------------------------------------------------------------
+# The marks of the formats that hold both labels and hierarchies.
+# --------------------------------------------------------------------------------------------------
+
+
+_JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*[\[{\]"]|[\[{][ \t]*\n)""")
+
+
+def is_binary(data: bytes) -> bool:
+    return data.startswith((b"PAR1", b"PK\3\4", b"\x93NUMPY", b"\xd0\xcf\x11\xe0"))
+
+
+def is_json(path: FilePath, text: str) -> bool:
+    name = os.fspath(path).lower().removesuffix(".gz")
+    return bool(_JSON.match(text)) or name.endswith((".json", ".jsonl", ".ndjson"))
+
+
+def is_arff(text: str) -> bool:
+    """Whether the first thing in the text, comments aside, is @relation."""
+    return bool(re.match(r"(?:\s++|%.*+)*+@relation\b", text, re.I))
+
+
+# --------------------------------------------------------------------------------------------------
+# How a message names options: as keywords in Python, or however the caller spells them.
+# --------------------------------------------------------------------------------------------------
+
+
+_KEYWORDS = {"true_column": "label_column", "pred_column": "label_column", "weka_class": "target"}
+
+
+class Option(NamedTuple):
+    name: str
+    value: Any = ...  # an ellipsis leaves the value to the user
+    path: Any = None  # the file that it is for; None for all files
+
+
+class Offer(NamedTuple):
+    """One way to settle a question, and the options that say so."""
+
+    options: Sequence[Option]
+    meaning: str
+
+
+class Keywords:
+    """Options as the functions of `io` take them. The jobs on files have their own spellings."""
+
+    def spell(self, options: Sequence[Option]) -> str:
+        values = {_KEYWORDS.get(name, name): value for name, value, _ in options}
+        return ", ".join(
+            f"{name}=" if value is ... else f"{name}={value!r}" for name, value in values.items()
+        )
+
+
+SPELLING: ContextVar[Keywords] = ContextVar("spelling", default=Keywords())  # noqa: B039
+
+
+def option(name: str, value: Any = ..., path: Any = None) -> str:
+    """An option as its user would type it; with a `path`, for that file alone."""
+    return SPELLING.get().spell([Option(name, value, path)])
+
+
+def with_offers(question: str, offers: Sequence[Offer]) -> str:
+    """A message that ends in a line to paste for each offer."""
+    spelling = SPELLING.get()
+    lines = []
+    for offer in offers:
+        meaning = " ".join(offer.meaning.split())
+        lines.append(f"    {spelling.spell(offer.options)}  # {meaning}")
+    return "\n".join([question, *dict.fromkeys(lines)])

@@ -8,8 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._targets import Rankings, ScoredColumns, ScoreTable
-from sklearn_hier._utils.arrays import offsets, places_in_rows, row_blocks, row_numbers
-from sklearn_hier._utils.sorted_rows import count_reaching, sorted_rows, stored_at
+from sklearn_hier._utils.arrays import (
+    count_reaching,
+    offsets,
+    places_in_rows,
+    row_blocks,
+    row_numbers,
+    sorted_rows,
+    stored_at,
+)
 from sklearn_hier.evaluation import RANKED_LABELS
 from sklearn_hier.evaluation.tally import divide
 

@@ -9,12 +9,12 @@ import scipy
 
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import LabelSets
-from sklearn_hier._targets._chosen import mark_chosen
+from sklearn_hier._targets._prepared import mark_chosen
 from sklearn_hier._utils.arrays import keep_entries, product_blocks
 from sklearn_hier.evaluation import NODES, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.hierarchy._icd9 import icd9_top_blocks
+from sklearn_hier.hierarchy._icd import icd9_top_blocks
 from sklearn_hier.metrics._reduce import Averages, NodeSets
 
 

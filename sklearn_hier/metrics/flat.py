@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from sklearn_hier._parameters import PARAMETERS
 from sklearn_hier._targets import LabelSets
-from sklearn_hier._targets._chosen import mark_chosen
-from sklearn_hier.evaluation import LABELS, function, measure
-from sklearn_hier.evaluation.tally import Tally
-from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, NodeSets
+from sklearn_hier._targets._prepared import mark_chosen, samples_that_count
+from sklearn_hier._utils.arrays import row_lengths
+from sklearn_hier.evaluation import CHOSEN_LABELS, LABELS, function, measure
+from sklearn_hier.evaluation.tally import Tally, mean_tally
+from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, NodeSets, counted_mean
 
 
 def given_sets(data: LabelSets) -> NodeSets:
@@ -110,3 +112,62 @@ def flat_f1_score(sets: Averages) -> Tally:
     0.666...
     """
     return sets.fscore(1)
+
+
+# --------------------------------------------------------------------------------------------------
+# Whole label sets, which are right or wrong.
+# --------------------------------------------------------------------------------------------------
+
+
+_EMPTY_TRUTH = PARAMETERS["empty_truth"]._replace(default="count")
+
+
+@measure("exact_match", CHOSEN_LABELS, empty_truth=_EMPTY_TRUTH)
+def exact_match_score(data: LabelSets, *, empty_truth: str) -> Tally:
+    """The share of samples whose predicted labels are exactly the true ones.
+
+    Returns
+    -------
+    float
+        From 0 to 1. With one label a sample, it is the accuracy.
+
+    See Also
+    --------
+    flat_f1_score : With credit for sets that are partly right.
+
+    Examples
+    --------
+    >>> from sklearn_hier import exact_match_score
+    >>> exact_match_score([{"cat", "oak"}, {"dog"}], [{"cat"}, {"dog"}])
+    0.5
+    """
+    is_right = samples_that_count(data, row_lengths(data.true != data.pred) == 0)
+    return counted_mean(is_right, row_lengths(data.true), empty_truth)
+
+
+# --------------------------------------------------------------------------------------------------
+# One true label against several candidates, any of which may match.
+# --------------------------------------------------------------------------------------------------
+
+
+@measure("any_correct", CHOSEN_LABELS)
+def any_correct_score(data: LabelSets) -> Tally:
+    """The share of samples for which some candidate is a true label.
+
+    Returns
+    -------
+    float
+        From 0 to 1. Longer lists of candidates score higher, so report their mean length too.
+
+    See Also
+    --------
+    flat_f1_score : Also counts the wrong candidates.
+
+    Examples
+    --------
+    >>> from sklearn_hier import any_correct_score
+    >>> any_correct_score(["cat", "oak"], [["dog", "cat"], ["rose"]])
+    0.5
+    """
+    is_right = row_lengths(data.true.multiply(data.pred)) > 0
+    return mean_tally(samples_that_count(data, is_right))

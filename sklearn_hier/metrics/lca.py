@@ -14,9 +14,9 @@ from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import NODES, function, measure
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.exceptions import LimitError
+from sklearn_hier.hierarchy._graph import meetings
 from sklearn_hier.metrics._kernels import lca_search as kernel
 from sklearn_hier.metrics._kernels.runner import GAVE_UP, Problem
-from sklearn_hier.metrics._pairs import meetings
 from sklearn_hier.metrics._reduce import BETA_OR_1, Averages, Counts, is_unset
 
 

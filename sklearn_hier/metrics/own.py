@@ -22,11 +22,10 @@ from sklearn_hier._parameters import rule
 from sklearn_hier._targets import LabelSets, Paired
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier._targets._vocabulary import only_columns
-from sklearn_hier._utils.arrays import distinct_integers, object_array, row_lengths
-from sklearn_hier._utils.frames import unwrap
+from sklearn_hier._utils.arrays import distinct_integers, object_array, row_lengths, unwrap
 from sklearn_hier.evaluation import LABELS, Measure, Takes
 from sklearn_hier.evaluation.tally import Span, Tally, mean_tally, negated
-from sklearn_hier.hierarchy._levels import Depth
+from sklearn_hier.hierarchy._graph import Depth
 
 Pair = tuple[Any, Any]
 _check_no_answer = rule("a finite number, or None", np.isfinite, numbers.Real | None)

@@ -8,10 +8,16 @@ import numpy as np
 
 from sklearn_hier._parameters import PARAMETERS, REQUIRED
 from sklearn_hier._targets import Rankings
-from sklearn_hier._utils.arrays import offsets
+from sklearn_hier._utils.arrays import (
+    count_reaching,
+    offsets,
+    row_numbers,
+    row_offsets,
+    sorted_rows,
+)
 from sklearn_hier.evaluation import RANKINGS, function, measure
 from sklearn_hier.evaluation.tally import Tally, divide, mean_tally
-from sklearn_hier.metrics._hits import Hits
+from sklearn_hier.metrics._hits import STANDING, Hits, Standing
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
 _NOTHING = "No query with a weight above 0 has a relevant item, so there is nothing to score."
@@ -280,3 +286,76 @@ def mean_ndcg(values: np.ndarray) -> Tally:
 @measure("r_precision", RANKINGS)
 def _r_precision(data: Rankings) -> Tally:
     return mean_tally(np.where(data.counted, Hits.of_lists(data).r_precision(), np.nan), _NOTHING)
+
+
+# --------------------------------------------------------------------------------------------------
+# MAP and GMAP of each sample's labels, ranked by their scores.
+# --------------------------------------------------------------------------------------------------
+
+
+_NO_TRUE_LABEL = "No sample has a true label, so there is nothing to rank."
+
+
+def _average_precisions(standing: Standing) -> np.ndarray:
+    """Ties enter together."""
+    n_true = np.diff(standing.data.true.indptr)
+    is_ranked = standing.tied > 0
+    rows = row_numbers(standing.data.true.indptr)[is_ranked]
+    scores = standing.scores[is_ranked]
+    indptr = row_offsets(rows, len(n_true))
+    # For each true label, the true labels of its sample that score at least as much.
+    found = count_reaching(sorted_rows(scores, indptr), indptr, rows, scores, np.greater_equal)
+    precisions = found / (standing.above + standing.tied)[is_ranked]
+    # A true label without a score adds nothing, but still counts in the divisor.
+    return divide(np.bincount(rows, precisions, len(n_true)), n_true, np.nan)
+
+
+PRECISIONS = STANDING.then(_average_precisions)
+
+
+@measure("map", PRECISIONS)
+def label_map_score(precisions: np.ndarray) -> Tally:
+    """Mean average precision of each sample's labels, ranked by score.
+
+    Tied scores enter together, as in scikit-learn. A true label that its row does not list is
+    never retrieved. A sample without a true label is left out. Ranked lists will do for scores.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The scorer is ``map``.
+
+    See Also
+    --------
+    mean_average_precision : For ranked lists.
+    hierarchical_average_precision_score : With credit for ancestors.
+
+    Examples
+    --------
+    >>> from sklearn_hier import label_map_score
+    >>> label_map_score(["oak", "cat"], [[0.7, 0.3], [0.7, 0.3]], classes=["dog", "oak"])
+    0.25
+    """
+    return mean_tally(precisions, _NO_TRUE_LABEL)
+
+
+@measure("gmap", PRECISIONS)
+def label_gmap_score(precisions: np.ndarray, *, epsilon: float, smoothing: str) -> Tally:
+    """The geometric mean of each sample's average precision, which stresses the worst samples.
+
+    Returns
+    -------
+    float
+        From 0 to 1, or `epsilon` more. The scorer is ``gmap``.
+
+    See Also
+    --------
+    label_map_score : The arithmetic mean, and how a sample is scored.
+
+    Examples
+    --------
+    >>> from sklearn_hier import label_gmap_score
+    >>> label_gmap_score(["oak", "dog"], [[0.7, 0.3], [0.7, 0.3]], classes=["dog", "oak"])
+    0.707...
+    """
+    return geometric_tally(precisions, epsilon, smoothing, _NO_TRUE_LABEL)

@@ -10,14 +10,12 @@ import numpy as np
 from sklearn_hier._labels import Label
 from sklearn_hier._parameters import choice
 from sklearn_hier._targets import Paired, ScoredColumns
-from sklearn_hier._targets._chosen import only_chosen
-from sklearn_hier._targets._prepared import scores_as_given
+from sklearn_hier._targets._prepared import only_chosen, scores_as_given
 from sklearn_hier._utils.arrays import Entries, row_blocks
 from sklearn_hier.evaluation import Takes, measure
 from sklearn_hier.evaluation.tally import Piece, Streamed, Tally, divide, summed
-from sklearn_hier.metrics._curves.label_pairs import stored_pairs, true_pairs
 from sklearn_hier.metrics._curves.score_blocks import floor_of
-from sklearn_hier.metrics._curves.slots import Slots
+from sklearn_hier.metrics._curves.slots import Slots, stored_pairs, true_pairs
 
 _AVERAGE = choice(
     ("macro", "micro", "weighted"),

@@ -12,23 +12,21 @@ import numpy as np
 
 from sklearn_hier._labels import Label
 from sklearn_hier._targets import LabelSets, Paired, ScoredColumns
-from sklearn_hier._targets._chosen import mark_chosen
-from sklearn_hier._targets._prepared import labels_as_given
-from sklearn_hier._targets._thresholds import label_sets_above
+from sklearn_hier._targets._prepared import labels_as_given, mark_chosen
+from sklearn_hier._targets._scores import label_sets_above
 from sklearn_hier._utils.arrays import in_rows, keep_entries, row_lengths
 from sklearn_hier.evaluation import CHOSEN_LABELS, NODES, Entry, Measure, Takes, parse_name, suite
 from sklearn_hier.evaluation.tally import Tally, sum_tally
-from sklearn_hier.metrics import cafa as official
+from sklearn_hier.metrics import curves as official
 from sklearn_hier.metrics._hits import STANDING, Standing
 from sklearn_hier.metrics._reduce import Averages, NodeSets, counted_mean
 from sklearn_hier.metrics.bioasq import FIGURES as FLAT_FIGURES
 from sklearn_hier.metrics.bioasq import bioasq_flat_scores
-from sklearn_hier.metrics.constrained import constrained_sets
-from sklearn_hier.metrics.distance import GAPS, accuracy, heights_are_fixed, severity
-from sklearn_hier.metrics.distance_at_k import BEST_GAPS
+from sklearn_hier.metrics.distance import BEST_GAPS, GAPS, accuracy, heights_are_fixed, severity
 from sklearn_hier.metrics.flat import given_sets
 from sklearn_hier.metrics.hemkit import FIGURES as HEMKIT_FIGURES
 from sklearn_hier.metrics.hemkit import hemkit_scores
+from sklearn_hier.metrics.hierarchical import constrained_sets
 from sklearn_hier.metrics.top_k import K
 
 SuiteEntries = dict[str, Entry]

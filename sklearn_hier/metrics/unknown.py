@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sklearn_hier._parameters import PARAMETERS, REQUIRED
 from sklearn_hier._targets import Paired, tidied
-from sklearn_hier._targets._outside import unknown_given
+from sklearn_hier._targets._prepared import unknown_given
 from sklearn_hier._utils.arrays import row_lengths
 from sklearn_hier.evaluation import Takes, measure
 from sklearn_hier.evaluation.tally import Tally, ratio_tally

@@ -11,7 +11,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import rule
 from sklearn_hier._targets import Reader, encode_pair
 from sklearn_hier._utils.arrays import one_hot, row_lengths
-from sklearn_hier.decision._climb import Climb, conformal_threshold
+from sklearn_hier.decision._rules import Climb, conformal_threshold
 from sklearn_hier.model_selection._meta import DecidingClassifier
 
 _check_accuracy = rule("above 0 and at most 1", lambda value: 0 < value <= 1)

@@ -8,10 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._utils.arrays import offsets, pattern
-from sklearn_hier.decision._best_node import best_nodes
-from sklearn_hier.decision._decode import gain_of
-from sklearn_hier.model_selection._meta import DecidingClassifier
-from sklearn_hier.model_selection._rating import Rater
+from sklearn_hier.decision._decode import best_nodes, gain_of
+from sklearn_hier.model_selection._meta import DecidingClassifier, Rater
 
 
 @documented

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,19 +26,26 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._labels import listed
+from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._parameters import check_weights
-from sklearn_hier._targets import Reader, encode_target
+from sklearn_hier._targets import Paired, Reader, ScoreTable, Truth, encode_target
 from sklearn_hier._targets._reader import holds_integers
-from sklearn_hier._utils.arrays import label_array
-from sklearn_hier._utils.frames import check_aligned, unwrap
-from sklearn_hier.decision._distribution import CALIBRATE
+from sklearn_hier._targets._scores import read_matrix
+from sklearn_hier._utils.arrays import check_aligned, label_array, unwrap
+from sklearn_hier.decision._rules import CALIBRATE, SetRule
+from sklearn_hier.decision._search import Goal, Sweep, can_sweep, goal_of, score_candidates
+from sklearn_hier.evaluation import Measure
 from sklearn_hier.evaluation._sklearn_workarounds import supports_routing, take_rows
-from sklearn_hier.model_selection._adapter import Adapter
-from sklearn_hier.model_selection._base_model import fit_copy
-from sklearn_hier.model_selection._fit_params import of_rows, with_eval_sets
+from sklearn_hier.model_selection._adapter import (
+    Adapter,
+    AnswerForm,
+    fit_copy,
+    of_rows,
+    with_eval_sets,
+)
 from sklearn_hier.model_selection._split import HierarchicalStratifiedKFold
 from sklearn_hier.scorers._responses import response_method
+from sklearn_hier.scorers._scorers import LabelScorer, MultimetricScorer, ScoreScorer
 
 
 class Training(NamedTuple):
@@ -245,3 +253,122 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         tags.input_tags.pairwise = inner.pairwise and self._fits_estimator
         tags.classifier_tags.multi_label = not self._needs_distribution
         return tags
+
+
+# --------------------------------------------------------------------------------------------------
+# Scores predictions that are already made, by a measure's name or by any scorer.
+# --------------------------------------------------------------------------------------------------
+
+
+class _Answer(BaseEstimator):
+    """Shows a scorer predictions that are already made."""
+
+    def __init__(self, y_pred: Any) -> None:
+        self.y_pred = y_pred
+
+    def predict(self, X: Any) -> Any:
+        return self.y_pred
+
+
+def _is_foreign(scoring: Any) -> bool:
+    """Whether this is a scorer, but none of ours."""
+    is_ours = isinstance(scoring, LabelScorer | ScoreScorer | MultimetricScorer)
+    return callable(scoring) and not is_ours
+
+
+class Rater:
+    """A classifier's `scoring`: a `Goal`, or else a foreign scorer, which can only be called.
+
+    A name gets those of the `offered` parameters that its measure takes. A scorer stays as it is.
+    """
+
+    def __init__(self, scoring: Any, offered: Mapping[str, Any]) -> None:
+        self.scoring, self.goal = scoring, None
+        if not _is_foreign(scoring):
+            self.goal = goal_of(scoring, offered if isinstance(scoring, str | Measure) else {})
+
+    @property
+    def credits_ancestors(self) -> bool:
+        requests = self.goal.evaluator.requests.values() if self.goal else ()
+        return any(request.uses_ancestors for request in requests)
+
+    def score(self, y_true: Any, y_pred: Any, weights: Any) -> float:
+        if self.goal is None:
+            options = {} if weights is None else {"sample_weight": weights}
+            return self.scoring(_Answer(y_pred), None, y_true, **options)
+        return self.goal.score(self.goal.evaluator.prepare(y_true, {"y_pred": [y_pred]}, weights))
+
+    def rate(
+        self,
+        y_true: Any,
+        rule: SetRule,
+        thresholds: np.ndarray,
+        others: Sequence[sparse.csr_array],
+        answers: AnswerForm,
+        weights: np.ndarray | None,
+    ) -> np.ndarray:
+        """The score of a rule at rising thresholds, and then of some other predicted nodes."""
+        goal = self.goal
+        if goal is None or goal.evaluator.reader.hierarchy is None:
+            predictions = itertools.chain(map(rule.at, thresholds), others)
+            return np.array([self.score(y_true, answers.write(x), weights) for x in predictions])
+        truth = _read_once(goal, y_true, [rule.scores, *others], answers, weights)
+
+        def of_counted_samples(nodes: sparse.csr_array) -> sparse.csr_array:
+            return nodes[truth.positions] if len(truth.positions) < nodes.shape[0] else nodes
+
+        def rated(predictions: Iterable[sparse.csr_array]) -> list[float]:
+            labels = (answers.rows(of_counted_samples(nodes)) for nodes in predictions)
+            return score_candidates(goal, truth, labels)
+
+        scores = np.full(len(thresholds), np.nan)
+        if type(rule) is SetRule and _only_gains_labels(goal, truth, answers):
+            system = _as_system(truth, of_counted_samples(rule.scores))
+            if can_sweep(goal, system):
+                scores = Sweep(goal, system).at(np.array(list(map(rule.met, thresholds))))
+        unsettled = np.isnan(scores)
+        scores[unsettled] = rated(map(rule.at, thresholds[unsettled]))
+        return np.append(scores, rated(others))
+
+
+def _read_once(
+    goal: Goal,
+    y_true: Any,
+    matrices: Sequence[sparse.csr_array],
+    answers: AnswerForm,
+    weights: np.ndarray | None,
+) -> Truth:
+    """The truth, beside the labels of only those nodes that some matrices hold."""
+    count, width = matrices[0].shape
+    occurs = np.zeros(width, dtype=bool)
+    for matrix in matrices:
+        occurs[matrix.indices] = True
+    names = [label if is_used else None for label, is_used in zip(answers.labels, occurs.tolist())]
+    no_answers = LabelRows(names, np.zeros(count + 1, dtype=int), np.zeros(0, dtype=int))
+    prepared = goal.evaluator.prepare(y_true, {"y_pred": [no_answers]}, weights)
+    return prepared.systems[0]["y_pred"].truth
+
+
+def _only_gains_labels(goal: Goal, truth: Truth, answers: AnswerForm) -> bool:
+    """Whether a lower threshold only adds to what the measure counts.
+
+    If answers leave out their ancestors, that takes a measure that puts the same ones back.
+    """
+    if not answers.leave_out_ancestors:
+        return True
+    if goal.family != "hierarchical":
+        return False
+    hierarchy, _ = truth.placed(goal.params["handle_unknown"])
+    return goal.evaluator.reader.hierarchy == "paths" or hierarchy == answers.hierarchy
+
+
+def _as_system(truth: Truth, node_scores: sparse.csr_array) -> Paired:
+    """Scores beside the truth of `_read_once`, with a column for each node that it names."""
+    names = truth.systems[0].names
+    is_named = np.array([name is not None for name in names])
+    columns = (np.cumsum(is_named, dtype=np.int32) - 1).take(node_scores.indices)
+    shape = node_scores.shape[0], is_named.sum()
+    matrix = sparse.csr_array((node_scores.data, columns, node_scores.indptr), shape)
+    table = ScoreTable(read_matrix(matrix), list(itertools.compress(names, is_named)))
+    batch = truth.batch._replace(outputs={"y_score": [table]})
+    return Paired(Truth(truth.vocabulary.hierarchy, batch, "y_score"), 0)

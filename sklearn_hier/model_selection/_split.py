@@ -14,8 +14,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import check_groups
 from sklearn_hier._stored import with_old_defaults
 from sklearn_hier._targets import Reader, check_hierarchy, encode_target
-from sklearn_hier._utils.arrays import pattern
-from sklearn_hier._utils.frames import check_aligned, unwrap
+from sklearn_hier._utils.arrays import check_aligned, pattern, unwrap
 from sklearn_hier.hierarchy import as_hierarchy
 
 

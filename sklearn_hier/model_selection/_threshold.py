@@ -15,9 +15,8 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._parameters import checked
 from sklearn_hier.decision._rules import SetRule
 from sklearn_hier.decision._search import best_place, spread_over_true_scores
-from sklearn_hier.metrics._curves.label_pairs import score_parts
-from sklearn_hier.model_selection._meta import DecidingClassifier, Training
-from sklearn_hier.model_selection._rating import Rater
+from sklearn_hier.metrics._curves.slots import score_parts
+from sklearn_hier.model_selection._meta import DecidingClassifier, Rater, Training
 
 
 class _HeldOut(NamedTuple):

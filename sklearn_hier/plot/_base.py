@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier._tables import Table, clipped, printable
+from sklearn_hier._output import Table, clipped, printable
 from sklearn_hier._utils.extras import require
 
 BLUE, ORANGE, GREY = "#2166ac", "#d6801d", "#777777"

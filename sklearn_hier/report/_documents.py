@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sklearn_hier._labels import Label, LabelRows, as_text, listed, row_labels
-from sklearn_hier._tables import Table, clipped
+from sklearn_hier._output import Table, clipped
 from sklearn_hier._targets import (
     Paired,
     Reader,
@@ -32,10 +32,10 @@ from sklearn_hier.decision import cut_scores
 from sklearn_hier.evaluation import Evaluator, Prepared, main_measures, truth_sizes
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.inspection._classes import class_matrices
 from sklearn_hier.inspection.levels import (
     LevelScores,
     _encoded_pairs,
+    class_matrices,
     level_scores_of,
     with_recall_at_k,
 )
@@ -409,8 +409,7 @@ class OfOneSystem:
             self._add_figures(report, encoded, is_flat)
 
     def _add_filter_as_a_stage(self, report: Contents) -> Table:
-        from sklearn_hier.inspection._stage_inputs import filter_then_classifier
-        from sklearn_hier.inspection._stages import analyse_stages
+        from sklearn_hier.inspection._stages import analyse_stages, filter_then_classifier
 
         documents = self.documents
         assert documents.passed is not None
@@ -420,7 +419,7 @@ class OfOneSystem:
         return followed.tables()[0]
 
     def _add_figures(self, report: Contents, encoded: Any, is_flat: bool) -> None:
-        from sklearn_hier.inspection._confusion import confusion_of
+        from sklearn_hier.inspection.levels import confusion_of
         from sklearn_hier.plot import DepthScoresDisplay, HierarchicalConfusionDisplay
 
         assert report.classes is not None and report.tree is not None

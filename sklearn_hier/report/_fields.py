@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_hier._tables import Table, clipped
+from sklearn_hier._output import Table, clipped
 from sklearn_hier.comparison import Draws
 from sklearn_hier.evaluation import Evaluator, Measure
 from sklearn_hier.evaluation.tally import Tally
-from sklearn_hier.metrics import retrieval, snippets
+from sklearn_hier.metrics import bioasq, retrieval
 from sklearn_hier.report._contents import Contents, Origin, Section, View, measured, scored
 
 #: What is given for one system's ranked lists, and what systems are compared on.
@@ -43,7 +43,7 @@ class AtCuts:
         """The results at one cut, by those of the measures that apply."""
         measures = self.measures if measures is None else measures
         if self.are_snippets:  # which have their own measures under some of the usual names
-            own = (snippets.MEASURES.get(x) if isinstance(x, str) else x for x in measures)
+            own = (bioasq.MEASURES.get(x) if isinstance(x, str) else x for x in measures)
             measures = list(filter(None, own))
         if k is None:
             measures = [measure for measure in measures if measure != "precision_at_k"]
@@ -132,7 +132,7 @@ def _of_each_query(section: Section, k: Cut) -> dict[str, np.ndarray]:
     """Each query's values at one cut, by measure."""
     wanted = [Measure("each", retrieval.QUERIES), Measure("ndcg", retrieval.NDCG)]
     if section.evaluator.are_snippets:
-        wanted = [Measure("each", snippets.QUESTIONS)]
+        wanted = [Measure("each", bioasq.QUESTIONS)]
     results = section.evaluator.at(k, section.prepared.systems[0], wanted)
     values = results.pop("each")._asdict() | results
     return {name: x for name, x in values.items() if k or name != "precision_at_k"}
@@ -229,7 +229,7 @@ def of_namespaces(
 
 
 def _curve(section: Section) -> Any:
-    from sklearn_hier.metrics.cafa import PLAIN_CURVE
+    from sklearn_hier.metrics.curves import PLAIN_CURVE
 
     evaluator = Evaluator([PLAIN_CURVE], {}, section.evaluator.shared)
     return evaluator.tallies(section.prepared.systems[0])[PLAIN_CURVE.name].value()

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sklearn_hier._labels import as_text
-from sklearn_hier._tables import Table, cell_text, printable
+from sklearn_hier._output import Table, cell_text, printable
 
 if TYPE_CHECKING:
     from sklearn_hier.report._contents import Contents

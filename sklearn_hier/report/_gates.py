@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sklearn_hier._labels import listed, suggestion
-from sklearn_hier._tables import Table
+from sklearn_hier._output import Table
 
 if TYPE_CHECKING:
     from sklearn_hier.comparison import Comparison

@@ -14,7 +14,7 @@ from importlib import resources
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sklearn_hier._tables import printable
+from sklearn_hier._output import printable
 from sklearn_hier.evaluation import declared, parse_name
 from sklearn_hier.metrics.own import OwnMeasure
 

@@ -22,10 +22,9 @@ from importlib import resources
 from numbers import Real
 from typing import Any, NamedTuple
 
-from sklearn_hier._labels import as_text, is_missing
-from sklearn_hier._tables import Table, cell_text, clipped, printable
+from sklearn_hier._labels import as_text, is_missing, name_order
+from sklearn_hier._output import Table, cell_text, clipped, printable
 from sklearn_hier._utils.extras import require
-from sklearn_hier._utils.name_order import name_order
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.inspection._catalogue import Catalogue, Outcome
 from sklearn_hier.report._contents import Contents
@@ -135,7 +134,7 @@ _OPEN_ROWS = 30  # a longer table starts folded
 _OF_CLASSES = ("class", "parent", "true", "predicted")
 
 
-class Column(NamedTuple):
+class PageColumn(NamedTuple):
     term: Term
     kind: str  # "number", "class", "measure" or "text"
 
@@ -149,7 +148,7 @@ class Cell(NamedTuple):
 class PageTable(NamedTuple):
     title: str
     note: str
-    columns: list[Column]
+    columns: list[PageColumn]
     rows: list[tuple[int, list[Cell]]]  # each with its indent
     meanings: list[Term]
     is_open: bool
@@ -171,13 +170,13 @@ def _page_table(table: Table, glossary: Glossary) -> PageTable:
     of_columns = glossary if has_measures else Glossary(glossary.is_ranked)
     keys = [_bound_or_key(key, table.columns) for key in table.columns]
 
-    columns: list[Column] = []
+    columns: list[PageColumn] = []
     cells: list[list[Cell]] = []  # by column
     for key, is_numeric, values in zip(keys, table.numeric(), zip(*rows)):
         if key.endswith("title") and columns and columns[-1].kind == "class":
             cells[-1] = [x._replace(detail=cell_text(y)) for x, y in zip(cells[-1], values)]
             continue
-        column = Column(of_columns.term(key, topic), _kind_of(key, is_numeric))
+        column = PageColumn(of_columns.term(key, topic), _kind_of(key, is_numeric))
         columns.append(column)
         cells.append([_cell(value, column, glossary) for value in values])
         if column.term.form == "count" and any(isinstance(x, float) and x % 1 for x in values):
@@ -203,7 +202,7 @@ def _kind_of(key: str, is_numeric: bool) -> str:
     return "measure" if key == "measure" else "text"
 
 
-def _cell(value: Any, column: Column, glossary: Glossary) -> Cell:
+def _cell(value: Any, column: PageColumn, glossary: Glossary) -> Cell:
     if isinstance(value, Real):
         return Cell(_number_text(value, column.term.form))
     text = cell_text(value)

@@ -16,7 +16,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, check_choice
 from sklearn_hier._parameters import QUIET
 from sklearn_hier._targets._queries import read_rankings
-from sklearn_hier._utils.frames import as_list, check_aligned, unwrap
+from sklearn_hier._utils.arrays import as_list, check_aligned, unwrap
 from sklearn_hier.comparison import Draws
 from sklearn_hier.comparison._compare import SUITE_OUTPUT, compared_by_default, runs_of
 from sklearn_hier.comparison._groups import USUAL_BINS, LabelGroups, SampleGroups
@@ -234,7 +234,7 @@ def make_report(
         params.pop("train_counts", None)
     figures = _bioasq_figures(hierarchy) if hemkit else []
     if binary_filter is not None and hierarchy is not None:
-        from sklearn_hier.decision._filter import with_negative
+        from sklearn_hier.decision._cut import with_negative
 
         hierarchy = with_negative(hierarchy, negative_label)
     evaluator, outputs = _evaluator_and_outputs(
@@ -436,7 +436,7 @@ def _filtered(
     evaluator: Evaluator, batch: Any, binary_filter: Any, negative: Label
 ) -> tuple[Any, dict[str, Any]]:
     """The batch after the filter; and the fields of `Documents` that describe that."""
-    from sklearn_hier.decision._filter import filtered_labels, read_verdicts
+    from sklearn_hier.decision._cut import filtered_labels, read_verdicts
 
     passed = read_verdicts(binary_filter, batch.n_given)[batch.positions]
     (unfiltered,) = batch.outputs["y_pred"]

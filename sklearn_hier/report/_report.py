@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sklearn_hier._labels import check_choice
-from sklearn_hier._utils.output import FORMATS, format_for, write_text
+from sklearn_hier._output import FORMATS, format_for, write_text
 from sklearn_hier.report._formats import for_notebooks, render
 from sklearn_hier.report._gates import requirements, with_gates
 

@@ -12,16 +12,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sklearn_hier._labels import as_text, captioned
-from sklearn_hier._tables import Table
+from sklearn_hier._output import Table
 from sklearn_hier._targets._prepared import labels_as_given
 from sklearn_hier.comparison import Comparison, Draws, compare_tallies
 from sklearn_hier.comparison._breakdown import group_name
-from sklearn_hier.comparison._compare import least_p_value
-from sklearn_hier.comparison._group_scores import measured
-from sklearn_hier.comparison._result import SIGNIFICANT
+from sklearn_hier.comparison._compare import SIGNIFICANT, least_p_value
+from sklearn_hier.comparison._groups import measured
 from sklearn_hier.evaluation import Prepared, main_measures
 from sklearn_hier.evaluation.tally import Tally
-from sklearn_hier.inspection._classes import class_matrices
+from sklearn_hier.inspection.levels import class_matrices
 from sklearn_hier.metrics._reduce import PARTS
 from sklearn_hier.report._contents import Contents, Origin, Section, View
 from sklearn_hier.report._gates import no_worse_gates

@@ -3,8 +3,7 @@ import pytest
 from scipy import stats
 
 import sklearn_hier as sh
-from sklearn_hier.comparison._intervals import class_intervals, wilson_interval
-from sklearn_hier.comparison._resample import holm
+from sklearn_hier.comparison._resample import class_intervals, holm, wilson_interval
 from sklearn_hier.metrics import lca
 from tests.helpers.measures import OF_SCORES, required_by, signed_score
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import sklearn_hier as sh
-from sklearn_hier.comparison._intervals import class_intervals
+from sklearn_hier.comparison._resample import class_intervals
 from sklearn_hier.evaluation import Evaluator
 from tests.helpers.measures import MEASURES, required_by, taken_by
 

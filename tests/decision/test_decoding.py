@@ -89,7 +89,7 @@ def test_a_class_that_joins_two_likely_ones_can_be_best():
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("few_depths", [0, 24])
 def test_best_set_against_enumeration(seed, scoring, few_depths, monkeypatch):
-    monkeypatch.setattr("sklearn_hier.decision._best_set._FEW_DEPTHS", few_depths)
+    monkeypatch.setattr("sklearn_hier.decision._decode._FEW_DEPTHS", few_depths)
     hierarchy, classes, scores = problem(seed, True, 7)
     sets = [
         set(nodes)

@@ -14,9 +14,9 @@ import pytest
 from scipy import sparse
 
 import sklearn_hier as sh
-from sklearn_hier._utils.missing import MISSING_MARKS
+from sklearn_hier._labels import MISSING_MARKS
 from sklearn_hier.evaluation import Suite, declared, parse_name
-from sklearn_hier.evaluation._suites import _DECLARATIONS
+from sklearn_hier.evaluation._measure import _DECLARATIONS
 from tests.helpers import twins
 from tests.helpers.measures import CALIBRATION, MEASURES, SINGLE_LABEL
 from tests.helpers.strategies import random_edges

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from scipy import stats
 
 import sklearn_hier as sh
-from sklearn_hier._tables import Table
+from sklearn_hier._output import Table
 from sklearn_hier.report._formats import markdown_table
 from tests.helpers import FILES
 from tests.helpers.strategies import problems

@@ -11,7 +11,7 @@ from hypothesis import given
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, error_analysis
 from sklearn_hier import hierarchical_classification_report as report_of
-from sklearn_hier.inspection._confusion import confusion_at_depth
+from sklearn_hier.inspection.levels import confusion_at_depth
 from tests.helpers import naive
 from tests.helpers.strategies import problems, random_problem
 

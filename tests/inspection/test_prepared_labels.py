@@ -6,14 +6,13 @@ import pytest
 import sklearn_hier as sh
 from sklearn_hier._labels import LabelRows
 from sklearn_hier._targets import Reader, as_nodes, check_known, unknown_labels
-from sklearn_hier.decision._filter import filtered_labels, passed_all
+from sklearn_hier.decision._cut import filtered_labels, passed_all
 from sklearn_hier.evaluation import Prepared
 from sklearn_hier.exceptions import UnknownLabelError
 from sklearn_hier.inspection._analysis import analyse_errors
-from sklearn_hier.inspection._confusion import confusion_at_depth, confusion_of
 from sklearn_hier.inspection._report import report_of
-from sklearn_hier.inspection._stage_inputs import filter_then_classifier
-from sklearn_hier.inspection._stages import analyse_stages
+from sklearn_hier.inspection._stages import analyse_stages, filter_then_classifier
+from sklearn_hier.inspection.levels import confusion_at_depth, confusion_of
 
 TRUE = [{"cat"}, {"other"}, {"oak", "dog"}, {"rose"}, {"cat"}]
 PRED = [["dog", "fox"], ["cat"], ["oak"], ["rose"], ["cat", "oak"]]

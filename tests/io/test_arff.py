@@ -8,10 +8,8 @@ from scipy import sparse
 
 from sklearn_hier import FileFormatError, Hierarchy
 from sklearn_hier.io import load_arff, write_arff
-from sklearn_hier.io._text import read_text
-from sklearn_hier.io.weka._arff_header import read_header
-from sklearn_hier.io.weka._arff_rows import read_rows
-from sklearn_hier.io.weka._arff_syntax import tokens, unquote
+from sklearn_hier.io._source import read_text
+from sklearn_hier.io.weka._arff import read_header, read_rows, tokens, unquote
 
 HEADER = "@relation r\n@attribute x numeric\n@attribute colour {red,'sky blue'}\n"
 

@@ -58,7 +58,7 @@ def check_every_index():
         return records[index]
 
     lca_search.unsigned = hemkit_walks.unsigned = unsigned
-    runner._Records.__missing__ = new_record
+    runner._LazyRecords.__missing__ = new_record
 
 
 def test_with_the_compiler_disabled_and_every_index_checked():

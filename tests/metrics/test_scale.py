@@ -16,8 +16,8 @@ from scipy import sparse
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, LimitError
 from sklearn_hier.io import load_arff, read_labels
-from sklearn_hier.metrics._kernels import lca_cover, lca_program
-from sklearn_hier.metrics._kernels.threads import run_rows
+from sklearn_hier.metrics._kernels import lca_program
+from sklearn_hier.metrics._kernels.runner import run_rows
 from tests.helpers import ROOT, naive
 from tests.helpers.strategies import ladder, problems
 from tests.metrics.test_label_measures import by_program, rows
@@ -175,7 +175,7 @@ def many_parents(rng, n_parents, n_leaves, each):
 
 @pytest.mark.parametrize("steps", [0, 300, 10**6])
 def test_covers_give_the_counts_of_the_kernel(monkeypatch, steps):
-    monkeypatch.setattr(lca_cover, "_STEPS", steps)
+    monkeypatch.setattr(lca_program, "_STEPS", steps)
     rng = random.Random(steps)
     hierarchy, leaves = many_parents(rng, 40, 30, 16)
     pool = [*leaves, "p5", "p6", "p7", "p8", "p9"]
@@ -192,7 +192,7 @@ def test_covers_against_enumeration(seed):
     subsets = (set(x) for size in range(10) for x in itertools.combinations(range(10), size))
     found = [nodes for nodes in subsets if all(nodes & own for own in candidates)]
     smallest = [nodes for nodes in found if len(nodes) == len(found[0])]
-    covers = lca_cover.Covers(candidates)
+    covers = lca_program.Covers(candidates)
     assert covers.smallest() in smallest
     assert covers.useless(len(found[0])) == set().union(*candidates).difference(*smallest)
 

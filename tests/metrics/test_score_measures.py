@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 import sklearn_hier as sh
 from sklearn_hier.io import read_hierarchy, read_labels
-from sklearn_hier.metrics._curves.levels import ThresholdLevels
+from sklearn_hier.metrics._curves.slots import ThresholdLevels
 from tests.helpers import naive
 from tests.helpers.measures import FUNCTIONS, OF_ANY_SCORES, OF_SCORES, required_by
 from tests.helpers.strategies import random_problem
@@ -115,7 +115,7 @@ def test_the_best_point_is_that_of_the_curve_at_every_score(seed, monkeypatch):
     """The measures look at the highest scores first, and the curve only at some thresholds."""
     rng, pick = np.random.default_rng(seed), random.Random(seed).choice
     monkeypatch.setattr("sklearn_hier._utils.limits.BLOCK_ENTRIES", pick([90, 10**6]))
-    monkeypatch.setattr("sklearn_hier.metrics._curves.best_point._FIRST_TRY", pick([1, 2]))
+    monkeypatch.setattr("sklearn_hier.metrics._curves.curve._FIRST_TRY", pick([1, 2]))
     hierarchy = sh.Hierarchy([(p, n) for n in range(1, 200) for p in {n // 9, n // pick([7, 9])}])
     true = rng.random((12, 200)) < 0.008
     true[0, 99] = True
@@ -264,7 +264,7 @@ def test_threshold_lookup_table_changes_nothing(monkeypatch, power):
     sides[1][0, 0] = np.inf
     options = {"hierarchy": hierarchy, "classes": range(60), "include_root": power == 1}
     expected = sh.hierarchical_precision_recall_curve(*sides, **options)
-    monkeypatch.setattr("sklearn_hier.metrics._curves.levels._BUCKET_BITS", 10)
+    monkeypatch.setattr("sklearn_hier.metrics._curves.slots._BUCKET_BITS", 10)
     np.testing.assert_array_equal(
         sh.hierarchical_precision_recall_curve(*sides, **options), expected
     )

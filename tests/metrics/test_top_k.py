@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss, ndcg_score, roc_auc_score
 
 import sklearn_hier as sh
 from sklearn_hier import io
-from sklearn_hier._utils.sorted_rows import stored_at
+from sklearn_hier._utils.arrays import stored_at
 from sklearn_hier.evaluation.tally import ratio_tally
 from tests.helpers.strategies import every_cell, random_problem
 
@@ -393,7 +393,7 @@ def test_integer_classes_serve_batches_and_groups_as_a_list_does():
 
 @seeds
 def test_stored_cells_are_found_in_rows_of_any_length_and_order(seed, monkeypatch):
-    monkeypatch.setattr("sklearn_hier._utils.sorted_rows._SEARCHED_TOGETHER", 7)
+    monkeypatch.setattr("sklearn_hier._utils.arrays._SEARCHED_TOGETHER", 7)
     rng = np.random.default_rng(seed)
     columns = [rng.permutation(12)[:length] for length in rng.integers(1 + 2 * seed, size=9)]
     indptr = np.cumsum([0, *map(len, columns)])

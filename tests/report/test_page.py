@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 
 import sklearn_hier as sh
-from sklearn_hier._tables import Table
+from sklearn_hier._output import Table
 from sklearn_hier.evaluation import declared
 from sklearn_hier.report._contents import Contents
 from sklearn_hier.report._formats import render

@@ -247,7 +247,7 @@ def test_long_series_score_as_lists_do(form, nulls, monkeypatch):
         ]
 
     found = results(*(LONG_SERIES[form](y.tolist()) for y in (true, pred, other)))
-    monkeypatch.setattr("sklearn_hier.evaluation._repeats._FEWEST", 10**9)
+    monkeypatch.setattr("sklearn_hier.evaluation._evaluator._FEWEST", 10**9)
     assert found == pytest.approx(
         results(true.tolist(), pred.tolist(), other.tolist()), nan_ok=True
     )

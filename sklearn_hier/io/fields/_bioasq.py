@@ -7,13 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sklearn_hier._docstrings import documented
-from sklearn_hier.io._records import Records
-from sklearn_hier.io._source import Source
-from sklearn_hier.io._text import FilePath, read_text
-from sklearn_hier.io.tables._entries import entries_of
-from sklearn_hier.io.tables._grouping import grouped
+from sklearn_hier.io._records import Records, grouped
+from sklearn_hier.io._source import FilePath, Source, read_text
 from sklearn_hier.io.tables._json import parse_json
-from sklearn_hier.io.tables._table import Fixed, Table, factorized, table_of
+from sklearn_hier.io.tables._table import FileTable, Fixed, entries_of, factorized, table_of
 
 TARGETS = ("concepts", "documents", "triples")
 PUBMED = (
@@ -79,7 +76,7 @@ def is_bioasq(source: Source, values: list[Any]) -> bool:
     return has_questions or source.container == "bioasq"
 
 
-def bioasq_table(source: Source, text: str, top: Any) -> Table:
+def bioasq_table(source: Source, text: str, top: Any) -> FileTable:
     """The table of documents, with a table for each target among its extras."""
     tables = {}
     for target, answers in _answers(source, text, top).items():
@@ -95,7 +92,7 @@ def bioasq_table(source: Source, text: str, top: Any) -> Table:
     return tables["documents"]
 
 
-def bioasq_records(table: Table) -> Records:
+def bioasq_records(table: FileTable) -> Records:
     """The records of one target."""
     return grouped(table, factorized(table.columns[0]), entries_of(table, [1]), None, "bioasq")
 

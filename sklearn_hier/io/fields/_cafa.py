@@ -13,13 +13,12 @@ from sklearn_hier._labels import LabelRows, listed
 from sklearn_hier._targets._scores import ScoreTable, listed_scores
 from sklearn_hier._utils.arrays import offsets, row_offsets, stable_order
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._records import Records
+from sklearn_hier.io._records import Records, grouped
 from sklearn_hier.io.fields._ranked import as_entries
-from sklearn_hier.io.tables._entries import Entries
-from sklearn_hier.io.tables._grouping import grouped
 from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.io.tables._table import (
-    Table,
+    FileTable,
+    LabelCells,
     as_numbers,
     factorized,
     first_marked,
@@ -30,7 +29,7 @@ from sklearn_hier.io.tables._table import (
 _ROWS_JUDGED = 500
 
 
-def cafa_records(table: Table, terms: Collection[str]) -> Records:
+def cafa_records(table: FileTable, terms: Collection[str]) -> Records:
     """The records of ``protein term`` or ``protein term score`` rows, or of any other layout."""
     plain = _plain_records(table, terms) if _is_plain(table, terms) else None
     records = as_entries(plain if plain is not None else read_together([table], terms, True)[0])
@@ -46,7 +45,7 @@ def cafa_records(table: Table, terms: Collection[str]) -> Records:
     return records
 
 
-def _is_plain(table: Table, terms: Collection[str]) -> bool:
+def _is_plain(table: FileTable, terms: Collection[str]) -> bool:
     """Whether the second column alone has terms, and only a run's third has numbers."""
     source, head = table.source, table.taken(slice(_ROWS_JUDGED))
     told = source.named_columns or source.layout or source.header is not None
@@ -67,7 +66,7 @@ def _is_plain(table: Table, terms: Collection[str]) -> bool:
     return has_numbers and (named[0] or len(rows[0]) == 3)
 
 
-def _plain_records(table: Table, terms: Collection[str]) -> Records:
+def _plain_records(table: FileTable, terms: Collection[str]) -> Records:
     """Further cells are passed over, and so are rows that have too few."""
     source, width = table.source, 2 if table.source.is_truth else 3
     whole = np.all([column.is_not_null().to_numpy() for column in table.columns[:width]], axis=0)
@@ -87,7 +86,7 @@ def _plain_records(table: Table, terms: Collection[str]) -> Records:
         numbers = numbers_in(table.columns[2])
         if (row := first_marked(np.isnan(numbers))) is not None:
             raise source.error(table.lines[row], f"{table.columns[2][row]!r:.60} is no score.")
-    entries = Entries(np.arange(table.height), table.columns[1])
+    entries = LabelCells(np.arange(table.height), table.columns[1])
     layout = "rows" if numbers is None else "scores"
     table = replace(table, source=replace(source, layout="long"))
     return grouped(table, factorized(table.columns[0]), entries, numbers, layout)

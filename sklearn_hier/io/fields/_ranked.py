@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._targets._queries import Grades, Rankings
-from sklearn_hier._utils.arrays import first_of_runs, row_blocks, row_offsets
-from sklearn_hier._utils.sorted_rows import sorted_rows
+from sklearn_hier._utils.arrays import first_of_runs, row_blocks, row_offsets, sorted_rows
 from sklearn_hier.io._records import Records
 from sklearn_hier.io.fields._bioasq import PUBMED
 

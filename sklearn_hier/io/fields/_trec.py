@@ -11,11 +11,18 @@ import polars as pl
 
 from sklearn_hier._utils.arrays import first_of_runs
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import option
-from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._delimited import split_text, without_comments
-from sklearn_hier.io.tables._entries import Entries
-from sklearn_hier.io.tables._table import Fixed, Table, check_size, first_marked, gathered, is_list
+from sklearn_hier.io._source import Source, option
+from sklearn_hier.io.tables._table import (
+    FileTable,
+    Fixed,
+    LabelCells,
+    check_size,
+    first_marked,
+    gathered,
+    is_list,
+    split_text,
+    without_comments,
+)
 
 _NUMBER = re.compile(r"[-+]?([0-9.]+([eE][-+]?[0-9]+)?|nan|inf)", re.I)
 _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
@@ -26,7 +33,7 @@ _MOST_LISTS = 100_000  # in a block. With more, the rows are not by query, and l
 Rows = list[list[str]]
 
 
-def trec_table(source: Source, text: str) -> Table | None:
+def trec_table(source: Source, text: str) -> FileTable | None:
     """The file's rows, if the first of them have TREC's shape. The other role is refused."""
     if source.layout not in (None, "trec") or source.named_columns:
         return None
@@ -79,7 +86,7 @@ def _is_qrels(rows: Rows) -> bool:
     return _most_fit(rows, graded)
 
 
-def _long_run(source: Source, text: str, delimiter: str) -> Table | None:
+def _long_run(source: Source, text: str, delimiter: str) -> FileTable | None:
     """All the cells of a long run would take several times its size, so it is read in blocks.
 
     Rows that follow one of the same query add only a document to its list, and a score to `extras`.
@@ -89,7 +96,7 @@ def _long_run(source: Source, text: str, delimiter: str) -> Table | None:
     can_be_cut = delimiter == " " and '"' not in text and not source.skip_rows
     if source.is_truth or len(text) <= _BLOCK or not can_be_cut:
         return None
-    parts: list[Table] = []
+    parts: list[FileTable] = []
     scores, n_rows = [], 0
     try:
         for block in _blocks(source, text):
@@ -111,7 +118,7 @@ def _long_run(source: Source, text: str, delimiter: str) -> Table | None:
     )
 
 
-def _blocks(source: Source, text: str) -> Iterator[Table]:
+def _blocks(source: Source, text: str) -> Iterator[FileTable]:
     start = lines_above = 0
     while start < len(text):
         cut = _END_OF_ROW.search(text, start + _BLOCK)
@@ -123,7 +130,7 @@ def _blocks(source: Source, text: str) -> Iterator[Table]:
         start, lines_above = stop, int(block.lines[-1]) - 1
 
 
-def _by_query(block: Table, n_kept: int) -> Table:
+def _by_query(block: FileTable, n_kept: int) -> FileTable:
     """The first `n_kept` rows and those that start a query, with the documents up to the next."""
     is_kept = first_of_runs(block.columns[0].rle_id().to_numpy())
     is_kept[:n_kept] = True
@@ -133,20 +140,20 @@ def _by_query(block: Table, n_kept: int) -> Table:
     return kept
 
 
-def trec_entries(table: Table) -> tuple[Entries, np.ndarray]:
+def trec_entries(table: FileTable) -> tuple[LabelCells, np.ndarray]:
     """Each document, with its grade or its score. The other fields are passed over."""
     rows = np.arange(table.height)
     if "scores" in table.extras:
         lists = table.columns[2]
         # Chunk by chunk, the lists are spread out without a copy.
         documents = pl.concat([chunk.explode() for chunk in lists.get_chunks()])
-        entries = Entries(np.repeat(rows, lists.list.len().to_numpy()), documents)
+        entries = LabelCells(np.repeat(rows, lists.list.len().to_numpy()), documents)
         return entries, np.concatenate(table.extras["scores"])
     numbers = _checked_numbers(table)
-    return Entries(rows, table.columns[2]), numbers
+    return LabelCells(rows, table.columns[2]), numbers
 
 
-def _checked_numbers(table: Table) -> np.ndarray:
+def _checked_numbers(table: FileTable) -> np.ndarray:
     """Each row's grade or score. A row that lacks a field is refused."""
     source = table.source
     layout, place = (_QRELS, 3) if source.is_truth else (_RUN, 4)

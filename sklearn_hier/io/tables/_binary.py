@@ -23,23 +23,21 @@ import polars as pl
 from sklearn_hier._labels import listed, suggestion
 from sklearn_hier._utils.extras import require
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import Offer, Option
-from sklearn_hier.io._source import Source
-from sklearn_hier.io._text import check_bytes
-from sklearn_hier.io.tables._delimited import without_blanks
-from sklearn_hier.io.tables._headings import says
+from sklearn_hier.io._source import Offer, Option, Source, check_bytes
+from sklearn_hier.io.tables._columns import says
 from sklearn_hier.io.tables._table import (
     OF_LABELS,
     OF_MATRICES,
     OF_SHEETS,
+    FileTable,
     Fixed,
-    Table,
     as_text,
     check_size,
     gathered,
     spread,
     table_of,
     tidy,
+    without_blanks,
 )
 
 #: The cells of a sheet's rows that are not blank, by line.
@@ -53,7 +51,7 @@ _FORMAT_PART = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|.')
 _OF_ARRAYS = OF_LABELS | OF_MATRICES | {"layout", "label_column", "score_column"}
 
 
-def read_binary(source: Source, data: bytes) -> Table:
+def read_binary(source: Source, data: bytes) -> FileTable:
     if data.startswith(b"\xd0\xcf"):
         raise source.error(None, "this is an old or encrypted Excel file. Save it as xlsx or CSV.")
     try:
@@ -73,7 +71,7 @@ def read_binary(source: Source, data: bytes) -> Table:
         raise source.error(None, reason) from None
 
 
-def _read_parquet(source: Source, data: bytes) -> Table:
+def _read_parquet(source: Source, data: bytes) -> FileTable:
     about = require("pyarrow.parquet", "parquet").read_metadata(io.BytesIO(data))
     groups = [about.row_group(i) for i in range(about.num_row_groups)]
     chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
@@ -131,7 +129,7 @@ def _typed_column(column: pl.Series) -> pl.Series:
     return pl.select(pl.when(column.is_not_null()).then(lists)).to_series()
 
 
-def _read_workbook(source: Source, archive: zipfile.ZipFile, data: bytes) -> Table:
+def _read_workbook(source: Source, archive: zipfile.ZipFile, data: bytes) -> FileTable:
     book = require("openpyxl", "xlsx").load_workbook(
         io.BytesIO(data), read_only=True, data_only=True
     )
@@ -303,7 +301,7 @@ def _read_npy(source: Source, data: bytes) -> np.ndarray:
     return np.load(io.BytesIO(data), allow_pickle=False)
 
 
-def _read_npz(source: Source, archive: zipfile.ZipFile, data: bytes) -> Table:
+def _read_npz(source: Source, archive: zipfile.ZipFile, data: bytes) -> FileTable:
     names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
     if not names:
         raise source.error(None, "this is a zip archive of no known kind. Unpack it.")
@@ -324,7 +322,7 @@ def _read_npz(source: Source, archive: zipfile.ZipFile, data: bytes) -> Table:
     return _array_table(source, _read_npy(source, archive.read(f"{(wanted or names)[0]}.npy")))
 
 
-def _array_table(source: Source, array: np.ndarray) -> Table:
+def _array_table(source: Source, array: np.ndarray) -> FileTable:
     """Floats and 0/1 values in columns are a matrix. All else is labels, or ids of `classes`."""
     if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biufUS":
         reason = f"expected a row for each sample, but the array is {array.shape} of {array.dtype}."
@@ -349,7 +347,7 @@ def _array_table(source: Source, array: np.ndarray) -> Table:
     return table_of(source, columns, has_ids=False, fixed=fixed, options=_OF_ARRAYS)
 
 
-def _matrix_table(source: Source, matrix: Any) -> Table:
+def _matrix_table(source: Source, matrix: Any) -> FileTable:
     lines = np.zeros(matrix.shape[0], dtype=int)
     table = table_of(
         source, [], lines, has_ids=False, fixed=Fixed("matrix", ()), options=_OF_ARRAYS

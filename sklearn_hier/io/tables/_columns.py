@@ -1,6 +1,7 @@
-"""A table's columns: how flags name them, and what is known of their values.
+"""The usual headings of each role.
 
-Each fact about a column is worked out once, on first use.
+The lists are short and closed. A longer one would read a few more files unasked, and would sooner
+or later give a column a wrong role.
 """
 
 from __future__ import annotations
@@ -9,26 +10,93 @@ import itertools
 import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sklearn_hier._labels import listed, suggestion
+from sklearn_hier._labels import MISSING_MARKS, listed, suggestion
 from sklearn_hier._utils.arrays import places_in_rows, row_offsets
-from sklearn_hier._utils.missing import MISSING_MARKS
-from sklearn_hier.io._records import Records
-from sklearn_hier.io.tables._entries import LIST_CELL, NO_VALUE, list_items
-from sklearn_hier.io.tables._headings import says
+from sklearn_hier.exceptions import FileFormatError
+from sklearn_hier.io._records import Account, Records
+from sklearn_hier.io._source import READING_OPTIONS, Offer, Option, option
 from sklearn_hier.io.tables._table import (
-    Distinct,
-    Table,
+    LIST_CELL,
+    NO_VALUE,
+    DistinctCells,
+    FileTable,
     as_text,
     cells_in,
+    first_marked,
     is_list,
+    list_items,
     numbers_in,
+    spread,
 )
+
+_LABEL = "label|class|code|tag|term|categor(y|ie)|diagnos[ie]s|item|candidate"
+_OF_A_SIDE = rf"({_LABEL}|l|level|lvl)?e?s?"
+_HEADINGS = {
+    "id": r"(doc|document|sample|record|report|instance|article|case|patient|item|query|question)?"
+    r"ids?|doc|docno|document|identifier|pmids?|qid|query|file|filename",
+    "index": "index|unnamed",
+    "label": rf"({_LABEL}|y|top|meshmajor)e?s?",
+    "true": rf"y?(true|gold|actual|expected|groundtruth|truth|target|reference){_OF_A_SIDE}"
+    rf"|({_LABEL})e?s?(true|gold)",
+    "pred": rf"y?(pred|predicted|prediction|hat){_OF_A_SIDE}|({_LABEL})e?s?pred(icted)?",
+    "score": r".*(score|prob|proba|probabilit(y|ie)|conf|confidence|logit|margin|similarity)s?"
+    r"|rel|relevance|grade",
+    "query": "qid|query|queryid|questionid",
+    "rank": "rank|ranking",
+    # These give no role. If a flag names such a column, the lowest number may be the best.
+    "order": r"rank|ranking|pos|position|order|.*(dist|distance|loss|cost|error)|[peq]val(ue)?",
+    "title": r".*(name|title|description|text|label)",
+}
+_LEVEL = re.compile(r"(?:level|lvl|tier|(?<![a-z])l)[\W_]*(\d\d?)(?!\d|[.,]\d)", re.I)
+
+
+def level_number(heading: str) -> int | None:
+    """The number in a heading such as level1, true_l2 or Tier 3; None for any other."""
+    match = _LEVEL.search(heading)
+    return int(match[1]) if match else None
+
+
+def plain_heading(heading: str) -> str:
+    """A heading without case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", heading).lower()
+
+
+def stem(heading: str) -> str:
+    """What headings such as label1, label2 and labelN have in common."""
+    return plain_heading(heading).rstrip("0123456789ns")
+
+
+def has_word_of(heading: str, side: str) -> bool:
+    """Whether any word of a heading, such as "final_pred", is one of "true" or of "pred"."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", heading)
+    return says(heading, side) or any(says(word, side) for word in words)
+
+
+@lru_cache(maxsize=10_000)
+def says(heading: str, *roles: str) -> bool:
+    """Whether columns of one of these roles usually go by this heading."""
+    plain = plain_heading(heading)
+    for role in roles:
+        # "label2" is a heading of labels, but "doc2" is an id.
+        word = plain if role in ("id", "query") else plain.rstrip("0123456789")
+        if re.fullmatch(_HEADINGS[role], word):
+            return True
+    return False
+
+
+# --------------------------------------------------------------------------------------------------
+# A table's columns: how flags name them, and what is known of their values.
+#
+# Each fact about a column is worked out once, on first use.
+# --------------------------------------------------------------------------------------------------
+
 
 #: Columns are compared by their first distinct values, so that more rows of them change nothing.
 _VALUES_COMPARED = 2_000
@@ -193,8 +261,8 @@ class Column:
         return self.place == 0 and self.is_headed_as_an_index and self.counts_rows
 
     @cached_property
-    def distinct(self) -> Distinct:
-        return Distinct.of(self.text)
+    def distinct(self) -> DistinctCells:
+        return DistinctCells.of(self.text)
 
     @property
     def n_distinct(self) -> int:
@@ -217,12 +285,45 @@ class Column:
         return int((hashes[1:] == hashes[:-1]).sum())
 
 
-def columns_of(table: Table) -> list[Column]:
+def columns_of(table: FileTable) -> list[Column]:
     n_headings = len(table.header or ())
     return [
         Column(cells, place, table.name(place), place >= n_headings or not table.name(place))
         for place, cells in enumerate(table.columns)
     ]
+
+
+def items_in(table: FileTable, place: int) -> pl.DataFrame:
+    """The `row` and the text of each `item` in a column. A list has several, and a gap none."""
+    column = table.columns[place]
+    texts, lengths = spread(column) if is_list(column) else (as_text(column), 1)
+    rows = np.repeat(np.arange(table.height, dtype=np.uint32), lengths)
+    items = pl.DataFrame({"row": rows, "item": texts.cast(pl.String)}).drop_nulls()
+    dates = table.extras.get("dates")
+    if dates and (first := first_marked(items["item"].is_in(dates))) is not None:
+        row, date = items.row(first)
+        reason = f"a cell holds the date {date}, which may be what Excel made of a code."
+        raise table.source.error(table.lines[row], f"{reason} Format it as text, and retype it.")
+    return items
+
+
+def cells_by_row(table: FileTable, place: int) -> list[tuple[str, ...]]:
+    """What each row has in a column: nothing, one text, or the items of a list."""
+    rows: list[tuple[str, ...]] = [()] * table.height
+    for row, item in items_in(table, place).iter_rows():
+        rows[row] += (item,)
+    return rows
+
+
+def without_index(table: FileTable, n_needed: int = 2) -> list[Column]:
+    """The table's columns, but not a frame's index if enough columns are left without it."""
+    if not table.columns:
+        raise table.source.error(None, "this is an array of numbers, and names no classes.")
+    first, *others = columns = columns_of(table)
+    if table.header is None or len(others) < n_needed:
+        return columns
+    is_beside_ids = not first.heading and any(column.is_headed("id") for column in others)
+    return others if first.is_row_counter or is_beside_ids else columns
 
 
 def joined(columns: Sequence[Column]) -> Column:
@@ -261,7 +362,7 @@ def called(columns: Sequence[Column], word: str = "and") -> str:
     return f" {word} ".join(map(str, columns))
 
 
-def column_names(table: Table, places: Places) -> str:
+def column_names(table: FileTable, places: Places) -> str:
     """The text from which `named_places` gets these columns back."""
     if len(places) > 2 and places == tuple(range(places[0], places[-1] + 1)):
         to_the_end = places[-1] == len(table.columns) - 1
@@ -271,14 +372,14 @@ def column_names(table: Table, places: Places) -> str:
     return ",".join(_column_name(table, place) for place in places)
 
 
-def _column_name(table: Table, place: int) -> str:
+def _column_name(table: FileTable, place: int) -> str:
     header, heading, number = table.header or [], table.name(place), str(place + 1)
     if heading.isidentifier() and _under_heading(table, heading) == [place]:
         return heading
     return f"{number}-{number}" if any(map(str.isdecimal, header)) else number
 
 
-def named_places(table: Table, given: Sequence[str], required: bool = True) -> Places:
+def named_places(table: FileTable, given: Sequence[str], required: bool = True) -> Places:
     """The columns that an option names: by heading, by number from 1, or as in 2-5 and 2-."""
     header, width = table.header or [], len(table.columns)
     names = []
@@ -305,7 +406,7 @@ def named_places(table: Table, given: Sequence[str], required: bool = True) -> P
     return tuple(dict.fromkeys(places))
 
 
-def _under_heading(table: Table, heading: str) -> list[int]:
+def _under_heading(table: FileTable, heading: str) -> list[int]:
     """A heading over the last column also covers the cells beyond it."""
     header = table.header or []
     if header.count(heading) != 1:
@@ -314,3 +415,176 @@ def _under_heading(table: Table, heading: str) -> list[int]:
     if 0 < place == len(header) - 1:
         return list(range(place, len(table.columns)))
     return [place]
+
+
+# --------------------------------------------------------------------------------------------------
+# What a table's columns are taken for, and how that is put to the user.
+#
+# A `Reading` is plain data, and each of its fields has the name of the option that sets it. So a
+# report can give the options that repeat its reading, and an answer to a question is just more of
+# those options.
+# --------------------------------------------------------------------------------------------------
+
+
+_MOST_COLUMNS_SHOWN = 15
+_MEANINGS_OF_CELLS = ("label_separator", "missing_marks", "blank_cells", "uncertain_cells")
+
+
+@dataclass(frozen=True)
+class Reading:
+    layout: str = "rows"
+    id_column: Places = ()  # none, if the rows go by position
+    label_column: Places = ()  # or the columns of a 0/1 matrix
+    score_column: Places = ()  # scores, ranks or grades
+    parent_column: Places = ()
+    label_separator: str | None = None
+    missing_marks: str | None = None
+    blank_cells: int | None = None
+    uncertain_cells: int | None = None
+
+    @property
+    def places(self) -> Places:
+        """The columns that have a role."""
+        return (*self.id_column, *self.label_column, *self.score_column, *self.parent_column)
+
+
+def options_for(table: FileTable, **values: Any) -> list[Option]:
+    """Options for this file alone, but none that its container cannot take. Columns are places."""
+    options = []
+    for name, value in values.items():
+        if name.endswith("_column") and isinstance(value, tuple):
+            value = column_names(table, value) or None
+        if value is not None and name in table.options:
+            options.append(Option(table.source.option_name(name), value, table.source.path))
+    return options
+
+
+def answer(table: FileTable, meaning: str, **values: Any) -> Offer:
+    """One answer to a question about this file."""
+    return Offer(options_for(table, **values), meaning)
+
+
+def column_question(
+    table: FileTable,
+    doubt: str,
+    mend: str,
+    classes: Container[str] = (),
+    answers: Sequence[Offer] = (),
+) -> FileFormatError:
+    """A question that shows the columns, so that nobody need open the file. It suggests none.
+
+    If there is a hierarchy, its `classes` give one more figure for each column.
+    """
+    columns = columns_of(table)
+    rows = [["column", "examples", "distinct", *(["in the hierarchy"] if classes else [])]]
+    rows += [_described(column, classes) for column in columns[:_MOST_COLUMNS_SHOWN]]
+    widths = [max(map(len, cells)) for cells in zip(*rows)]
+    lines = [doubt]
+    for row in rows:
+        words = map(str.ljust, row[:2], widths)
+        lines.append("  " + "  ".join([*words, *map(str.rjust, row[2:], widths[2:])]))
+    if len(columns) > _MOST_COLUMNS_SHOWN:
+        last = f", of which the last is {columns[-1].heading!r:.40}" if table.header else ""
+        lines.append(f"  There are {len(columns):,} columns in all{last}.")
+    if any(column.heading.isdecimal() for column in columns):
+        mend += f" {NUMBERS_AS_HEADINGS}"
+    return table.source.error(None, "\n".join([*lines, f"  {mend}"]), answers)
+
+
+def _described(column: Column, classes: Container[str]) -> list[str]:
+    filled = column.text.filter(column.text != "")
+    examples = ", ".join(_short(cell, 24) for cell in filled.head(2))
+    cells = [f"{column.place + 1} {_short(column.heading, 30)}", examples, f"{filled.n_unique():,}"]
+    if classes:
+        cells.append(f"{column.share_in(classes):.0%}")
+    return cells
+
+
+def _short(text: str, length: int) -> str:
+    """On one line, and without the control characters that a terminal would act on."""
+    text = " ".join("".join(x if x.isprintable() else " " for x in text[:200]).split())
+    return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
+def account_of(table: FileTable, reading: Reading, other_sides: Sequence[Reading] = ()) -> Account:
+    """How a file was read. If it holds both sides, `other_sides` are its other readings."""
+    source = table.source
+    values: dict[str, Any] = {
+        "encoding": source.encoding if source.says("encoding") else None,
+        "sheet": source.sheet,
+        "delimiter": table.delimiter,
+        "skip_rows": source.skip_rows or None,
+        "header": "row-names" if table.has_row_names else table.header is not None,
+    }
+    values |= {field.name: getattr(reading, field.name) for field in fields(reading)}
+    if table.fixed is not None:  # The format gives the roles, but an npz file's array has a name.
+        values |= dict.fromkeys(("id_column", "label_column", "score_column"))
+        for name in ("label_column", "score_column"):
+            values[name] = ",".join(getattr(source, name)) or None
+    elif not reading.id_column and "parent_column" not in table.options:
+        values["id_column"] = "none"
+    if not _can_say_layout(table, reading, other_sides):
+        del values["layout"]
+    options = options_for(table, **values)
+    if table.fixed is not None:
+        return Account(options, [], {})
+
+    used = set(itertools.chain(*(side.places for side in (reading, *other_sides))))
+    passed_over = [
+        table.name(place) or f"column {place + 1}"
+        for place, cells in enumerate(table.columns)
+        if place not in used and cells.null_count() < len(cells)
+    ]
+    # Of the reading, only a choice among columns or among meanings can change a score.
+    choices = {name: values[name] for name in _MEANINGS_OF_CELLS}
+    if passed_over or other_sides:
+        for name in ("label_column", "score_column"):
+            choices[source.option_name(name)] = column_names(table, values[name]) or None
+    spare, answers_in = (
+        list(dict.fromkeys(passed_over)),
+        reading.label_column + reading.score_column,
+    )
+    return Account(options, spare, choices, _in_words(table, reading), answers_in)
+
+
+def _in_words(table: FileTable, reading: Reading) -> str:
+    def called(places: Places) -> str:
+        if table.header is None:
+            return f"column{'s' * (len(places) > 1)} {column_names(table, places)}"
+        return listed(dict.fromkeys(table.name(x) or f"column {x + 1}" for x in places), 4)
+
+    labels, numbers = {"levels": "levels"}.get(reading.layout, "labels"), "numbers"
+    if reading.layout == "matrix":
+        labels = numbers = "classes"
+    elif reading.layout in ("scores", "ranks"):
+        numbers = reading.layout
+    roles = [(labels, reading.label_column), (numbers, reading.score_column)]
+    parts = [f"{role} in {called(places)}" for role, places in roles if places]
+    ids = f"ids in {called(reading.id_column)}" if reading.id_column else "rows by position"
+    return "; ".join([ids, *parts])
+
+
+def _can_say_layout(table: FileTable, reading: Reading, other_sides: Sequence[Reading]) -> bool:
+    # For a stage, the option would say that the file is no filter.
+    if table.source.levels or table.source.container == "filter":
+        return False
+    if all(side.layout == reading.layout for side in other_sides):
+        return True
+    # The option is for a whole file, but a truth takes no notice of the layouts of scores.
+    return not table.source.is_truth and reading.layout in ("scores", "ranks", "pairs")
+
+
+def check_effect(tables: Sequence[FileTable]) -> None:
+    """Refuse a reading option that none of the files for which it was given can take."""
+    for name in READING_OPTIONS:
+        given = [table for table in tables if table.source.says(name)]
+        for table in given:
+            source = table.source
+            could_take = given if name in source.for_all else [table]
+            if name == "encoding" and name in source.for_all:  # it is for the hierarchy too
+                continue
+            if not any(name in each.options for each in could_take):
+                spelt = option(source.option_name(name))
+                raise source.error(
+                    None, f"{spelt} has no effect on a file of this kind and layout. Leave it out."
+                )

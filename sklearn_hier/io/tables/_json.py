@@ -9,8 +9,8 @@ from collections import Counter
 from typing import Any
 
 from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._headings import says
-from sklearn_hier.io.tables._table import OF_LABELS, Fixed, Table, check_size, table_of
+from sklearn_hier.io.tables._columns import says
+from sklearn_hier.io.tables._table import OF_LABELS, FileTable, Fixed, check_size, table_of
 
 _GAP = re.compile(r"\s*")
 
@@ -51,7 +51,7 @@ def parse_json(source: Source, text: str) -> tuple[list[Any], list[int]]:
     return values, lines
 
 
-def json_table(source: Source, values: list[Any], lines: list[int]) -> Table:
+def json_table(source: Source, values: list[Any], lines: list[int]) -> FileTable:
     top = values[0]
     try:
         table = _rows(source, values, lines) if len(values) > 1 else _document(source, top)
@@ -64,7 +64,7 @@ def json_table(source: Source, values: list[Any], lines: list[int]) -> Table:
     return table
 
 
-def _document(source: Source, top: Any) -> Table:
+def _document(source: Source, top: Any) -> FileTable:
     """One value, which holds the rows in one of the ways that programs write them."""
     if isinstance(top, list):
         return _rows(source, top, None)
@@ -88,7 +88,7 @@ def _document(source: Source, top: Any) -> Table:
     return _rows(source, [top], None)
 
 
-def _beside_a_matrix(source: Source, top: dict[str, Any]) -> Table | None:
+def _beside_a_matrix(source: Source, top: dict[str, Any]) -> FileTable | None:
     """A matrix with a list that names its rows, and perhaps one that names its columns."""
     lists = {key: value for key, value in top.items() if isinstance(value, list) and value}
     matrices = [x for x in lists.values() if _all_are(list, x) and _all_are(Number, x[0])]
@@ -129,7 +129,7 @@ def _is_scored(item: dict[str, Any]) -> bool:
     return len(item) == 2 and sum(says(key, "score") for key in item) == 1
 
 
-def _keyed(source: Source, top: dict[str, Any]) -> Table:
+def _keyed(source: Source, top: dict[str, Any]) -> FileTable:
     """From each id to its labels, to its scores by label, or to its record."""
     values = list(top.values())
     if _all_are(dict, values):
@@ -143,7 +143,7 @@ def _keyed(source: Source, top: dict[str, Any]) -> Table:
     return table_of(source, columns, header=["id", "labels"])
 
 
-def _rows(source: Source, rows: list[Any], lines: list[int] | None) -> Table:
+def _rows(source: Source, rows: list[Any], lines: list[int] | None) -> FileTable:
     if _all_are(dict, rows):
         names = dict.fromkeys(itertools.chain.from_iterable(rows))
         if len(rows) > 1 and len(names) == sum(map(len, rows)) == len(rows):  # {id: ...} a line
@@ -159,7 +159,9 @@ def _rows(source: Source, rows: list[Any], lines: list[int] | None) -> Table:
     )
 
 
-def _fields(source: Source, fields: dict[str, list[Any]], lines: list[int] | None = None) -> Table:
+def _fields(
+    source: Source, fields: dict[str, list[Any]], lines: list[int] | None = None
+) -> FileTable:
     columns = [list(map(_cell, cells)) for cells in fields.values()]
     return table_of(source, columns, lines, header=list(fields), has_ids=not source.lines)
 

@@ -17,14 +17,20 @@ import polars as pl
 from sklearn_hier._labels import listed, row_labels
 from sklearn_hier._utils.arrays import some_place
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._advice import Offer, Option, option
 from sklearn_hier.io._join import labels_at, no_shared_id
-from sklearn_hier.io.tables._account import options_for
-from sklearn_hier.io.tables._columns import Column, Known, called, counts_up, has_digit
-from sklearn_hier.io.tables._entries import LIST_CELL
-from sklearn_hier.io.tables._headings import has_word_of, level_number
+from sklearn_hier.io._source import Offer, Option, option
+from sklearn_hier.io.tables._columns import (
+    Column,
+    Known,
+    called,
+    counts_up,
+    has_digit,
+    has_word_of,
+    level_number,
+    options_for,
+)
 from sklearn_hier.io.tables._roles import LARGEST_GRADE, Roles
-from sklearn_hier.io.tables._table import is_list, places_in
+from sklearn_hier.io.tables._table import LIST_CELL, is_list, places_in
 
 _ROWS_JUDGED = 20_000
 _DOCUMENTS_COMPARED = 2_000

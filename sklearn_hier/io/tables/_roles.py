@@ -16,23 +16,33 @@ from typing import Any
 import numpy as np
 
 from sklearn_hier.exceptions import FileFormatError
-from sklearn_hier.io._advice import Offer, option
-from sklearn_hier.io._layout_names import LAYOUTS
 from sklearn_hier.io._records import Records
-from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._account import Reading, answer, column_question
+from sklearn_hier.io._source import LAYOUTS, Offer, Source, option
 from sklearn_hier.io.tables._columns import (
     Column,
     Known,
+    Reading,
+    answer,
+    column_question,
     columns_of,
     counts_up,
     joined,
+    level_number,
     named_places,
     places_of,
+    plain_heading,
+    stem,
 )
-from sklearn_hier.io.tables._entries import PAIR_CELL, Entries, entries_of, split_pairs
-from sklearn_hier.io.tables._headings import level_number, plain_heading, stem
-from sklearn_hier.io.tables._table import Table, as_numbers, is_list, is_whole
+from sklearn_hier.io.tables._table import (
+    PAIR_CELL,
+    FileTable,
+    LabelCells,
+    as_numbers,
+    entries_of,
+    is_list,
+    is_whole,
+    split_pairs,
+)
 
 Columns = Sequence[Column]
 LARGEST_GRADE = 10
@@ -43,7 +53,7 @@ _ROWS_FOR_GRAMMAR = 200  # the rest are held to it when they are read
 class Roles:
     """A table with the roles of its columns, and once they have been carried out, its records."""
 
-    table: Table
+    table: FileTable
     columns: Columns
     reading: Reading
     has_both_sides: bool = False  # the truth and a run are columns of this one file
@@ -95,7 +105,7 @@ class Roles:
 
 
 def roles_of(
-    table: Table, known: Known, truth: Roles | None = None, other_runs: Sequence[Table] = ()
+    table: FileTable, known: Known, truth: Roles | None = None, other_runs: Sequence[FileTable] = ()
 ) -> Roles:
     """The roles in a file of one side; or, with a `truth`, of a run in that truth's own file."""
     columns = columns_of(table)
@@ -116,7 +126,7 @@ def roles_of(
     return file
 
 
-def roles_of_both_sides(table: Table, runs: Sequence[Table], known: Known) -> Roles:
+def roles_of_both_sides(table: FileTable, runs: Sequence[FileTable], known: Known) -> Roles:
     """The truth's roles in a file that also holds the runs."""
     columns = columns_of(table)
     taken = {place for run in runs for place in named_columns(run)}
@@ -127,12 +137,12 @@ def roles_of_both_sides(table: Table, runs: Sequence[Table], known: Known) -> Ro
     return file
 
 
-def named_columns(table: Table) -> tuple[int, ...]:
+def named_columns(table: FileTable) -> tuple[int, ...]:
     """The columns that flags give to the labels and their numbers."""
     return named_places(table, [*table.source.label_column, *table.source.score_column])
 
 
-def _left(table: Table, columns: Columns, used: set[int]) -> list[Column]:
+def _left(table: FileTable, columns: Columns, used: set[int]) -> list[Column]:
     """The columns without a role, but not a frame's index, groups, texts or empty nameless ones."""
 
     def has_a_purpose(column: Column) -> bool:
@@ -149,7 +159,7 @@ def _left(table: Table, columns: Columns, used: set[int]) -> list[Column]:
 # The ids
 
 
-def _named_ids(table: Table) -> tuple[int, ...] | None:
+def _named_ids(table: FileTable) -> tuple[int, ...] | None:
     """The ids as far as flags and the container give them."""
     source = table.source
     if list(source.id_column) == ["none"] and "none" not in (table.header or ()):
@@ -159,7 +169,7 @@ def _named_ids(table: Table) -> tuple[int, ...] | None:
     return None if table.has_ids else ()
 
 
-def _ids(table: Table, columns: Columns, known: Known) -> tuple[int, ...]:
+def _ids(table: FileTable, columns: Columns, known: Known) -> tuple[int, ...]:
     """The one column with an id's heading, or else the first, after any row counter."""
     if (named := _named_ids(table)) is not None:
         return named
@@ -178,7 +188,7 @@ def _ids(table: Table, columns: Columns, known: Known) -> tuple[int, ...]:
     return (free[0].place,)
 
 
-def _is_all_matrix(table: Table, columns: Columns, known: Known) -> bool:
+def _is_all_matrix(table: FileTable, columns: Columns, known: Known) -> bool:
     """Whether even the first of these columns is a class's."""
     first, source = columns[0], table.source
     if table.header is None:
@@ -190,7 +200,7 @@ def _is_all_matrix(table: Table, columns: Columns, known: Known) -> bool:
     return first in _matrix_columns(table, columns, known)
 
 
-def _ids_of_both_sides(table: Table, columns: Columns, taken: set[int]) -> tuple[int, ...]:
+def _ids_of_both_sides(table: FileTable, columns: Columns, taken: set[int]) -> tuple[int, ...]:
     """Each row is a sample, unless a flag names the ids. Other ids only give the rows names."""
     if (named := _named_ids(table)) is not None:
         return named
@@ -278,7 +288,7 @@ def _matrix(file: Roles, left: Columns, known: Known) -> Columns:
     return left if is_full and (are_listed or (are_cells and not is_label_and_score)) else []
 
 
-def _matrix_columns(table: Table, columns: Columns, known: Known) -> Columns:
+def _matrix_columns(table: FileTable, columns: Columns, known: Known) -> Columns:
     """Two or more columns of numbers under the names of classes; or a truth's own 0 and 1."""
     source = table.source
     headed = [x for x in columns if not x.is_nameless and (x.is_numeric or x.is_empty)]
@@ -457,7 +467,7 @@ def _scores_or_ranks(file: Roles, labels: Columns, numbers: Columns, known: Know
 # Lists within cells
 
 
-def _first_entries(file: Roles, columns: Columns) -> Entries:
+def _first_entries(file: Roles, columns: Columns) -> LabelCells:
     return entries_of(file.table.taken(slice(_ROWS_FOR_GRAMMAR)), places_of(columns)).with_values()
 
 

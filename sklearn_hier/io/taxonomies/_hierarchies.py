@@ -6,6 +6,7 @@ format cannot take is refused. Each large format has a module of its own beside 
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,22 +15,29 @@ from typing import Any
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier.hierarchy import Hierarchy
-from sklearn_hier.io._advice import option
 from sklearn_hier.io._records import Account
-from sklearn_hier.io._source import READING_OPTIONS, Source, as_names
-from sklearn_hier.io._text import FilePath, decoded, read_bytes
-from sklearn_hier.io.tables._containers import is_binary, is_json, open_source
+from sklearn_hier.io._source import (
+    READING_OPTIONS,
+    FilePath,
+    Source,
+    as_names,
+    decoded,
+    is_arff,
+    is_binary,
+    is_json,
+    option,
+    read_bytes,
+)
+from sklearn_hier.io.tables._containers import open_source
 from sklearn_hier.io.taxonomies._json import read_json_taxonomy
-from sklearn_hier.io.taxonomies._obo import Ontology
-from sklearn_hier.io.taxonomies._skos import is_rdf, read_skos
+from sklearn_hier.io.taxonomies._ontologies import Ontology, read_skos
 from sklearn_hier.io.taxonomies._tables import OPTIONS, read_table_of_classes, split_classes
 from sklearn_hier.io.taxonomies._taxonomy import InUse, Taxonomy, hierarchy_errors
-from sklearn_hier.io.weka._arff_header import is_arff, read_header
-from sklearn_hier.io.weka._arff_rows import read_rows
-from sklearn_hier.io.weka._clus import clus_hierarchy
-from sklearn_hier.io.weka._mulan import read_mulan
 
 _OBO = re.compile(r"^[ \t]*(\[Term\]|format-version:)", re.M)
+_XML = re.compile(r"\s*<[?!\w]")
+_JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"')
+_SKOS = "www.w3.org/2004/02/skos/core#"
 _NCBI_NODE = re.compile(r"(\d+)\t\|\t(\d+)\t\|(?:\t([^\t|]*))?")
 _NO_RANKS = ("", "no rank", "clade")  # NCBI gives these to classes at any height
 #: The options that each format takes, beside the encoding and the root.
@@ -170,7 +178,7 @@ class HierarchyFile:
             "built in": not text,
             "OBO": _OBO.search(text),
             "Clus": is_arff(text),
-            "SKOS": is_rdf(text),
+            "SKOS": _rdf_syntax(text),
             "Mulan": re.match(r"\s*<(\?xml|!--|(\w+:)?labels\b)", text),
             "NCBI": _NCBI_NODE.match(text),
             "JSON": is_json(self.source.path, text),
@@ -204,8 +212,10 @@ class HierarchyFile:
         if kind == "Clus":
             return self._read_clus(text.split("\n"))
         if kind == "SKOS":
-            return read_skos(path, text, cycles, root)
+            return read_skos(path, text, _rdf_syntax(text), cycles, root)
         if kind == "Mulan":
+            from sklearn_hier.io.weka._arff import read_mulan
+
             labels, pairs = read_mulan(path, text)
             with hierarchy_errors(path):
                 return Hierarchy(
@@ -236,6 +246,8 @@ class HierarchyFile:
         return taxonomy
 
     def _read_clus(self, lines: list[str]) -> Hierarchy:
+        from sklearn_hier.io.weka._arff import clus_hierarchy, read_header, read_rows
+
         header = read_header(self.source.path, lines)
         for position, attribute in enumerate(header.attributes):
             if attribute.kind == "hierarchical":
@@ -243,3 +255,29 @@ class HierarchyFile:
                 return clus_hierarchy(rows, position, self.hierarchy_type, self.cycles, self.root)
         reason = "this ARFF file has no hierarchical attribute. For Mulan data, give the XML file."
         raise self.source.error(header.data_line, reason)
+
+
+def _rdf_syntax(text: str) -> str | None:
+    """As rdflib calls it. None if the text is no RDF."""
+    start = text[:20_000]
+    if _JSON_OBJECT.match(text):
+        is_skos = '"@' in text and _SKOS in text.replace("\\/", "/")
+        return "json-ld" if is_skos and _is_self_contained(text) else None
+    if _XML.match(text) and re.search(r"<(\w+:)?RDF\b", start):
+        return "xml"
+    turtle = r"^\s*(@prefix\s|@base\s|PREFIX\s+\S*:|<\S+>\s+<\S+>\s+\S.*[.;]\s*$)"
+    return "turtle" if re.search(turtle, start, re.M) else None
+
+
+def _is_self_contained(text: str) -> bool:
+    """Whether JSON-LD has all its contexts in it. rdflib would download any other."""
+    contexts: list[Any] = []
+
+    def collect(pairs: list[tuple[str, Any]]) -> None:
+        contexts.extend(value for key, value in pairs if key in ("@context", "@import"))
+
+    try:
+        json.loads(text, object_pairs_hook=collect)  # Each object becomes None.
+    except (ValueError, RecursionError):
+        return False
+    return all(x is None or (isinstance(x, list) and x.count(None) == len(x)) for x in contexts)

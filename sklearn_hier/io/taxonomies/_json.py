@@ -11,10 +11,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sklearn_hier._labels import listed
-from sklearn_hier._utils.missing import MISSING_MARKS
+from sklearn_hier._labels import MISSING_MARKS, listed
 from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._headings import plain_heading, says
+from sklearn_hier.io.tables._columns import plain_heading, says
 from sklearn_hier.io.tables._json import parse_json
 from sklearn_hier.io.taxonomies._taxonomy import DIRECTIONS, InUse, Taxonomy, upside_down
 

@@ -20,29 +20,31 @@ from typing import Any
 
 import polars as pl
 
-from sklearn_hier._labels import folded
-from sklearn_hier._utils.missing import MISSING_MARKS
+from sklearn_hier._labels import MISSING_MARKS, folded
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.hierarchy._edges import edge_columns, says_parent, tops_and_leaves
-from sklearn_hier.hierarchy._levels import are_level_names
-from sklearn_hier.io._advice import Offer, Option, option
-from sklearn_hier.io._layout_names import HIERARCHY_LAYOUTS
+from sklearn_hier.hierarchy._graph import are_level_names
 from sklearn_hier.io._records import Account
-from sklearn_hier.io._side_tables import cells_by_row, items_in, without_index
-from sklearn_hier.io._source import Source
-from sklearn_hier.io.tables._account import (
+from sklearn_hier.io._source import HIERARCHY_LAYOUTS, Offer, Option, Source, option
+from sklearn_hier.io.tables._columns import (
+    Column,
+    Places,
     Reading,
     account_of,
     answer,
+    cells_by_row,
     check_effect,
     column_question,
+    items_in,
+    level_number,
+    named_places,
+    plain_heading,
+    says,
+    without_index,
 )
-from sklearn_hier.io.tables._build import LEVEL_SEPARATOR
-from sklearn_hier.io.tables._columns import Column, Places, named_places
-from sklearn_hier.io.tables._containers import commented_table
-from sklearn_hier.io.tables._header import with_headers
-from sklearn_hier.io.tables._headings import level_number, plain_heading, says
-from sklearn_hier.io.tables._table import Table, first_marked, is_list, occurs, trimmed
+from sklearn_hier.io.tables._containers import commented_table, with_headers
+from sklearn_hier.io.tables._read import LEVEL_SEPARATOR
+from sklearn_hier.io.tables._table import FileTable, first_marked, is_list, occurs, trimmed
 from sklearn_hier.io.taxonomies._taxonomy import DIRECTIONS, InUse, Taxonomy, upside_down
 
 #: The reading options of a table of classes. Its container may take fewer.
@@ -54,7 +56,7 @@ _ID_BEFORE_PATH = re.compile(r"^([^\s,;|]+)([,;|]| +[-:] +)", re.M)  # Google's 
 _MOST_COLUMNS_TRIED = 20
 
 
-def split_classes(source: Source, text: str) -> Table:
+def split_classes(source: Source, text: str) -> FileTable:
     """The rows of a text. Paths hold spaces and commas, so only a mark after an id parts cells."""
     lines = [line for line in text[:20_000].split("\n") if line.strip() and line[0] not in "#!"]
     has_paths = source.path_separator or 2 * sum(" > " in line for line in lines) > len(lines)
@@ -78,7 +80,7 @@ def split_classes(source: Source, text: str) -> Table:
 
 
 def read_table_of_classes(
-    table: Table, child_first: bool | None, in_use: InUse
+    table: FileTable, child_first: bool | None, in_use: InUse
 ) -> tuple[Taxonomy, Account]:
     source = table.source
     if source.layout not in (None, *HIERARCHY_LAYOUTS):
@@ -100,7 +102,7 @@ def read_table_of_classes(
 class _File:
     """A table of classes, with what is known beside it, and the questions that can be put."""
 
-    def __init__(self, table: Table, child_first: bool | None, in_use: InUse) -> None:
+    def __init__(self, table: FileTable, child_first: bool | None, in_use: InUse) -> None:
         self.table, self.source = table, table.source
         self.child_first, self.in_use = child_first, in_use
         self.columns = without_index(table)

@@ -20,11 +20,9 @@ from sklearn_hier.exceptions import FileFormatError, HierarchyError
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.hierarchy._edges import looks_upside_down, tops_and_leaves
 from sklearn_hier.hierarchy._hierarchy import with_found_levels
-from sklearn_hier.io._advice import Offer, Option, option
-from sklearn_hier.io._source import Source
-from sklearn_hier.io._text import FilePath
+from sklearn_hier.io._source import FilePath, Offer, Option, Source, option
 from sklearn_hier.io.tables._columns import Column
-from sklearn_hier.io.tables._table import Table, occurs
+from sklearn_hier.io.tables._table import FileTable, occurs
 
 DIRECTIONS = (
     Offer([Option("child_first", True)], "the child comes first"),
@@ -57,7 +55,7 @@ def hierarchy_errors(
 class InUse:
     """The labels that the files to be scored have. Their columns have no roles yet."""
 
-    def __init__(self, tables: Sequence[Table] = (), labels: Iterable[str] = ()) -> None:
+    def __init__(self, tables: Sequence[FileTable] = (), labels: Iterable[str] = ()) -> None:
         self.tables, self.labels = tables, set(labels)
 
     def __bool__(self) -> bool:

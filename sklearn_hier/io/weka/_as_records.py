@@ -9,16 +9,18 @@ from dataclasses import replace
 import numpy as np
 
 from sklearn_hier._labels import listed
-from sklearn_hier.io._advice import option
-from sklearn_hier.io._records import Records
-from sklearn_hier.io._source import Source
-from sklearn_hier.io._weka import WekaPredictions
-from sklearn_hier.io.tables._entries import Entries
-from sklearn_hier.io.tables._grouping import grouped
-from sklearn_hier.io.tables._table import OF_LABELS, Fixed, Table, factorized, table_of
-from sklearn_hier.io.weka._arff_header import is_arff
-from sklearn_hier.io.weka._arff_load import parse_arff
-from sklearn_hier.io.weka._output import parse_weka_predictions
+from sklearn_hier.io._records import Records, grouped
+from sklearn_hier.io._source import Source, is_arff, option
+from sklearn_hier.io.tables._table import (
+    OF_LABELS,
+    FileTable,
+    Fixed,
+    LabelCells,
+    factorized,
+    table_of,
+)
+from sklearn_hier.io.weka._datasets import parse_arff
+from sklearn_hier.io.weka._predictions import WekaPredictions, parse_weka_predictions
 
 
 def print_ids() -> str:
@@ -27,7 +29,7 @@ def print_ids() -> str:
     )
 
 
-def read_weka_rows(source: Source, text: str) -> Table:
+def read_weka_rows(source: Source, text: str) -> FileTable:
     """Weka's predictions; or, as a truth, the classes of a data set."""
     if source.alone and not source.wants_scores and not is_arff(text):
         raise source.error(1, "this is Weka's output. Read it with read_weka_predictions.")
@@ -53,7 +55,7 @@ def read_weka_rows(source: Source, text: str) -> Table:
     return table
 
 
-def _table(source: Source, weka: WekaPredictions) -> Table:
+def _table(source: Source, weka: WekaPredictions) -> FileTable:
     classes = weka.y_true if source.is_truth else weka.y_pred
     columns = [weka.ids, classes] if weka.ids else [classes]
     fixed = Fixed("weka", (len(columns) - 1,))
@@ -73,7 +75,7 @@ def weka_records(source: Source, weka: WekaPredictions) -> Records:
     table = _table(source, weka)
     ids = factorized(table.columns[0].fill_null("?")) if weka.ids else None
     absent = table.columns[-1].is_null().to_numpy()
-    entries = Entries(np.arange(table.height), table.columns[-1]).filled()
+    entries = LabelCells(np.arange(table.height), table.columns[-1]).filled()
     records = grouped(table, ids, entries, None, "rows", absent)
     records.layout = "weka (id, class)" if weka.ids else "weka (class)"
     records.extras = {"weka": weka}

@@ -21,8 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_hier._utils import limits
-from sklearn_hier.metrics._kernels.jit import unsigned
-from sklearn_hier.metrics._kernels.runner import GAVE_UP, Kernel, Memory, Problem, int64
+from sklearn_hier.metrics._kernels.runner import GAVE_UP, Kernel, Memory, Problem, int64, unsigned
 
 END, TOP = 0, 1
 WORK_PER_CALL = 10_000_000
@@ -100,7 +99,7 @@ _SERVED = {"label": "i4", "next": "i4", "route": "i4"}
 _POOL = {"label": "i4", "previous": "i4"}
 
 
-class Scratch(NamedTuple):
+class WalkScratch(NamedTuple):
     counters: np.ndarray  # one record
     numbers: np.ndarray  # by node
     spans: np.ndarray  # by node: its range of paths, once it has been a label
@@ -120,13 +119,13 @@ class Scratch(NamedTuple):
     pools: np.ndarray  # linked lists of the open labels whose pool has a node
 
 
-def make_scratch(numbers: np.ndarray, max_distance: int, memory: Memory) -> Scratch:
+def make_scratch(numbers: np.ndarray, max_distance: int, memory: Memory) -> WalkScratch:
     """Working memory for one thread."""
     n_nodes, n_paths, n_links = len(numbers), limits.HEMKIT_PATHS, limits.HEMKIT_LINKS
     counters = memory.records(1, _COUNTERS)
     counters[0]["distance"] = max_distance
     counters[0]["budget"] = min(BUDGET, memory.work)
-    return Scratch(
+    return WalkScratch(
         counters=counters,
         numbers=memory.given(numbers),
         spans=memory.records(n_nodes, _SPAN),
@@ -148,7 +147,9 @@ def make_scratch(numbers: np.ndarray, max_distance: int, memory: Memory) -> Scra
 
 
 @Kernel
-def count_rows(problem: Problem, scratch: Scratch, start: int, stop: int, out: np.ndarray) -> int:
+def count_rows(
+    problem: Problem, scratch: WalkScratch, start: int, stop: int, out: np.ndarray
+) -> int:
     """Write (overlap, true, predicted) of both measures for rows from `start`; return the next."""
     counters = scratch.counters[0]
     counters["work"] = 0
@@ -168,7 +169,7 @@ def count_rows(problem: Problem, scratch: Scratch, start: int, stop: int, out: n
 
 
 def _count(
-    problem: Problem, scratch: Scratch, true: np.ndarray, pred: np.ndarray, counts: np.ndarray
+    problem: Problem, scratch: WalkScratch, true: np.ndarray, pred: np.ndarray, counts: np.ndarray
 ) -> bool:
     counters = scratch.counters[0]
     counters["stamp"] += 1
@@ -199,7 +200,7 @@ def _count(
 
 
 def _extend(
-    problem: Problem, scratch: Scratch, labels: np.ndarray, side: int, counts: np.ndarray
+    problem: Problem, scratch: WalkScratch, labels: np.ndarray, side: int, counts: np.ndarray
 ) -> None:
     """Count the nodes within D + 1 steps of a side, and keep the labels that are not among them."""
     counters = scratch.counters[0]
@@ -245,7 +246,7 @@ def _extend(
 # The table of each label's paths, filled as labels are met.
 
 
-def _load(problem: Problem, scratch: Scratch) -> bool:
+def _load(problem: Problem, scratch: WalkScratch) -> bool:
     for place in range(scratch.counters[0]["labels"]):
         label = scratch.labels[place] >> 1
         if scratch.spans[label]["stop"] == 0 and not _list_paths(problem, scratch, label):
@@ -253,7 +254,7 @@ def _load(problem: Problem, scratch: Scratch) -> bool:
     return True
 
 
-def _list_paths(problem: Problem, scratch: Scratch, label: int) -> bool:
+def _list_paths(problem: Problem, scratch: WalkScratch, label: int) -> bool:
     """A path's `after` is first its next edge to try, and then the path past all its extensions."""
     counters = scratch.counters[0]
     start, node = counters["paths"], label
@@ -301,7 +302,7 @@ def _list_paths(problem: Problem, scratch: Scratch, label: int) -> bool:
 # Links, and their meeting nodes.
 
 
-def _mark_walks(scratch: Scratch) -> None:
+def _mark_walks(scratch: WalkScratch) -> None:
     """Note at each node how near each side is, and chain the routes that end there."""
     counters = scratch.counters[0]
     here = counters["stamp"] * STRIDE
@@ -320,7 +321,7 @@ def _mark_walks(scratch: Scratch) -> None:
             reach["near"] = max(near, nearest)
 
 
-def _list_links(scratch: Scratch) -> bool:
+def _list_links(scratch: WalkScratch) -> bool:
     counters = scratch.counters[0]
     for place in range(counters["labels"]):
         scratch.nodes[scratch.labels[place] >> 1]["servers"] = 0
@@ -339,7 +340,7 @@ def _list_links(scratch: Scratch) -> bool:
     return True
 
 
-def _list_shortest_cuts(scratch: Scratch, label: int) -> int:
+def _list_shortest_cuts(scratch: WalkScratch, label: int) -> int:
     """Cut each of a label's walks at its first node that the other side reaches, and keep in `cuts`
     those on which the way to the other side is shortest. Return their number."""
     here = scratch.counters[0]["stamp"] * STRIDE
@@ -362,7 +363,7 @@ def _list_shortest_cuts(scratch: Scratch, label: int) -> int:
     return count
 
 
-def _link(scratch: Scratch, label: int, p: int) -> bool:
+def _link(scratch: WalkScratch, label: int, p: int) -> bool:
     """Link a path to each of the other side's shortest routes to its last node."""
     counters = scratch.counters[0]
     node, side = scratch.paths[unsigned(p)]["node"], label & 1
@@ -437,7 +438,7 @@ def _sort_keys(keys: np.ndarray, count: int) -> None:
         gap //= 3
 
 
-def _served_entry(scratch: Scratch, node: int, label: int) -> int:
+def _served_entry(scratch: WalkScratch, node: int, label: int) -> int:
     """A label's entry in a meeting node's list, which is made if need be."""
     counters, meeting = scratch.counters[0], scratch.nodes[unsigned(node)]
     before, entry = -1, meeting["first"]
@@ -461,7 +462,7 @@ def _served_entry(scratch: Scratch, node: int, label: int) -> int:
     return new
 
 
-def _rank_meetings(scratch: Scratch) -> None:
+def _rank_meetings(scratch: WalkScratch) -> None:
     """By the number of labels that they serve, and then by their own number."""
     count = scratch.counters[0]["meetings"]
     for i in range(count):
@@ -469,7 +470,7 @@ def _rank_meetings(scratch: Scratch) -> None:
     _sort_keys(scratch.meetings, count)
 
 
-def _select(scratch: Scratch) -> None:
+def _select(scratch: WalkScratch) -> None:
     """Prune and select in one pass: whether a node is pruned depends only on those before it.
 
     A meeting node becomes a member, so a label can count as done on the wrong side.
@@ -504,12 +505,12 @@ def _select(scratch: Scratch) -> None:
 # Each pair's best link, and the graphs.
 
 
-def _is_selected(scratch: Scratch, link: np.void) -> bool:
+def _is_selected(scratch: WalkScratch, link: np.void) -> bool:
     meeting_node = scratch.paths[unsigned(link["own"] >> 1)]["node"]
     return scratch.nodes[unsigned(meeting_node)]["selected"] == scratch.counters[0]["stamp"]
 
 
-def _pick_paths(scratch: Scratch) -> bool:
+def _pick_paths(scratch: WalkScratch) -> bool:
     """File the best link of each pair of a label and a partner under its last link's node."""
     counters = scratch.counters[0]
     start = int64(0)  # the pair's first link
@@ -539,7 +540,7 @@ def _pick_paths(scratch: Scratch) -> bool:
     return True
 
 
-def _best_link(scratch: Scratch, start: int, stop: int) -> int:
+def _best_link(scratch: WalkScratch, start: int, stop: int) -> int:
     """By fit, and then by sharing. A link with a repeat has set the record for sharing itself."""
     best = best_fit = record = -1
     for i in range(start, stop):
@@ -564,7 +565,7 @@ def _best_link(scratch: Scratch, start: int, stop: int) -> int:
     return max(best, start)
 
 
-def _fit(scratch: Scratch, route: int) -> int:
+def _fit(scratch: WalkScratch, route: int) -> int:
     """How many of a route's nodes are members of its side."""
     counters = scratch.counters[0]
     p, side = route >> 1, route & 1
@@ -580,13 +581,13 @@ def _fit(scratch: Scratch, route: int) -> int:
     return fit
 
 
-def _link_sharing(scratch: Scratch, link: np.void) -> int:
+def _link_sharing(scratch: WalkScratch, link: np.void) -> int:
     if scratch.counters[0]["pools"] == 0:
         _fill_pools(scratch)
     return _sharing(scratch, link["own"]) + _sharing(scratch, link["other"])
 
 
-def _fill_pools(scratch: Scratch) -> None:
+def _fill_pools(scratch: WalkScratch) -> None:
     """An open label's pool is the nodes on the own paths of its links."""
     counters = scratch.counters[0]
     for i in range(counters["links"]):
@@ -606,7 +607,7 @@ def _fill_pools(scratch: Scratch) -> None:
             p = scratch.paths[p]["shorter"]
 
 
-def _sharing(scratch: Scratch, route: int) -> int:
+def _sharing(scratch: WalkScratch, route: int) -> int:
     """A route's largest overlap with the pool of another open label of its side."""
     counters, p = scratch.counters[0], route >> 1
     counters["tick"] += 1
@@ -627,7 +628,7 @@ def _sharing(scratch: Scratch, route: int) -> int:
     return most
 
 
-def _build(scratch: Scratch, counts: np.ndarray) -> None:
+def _build(scratch: WalkScratch, counts: np.ndarray) -> None:
     """Count the two graphs. The flag `done` starts anew: here it means shared, or connected."""
     counters = scratch.counters[0]
     stamp = counters["stamp"]
@@ -651,7 +652,7 @@ def _build(scratch: Scratch, counts: np.ndarray) -> None:
         n_done += _connect(scratch, scratch.meetings[unsigned(i)], counts)
 
 
-def _connect(scratch: Scratch, node: int, counts: np.ndarray) -> int:
+def _connect(scratch: WalkScratch, node: int, counts: np.ndarray) -> int:
     """Add the routes filed under a meeting node whose labels are not done; return their number.
 
     If all of those are on one side, the other side's shortest route is added too.
@@ -684,14 +685,14 @@ def _connect(scratch: Scratch, node: int, counts: np.ndarray) -> int:
     return n_true + n_pred
 
 
-def _shorter_route(scratch: Scratch, earlier: int, later: int) -> int:
+def _shorter_route(scratch: WalkScratch, earlier: int, later: int) -> int:
     """The earlier route wins a tie, unless it is -1."""
     if earlier < 0 or scratch.paths[later >> 1]["length"] < scratch.paths[earlier >> 1]["length"]:
         return later
     return earlier
 
 
-def _add_to_graph(scratch: Scratch, route: int, counts: np.ndarray) -> None:
+def _add_to_graph(scratch: WalkScratch, route: int, counts: np.ndarray) -> None:
     """Put a route's nodes into its side's graph. The route -1 has none."""
     stamp = scratch.counters[0]["stamp"]
     p, side = route >> 1, route & 1

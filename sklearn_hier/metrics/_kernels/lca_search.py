@@ -26,7 +26,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_hier._utils import limits
-from sklearn_hier.metrics._kernels.jit import unsigned
 from sklearn_hier.metrics._kernels.runner import (
     GAVE_UP,
     Kernel,
@@ -35,6 +34,7 @@ from sklearn_hier.metrics._kernels.runner import (
     boolean,
     int32,
     int64,
+    unsigned,
 )
 
 # The sizes of the scratch arrays.
