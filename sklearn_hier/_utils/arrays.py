@@ -1,4 +1,7 @@
-"""Operations on ragged rows, held as CSR offsets and values."""
+"""Operations on ragged rows, held as CSR offsets and values.
+
+The last part turns other libraries' frames, series and tensors into plain lists and arrays.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Scores by group, which show where a model fails."""
+"""Scores by group, which show where a model fails.
+
+`evaluate_by` prepares the data and finds the groups. `Breakdown.of` then has `_groups.py` score
+them, and with intervals it also tests them. The tests are in the second part of this file.
+"""
 
 from __future__ import annotations
 
@@ -45,6 +49,106 @@ from sklearn_hier.evaluation import (
     overall_scores,
 )
 from sklearn_hier.evaluation.tally import Tally
+
+
+@documented
+@measures_or_metrics()
+def evaluate_by(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    groups: Any = None,
+    label_groups: Any = None,
+    bins: Sequence[int] | None = None,
+    ci: bool = False,
+    n_resamples: int = 1000,
+    confidence: float = 0.95,
+    random_state: Any = 0,
+    measures: Iterable[str] | str | None = None,
+    suite: str | None = None,
+    hierarchy: Any = None,
+    classes: Any = None,
+    id2label: Any = None,
+    sample_weight: Any = None,
+    known: Any = None,
+    filter_pairs: Any = None,
+    **params: Any,
+) -> Breakdown:
+    """What `evaluate` gives for each group of samples, or for each group of labels.
+
+    The data is read once. A score that a group leaves undefined, such as MAP without any true
+    label, is NaN.
+
+    Parameters
+    ----------
+    groups : array-like of shape (n_samples,), optional
+        A value for each sample, such as its site. The missing values are a group, named None.
+    label_groups : dict, "frequency" or "branch", optional
+        From each group's name to its labels. "frequency" sorts the labels in use by
+        ``train_counts=``. "branch" takes each top class with its descendants. A group is scored on
+        its classes that occur, and on the samples that have one. Give either this or `groups`.
+    bins : list of int, optional
+        For "frequency", the greatest training count of each group but the last. The default,
+        ``(0, 50)``, gives "unseen", "rare" and "frequent".
+    ci : bool, default=False
+        Add intervals, as `compare` finds them, and findings.
+    n_resamples : int, default=1000
+        How often the samples are drawn for the intervals.
+    confidence : float, default=0.95
+        The level of the intervals.
+    random_state : int or numpy.random.Generator, default=0
+        Seeds the resampling.
+    measures : list of str, optional
+        As for `evaluate`. With `label_groups`, all must take ``labels=``.
+    **params
+        Each goes to the measures that take it, as in `evaluate`.
+
+    Returns
+    -------
+    Breakdown
+        A dict from each group to its scores, with ``overall``, ``support``, ``intervals``,
+        ``findings`` and ``to_frame()``.
+
+    See Also
+    --------
+    plot.BreakdownDisplay : Draws the result.
+
+    Examples
+    --------
+    >>> from sklearn_hier import evaluate_by
+    >>> true, pred = ["cat", "dog", "oak", "oak"], ["cat", "dog", "oak", "cat"]
+    >>> by_site = evaluate_by(true, pred, groups=["n", "n", "s", "s"], measures=["flat_f1"])
+    >>> by_site["s"], by_site.support
+    ({'flat_f1': 0.5}, {'n': 2, 's': 2})
+    """
+    is_by_frequency = isinstance(label_groups, str) and label_groups == "frequency"
+    if (groups is None) == (label_groups is None):
+        raise ValueError("Give either groups, for samples, or label_groups, for labels.")
+    if label_groups is not None and params.get("labels") is not None:
+        raise ValueError("label_groups says which labels each group has, so leave labels out.")
+    if bins is not None and not is_by_frequency:
+        raise ValueError('bins only affects label_groups="frequency".')
+    draws = Draws.checked(n_resamples, confidence, random_state) if ci else None
+    train_counts = params.get("train_counts")
+    if is_by_frequency and "n_train" not in params:  # Then no measure has a use for the counts.
+        params.pop("train_counts", None)
+
+    params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
+    outputs = given_outputs(y_pred, y_score, known, filter_pairs)
+    to_suit = params if label_groups is None else params | {"labels": label_groups}
+    evaluator = Evaluator(chosen(measures, suite, outputs, to_suit), params)
+    prepared = evaluator.prepare(y_true, outputs, sample_weight)
+    grouping: SampleGroups | LabelGroups
+    if groups is not None:
+        check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
+        grouping = SampleGroups.of(groups, prepared)
+    else:
+        bins = USUAL_BINS if bins is None else bins
+        grouping = LabelGroups.of(label_groups, evaluator, prepared, train_counts, bins)
+    facts = data_settings(sample_weight is not None, known is not None, filter_pairs is not None)
+    overall = overall_scores(evaluator, prepared, measures is None, facts)
+    return Breakdown.of(grouping, evaluator, prepared, overall, draws, facts)
 
 
 @with_old_defaults
@@ -182,106 +286,6 @@ class Breakdown(Tabular, dict[Any, Scores]):
 
 def group_name(group: Any) -> str:
     return "(missing)" if group is None else as_text(group)
-
-
-@documented
-@measures_or_metrics()
-def evaluate_by(
-    y_true: Any,
-    y_pred: Any = None,
-    *,
-    y_score: Any = None,
-    groups: Any = None,
-    label_groups: Any = None,
-    bins: Sequence[int] | None = None,
-    ci: bool = False,
-    n_resamples: int = 1000,
-    confidence: float = 0.95,
-    random_state: Any = 0,
-    measures: Iterable[str] | str | None = None,
-    suite: str | None = None,
-    hierarchy: Any = None,
-    classes: Any = None,
-    id2label: Any = None,
-    sample_weight: Any = None,
-    known: Any = None,
-    filter_pairs: Any = None,
-    **params: Any,
-) -> Breakdown:
-    """What `evaluate` gives for each group of samples, or for each group of labels.
-
-    The data is read once. A score that a group leaves undefined, such as MAP without any true
-    label, is NaN.
-
-    Parameters
-    ----------
-    groups : array-like of shape (n_samples,), optional
-        A value for each sample, such as its site. The missing values are a group, named None.
-    label_groups : dict, "frequency" or "branch", optional
-        From each group's name to its labels. "frequency" sorts the labels in use by
-        ``train_counts=``. "branch" takes each top class with its descendants. A group is scored on
-        its classes that occur, and on the samples that have one. Give either this or `groups`.
-    bins : list of int, optional
-        For "frequency", the greatest training count of each group but the last. The default,
-        ``(0, 50)``, gives "unseen", "rare" and "frequent".
-    ci : bool, default=False
-        Add intervals, as `compare` finds them, and findings.
-    n_resamples : int, default=1000
-        How often the samples are drawn for the intervals.
-    confidence : float, default=0.95
-        The level of the intervals.
-    random_state : int or numpy.random.Generator, default=0
-        Seeds the resampling.
-    measures : list of str, optional
-        As for `evaluate`. With `label_groups`, all must take ``labels=``.
-    **params
-        Each goes to the measures that take it, as in `evaluate`.
-
-    Returns
-    -------
-    Breakdown
-        A dict from each group to its scores, with ``overall``, ``support``, ``intervals``,
-        ``findings`` and ``to_frame()``.
-
-    See Also
-    --------
-    plot.BreakdownDisplay : Draws the result.
-
-    Examples
-    --------
-    >>> from sklearn_hier import evaluate_by
-    >>> true, pred = ["cat", "dog", "oak", "oak"], ["cat", "dog", "oak", "cat"]
-    >>> by_site = evaluate_by(true, pred, groups=["n", "n", "s", "s"], measures=["flat_f1"])
-    >>> by_site["s"], by_site.support
-    ({'flat_f1': 0.5}, {'n': 2, 's': 2})
-    """
-    is_by_frequency = isinstance(label_groups, str) and label_groups == "frequency"
-    if (groups is None) == (label_groups is None):
-        raise ValueError("Give either groups, for samples, or label_groups, for labels.")
-    if label_groups is not None and params.get("labels") is not None:
-        raise ValueError("label_groups says which labels each group has, so leave labels out.")
-    if bins is not None and not is_by_frequency:
-        raise ValueError('bins only affects label_groups="frequency".')
-    draws = Draws.checked(n_resamples, confidence, random_state) if ci else None
-    train_counts = params.get("train_counts")
-    if is_by_frequency and "n_train" not in params:  # Then no measure has a use for the counts.
-        params.pop("train_counts", None)
-
-    params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
-    outputs = given_outputs(y_pred, y_score, known, filter_pairs)
-    to_suit = params if label_groups is None else params | {"labels": label_groups}
-    evaluator = Evaluator(chosen(measures, suite, outputs, to_suit), params)
-    prepared = evaluator.prepare(y_true, outputs, sample_weight)
-    grouping: SampleGroups | LabelGroups
-    if groups is not None:
-        check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
-        grouping = SampleGroups.of(groups, prepared)
-    else:
-        bins = USUAL_BINS if bins is None else bins
-        grouping = LabelGroups.of(label_groups, evaluator, prepared, train_counts, bins)
-    facts = data_settings(sample_weight is not None, known is not None, filter_pairs is not None)
-    overall = overall_scores(evaluator, prepared, measures is None, facts)
-    return Breakdown.of(grouping, evaluator, prepared, overall, draws, facts)
 
 
 # --------------------------------------------------------------------------------------------------

@@ -1,4 +1,14 @@
-"""Systems side by side."""
+"""Systems side by side: each one's interval, and its paired test against the first.
+
+Conventions:
+
+- All systems are prepared together, so they have the same samples and the same numbering of labels.
+  Each is scored once, and only the statistics of its tallies are resampled.
+- The first system is the *baseline*, and a difference is a system's score less the baseline's.
+- A system may have several *runs*. Single runs get a permutation test. With
+  several, swapping samples would miss the luck of training, so Student's t is used.
+- All the tests of a call are one family for Holm's correction, across systems and measures.
+"""
 
 from __future__ import annotations
 
@@ -112,15 +122,15 @@ def compare(
         raise ValueError("Give at least one system, as {name: predictions}.")
     draws = Draws.checked(n_resamples, confidence, random_state)
     runs = [(name, run) for name, system in systems.items() for run in runs_of(name, system)]
-    evaluator = _evaluator(runs[0][1], hierarchy, measures, suite, retrieval, params)
+    evaluator = _evaluator_for(runs[0][1], hierarchy, measures, suite, retrieval, params)
     if retrieval and filter_pairs is not None:
         raise ValueError("filter_pairs removes the scores of labels, so it is not for retrieval.")
     beside = {"known": known, "filter_pairs": filter_pairs}
-    by_run = [_outputs(run, evaluator) | beside for _, run in runs]
+    by_run = [_outputs_of(run, evaluator) | beside for _, run in runs]
     kinds = dict.fromkeys(kind for given in by_run for kind in given)
     outputs = {kind: [given.get(kind) for given in by_run] for kind in kinds}
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
-    units = None if groups is None else _units(groups, y_true, prepared)
+    units = None if groups is None else _resampling_units(groups, y_true, prepared)
     measured = [(name, evaluator.comparable(run)) for (name, _), run in zip(runs, prepared.systems)]
     return compare_tallies(measured, draws.over(prepared, units), confidence, evaluator.losses)
 
@@ -134,7 +144,7 @@ def runs_of(name: str, system: Any) -> Sequence[Any]:
     return list(runs)
 
 
-def _evaluator(
+def _evaluator_for(
     first_run: Any,
     hierarchy: Any,
     measures: Any,
@@ -161,7 +171,7 @@ def _evaluator(
     return Evaluator(measures, params)
 
 
-def _units(groups: Any, y_true: Any, prepared: Prepared) -> np.ndarray:
+def _resampling_units(groups: Any, y_true: Any, prepared: Prepared) -> np.ndarray:
     """The group of each sample that counts, numbered from 0 without gaps."""
     check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
     numbered = check_groups(groups, prepared.n_given)[prepared.positions]
@@ -171,7 +181,7 @@ def _units(groups: Any, y_true: Any, prepared: Prepared) -> np.ndarray:
     return units
 
 
-def _outputs(system: Any, evaluator: Evaluator) -> dict[str, Any]:
+def _outputs_of(system: Any, evaluator: Evaluator) -> dict[str, Any]:
     if isinstance(system, Mapping) and evaluator.outputs != ["ranked"]:
         y_pred = system.get("y_pred")
         return {"y_pred": y_pred, "y_score": system.get("y_score"), "answers": y_pred}
@@ -210,14 +220,14 @@ def compare_tallies(
     baseline = measured[0][0]
     tested = [(system, measure) for system, measure in tallies if system != baseline]
     differences = [[tallies[baseline, measure], tallies[x, measure]] for x, measure in tested]
-    entries = _tests(differences, resampling, confidence, n_shares)
+    entries = _tested_differences(differences, resampling, confidence, n_shares)
     for (system, measure), entry in zip(tested, entries):
         cell = results[system][measure]
         cell |= {"difference": cell["score"] - results[baseline][measure]["score"], **entry}
     return Comparison(results, confidence, losses)
 
 
-def _tests(
+def _tested_differences(
     differences: Sequence[Quantity], resampling: Resampling, confidence: float, n_shares: int
 ) -> list[dict[str, float]]:
     """Each difference's interval, its p-value, and that corrected for all the tests."""
@@ -231,6 +241,7 @@ def _tests(
     for (baseline, system), estimate in zip(differences, found):
         if estimate.has_runs:
             n_differing = resampling.n_differing([*baseline, *system])
+            # Runs that agree have no variance, but a few samples still cannot prove much.
             p_value = float(np.maximum(estimate.t_test(), least_p_value(n_differing)))
         else:
             p_value, n_differing = next(permuted)
@@ -325,6 +336,7 @@ class Comparison(Tabular):
         bold = set()
         for column, measure in enumerate(self.measures, 1):
             cells = [by_measure[measure] for by_measure in self.results.values()]
+            # Scores that print alike are bold alike.
             merits = [self._merit(measure, round(cell["score"], 4)) for cell in cells]
             best = np.fmax.reduce(merits)
             for row, cell in enumerate(cells):

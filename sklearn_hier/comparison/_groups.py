@@ -1,4 +1,15 @@
-"""The groups of a breakdown: which samples, or which labels, each one has."""
+"""The groups of a breakdown, and each group's scores.
+
+Conventions:
+
+- A group of *samples* scores what `evaluate` would give if no other sample had been given. A
+  missing value makes a group of its own, None.
+- A group of *labels* is scored on all samples, with only its own labels counted.
+- The data is read and encoded once, for all groups.
+- A score that a group leaves undefined is NaN, and no error, since the whole has one.
+- Where a measure is summable, all groups of samples come from one table of sums. Otherwise, and for
+  intervals, each group is an evaluation of its own: a `GroupPart`.
+"""
 
 from __future__ import annotations
 
@@ -174,6 +185,7 @@ def _afresh(prepared: Prepared) -> Prepared:
 
 
 def _as_list(name: Any, labels: Any) -> Any:
+    # A set's order changes from run to run.
     if isinstance(labels, set | frozenset):
         labels = _in_order(list(labels))
     is_collection = isinstance(labels, ROW_TYPES) or hasattr(labels, "__array__")
@@ -283,7 +295,7 @@ def scores_by_group(
     """The measures must have been computed on the whole, which shows any fault in the input."""
     is_of_samples = isinstance(groups, SampleGroups)
     if isinstance(groups, SampleGroups) and draws is None:
-        yield from _of_samples(groups, evaluator, prepared, measures, facts)
+        yield from _of_samples_without_intervals(groups, evaluator, prepared, measures, facts)
         return
     # A group of labels can score otherwise than its labels would with `labels=`.
     facts = facts | {"label-group": not is_of_samples}
@@ -295,11 +307,13 @@ def scores_by_group(
         n_empty_truth = int((truth_sizes(samples) == 0).sum())
         scores = Scores.signed(values, signed, n_empty_truth, samples.outside().counts)
         with_interval = [name for name in measures if evaluator.requests[name].is_score]
-        chance = _with_chance(with_interval, tallies, part.prepared, draws) if draws else ({}, {})
+        chance = (
+            _with_intervals(with_interval, tallies, part.prepared, draws) if draws else ({}, {})
+        )
         yield GroupResult(part.name, part.support, scores, *chance)
 
 
-def _with_chance(
+def _with_intervals(
     measures: Sequence[str], tallies: dict[str, Tally], prepared: Prepared, draws: Draws
 ) -> tuple[Bounds, dict[str, Estimate]]:
     bounds: Bounds = dict.fromkeys(measures, (np.nan, np.nan))
@@ -327,7 +341,7 @@ def measured(
     return values, tallies
 
 
-def _of_samples(
+def _of_samples_without_intervals(
     groups: SampleGroups,
     evaluator: Evaluator,
     prepared: Prepared,
@@ -378,12 +392,12 @@ def _from_sums(
             continue  # Which classes there are may depend on the samples.
         if id(statistics) not in sums_of:
             table = statistics.by_unit(units, weights)
-            sums_of[id(statistics)] = _rows(table, statistics.classes), statistics
-        columns[name] = _scores(tally, sums_of[id(statistics)][0])
+            sums_of[id(statistics)] = _sums_by_group(table, statistics.classes), statistics
+        columns[name] = _scores_of_sums(tally, sums_of[id(statistics)][0])
     return columns
 
 
-def _rows(table: Any, classes: Sequence[Any] | None) -> np.ndarray | list[np.ndarray]:
+def _sums_by_group(table: Any, classes: Sequence[Any] | None) -> np.ndarray | list[np.ndarray]:
     """Each group's sums. Of many classes a group has few, and the others are left out."""
     if classes is None:
         return as_dense(table)
@@ -397,7 +411,7 @@ def _rows(table: Any, classes: Sequence[Any] | None) -> np.ndarray | list[np.nda
     return rows
 
 
-def _scores(tally: Tally, rows: np.ndarray | list[np.ndarray]) -> list[float]:
+def _scores_of_sums(tally: Tally, rows: np.ndarray | list[np.ndarray]) -> list[float]:
     """The score of each row of sums; NaN where the tally's check refuses them."""
     scores = tally.finish(rows) if isinstance(rows, np.ndarray) else map(tally.finish, rows)
     return [float(x) if _is_defined(tally, sums) else np.nan for x, sums in zip(scores, rows)]

@@ -225,6 +225,7 @@ class Resampling:
             is_smaller = gaps(swaps.astype(float) @ change) < observed * (1 - 1e-9) - 1e-12
             extreme += (~is_smaller).sum(axis=1)
             tried += len(batch)
+        # The real assignment is one of the permutations, so a sampled p is never 0.
         p_values = extreme / tried if exact else (extreme + 1) / (tried + 1)
         return np.where(np.isnan(observed[:, 0]), np.nan, p_values)
 

@@ -1,4 +1,8 @@
-"""Cuts scores at a threshold, or after the best few."""
+"""Rules that need no tuning: a cut of the scores, and a binary filter.
+
+Each gives `LabelRows`, in which the order of a row's labels counts. A threshold and a limit on the
+number of labels can be combined, and a label must then meet both.
+"""
 
 from __future__ import annotations
 
@@ -38,6 +42,7 @@ def best_first(table: ScoreTable, threshold: Any, top_k: int | None = None) -> E
     if table.given_order is not None:
         keys = rows * table.matrix.shape[1] + columns
         order = stable_order(table.given_order[places_among(entry_keys(table.matrix), keys)])
+    # Three stable sorts, with the least important key first: given order, score, sample.
     _, ranks = np.unique(-values, return_inverse=True)
     order = order[stable_order(ranks[order])]
     order = order[stable_order(rows[order])]

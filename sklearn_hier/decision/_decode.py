@@ -1,4 +1,16 @@
-"""Turns probabilities into the answer with the best expected score."""
+"""Turns probabilities into the answer with the best expected score.
+
+Conventions:
+
+- Exactly one class of each sample is true, and the scores are its probabilities.
+- A *gain* is what one answer earns against one true class. Every answer here is the one with the
+  greatest expected gain, exactly, so nothing is tuned.
+- A node's *mass* is the summed probability of the classes at or under it.
+- Sets of ancestors are counted with the root, which `Gain` takes off again if the measure does.
+- Samples are taken a block at a time, so memory does not grow with their number.
+
+`decode` comes first, and then a part for each of its outputs: a label, a set and a ranking.
+"""
 
 from __future__ import annotations
 
@@ -33,27 +45,6 @@ from sklearn_hier.evaluation.tally import divide
 from sklearn_hier.hierarchy._graph import Graph
 from sklearn_hier.metrics._reduce import Counts, fraction
 from sklearn_hier.metrics.own import OwnMeasure
-
-
-def gain_of(scoring: Any, hierarchy: Any) -> Gain | OwnMeasure:
-    """What one sample earns under a measure."""
-    goal = goal_of(scoring, {"hierarchy": hierarchy})
-    if isinstance(goal.measure, OwnMeasure) and not counting(goal.params):
-        return goal.measure
-    if (
-        goal.name == "neg_tree_distance"
-        and goal.params["depth"] is None
-        and not goal.measure.is_own
-    ):
-        return Gain("distance")
-    if goal.family in ("hierarchical", "lca") and goal.params["average"] in ("micro", "samples"):
-        return Gain(goal.family, goal.beta, goal.params.get("include_root", False))
-    raise ValueError(
-        f"scoring={scoring!r} cannot be decoded for. Choose a hierarchical or LCA precision, "
-        'recall or F, over all classes and not averaged by class, "neg_tree_distance", or a '
-        "measure from make_measure. "
-        'For the height of mistakes, use decode with output="ranking".'
-    )
 
 
 @documented
@@ -125,11 +116,6 @@ def decode(
     return list(map(set, row_lists(sets, names)))
 
 
-# --------------------------------------------------------------------------------------------------
-# The node with the greatest expected gain, when one class is true.
-# --------------------------------------------------------------------------------------------------
-
-
 class Gain(NamedTuple):
     """What an answer earns against one true class."""
 
@@ -157,20 +143,30 @@ class Gain(NamedTuple):
         return self._fscore(1, true + 1, answer + 1)
 
 
-class Masses(NamedTuple):
-    """Sums probabilities by *cell*: an ancestor, and the number of ancestors of the class."""
+def gain_of(scoring: Any, hierarchy: Any) -> Gain | OwnMeasure:
+    """What one sample earns under a measure."""
+    goal = goal_of(scoring, {"hierarchy": hierarchy})
+    if isinstance(goal.measure, OwnMeasure) and not counting(goal.params):
+        return goal.measure
+    if (
+        goal.name == "neg_tree_distance"
+        and goal.params["depth"] is None
+        and not goal.measure.is_own
+    ):
+        return Gain("distance")
+    if goal.family in ("hierarchical", "lca") and goal.params["average"] in ("micro", "samples"):
+        return Gain(goal.family, goal.beta, goal.params.get("include_root", False))
+    raise ValueError(
+        f"scoring={scoring!r} cannot be decoded for. Choose a hierarchical or LCA precision, "
+        'recall or F, over all classes and not averaged by class, "neg_tree_distance", or a '
+        "measure from make_measure. "
+        'For the height of mistakes, use decode with output="ranking".'
+    )
 
-    matrix: scipy.sparse.csr_array  # cells by columns
-    nodes: np.ndarray  # each cell's ancestor, in rising order
-    sizes: np.ndarray  # and its classes' number of ancestors
 
-    @classmethod
-    def of(cls, above: scipy.sparse.csr_array) -> Masses:
-        columns, sizes = row_numbers(above.indptr), row_lengths(above)
-        base = sizes.max() + 1
-        cells, places = np.unique(above.indices * base + sizes[columns], return_inverse=True)
-        matrix = scipy.sparse.csr_array((np.ones(len(places)), (places, columns)))
-        return cls(matrix, *np.divmod(cells, base))
+# --------------------------------------------------------------------------------------------------
+# The node with the greatest expected gain, when one class is true.
+# --------------------------------------------------------------------------------------------------
 
 
 def best_nodes(distribution: Distribution, gain: Gain | OwnMeasure) -> np.ndarray:
@@ -187,6 +183,7 @@ def best_nodes(distribution: Distribution, gain: Gain | OwnMeasure) -> np.ndarra
         found = _by_masses(distribution, gain, wanted)
         if found is not None:
             return found
+    # LCA-F and distance on a DAG are no sums over ancestors, so each answer meets each class.
     answers = np.union1d(np.flatnonzero(has_columns), _joins(graph, has_columns))
     return _by_table(distribution, gain, answers)
 
@@ -220,6 +217,22 @@ def _joins(graph: Graph, has_columns: np.ndarray) -> np.ndarray:
     return np.array(list(by_parents.values()), dtype=np.int64)
 
 
+class Masses(NamedTuple):
+    """Sums probabilities by *cell*: an ancestor, and the number of ancestors of the class."""
+
+    matrix: scipy.sparse.csr_array  # cells by columns
+    nodes: np.ndarray  # each cell's ancestor, in rising order
+    sizes: np.ndarray  # and its classes' number of ancestors
+
+    @classmethod
+    def of(cls, above: scipy.sparse.csr_array) -> Masses:
+        columns, sizes = row_numbers(above.indptr), row_lengths(above)
+        base = sizes.max() + 1
+        cells, places = np.unique(above.indices * base + sizes[columns], return_inverse=True)
+        matrix = scipy.sparse.csr_array((np.ones(len(places)), (places, columns)))
+        return cls(matrix, *np.divmod(cells, base))
+
+
 def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np.ndarray | None:
     """The gain is a sum over shared ancestors, so its mean is a weighted sum of their masses.
 
@@ -240,7 +253,7 @@ def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np
     wanted[nodes[is_leaf]] = False
     wanted[heads[leaf_families]] = True
     answers, masses = np.flatnonzero(wanted), Masses.of(ancestors[heads])
-    weights = _weights(gain, ancestors, answers, masses)
+    weights = _gains_of_cells(gain, ancestors, answers, masses)
     if weights is None:
         return None
     leaf_cells = np.searchsorted(masses.nodes, heads[leaf_families])
@@ -266,7 +279,7 @@ def _by_masses(distribution: Distribution, gain: Gain, wanted: np.ndarray) -> np
     return np.concatenate(chosen)
 
 
-def _weights(
+def _gains_of_cells(
     gain: Gain, ancestors: scipy.sparse.csr_array, answers: np.ndarray, masses: Masses
 ) -> scipy.sparse.csr_array | None:
     """Answers by cells: what sharing the cell's ancestor adds to the gain."""
@@ -291,12 +304,12 @@ def _by_table(distribution: Distribution, gain: Gain, answers: np.ndarray) -> np
     for part in distribution.blocks((len(nodes) + len(answers)) / room):
         expected = np.zeros((len(answers), len(part)))
         for block in row_blocks(np.full(len(nodes), graph.size), room / 3):
-            expected += _table(graph, gain, nodes[block], answers) @ part[:, block].T
+            expected += _table_of_gains(graph, gain, nodes[block], answers) @ part[:, block].T
         chosen.append(answers[expected.argmax(axis=0)])
     return np.concatenate(chosen)
 
 
-def _table(graph: Graph, gain: Gain, true: np.ndarray, answers: np.ndarray) -> np.ndarray:
+def _table_of_gains(graph: Graph, gain: Gain, true: np.ndarray, answers: np.ndarray) -> np.ndarray:
     """Answers by true classes."""
     ancestors, steps = graph.ancestry
     if gain.family == "hierarchical":
@@ -399,6 +412,8 @@ def _on_shallow_tree(distribution: Distribution, gain: Gain) -> scipy.sparse.csr
     for part in distribution.blocks(len(nodes) * len(true_sizes) / 4):
         table = np.zeros((len(part), len(nodes), len(true_sizes)))
         table[:, places, groups] = (masses.matrix @ part.T).T
+        # A best set is nearly always among a few heavy nodes. Look there first, and widen the
+        # search whenever that cannot be proved.
         reach = 128
         while True:
             # No set of more nodes does better than one that holds every truth.
@@ -500,6 +515,8 @@ def _greatest(values: Values, sizes: np.ndarray, width: int) -> np.ndarray:
 def by_least_risk(distribution: Distribution, labels: np.ndarray) -> np.ndarray:
     """The columns' labels, by the expected height of their common ancestor with the truth."""
     graph, above = distribution.graph, distribution.above.astype(float)
+    # The height of a common ancestor is a sum of one term for each shared node. So its mean is a
+    # sum over masses, and no table of class against class is needed.
     drops = graph.height - graph.parents @ graph.height  # along a path, these add up to a height
     below, heights = above.T.tocsr(), graph.height[distribution.nodes]
     # A key is a risk with its column in the lowest bits, as sorting is far quicker than argsort.

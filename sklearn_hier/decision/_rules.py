@@ -1,4 +1,14 @@
-"""From an estimator's scores to nodes, by a rule with one threshold."""
+"""From an estimator's scores to nodes, by a rule with one threshold.
+
+Conventions:
+
+- With several labels a sample, the rule takes every node whose score reaches the threshold.
+- With one label a sample, it *climbs*: from the likeliest class up to the first node whose mass
+  reaches the threshold. A higher threshold can only move the answer up the same way, so a right
+  answer stays right. The conformal guarantee rests on that.
+- A threshold is met in the number type of the estimator's own scores. Otherwise a float32 score of
+  0.7 would fall short of 0.7.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +65,7 @@ class Distribution:
         """This, if its scores are probabilities."""
         if not self.size:
             raise ValueError("y_score has no samples.")
+        # Summed in float16, many small probabilities would not add up to 1.
         totals = self.scores.sum(axis=1, dtype=np.promote_types(self.scores.dtype, np.float32))
         adds_up = np.abs(totals - 1) <= _TOLERANCE
         if not adds_up.all():
@@ -139,7 +150,10 @@ class Climb(NamedTuple):
 
 def conformal_threshold(wrong_masses: np.ndarray, accuracy: float) -> float:
     """The mass above which a further sample's answer is right with that probability, or more."""
+    # Split conformal prediction: a further sample is as likely to fall at any rank among the n + 1.
+    # The 1e-9 keeps a product that should be whole from being rounded up.
     rank = int(np.ceil((len(wrong_masses) + 1) * accuracy - 1e-9))
+    # Too few samples give infinity, at which every answer is the root.
     return float(np.sort(np.append(wrong_masses, np.inf))[max(rank, 1) - 1])
 
 
@@ -153,6 +167,8 @@ def accuracy_and_specificity(
         thresholds = np.unique([0, *spread, 1])
     right = climb.right(true @ graph.ancestors(include_root=True))
     classes = np.bincount(distribution.above.indices, minlength=graph.size)
+    # The share of the information in a class that its ancestor gives, if all classes are equally
+    # likely: 0 at the root, and 1 at a class.
     specificity = 1 - np.log(classes[climb.nodes]) / np.log(max(classes[0], 2))
     all_stops = map(climb.stops, thresholds)
     means = [(right[stops].mean(), specificity[stops].mean()) for stops in all_stops]

@@ -1,4 +1,17 @@
-"""The search for a threshold, for saved scores and for classifiers alike."""
+"""The search for a threshold, for saved scores and for classifiers alike.
+
+A search has a `Goal`. It proposes candidates, scores the labels that each gives against a truth
+that is encoded once, and takes the best. `Sweep` scores all candidates at once, where the measure
+allows. Saved scores can afford to try every score that way, or else by `refine`. The folds of a
+classifier must all try the same candidates, which `spread_over_true_scores` gives.
+
+Conventions:
+
+- Greater is better, and a score passes if it reaches the threshold.
+- A threshold that is given back lies between two scores, so that rounding cannot change which pass.
+- The sweep repeats what flat and hierarchical F count, and must agree with them. Whatever it cannot
+  count is ruled out in `can_sweep`, and goes to the measure itself.
+"""
 
 from __future__ import annotations
 
@@ -87,12 +100,7 @@ def _evaluator_of(scoring: Any, offered: Mapping[str, Any]) -> Evaluator | None:
 
 
 # --------------------------------------------------------------------------------------------------
-# The search for a threshold, for saved scores and for classifiers alike.
-#
-# A search proposes candidates, scores the labels that each gives against a truth that is encoded
-# once, and takes the best. `_sweep` scores all candidates at once, where the measure allows. Saved
-# scores can afford to try every score that way, or else by `refine`. The folds of a classifier must
-# all try the same candidates, which `spread_over_true_scores` gives.
+# Candidates, and the best of them.
 # --------------------------------------------------------------------------------------------------
 
 
@@ -164,6 +172,7 @@ def between_scores(thresholds: np.ndarray, parts: Iterable[np.ndarray], dtype: A
         lower = np.maximum(lower, 0)
     with np.errstate(invalid="ignore"):
         lower = np.where(lower > -np.inf, lower, upper - np.maximum(np.abs(upper), 1))
+        # The sum of two very large scores could overflow.
         middle = lower / 2 + upper / 2
     return np.where(in_precision(middle, dtype) > lower, middle, upper)
 
@@ -202,6 +211,19 @@ def _without_noise(scores: np.ndarray) -> np.ndarray:
 # --------------------------------------------------------------------------------------------------
 
 
+def can_sweep(goal: Goal, system: Paired) -> bool:
+    """Whether `Sweep` gives just what the measure would give at each threshold."""
+    if goal.family is None:
+        return False
+    has_invented = system.truth.invented_nodes(goal.params["handle_unknown"]) is not None
+    if has_invented and goal.params["average"] in ("macro", "weighted"):
+        return False  # The sweep would take each invented label for a class.
+    if goal.family == "flat":  # unless some class has two columns, under two spellings
+        codes = system.truth.vocabulary.codes[1]
+        return len(np.unique(codes)) == len(codes)
+    return goal.family == "hierarchical"
+
+
 class _ScoredPairs(NamedTuple):
     """The (sample, class) pairs that a measure counts."""
 
@@ -229,18 +251,6 @@ def _with_ancestors(system: Paired, goal: Goal) -> _ScoredPairs:
 
     true = Entries(*map(np.concatenate, zip(*(block.true for block in blocks))))
     return _ScoredPairs(true, scored, source.floor, data.true.shape)
-
-
-def can_sweep(goal: Goal, system: Paired) -> bool:
-    if goal.family is None:
-        return False
-    has_invented = system.truth.invented_nodes(goal.params["handle_unknown"]) is not None
-    if has_invented and goal.params["average"] in ("macro", "weighted"):
-        return False  # The sweep would take each invented label for a class.
-    if goal.family == "flat":  # unless some class has two columns, under two spellings
-        codes = system.truth.vocabulary.codes[1]
-        return len(np.unique(codes)) == len(codes)
-    return goal.family == "hierarchical"
 
 
 class Sweep:

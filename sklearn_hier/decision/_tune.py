@@ -1,4 +1,13 @@
-"""Finds the threshold at which saved scores do best."""
+"""Finds the threshold at which saved scores do best.
+
+Conventions:
+
+- While the search runs, a threshold is the lowest score that is to pass. Only at the end is it
+  lowered into the gap below that score.
+- Thresholds by class are only *proposed*, from each class's own counts. The measure itself then
+  judges them beside the common threshold, so on these samples they never do worse.
+- Of equally good choices the more cautious wins: the higher threshold, and the smaller limit.
+"""
 
 from __future__ import annotations
 
@@ -266,6 +275,7 @@ def proposals(goal: Goal, system: Paired, common: float) -> Iterator[np.ndarray]
     weights = np.ones(system.output.size) if truth.batch.weights is None else truth.batch.weights
     true, graph, nodes = tidied(truth.matrix), None, codes
     if truth.vocabulary.hierarchy is not None:
+        # Every column needs a node here, whatever the measure does with unknown labels.
         policy = "prefix" if goal.params.get("handle_unknown") == "prefix" else "isolate"
         hierarchy, places = truth.placed(policy)
         graph, nodes = hierarchy.graph, places[codes]
@@ -296,6 +306,7 @@ def proposals(goal: Goal, system: Paired, common: float) -> Iterator[np.ndarray]
     _, idle = fraction(counts._replace(n_pred=np.zeros_like(counts.n_pred)), goal.beta)
 
     # The pooled F is a ratio. Given its value, each class maximises `top - value * bottom` alone.
+    # That gives a better value, and so on: Dinkelbach's method, which needs few rounds.
     worth = divide(top, bottom, 0)
     for _ in range(1 + _ROUNDS):
         greatest = np.repeat(np.maximum.reduceat(worth, starts), np.diff(starts, append=len(worth)))

@@ -1,4 +1,8 @@
-"""A rooted DAG as integer arrays, without names."""
+"""A rooted DAG as integer arrays, without the names of its classes.
+
+After `Graph` come what is computed on one: the overlap of two sides' ancestors, the meeting of two
+nodes, and the levels.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,8 @@
 On each side, a sample's classes at a level are its labels, or their ancestors, that belong to that
 level. So a prediction that stops early has no class at the deeper levels: it costs recall there,
 but not precision. A level at which no class occurs has no row.
+
+The later parts have the confusion matrix of each class, and that of all the classes at one depth.
 """
 
 from __future__ import annotations

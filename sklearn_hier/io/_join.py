@@ -1,4 +1,15 @@
-"""Lines up the documents of a truth and of runs, by id or else by position."""
+"""Lines up the documents of a truth and of runs, and sees that they write their labels alike.
+
+Conventions:
+
+- Files are joined by id. If either has none they are joined by position, and must be equally long.
+- The truth sets the order. A *place* is a document's number in one file, or -1 if that lacks it.
+- A document that a run lacks is *missing*, and by default predicts nothing. To leave it out would
+  reward a system for not answering.
+- One that only a run has is *extra*, and by default refused, since the files may not belong
+  together.
+- A document without a true answer is *unlabelled*. It is left out, and counted.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +28,65 @@ from sklearn_hier.io._records import Records
 from sklearn_hier.io._source import Source, option
 from sklearn_hier.io.tables._columns import has_digit, shape
 from sklearn_hier.io.tables._table import check_polars_works, places_in
+
+
+def join_by_id(
+    truth: Mapping[str, Any],
+    *predictions: Mapping[str, Any],
+    missing: str = "empty",
+    extra: str = "error",
+) -> tuple[list[Any], ...]:
+    """Line up dicts from id to labels, as the command does, ready for any measure.
+
+    Parameters
+    ----------
+    truth : dict
+        From id to labels, as `read_labels` gives. A document with None is unlabelled, and left out.
+    *predictions : dict
+        One for each system. A document with None has no prediction.
+    missing : {"empty", "skip"}, default="empty"
+        A true document without a prediction gets no label, or is left out for all systems.
+    extra : {"error", "skip", "empty"}, default="error"
+        A predicted document that the truth lacks is refused, is left out, or has no true label.
+
+    Returns
+    -------
+    tuple of list
+        The ids, in the order of the truth; the true labels; and each system's labels.
+
+    See Also
+    --------
+    read_labels : Reads such a dict from a file.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import join_by_id
+    >>> join_by_id({"d1": ("cat",), "d2": ("oak",)}, {"d2": ("dog",)})
+    (['d1', 'd2'], [('cat',), ('oak',)], [(), ('dog',)])
+    """
+    check_choice("missing", missing, ("empty", "skip"))
+    check_choice("extra", extra, ("error", "skip", "empty"))
+    check_polars_works()
+    sides = [truth, *predictions]
+    if not predictions or not all(sides):
+        raise ValueError(
+            "Pass the truth and at least one system's predictions, none of them empty."
+        )
+
+    def records(side: Mapping[str, Any], name: str) -> Records:
+        ids, nothing = pl.Series(list(map(str, side))), np.zeros(0, dtype=int)
+        absent = np.array([labels is None for labels in side.values()])
+        source, lines = Source(getattr(side, "path", name)), np.zeros(len(side), dtype=int)
+        return Records(source, "rows", ids, lines, absent, nothing, ids[:0])
+
+    true = records(truth, "truth")
+    runs = [records(side, "predictions") for side in predictions]
+    joined = settle_missing(join(true, runs, extra), true, missing)
+    columns = [joined.ids.to_list()]
+    for side, places in zip(sides, [joined.truth, *joined.systems]):
+        labels = list(side.values())
+        columns.append([labels[place] if place >= 0 else () for place in places.tolist()])
+    return tuple(columns)
 
 
 class Joined(NamedTuple):
@@ -137,6 +207,7 @@ def _entries_at(indptr: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _in_use(names: Sequence[str], codes: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Only the names that occur, so that a document which is left out adds no class."""
     used = np.bincount(codes, minlength=len(names)) > 0
     return [names[code] for code in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[codes]
 
@@ -155,6 +226,7 @@ def scores_at(records: Records, places: np.ndarray) -> ScoreTable:
         whole = np.array_equal(places, np.arange(len(records)))
         matrix = records.matrix if whole else records.matrix[places]
         if unanswered is not None:
+            # Among probabilities 0 is no score, but among margins it would beat the negative ones.
             matrix[unanswered] = -np.inf if (matrix[~unanswered] < 0).any() else 0
         return ScoreTable(matrix, list(records.classes), False, unanswered)
     names, codes = records.coded
@@ -165,65 +237,6 @@ def scores_at(records: Records, places: np.ndarray) -> ScoreTable:
         row_numbers(indptr), names, columns, records.values[positions], len(places)
     )
     return table._replace(unanswered=unanswered, listed=not records.classes)
-
-
-def join_by_id(
-    truth: Mapping[str, Any],
-    *predictions: Mapping[str, Any],
-    missing: str = "empty",
-    extra: str = "error",
-) -> tuple[list[Any], ...]:
-    """Line up dicts from id to labels, as the command does, ready for any measure.
-
-    Parameters
-    ----------
-    truth : dict
-        From id to labels, as `read_labels` gives. A document with None is unlabelled, and left out.
-    *predictions : dict
-        One for each system. A document with None has no prediction.
-    missing : {"empty", "skip"}, default="empty"
-        A true document without a prediction gets no label, or is left out for all systems.
-    extra : {"error", "skip", "empty"}, default="error"
-        A predicted document that the truth lacks is refused, is left out, or has no true label.
-
-    Returns
-    -------
-    tuple of list
-        The ids, in the order of the truth; the true labels; and each system's labels.
-
-    See Also
-    --------
-    read_labels : Reads such a dict from a file.
-
-    Examples
-    --------
-    >>> from sklearn_hier.io import join_by_id
-    >>> join_by_id({"d1": ("cat",), "d2": ("oak",)}, {"d2": ("dog",)})
-    (['d1', 'd2'], [('cat',), ('oak',)], [(), ('dog',)])
-    """
-    check_choice("missing", missing, ("empty", "skip"))
-    check_choice("extra", extra, ("error", "skip", "empty"))
-    check_polars_works()
-    sides = [truth, *predictions]
-    if not predictions or not all(sides):
-        raise ValueError(
-            "Pass the truth and at least one system's predictions, none of them empty."
-        )
-
-    def records(side: Mapping[str, Any], name: str) -> Records:
-        ids, nothing = pl.Series(list(map(str, side))), np.zeros(0, dtype=int)
-        absent = np.array([labels is None for labels in side.values()])
-        source, lines = Source(getattr(side, "path", name)), np.zeros(len(side), dtype=int)
-        return Records(source, "rows", ids, lines, absent, nothing, ids[:0])
-
-    true = records(truth, "truth")
-    runs = [records(side, "predictions") for side in predictions]
-    joined = settle_missing(join(true, runs, extra), true, missing)
-    columns = [joined.ids.to_list()]
-    for side, places in zip(sides, [joined.truth, *joined.systems]):
-        labels = list(side.values())
-        columns.append([labels[place] if place >= 0 else () for place in places.tolist()])
-    return tuple(columns)
 
 
 # --------------------------------------------------------------------------------------------------

@@ -1,4 +1,14 @@
-"""A file once it has been recognised: documents, each with its labels or its scores."""
+"""A file once it has been read: documents, each with its labels or its scores.
+
+Conventions:
+
+- A *document* is what has an id. It may take one row of the file, or many.
+- Ids and labels are text, as they were written. So "007" is not "7".
+- A document that is *absent* has no answer at all. That is not the same as an empty set of labels.
+- Each document remembers its first line, so that a later fault can be given its place in the file.
+
+`Records` comes first, and then `grouped`, by which the readers make them from a table's rows.
+"""
 
 from __future__ import annotations
 
@@ -187,6 +197,7 @@ def grouped(
     if ids is not None and table.unfinished and layout in ("rows", "long", "levels"):
         _check_finished(table, entries, absent)
     distinct, documents = ids or (None, np.arange(table.height))
+    # Documents are numbered in order of appearance, so each one's first row sets a new record.
     first = np.flatnonzero(documents > np.append(-1, np.maximum.accumulate(documents)[:-1]))
     if distinct is not None and len(first) < table.height:
         repeats = _Repeats(table, distinct, documents, first, entries)
@@ -198,6 +209,7 @@ def grouped(
     graded = numbers is not None and source.is_truth and layout != "ranks"
     if numbers is not None and graded:
         _check_judged_once(table, documents, entries, numbers >= source.relevance_level)
+        # Grades below the level of relevance are kept from 1 up, since NDCG still gains from them.
         kept = numbers >= min(source.relevance_level, 1)
         entries, numbers = entries.kept(kept), numbers[kept]
     owners, items = documents[entries.rows], entries.cells
@@ -282,6 +294,7 @@ class _Repeats:
         is_new = self._says_something_new(counts, absent, matrix)
         is_of_labels = layout in ("rows", "long", "levels")
         may_add_up = is_of_labels and (source.is_truth or source.layout == "long")
+        # Two runs in one file would merge into one with twice the labels, and so gain recall.
         if not may_add_up and (counts.max() > 1 or not is_of_labels):
             self._refuse(is_new, "Give each id one row.")
         self._refuse(is_new & (absent | absent[self.first]), "Give each id one row.")

@@ -1,4 +1,15 @@
-"""The values of the option `layout`. ``--help`` lists them without loading any reader."""
+"""A file, with all that its user has said about it, and its bytes and text.
+
+Conventions:
+
+- Every reader takes a `Source`, and raises its faults with `Source.error`, which adds the path.
+- Lines count from 1. Where a format has no lines, the line is 0 or None.
+- A message never spells an option itself. It goes through `option` or an `Offer`, and so reads as a
+  flag in the command and as a keyword in Python.
+- What is passed over is logged as a note, and never dropped in silence.
+
+``--help`` loads this module, so it must not import NumPy, polars or any reader.
+"""
 
 from __future__ import annotations
 
@@ -18,13 +29,9 @@ from typing import Any, NamedTuple
 from sklearn_hier._utils import limits
 from sklearn_hier.exceptions import FileFormatError
 
+#: The values of the option `layout`, for labels and for hierarchies.
 LAYOUTS = ("rows", "long", "ranks", "scores", "pairs", "matrix", "levels", "trec")
 HIERARCHY_LAYOUTS = ("edges", "families", "levels", "paths", "prefix", "trees")
-
-
-# --------------------------------------------------------------------------------------------------
-# A file, with all that its user has said about it.
-# --------------------------------------------------------------------------------------------------
 
 
 #: The options that say how a file is read. Each is a field of `Source`.

@@ -1,4 +1,7 @@
-"""Measures that compare labels as given, without their ancestors."""
+"""Measures that compare labels as given, without their ancestors.
+
+Precision, recall and F come first, then exact match and the share with any right label.
+"""
 
 from __future__ import annotations
 

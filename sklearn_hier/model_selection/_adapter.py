@@ -1,4 +1,17 @@
-"""Stands between a target of any form and a classifier that knows nothing of hierarchies."""
+"""Stands between a target of any form and a classifier that knows nothing of hierarchies.
+
+Conventions:
+
+- Inside a wrapper, labels are *nodes*: a sparse matrix of samples by the hierarchy's numbers.
+- A target is *single* if each sample has one label or path. The classifier then learns one class a
+  sample. Otherwise it learns a column of indicators for each class, mostly with the ancestors.
+- Answers go back in the form, container and spelling of the training target, so that any scorer can
+  set them against it.
+- The user's estimator is never changed. Only clones are wrapped and fitted.
+
+The parts are `Adapter`, which leads to the classifier and back; `AnswerForm`, which writes the
+answers; and the fitting itself, with its weights and further keywords.
+"""
 
 from __future__ import annotations
 
@@ -127,6 +140,8 @@ class Adapter:
             if target.ndim == 2:
                 estimator = for_indicators(estimator)
             return estimator, target
+        # A path is a tuple, which a classifier would take for several outputs. So it learns class
+        # ids or node numbers instead, unless it is HiClass's.
         if not takes_paths(estimator):
             estimator = for_labels(estimator)
             self.on_ids = self._ids().keys() >= set(labels.indices.tolist())
@@ -137,6 +152,7 @@ class Adapter:
         """Labels in the form that the estimator learns from."""
         if not self.single:
             table = self.closed(labels)[:, self.columns].astype(INDICATOR_DTYPE).toarray()
+            # scikit-learn wants a single column as a vector.
             return table if table.shape[1] > 1 else table[:, 0]
         self.check_labelled(labels)
         if self.on_ids:
@@ -155,6 +171,8 @@ class Adapter:
         if names is None:
             raise ValueError("The estimator was fitted on indicators; give y in that form too.")
         scores = read_matrix(scores)
+        # Thresholds and masses need a scale from 0 to 1. This keeps the order of the margins, but
+        # does not calibrate them.
         if method != "predict_proba":
             scores = special.softmax(scores, axis=1) if self.single else special.expit(scores)
         if scores.shape[1] != len(names):
@@ -523,6 +541,7 @@ def of_rows(params: Mapping[str, Any], rows: np.ndarray, n_samples: int) -> dict
     """The keywords for one fold. Those with a value for each sample are cut to its rows."""
     cut = dict(params)
     for key, value in params.items():
+        # A validation set stays whole, even if it happens to be as long as the training set.
         if _own_name(key) in ("eval_set", "X_val", "y_val", "sample_weight_val"):
             continue
         shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())

@@ -1,4 +1,8 @@
-"""A classifier that backs off to an ancestor, to be right as often as is asked."""
+"""A classifier that backs off to an ancestor, to be right as often as is asked.
+
+On each held-out sample's way up, the mass of the highest wrong node is what a threshold must exceed
+for the answer to be right. The threshold is the conformal quantile of those masses.
+"""
 
 from __future__ import annotations
 

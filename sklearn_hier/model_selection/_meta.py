@@ -1,4 +1,13 @@
-"""What the classifiers that decide from another's scores have in common."""
+"""What the classifiers that decide from another's scores have in common.
+
+Conventions:
+
+- A subclass's ``fit`` calls `_read`, and then `_fit` with a function that makes something of each
+  fold's test rows. So a decision is never tuned on samples that its model was trained on.
+- Only what that function returns is kept of a fold, and not the fold's model.
+- With ``cv="prefit"`` or a frozen estimator nothing is fitted, and all the samples are one fold.
+  The user must then have held them out.
+"""
 
 from __future__ import annotations
 
@@ -56,26 +65,6 @@ class Training(NamedTuple):
 
     def truth(self, rows: np.ndarray) -> Any:
         return take_rows(self.y, rows)
-
-
-def _fit_fold(
-    estimator: Any,
-    X: Any,
-    y: np.ndarray,
-    weights: np.ndarray | None,
-    params: Mapping[str, Any],
-    split: tuple[Any, Any],
-    held_out: Callable[[Any, Any], Any],
-    is_pairwise: bool,
-) -> tuple[np.ndarray, Any]:
-    """A fold's test rows, and what `held_out` makes of them with a model of the other rows."""
-    train, test = split
-    train_weights = None if weights is None else weights[train]
-    train_params = of_rows(params, train, len(y))
-    if is_pairwise:  # Each column is a sample too, and a model knows only those of its training.
-        X = _safe_indexing(np.asarray(X) if isinstance(X, list) else X, train, axis=1)
-    model = fit_copy(estimator, _safe_indexing(X, train), y[train], train_weights, train_params)
-    return np.arange(len(y))[test], held_out(model, _safe_indexing(X, test))
 
 
 class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
@@ -174,6 +163,7 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                     for split in self._splitter().split(data.X, data.y, groups)
                 )
             self.estimator_ = fit_copy(estimator, data.X, y_fit, data.weights, params)
+        # Some estimators show which columns they have only by giving scores.
         self.classes_ = self._adapter.classes(self.estimator_, _safe_indexing(data.X, [0]))
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, name):
@@ -255,6 +245,26 @@ class DecidingClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return tags
 
 
+def _fit_fold(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    params: Mapping[str, Any],
+    split: tuple[Any, Any],
+    held_out: Callable[[Any, Any], Any],
+    is_pairwise: bool,
+) -> tuple[np.ndarray, Any]:
+    """A fold's test rows, and what `held_out` makes of them with a model of the other rows."""
+    train, test = split
+    train_weights = None if weights is None else weights[train]
+    train_params = of_rows(params, train, len(y))
+    if is_pairwise:  # Each column is a sample too, and a model knows only those of its training.
+        X = _safe_indexing(np.asarray(X) if isinstance(X, list) else X, train, axis=1)
+    model = fit_copy(estimator, _safe_indexing(X, train), y[train], train_weights, train_params)
+    return np.arange(len(y))[test], held_out(model, _safe_indexing(X, test))
+
+
 # --------------------------------------------------------------------------------------------------
 # Scores predictions that are already made, by a measure's name or by any scorer.
 # --------------------------------------------------------------------------------------------------
@@ -270,12 +280,6 @@ class _Answer(BaseEstimator):
         return self.y_pred
 
 
-def _is_foreign(scoring: Any) -> bool:
-    """Whether this is a scorer, but none of ours."""
-    is_ours = isinstance(scoring, LabelScorer | ScoreScorer | MultimetricScorer)
-    return callable(scoring) and not is_ours
-
-
 class Rater:
     """A classifier's `scoring`: a `Goal`, or else a foreign scorer, which can only be called.
 
@@ -284,7 +288,8 @@ class Rater:
 
     def __init__(self, scoring: Any, offered: Mapping[str, Any]) -> None:
         self.scoring, self.goal = scoring, None
-        if not _is_foreign(scoring):
+        is_ours = isinstance(scoring, LabelScorer | ScoreScorer | MultimetricScorer)
+        if is_ours or not callable(scoring):
             self.goal = goal_of(scoring, offered if isinstance(scoring, str | Measure) else {})
 
     @property
@@ -326,6 +331,7 @@ class Rater:
             system = _as_system(truth, of_counted_samples(rule.scores))
             if can_sweep(goal, system):
                 scores = Sweep(goal, system).at(np.array(list(map(rule.met, thresholds))))
+        # What the sweep could not score, or left undefined, goes to the measure itself.
         unsettled = np.isnan(scores)
         scores[unsettled] = rated(map(rule.at, thresholds[unsettled]))
         return np.append(scores, rated(others))

@@ -1,4 +1,9 @@
-"""Folds in which every class of the hierarchy is about equally frequent."""
+"""Folds in which every class of the hierarchy is about equally frequent.
+
+Each sample counts for its labels and all their ancestors. As in iterative stratification, the
+rarest classes are dealt out first, while there is still freedom to balance them. A lone sample is a
+group of one, so `_Dealer` knows only groups.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""A classifier whose decision threshold is tuned on a hierarchical measure."""
+"""A classifier whose decision threshold is tuned on a hierarchical measure.
+
+Each fold's model is asked for its scores once, and all thresholds are tried on those. Every fold
+tries the same thresholds, so that their scores can be averaged. The threshold NaN stands for the
+estimator's own prediction.
+"""
 
 from __future__ import annotations
 

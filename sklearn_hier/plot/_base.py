@@ -1,7 +1,13 @@
-"""What the Displays share, and the plain bars that a page draws beside a table.
+"""What the Displays share.
 
-A Display holds values that are already worked out, and draws them on one Axes. Matplotlib is
-imported only then. A user's label is drawn with ``parse_math=False``, so that it stays text.
+Conventions:
+
+- As in scikit-learn, the constructor takes values that are already computed, `plot` draws them, and
+  ``from_predictions`` and ``from_estimator`` do both.
+- A subclass gives `_size` and `_draw`. It draws only on the axes that it is given, so that a report
+  can make its figures without pyplot.
+- matplotlib is optional, and is imported only to draw.
+- Users' labels are text, never mathematics: see `shortened`.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""Displays of where in the hierarchy a model does well or badly."""
+"""Displays of where in the hierarchy a model does well or badly.
+
+Each keeps the conventions in `_base.py`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Displays of what is gained and lost as a threshold moves."""
+"""Displays of what is gained and lost as a threshold moves.
+
+Each keeps the conventions in `_base.py`.
+"""
 
 from __future__ import annotations
 

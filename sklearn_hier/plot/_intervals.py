@@ -1,4 +1,7 @@
-"""Displays of scores with their confidence intervals."""
+"""Displays of scores with their confidence intervals.
+
+Each keeps the conventions in `_base.py`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""An estimator's scores as one matrix, with the label of each column."""
+"""An estimator's scores as one matrix, with the label of each column.
+
+scikit-learn's classifiers give scores in several shapes: a matrix, a vector for two classes, and a
+list with a block for each output. A column under the wrong label would give a wrong score without
+any error. So columns are named by the estimator's ``classes_``, and go by position only if it was
+fitted on indicators.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,14 @@
-"""Builds scorers, and checks all that can be checked before a search starts.
+"""Scorers for scikit-learn's searches and cross-validation.
 
-A scorer that raises inside GridSearchCV only yields NaN, so mistakes must surface here.
+Conventions:
+
+- A scorer that raises inside GridSearchCV only yields NaN, and the search then takes its first
+  candidate. So all that can be checked is checked when the scorer is built, and a fault that every
+  candidate would share is raised under `stopping_searches`.
+- Greater is always better. A loss goes by a name with ``neg_``, and is negated.
+- Scorers pickle, since parallel searches send them to workers and fitted searches hold them.
+
+The public functions come first, then the scorer of labels, and then those that need scores.
 """
 
 from __future__ import annotations
@@ -226,7 +234,7 @@ class LabelScorer(scorer_base()):  # type: ignore[misc]
 # --------------------------------------------------------------------------------------------------
 
 
-def _table(
+def _score_table(
     estimator: Any, X: Any, y_true: Any, reader: Reader, method: str | None, y_pred: Any = None
 ) -> tuple[ScoreTable, bool]:
     """The estimator's scores, and whether their classes exclude each other."""
@@ -239,6 +247,8 @@ def _table(
 
 
 def _propagation(exclusive: bool, prepared: Prepared) -> str:
+    # Probabilities of classes that exclude each other add up to their ancestor's. Any other scores
+    # could add up to more than 1, so an ancestor takes the greatest.
     return "sum" if exclusive and not has_label_sets(prepared) else "max"
 
 
@@ -247,7 +257,7 @@ def scores_and_propagation(
 ) -> tuple[ScoreTable, str]:
     """What a scorer would pass to a measure of scores."""
     evaluator = Evaluator(["map"], reading)
-    table, exclusive = _table(estimator, X, y_true, evaluator.reader, None)
+    table, exclusive = _score_table(estimator, X, y_true, evaluator.reader, None)
     return table, _propagation(exclusive, evaluator.prepare(y_true, {"y_score": [table]}))
 
 
@@ -281,7 +291,7 @@ class _EstimatorScorer(PrivateScorerInterface):
             outputs["y_pred"] = [y_pred]
         if "y_score" in evaluator.outputs:
             method = self.params.get("response_method")
-            table, exclusive = _table(estimator, X, y_true, evaluator.reader, method, y_pred)
+            table, exclusive = _score_table(estimator, X, y_true, evaluator.reader, method, y_pred)
             # Scores that are NaN are one candidate's fault, and must not stop a search.
             outputs["y_score"] = [table._replace(matrix=read_matrix(table.matrix))]
         with stopping_searches():

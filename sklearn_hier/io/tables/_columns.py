@@ -1,7 +1,10 @@
-"""The usual headings of each role.
+"""A table's columns: what their headings say, what is known of their values, and their roles.
 
-The lists are short and closed. A longer one would read a few more files unasked, and would sooner
-or later give a column a wrong role.
+Conventions:
+
+- A *place* counts columns from 0. Users count from 1, and so do all messages and options.
+- A `Column` works out each fact about its values once, on first use.
+- Nothing here decides a role. `_roles.py` does that, and `_objections.py` may then ask.
 """
 
 from __future__ import annotations
@@ -92,9 +95,7 @@ def says(heading: str, *roles: str) -> bool:
 
 
 # --------------------------------------------------------------------------------------------------
-# A table's columns: how flags name them, and what is known of their values.
-#
-# Each fact about a column is worked out once, on first use.
+# What is known of a column's values, and how flags name columns.
 # --------------------------------------------------------------------------------------------------
 
 

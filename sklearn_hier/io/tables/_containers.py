@@ -1,4 +1,9 @@
-"""Decides, once, what kind of file this is, and reads it into a table."""
+"""From a file to its rows of data.
+
+`open_source` decides, once, what kind of file this is, and reads it into a table. It goes by marks
+in the content, and no kind of file falls through to the reader of another. The readers of the rarer
+kinds are imported on first use. `with_headers` then finds which of the rows are data.
+"""
 
 from __future__ import annotations
 
@@ -195,8 +200,8 @@ def _of_labels(table: FileTable, labels: LabelCells, layout: str = "rows") -> Fi
 # Which rows are data? Comments, titles, a header and a row of totals are not.
 #
 # This comes before any column has a role, so it goes by how a row compares with those below it, and
-# with the other files. Where the signs disagree about a header, the user is asked. The steps are at
-# the top of this module, and the signs that they use are in `Row`, below them.
+# with the other files. Where the signs disagree about a header, the user is asked. The steps come
+# first, and the signs that they use are in `Row`, below them.
 # --------------------------------------------------------------------------------------------------
 
 

@@ -307,7 +307,7 @@ def _ids_repeat_while_no_label_does(file: Roles, ids: Column, known: Known) -> N
 def _ids_are_gone_through_again(file: Roles, ids: Column, known: Known) -> None:
     """A truth's rows may be in any order, and so may scores, but a second pass is a second file."""
     if file.numbers or _ids_are_named(file) or not file.source.is_truth:
-        return  # A run's rows are its ranking, so `_build` refuses any that lie apart.
+        return  # A run's rows are its ranking, so `grouped` refuses any that lie apart.
     codes, count = ids.distinct.codes, ids.n_distinct
     is_second_pass = count > 1 and np.array_equal(codes[: 2 * count], np.tile(np.arange(count), 2))
     if is_second_pass and not _rows_are_only_copied(file):

@@ -2,11 +2,11 @@
 
 Each step is taken once for each file, and nothing is tried again:
 
-1. `_header` finds the rows of data.
-2. `_roles` gives the columns their roles, from flags, headings and position.
-3. `_objections` looks at the values, and asks if they speak against those roles.
-4. `_cells` settles what marks and separators within the cells mean, or asks.
-5. `_build` carries the reading out.
+1. `_containers.py` finds the rows of data.
+2. `_roles.py` gives the columns their roles, from flags, headings and position.
+3. `_objections.py` looks at the values, and asks if they speak against those roles.
+4. The second part of this file settles what marks and separators within the cells mean, or asks.
+5. `records_of`, in the third part, carries the reading out. Matrices have the last part.
 
 If a file is misread, add no role and no preference: widen the objection that should have caught it.
 """
@@ -78,6 +78,7 @@ def read_together(
     else:
         truth = roles_of(first, known)
     _read(truth, None, known)
+    # The truth is read first, as its labels are evidence for the reading of each run.
     known, files = replace(known, truth=truth.records), [truth]
     for run in runs:
         if any(run is table for table in beside_the_truth):
@@ -139,8 +140,10 @@ def _holds_both_sides(truth: FileTable, run: FileTable, n_runs: int, known: Know
     if not own.is_truth or truth.fixed is not None or "-" in (own.path, other.path):
         return False
     is_same_file = os.path.samefile(own.path, other.path)
-    if not is_same_file and not _is_a_copy(truth, run):
-        return False
+    if not is_same_file:
+        has_same_form = truth.header == run.header and len(truth.columns) == len(run.columns) > 1
+        if not (has_same_form and all(map(pl.Series.equals, truth.columns, run.columns))):
+            return False
     of_truth, of_run = named_columns(truth), named_columns(run)
     if of_truth and of_run:
         return of_truth != of_run or (is_same_file and not own.layout)
@@ -153,11 +156,6 @@ def _holds_both_sides(truth: FileTable, run: FileTable, n_runs: int, known: Know
     if of_run or (has_two_sides and len(headings) > 1):
         return True
     return n_runs == 1 and (bool(of_truth) or not _is_only_a_truth(truth, known))
-
-
-def _is_a_copy(truth: FileTable, run: FileTable) -> bool:
-    has_same_form = truth.header == run.header and len(truth.columns) == len(run.columns) > 1
-    return has_same_form and all(map(pl.Series.equals, truth.columns, run.columns))
 
 
 def _is_only_a_truth(table: FileTable, known: Known) -> bool:
@@ -184,6 +182,7 @@ def _read(file: Roles, truth: Roles | None, known: Known) -> None:
     file.reading = with_marks(file, known)
     file.records = records_of(file, known)
     check_are_labels(file)
+    # Whether cells are lists shows only in the labels, so they are read whole at first.
     if separator := separator_between_classes(file, known):
         file.reading = replace(file.reading, label_separator=separator)
         file.records = records_of(file, known)
@@ -496,9 +495,11 @@ def records_of(file: Roles, known: Known) -> Records:
     table = file.table
     records = _labels_or_scores(file, known)
     if table.source.is_truth and table.source.group_column is not None:
-        records.groups = cell_of_each_document(table, _ids(file), table.source.group_column)
+        records.groups = cell_of_each_document(table, _checked_ids(file), table.source.group_column)
     if table.text_places:
-        records.texts = cell_of_each_document(table, _ids(file), str(table.source.text_column))
+        records.texts = cell_of_each_document(
+            table, _checked_ids(file), str(table.source.text_column)
+        )
     if file.reading.layout == "levels":
         records.level_names = [table.name(place) for place in file.reading.label_column]
     return records
@@ -511,30 +512,32 @@ def _labels_or_scores(file: Roles, known: Known) -> Records:
 
         return weka_records(table.source, table.extras["weka"])
     if reading.layout == "trec":
-        return grouped(table, _ids(file), *trec_entries(table), "trec")
+        return grouped(table, _checked_ids(file), *trec_entries(table), "trec")
     if reading.layout == "matrix":
-        return matrix_records(file, _ids(file), known)
+        return matrix_records(file, _checked_ids(file), known)
     cells = entries_of(table, reading.label_column)
     entries, absent = _without_marks(table, reading, cells, known)
     layout = reading.layout
     numbers: np.ndarray | None = None
     if layout == "pairs" or (layout in ("scores", "ranks") and not reading.score_column):
-        entries, numbers = _pairs(table, entries)
+        entries, numbers = _labels_and_numbers(table, entries)
         layout = "ranks" if layout == "ranks" else "scores"
     elif reading.score_column:
         numbers = _numbers_of(file, entries)
     if layout == "scores" and table.source.is_truth:
         layout = "grades"
     if reading.label_separator not in (None, "none"):
-        entries, numbers = _split(entries, numbers, str(reading.label_separator), known.classes)
+        entries, numbers = _split_cells(
+            entries, numbers, str(reading.label_separator), known.classes
+        )
     if layout == "levels":
-        entries = _paths(table, reading, entries)
-    records = grouped(table, _ids(file), entries, numbers, layout, absent)
+        entries = _joined_paths(table, reading, entries)
+    records = grouped(table, _checked_ids(file), entries, numbers, layout, absent)
     records.may_be_empty = reading.missing_marks == "empty" or _has_lists(table, reading)
     return records
 
 
-def _ids(file: Roles) -> Ids | None:
+def _checked_ids(file: Roles) -> Ids | None:
     table, places = file.table, file.reading.id_column
     for place in places:
         if is_list(table.columns[place]):
@@ -583,7 +586,7 @@ def _without_marks(
     return entries, absent
 
 
-def _pairs(table: FileTable, entries: LabelCells) -> tuple[LabelCells, np.ndarray]:
+def _labels_and_numbers(table: FileTable, entries: LabelCells) -> tuple[LabelCells, np.ndarray]:
     pairs = split_pairs(entries)
     if pairs is not None:
         return pairs
@@ -623,7 +626,7 @@ def _numbers_of(file: Roles, labels: LabelCells) -> np.ndarray:
     return numbers
 
 
-def _split(
+def _split_cells(
     entries: LabelCells, numbers: np.ndarray | None, separator: str, classes: Container[str]
 ) -> tuple[LabelCells, np.ndarray | None]:
     """Each piece of a cell as a label, with the number of its cell. A class stays whole."""
@@ -636,7 +639,7 @@ def _split(
     return LabelCells(entries.rows[pieces.rows], pieces.cells), of_pieces
 
 
-def _paths(table: FileTable, reading: Reading, steps: LabelCells) -> LabelCells:
+def _joined_paths(table: FileTable, reading: Reading, steps: LabelCells) -> LabelCells:
     """One label a row, of which the label columns are the steps."""
     source, places = table.source, reading.label_column
     separator = source.path_separator or LEVEL_SEPARATOR
@@ -669,7 +672,7 @@ def matrix_records(file: Roles, ids: Ids | None, known: Known) -> Records:
     source, places = table.source, reading.label_column or reading.score_column
     matrix, headings = table.extras.get("matrix"), None
     if matrix is None:
-        matrix, headings = _numbers(file, places)
+        matrix, headings = _matrix_of_numbers(file, places)
     names = _class_names(table, matrix.shape[1], headings or _class_ids(file, matrix, known))
     if hasattr(matrix, "tocoo"):
         return _from_sparse(table, matrix.tocoo(), names)
@@ -705,7 +708,7 @@ def _no_truth(table: FileTable, values: np.ndarray, is_odd: np.ndarray) -> Excep
     return table.source.error(line, f"{reason} Are the files swapped?")
 
 
-def _numbers(file: Roles, places: Sequence[int]) -> tuple[np.ndarray, list[str] | None]:
+def _matrix_of_numbers(file: Roles, places: Sequence[int]) -> tuple[np.ndarray, list[str] | None]:
     """The columns, or the equally long lists in one column, as floats; and their headings."""
     table = file.table
     entries = entries_of(table, places) if len(places) == 1 else None
@@ -714,7 +717,7 @@ def _numbers(file: Roles, places: Sequence[int]) -> tuple[np.ndarray, list[str] 
         if (row := first_marked(counts != counts[0])) is not None:
             reason = f"this row has {counts[row]:,} numbers, but the first has {counts[0]:,}."
             raise table.source.error(table.lines[row], reason)
-        return _checked(table, entries.cells, entries.rows).reshape(table.height, -1), None
+        return _checked_numbers(table, entries.cells, entries.rows).reshape(table.height, -1), None
     matrix, rows = np.empty((len(places), table.height)), np.arange(table.height)
     for values, place in zip(matrix, places):
         is_beyond_header = table.header is not None and place >= len(table.header)
@@ -723,12 +726,12 @@ def _numbers(file: Roles, places: Sequence[int]) -> tuple[np.ndarray, list[str] 
             raise table.source.error(line, "this row has more cells than the matrix has classes.")
         values[:] = file.columns[place].numbers
         if np.isnan(values).any():
-            values[:] = _checked(table, table.columns[place], rows)
+            values[:] = _checked_numbers(table, table.columns[place], rows)
     headings = list(map(table.name, places))
     return matrix.T, headings if all(headings) else None
 
 
-def _checked(table: FileTable, cells: pl.Series, rows: np.ndarray) -> np.ndarray:
+def _checked_numbers(table: FileTable, cells: pl.Series, rows: np.ndarray) -> np.ndarray:
     """The cells as floats, with NaN for blank ones."""
     numbers = numbers_in(cells)
     if cells.dtype == pl.String and np.isnan(numbers).any():

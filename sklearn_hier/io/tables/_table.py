@@ -1,4 +1,15 @@
-"""What every container is read into: columns of cells."""
+"""What every container is read into: columns of cells.
+
+Conventions:
+
+- An empty cell is null, and text has no spaces around it.
+- Delimited text stays text until a role says that a column holds numbers, so ids keep their zeros.
+- Each row remembers the line on which it starts.
+- Work is done on whole columns by polars, and in Python only for each distinct value.
+
+The parts are `FileTable` with the operations on its columns, the cells that hold labels, the
+splitting of text into cells, and a guard against polars' hanging after a fork.
+"""
 
 from __future__ import annotations
 
@@ -413,6 +424,7 @@ def list_items(text: str) -> list[str]:
     texts = map(ast.literal_eval, (item.replace("\\/", "/") for item in quoted))
     tokens = re.findall(rf"\0|[^{apart}]+", outline)
     items = [next(texts) if token == "\0" else token for token in tokens if token.strip()]
+    # JSON writes a rare character as two escapes, which this joins into one again.
     return [item.encode("utf-16", "surrogatepass").decode("utf-16") for item in items]
 
 
@@ -443,6 +455,7 @@ def likely_delimiter(text: str) -> str:
     firsts = Counter(match[0] for line in lines if (match := re.search("[,;|]", line)))
 
     def doubts(mark: str) -> tuple[bool, int]:
+        # A comma that is always followed by a space is more likely part of a name.
         is_punctuation = sample.count(f"{mark} ") == sample.count(mark)
         return is_punctuation, -firsts[mark]
 
@@ -574,6 +587,7 @@ def _with_line_breaks(
     source: Source, rows: pl.Series, gap: str, pad: str, skipped: int
 ) -> tuple[pl.Series, np.ndarray]:
     """The rows, with those that a quoted cell runs through joined up; and their first lines."""
+    # Only a line with an odd number of quotes can open or close a cell that runs on.
     odd = np.flatnonzero(rows.str.count_matches('"', literal=True).to_numpy() % 2)
     opens = rows.gather(odd).str.contains(rf'(^|{gap}){pad}"(?:[^"]|"")*$').to_list()
     closes = rows.gather(odd).str.contains(rf'^(?:[^"]|"")*"{pad}({gap}|$)').to_list()
@@ -601,6 +615,7 @@ def _is_one_cell(rows: pl.Series) -> bool:
 
 def _ragged_columns(cells: pl.Series, lengths: np.ndarray) -> list[pl.Series]:
     bounds, width = offsets(lengths), int(lengths.max())
+    # One very long row must not give every other row as many empty cells.
     is_even = len(lengths) * width <= 4 * len(cells) + 1000
     separate = width if is_even else min(width, _SEPARATE_COLUMNS)
     padded = pl.concat([cells, pl.Series(cells.name, [None], dtype=pl.String)], rechunk=True)

@@ -1,4 +1,8 @@
-"""Ontologies and thesauri, whose classes have titles and synonyms, and can be withdrawn."""
+"""Ontologies and thesauri, whose classes have titles and synonyms, and can be withdrawn.
+
+OBO and SKOS each have a part. The last part has what both do with obsolete terms. Their edges say
+which end is the parent, so neither is checked for being upside down.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""The ARFF format, with the hierarchies that Clus and Mulan add to it."""
+"""The ARFF format, with the hierarchies that Clus and Mulan add to it.
+
+Conventions:
+
+- Weka is the authority: a file that it reads should be read alike here.
+- As in Weka, every value is held as a number. A nominal or text value is its position in a pool, a
+  date is milliseconds, and NaN is missing. What a sparse row leaves out is 0, which for a nominal
+  attribute is its first value.
+- liac-arff only splits rows that have been normalised here.
+
+The parts go from the words to the header and the rows, and then to the two dialects.
+"""
 
 from __future__ import annotations
 
@@ -251,6 +262,7 @@ class _Splitter:
         self.waiting: list[str] = []
         header = ["@relation r", *(f"@attribute a{i} string" for i in range(width)), "@data"]
         lines = itertools.chain(header, iter(self.waiting.pop, None))
+        # The generator pulls each row from `waiting`, so a fault is raised at a known line.
         self.rows = arff.load(lines, return_type=return_type)["data"]
         self.width = width
 
@@ -342,6 +354,7 @@ def _number(text: str, what: str, special: bool = False) -> float:
         value = float(text)
     except ValueError:
         value = math.nan
+    # Python would also take "inf" and "1_000", which Java does not.
     if not math.isfinite(value) or "_" in text:
         raise ValueError(f"{what} must be a number, not {text!r:.60}. Write ? for a missing value.")
     return value

@@ -1,4 +1,12 @@
-"""`load_arff` and `write_arff`: between ARFF files and the arrays of scikit-learn."""
+"""`load_arff` and `write_arff`: between ARFF files and the arrays of scikit-learn.
+
+Conventions:
+
+- The columns of the features depend on the header alone, so training and test files line up.
+- The target is what the caller names. Otherwise it is Clus's hierarchical attribute, or the labels
+  that MEKA counts in the relation's name, or else the last attribute.
+- What `write_arff` writes, `load_arff` reads back, in this release and in every later one.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +48,7 @@ if TYPE_CHECKING:
 
 
 # --------------------------------------------------------------------------------------------------
-# ARFF data sets, ready for scikit-learn.
+# Reading.
 # --------------------------------------------------------------------------------------------------
 
 
@@ -284,7 +292,7 @@ def _check_size(values: int) -> None:
 
 
 # --------------------------------------------------------------------------------------------------
-# Writes data sets for Weka, Clus and MEKA.
+# Writing, for Weka, Clus and MEKA.
 # --------------------------------------------------------------------------------------------------
 
 

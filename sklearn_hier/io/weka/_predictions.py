@@ -1,4 +1,12 @@
-"""What `read_weka_predictions` returns. Stored pickles name this module."""
+"""Weka's predictions, in each form that it writes them.
+
+There are three: the table under a line "inst#", as text or CSV; a listing under "==Predictions==";
+and an ARFF file with an attribute for the predicted class.
+
+In the table a class is printed as "index:label", and Weka 3.6 cuts that to ten characters. So a
+class is known by its index. Its full name comes from the ARFF header or from the legend of the
+confusion matrix, if there is one, and two classes that were cut to one name are kept apart.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +33,43 @@ from sklearn_hier.io.weka._arff import (
     unescape,
     unquote,
 )
+
+
+@documented
+def read_weka_predictions(
+    path: FilePath,
+    *,
+    header: FilePath | None = None,
+    target: str | None = None,
+    encoding: str = "utf-8",
+) -> WekaPredictions:
+    """Read Weka's printed predictions, an Explorer buffer, or an ARFF file with predictions.
+
+    Parameters
+    ----------
+    header : path, optional
+        An ARFF file of the same data. It gives the full class names; if it is the supplied test
+        set, it also gives ids to rows that have none.
+    target : str, optional
+        In an ARFF file, the attribute that holds the actual class, where several could.
+
+    Returns
+    -------
+    WekaPredictions
+        The ids, actual and predicted classes, and any distributions.
+
+    See Also
+    --------
+    load_arff : For data sets.
+
+    Examples
+    --------
+    >>> from sklearn_hier.io import read_weka_predictions
+    >>> weka = read_weka_predictions("examples/files/weka.txt")
+    >>> weka.ids[0], weka.y_pred[0]
+    ('380770', 'other')
+    """
+    return parse_weka_predictions(path, read_text(path, encoding), header, target, encoding)
 
 
 @dataclass
@@ -68,48 +113,6 @@ class WekaPredictions:
     classes: list[str]
     lines: list[int] = field(repr=False)
     cut_classes: set[str] = field(default_factory=set)
-
-
-# --------------------------------------------------------------------------------------------------
-# Weka's predictions, in each form that it writes them.
-# --------------------------------------------------------------------------------------------------
-
-
-@documented
-def read_weka_predictions(
-    path: FilePath,
-    *,
-    header: FilePath | None = None,
-    target: str | None = None,
-    encoding: str = "utf-8",
-) -> WekaPredictions:
-    """Read Weka's printed predictions, an Explorer buffer, or an ARFF file with predictions.
-
-    Parameters
-    ----------
-    header : path, optional
-        An ARFF file of the same data. It gives the full class names; if it is the supplied test
-        set, it also gives ids to rows that have none.
-    target : str, optional
-        In an ARFF file, the attribute that holds the actual class, where several could.
-
-    Returns
-    -------
-    WekaPredictions
-        The ids, actual and predicted classes, and any distributions.
-
-    See Also
-    --------
-    load_arff : For data sets.
-
-    Examples
-    --------
-    >>> from sklearn_hier.io import read_weka_predictions
-    >>> weka = read_weka_predictions("examples/files/weka.txt")
-    >>> weka.ids[0], weka.y_pred[0]
-    ('380770', 'other')
-    """
-    return parse_weka_predictions(path, read_text(path, encoding), header, target, encoding)
 
 
 def parse_weka_predictions(

@@ -1,6 +1,7 @@
-"""A curve of precision, recall and semantic distance, and how it follows from summed statistics.
+"""A curve of precision, recall and semantic distance, as a threshold sweeps the scores.
 
-Stored curves and accumulators name `Curve` and `_curve` by this module.
+`Curve` follows from summed statistics. The later parts make those statistics in one sweep, and find
+the best point without the whole curve where they can.
 """
 
 from __future__ import annotations
