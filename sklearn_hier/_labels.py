@@ -1,4 +1,9 @@
-"""What counts as a label, and how labels are numbered, ordered and shown."""
+"""What counts as a label, and how labels are numbered, ordered and shown.
+
+A label is a string, an integer, or a tuple of strings for a path. `plain` turns every library's
+scalars into those, and every kind of null into None, which is padding and never a label. 1 and "1"
+stay different labels: to merge them would be a guess.
+"""
 
 from __future__ import annotations
 
@@ -165,7 +170,7 @@ def captioned(label: Label, title: str | None) -> str:
     return f"{as_text(label)} ({title})" if title else as_text(label)
 
 
-def _asked(guesses: Iterable[Label]) -> str:
+def _did_you_mean(guesses: Iterable[Label]) -> str:
     text = " or ".join(map(repr, guesses))
     return f" (did you mean {text}?)" if text else ""
 
@@ -175,7 +180,7 @@ def suggestion(word: Any, known: Iterable[Any]) -> str:
     by_text = {folded(as_text(name)): name for name in known}
     text = folded(as_text(word))[:100]
     close = [text] if text in by_text else difflib.get_close_matches(text, by_text, n=2)
-    return _asked(map(by_text.get, close))
+    return _did_you_mean(map(by_text.get, close))
 
 
 def _skeleton(text: str) -> str:
@@ -204,14 +209,14 @@ def likely_meant(word: Label, known: Iterable[Label]) -> str:
     candidates = [(folded(as_text(label)), label) for label in known]
     guesses = [label for text, label in candidates if text == typed]
     if guesses:
-        return _asked(guesses)
+        return _did_you_mean(guesses)
     skeleton = _skeleton(typed)
     guesses = [label for text, label in candidates if _skeleton(text) == skeleton]
     fewest_letters = 5 if re.search(r"\d", typed) else 3
     is_word = sum(map(str.isalpha, typed)) >= fewest_letters
     if not guesses and is_word:
         guesses = [label for text, label in candidates if _is_slip(typed, text)]
-    return _asked(guesses) if len(guesses) == 1 else ""
+    return _did_you_mean(guesses) if len(guesses) == 1 else ""
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:

@@ -1,4 +1,8 @@
-"""Samples that have been read, and whose labels still go by name."""
+"""Samples that have been read, and whose labels still go by name.
+
+Nothing here is numbered for a hierarchy yet, so batches can be split and joined freely. That lets
+an accumulator keep them, and a breakdown score some samples as if they had been given alone.
+"""
 
 from __future__ import annotations
 

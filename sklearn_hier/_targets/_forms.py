@@ -1,4 +1,14 @@
-"""Recognises the form of ``y`` and reads it into rows of labels."""
+"""Recognises the form of ``y`` and reads it into rows of labels.
+
+The forms are one label a sample, label sets, indicators, paths, and several paths a sample. Rows
+are paths only if the `hierarchy` says so, and never by their looks. Input that fits two forms is
+refused, with a message that says how to write each.
+
+A null entry is an *unlabelled* sample, which is left out. An empty set is a sample that has no
+label, which counts.
+
+`read_form` comes first. Then follow padding, the layout of batches, and the refusals.
+"""
 
 from __future__ import annotations
 

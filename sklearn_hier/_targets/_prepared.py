@@ -1,4 +1,15 @@
-"""The truth, encoded once, and each system's output beside it: what formulas start from."""
+"""The truth, encoded once, and each system's output beside it: what formulas start from.
+
+A `Truth` numbers the labels of a `Batch`, and each system is `Paired` with it. A measure's first
+step turns that into `LabelSets`, `ScoredColumns` or `ScoredNodes`. Their matrices have a row for
+each sample that counts, and `positions` leads back to the rows that the user gave.
+
+Measures and systems share all of these, so a step returns new data and never changes the sets that
+it is given.
+
+After those types come `coarse_truth`, `labels`, the count of unknown labels, and the short ways in
+for callers that are no measures.
+"""
 
 from __future__ import annotations
 
@@ -179,7 +190,7 @@ class LabelSets(NamedTuple):
     invented: np.ndarray | None = None  # marks the columns that count as errors, but as no classes
     positions: Any = None  # each row's number among the samples that were given
     vocabulary: Any = None
-    chosen: Any = None  # the `ChosenLabels`, if `labels` was given
+    chosen: ChosenLabels | None = None  # if `labels` was given
 
     @property
     def names(self) -> Sequence[Label]:
@@ -247,7 +258,7 @@ class ScoredColumns(NamedTuple):
     table: ScoreTable
     codes: np.ndarray  # of the table's columns; distinct
     vocabulary: Vocabulary
-    chosen: Any = None  # the `ChosenLabels`, if `labels` was given
+    chosen: ChosenLabels | None = None  # if `labels` was given
 
     def find(self, labels: Sequence[Label]) -> np.ndarray:
         """The code of each label, or -1."""
@@ -298,7 +309,7 @@ class ScoredNodes(NamedTuple):
     once: Callable[[Hashable, Callable[[], Any]], Any]  # see `Truth.once`
     positions: np.ndarray
     known: scipy.sparse.csr_array | None = None  # each sample's nodes that are not to be scored
-    chosen: Any = None  # the `ChosenLabels`, if `labels` was given
+    chosen: ChosenLabels | None = None  # if `labels` was given
     invented: np.ndarray | None = None  # marks the nodes that count as errors, but as no classes
 
     def find(self, labels: Sequence[Label]) -> np.ndarray:

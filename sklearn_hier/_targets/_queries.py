@@ -1,4 +1,9 @@
-"""Every accepted form of relevance judgements and rankings."""
+"""Every accepted form of relevance judgements and rankings.
+
+The conventions are trec_eval's: ranks count from 1, a grade of 1 or more is relevant, and a dict of
+scores breaks its ties by falling item. A query that has no answer scores 0, and an answer to no
+query is ignored. Of a ranking, measures need only its length and the ranks of the relevant items.
+"""
 
 from __future__ import annotations
 

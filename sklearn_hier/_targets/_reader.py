@@ -1,4 +1,12 @@
-"""Reads a truth and what systems gave for it, names their columns, and sees that they fit."""
+"""Reads a truth and what systems gave for it, names their columns, and sees that they fit.
+
+`Reader.batch` is the way in. It unwraps each argument, reads its form, drops the samples that do
+not count, and decodes class ids. Labels still go by name afterwards.
+
+Names win over positions: a frame's header comes before `classes`, and that before the truth's
+columns. Where that leaves a doubt, the call is refused. `what` is always an argument's name, for
+messages.
+"""
 
 from __future__ import annotations
 

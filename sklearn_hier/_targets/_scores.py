@@ -1,4 +1,9 @@
-"""Every accepted form of scores, as a matrix with a row for each sample."""
+"""Every accepted form of scores, as a matrix with a row for each sample.
+
+Higher is likelier, and NaN is refused. A score that is absent differs from one of 0: its label is
+not retrieved at all. Scores keep the precision in which they came, and a threshold is rounded to
+that before it is compared.
+"""
 
 from __future__ import annotations
 
@@ -164,7 +169,7 @@ def _read_listed(y_score: Any) -> ScoreTable:
     values = list(chain.from_iterable(row.values() for row in rows))
     kinds = set(map(type, values))
     if not kinds <= {float, int, np.float32, np.float64}:
-        values = list(map(_as_float, _Pairs(zip(labels, values)).values()))
+        values = list(map(_as_float, _LabelScorePairs(zip(labels, values)).values()))
         kinds = set(map(type, values))
     if not set(map(type, labels)) <= {str, int}:
         labels = [tuple(label) if isinstance(label, list) else plain(label) for label in labels]
@@ -190,19 +195,19 @@ def _is_record(item: Any) -> bool:
 
 
 def _scores_by_label(row: Any) -> Any:
-    """One sample's scores, as a dict or as `_Pairs`."""
+    """One sample's scores, as a dict or as `_LabelScorePairs`."""
     if not isinstance(row, Mapping):
         if len(row) and all(map(_is_record, row)):
-            return _Pairs((item["label"], item["score"]) for item in row)
-        return _Pairs(row)
+            return _LabelScorePairs((item["label"], item["score"]) for item in row)
+        return _LabelScorePairs(row)
     if "label" in row and _is_record(row):
         return {row["label"]: row["score"]}
     if isinstance(row.get("labels"), list) and "scores" in row:  # a zero-shot pipeline
-        return _Pairs(zip(row["labels"], row["scores"], strict=True))
+        return _LabelScorePairs(zip(row["labels"], row["scores"], strict=True))
     return row
 
 
-class _Pairs(list[Any]):
+class _LabelScorePairs(list[Any]):
     """(label, score) pairs, with the methods of a dict."""
 
     def __init__(self, pairs: Iterable[Any]) -> None:

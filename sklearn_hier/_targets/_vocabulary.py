@@ -1,4 +1,10 @@
-"""Gives every label in play a number, and finds each a place in the hierarchy."""
+"""Gives every label in play a number, and finds each a place in the hierarchy.
+
+Every label has a *code*, which is all that flat measures need. Only a class has a *node*, which is
+also its code. `handle_unknown` is the *policy* that gives the other labels a node, drops them or
+refuses them. It applies only once a measure asks for nodes, so measures with different policies
+share one vocabulary. Padding has the code -1.
+"""
 
 from __future__ import annotations
 

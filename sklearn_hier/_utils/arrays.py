@@ -1,6 +1,13 @@
 """Operations on ragged rows, held as CSR offsets and values.
 
-The last part turns other libraries' frames, series and tensors into plain lists and arrays.
+Row i has the values from ``indptr[i]`` up to ``indptr[i + 1]``. An *entry* is one stored value. A
+*key* numbers a (row, column) pair, so that one sort or search serves all rows at once. -1 means
+"not found". Whatever could grow with samples times classes is done in *blocks* of rows, of about
+`limits.BLOCK_ENTRIES` entries each.
+
+The last part turns other libraries' frames, series and tensors into plain lists and arrays. That
+must lose nothing that a later check needs: the header, pandas' index, which entries are null, and
+the exact value of each integer.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""Evaluation a batch at a time."""
+"""Evaluation a batch at a time.
+
+The result must be that of `evaluate` on all the samples, however they were split. A measure that is
+*summable* keeps only its sums. For any other, the samples themselves are kept and scored in the
+end. Users store accumulators, so a measure keeps the number and the order of its sums.
+"""
 
 from __future__ import annotations
 

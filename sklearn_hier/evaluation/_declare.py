@@ -1,4 +1,9 @@
-"""Turns a formula into a public function, with its signature and its docstring completed."""
+"""Turns a formula into a public function, with its signature and its docstring completed.
+
+As it is written in ``metrics/``, a formula takes prepared data and returns a `Tally`. The function
+that users call under its name takes ``(y_true, y_pred, *, ...)`` and returns a number. Its
+docstring is written for them.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Many measures in one call."""
+"""Many measures in one call.
+
+A measure that the user names is computed or refused. One that is only a default is left out where
+it would mislead. The result carries a signature, so that two scores can be seen to be comparable.
+"""
 
 from __future__ import annotations
 

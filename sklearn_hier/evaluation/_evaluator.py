@@ -1,4 +1,10 @@
-"""Runs measures: checks their parameters once, prepares the data once, and shares their steps."""
+"""Runs measures: checks their parameters once, prepares the data once, and shares their steps.
+
+Every interface goes through an `Evaluator`, so all give the same numbers. Building one checks all
+that can be checked without data. `prepare` then reads and encodes the data, and `tallies` runs each
+measure's steps on one system. A step that another measure has taken with the same parameters is not
+taken again.
+"""
 
 from __future__ import annotations
 
@@ -134,7 +140,7 @@ class Evaluator:
             parsed = measures.entries(self.shared)
             check_suite_parameters(measures.name, parsed, params)
         else:
-            parsed = _entries(measures, ranked)
+            parsed = _entries_by_name(measures, ranked)
             check_parameters(parsed, params)
         self.reader = Reader(*map(self.shared.get, LABEL_PARAMETERS))
         self._checked: dict[tuple[str, int, Depth], Any] = {}
@@ -388,7 +394,7 @@ class Evaluator:
         return settings
 
 
-def _entries(measures: Iterable[str | Measure], ranked: bool) -> dict[str, Entry]:
+def _entries_by_name(measures: Iterable[str | Measure], ranked: bool) -> dict[str, Entry]:
     """Each measure, by the name under which its score is given."""
     entries: dict[str, Entry] = {}
     for measure in measures:

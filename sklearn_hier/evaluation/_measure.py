@@ -1,4 +1,11 @@
-"""What a measure is: steps that lead from prepared data to a `Tally`."""
+"""What a measure is: steps that lead from prepared data to a `Tally`.
+
+A step is a function of the result before it, and its keyword-only arguments are the measure's
+parameters. So a measure's signature is never written out: it is gathered from its steps. Under its
+name a measure is always one of which more is better, and a loss starts with ``neg_``.
+
+The later parts find a measure by its name, and group measures into suites.
+"""
 
 from __future__ import annotations
 
@@ -176,17 +183,17 @@ def parse_name(name: Any, ranked: bool = False) -> tuple[Measure, dict[str, Any]
         settings.append(("average", average))
     if match["k"]:
         settings.append(("k", int(match["k"])))
-    settings += _arguments(name, match["call"] or "()")
+    settings += _arguments_in_name(name, match["call"] or "()")
     if len(dict(settings)) < len(settings):
         raise ValueError(f"{name!r} sets a parameter twice.")
     return measures[base], dict(settings)
 
 
-def _arguments(name: str, call: str) -> list[tuple[str, Any]]:
+def _arguments_in_name(name: str, call: str) -> list[tuple[str, Any]]:
     try:
         tree = ast.parse(f"f{call}", mode="eval").body
         if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and not tree.args:
-            return [(str(each.arg), _value(each.value)) for each in tree.keywords]
+            return [(str(each.arg), _literal_value(each.value)) for each in tree.keywords]
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         pass
     raise ValueError(
@@ -195,12 +202,12 @@ def _arguments(name: str, call: str) -> list[tuple[str, Any]]:
     )
 
 
-def _value(node: ast.expr) -> Any:
+def _literal_value(node: ast.expr) -> Any:
     """A literal; text needs no quotes if it is one word."""
     if isinstance(node, ast.Name):
         return _WORDS.get(node.id, node.id)
     if isinstance(node, ast.List | ast.Tuple):
-        return list(map(_value, node.elts))
+        return list(map(_literal_value, node.elts))
     return ast.literal_eval(node)
 
 

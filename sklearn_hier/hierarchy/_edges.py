@@ -1,4 +1,12 @@
-"""From edges, however they are given, to a checked and numbered `Graph`."""
+"""From edges, however they are given, to a checked and numbered `Graph`.
+
+An edge is always (parent, child). Reversed edges make a valid graph and wrong scores, so those that
+seem upside down are refused, and never turned round. The numbers of the nodes depend only on the
+classes and edges, and not on the order in which those came.
+
+The parts read the edges, `build` the graph, make it anew for a union or a subtree, and settle which
+class an ambiguous name stands for.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,14 @@
 """A rooted DAG as integer arrays, without the names of its classes.
 
-After `Graph` come what is computed on one: the overlap of two sides' ancestors, the meeting of two
-nodes, and the levels.
+Node 0 is the root, and every node's number is above those of its ancestors. So one pass in rising
+order goes down the graph, and one in falling order goes up.
+
+A node's *depth* is its shortest way from the root, its *level* the longest, and its *height* its
+longest way down to a leaf. To *close* a row of labels is to add all their ancestors, which is one
+sparse product with the table of ancestors.
+
+After `Graph` comes what is computed on one: the overlap of two sides' ancestors, the meeting of two
+nodes, and the named levels, such as genus, which are not `Graph.level`.
 """
 
 from __future__ import annotations

@@ -1,4 +1,10 @@
-"""The public face of a hierarchy: names over a graph."""
+"""The public face of a hierarchy: names over a graph.
+
+A `Hierarchy` never changes. Each ``with_`` method returns a copy that shares the `Graph` where it
+can, and with it every table that has been derived. The root is node 0, and its name is None if it
+was added. A class has one label, and may have other *spellings* that find the same node. A pickle
+holds only the attributes in `_STORED`.
+"""
 
 from __future__ import annotations
 

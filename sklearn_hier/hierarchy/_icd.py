@@ -1,4 +1,9 @@
-"""ICD codes and the edges between them. ICD-10's come from the simple-icd-10 packages."""
+"""ICD codes and the edges between them.
+
+ICD-10's come from the simple-icd-10 packages, which are optional. ICD-9's are worked out from the
+digits of the codes in use. Codes are text, since their zeros matter, and they match in any case and
+with or without the dot.
+"""
 
 from __future__ import annotations
 

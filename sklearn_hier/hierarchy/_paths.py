@@ -1,4 +1,9 @@
-"""Paths from the top of a tree, as rows of steps or as delimited text."""
+"""Paths from the top of a tree, as rows of steps or as delimited text.
+
+A path is a tuple of strings, and each of its prefixes is a class. So "Other" under two parents is
+two classes, and the result is always a tree. Padding may end a path. In the middle it is a gap,
+which is refused, because closing it would move a class up a level.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""From node sets to precision, recall and F: the one place where they are averaged."""
+"""From node sets to precision, recall and F: the one place where they are averaged.
+
+The flat, hierarchical and LCA measures differ only in the two sets that they make for a sample.
+From there on the conventions are scikit-learn's: "micro" pools the counts, "samples" averages the
+samples' scores, and "macro" and "weighted" average the classes'. 0 over 0 is `zero_division`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""scikit-learn's average precision, over the closed truth and the propagated scores."""
+"""scikit-learn's average precision, over the closed truth and the propagated scores.
+
+A pair that has no score ranks last, but is still ranked. The area changes only at the scores of
+true pairs, so the statistics are counts between those scores; see `Slots`. As they depend on all
+the samples, the sums of batches do not add up.
+"""
 
 from __future__ import annotations
 

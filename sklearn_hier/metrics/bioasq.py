@@ -1,4 +1,9 @@
-"""BioASQ's own measures: the flat ones of Task A, and those of Task B's snippets."""
+"""BioASQ's own measures: the flat ones of Task A, and those of Task B's snippets.
+
+The aim is to match the official tools, so their conventions hold even where ours differ. 0 over 0
+is 0, without a warning. Macro precision is over the classes that are predicted, and macro recall
+and F are over those that are true.
+"""
 
 from __future__ import annotations
 
@@ -163,7 +168,7 @@ def _zero_or_exp(mean: np.ndarray) -> np.ndarray:
     return np.where(mean == 0, 0, np.exp(mean))
 
 
-def _gmap(scores: SnippetScores, *, epsilon: float) -> Tally:
+def _snippet_gmap(scores: SnippetScores, *, epsilon: float) -> Tally:
     logarithms = np.nan_to_num(np.log(scores.average_precision + epsilon))
     return mean_tally(logarithms).mapped(_zero_or_exp).within(0)
 
@@ -175,6 +180,6 @@ _FORMULAS: dict[str, Any] = {
     "f1": lambda scores: mean_tally(scores.f1),
     # The official average precision of snippets can exceed 1.
     "map": lambda scores: mean_tally(np.nan_to_num(scores.average_precision)).within(0),
-    "gmap": _gmap,
+    "gmap": _snippet_gmap,
 }
 MEASURES = {name: Measure(name, QUESTIONS.then(formula)) for name, formula in _FORMULAS.items()}

@@ -1,4 +1,8 @@
-"""How well probabilities match what happens, when one class of a level is true."""
+"""How well probabilities match what happens, when one class of a level is true.
+
+A row's probabilities may add up to less than 1, but not to more. With `depth`, those of the classes
+under a node are added up first. All three measures are losses.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""CAFA's measures: precision, recall and semantic distance as a threshold sweeps the scores."""
+"""CAFA's measures: precision, recall and semantic distance as a threshold sweeps the scores.
+
+The truth gets its ancestors, and scores go up the hierarchy as `propagate` says. A node is
+predicted if its score reaches the threshold. Without `thresholds` the best point is exact, so it
+can be better than the best on CAFA's grid. The sweep itself is in ``_curves/``.
+"""
 
 from __future__ import annotations
 

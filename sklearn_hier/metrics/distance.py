@@ -1,4 +1,9 @@
-"""How far a single predicted label is from the single true one."""
+"""How far a single predicted label is from the single true one.
+
+Each side has exactly one label a sample, which may come with its ancestors. A *distance* counts the
+edges up and then down between two nodes. A *height* is that of their lowest common ancestor, and is
+0 for a right answer. Less is better, so the measures' names start with ``neg_``.
+"""
 
 from __future__ import annotations
 

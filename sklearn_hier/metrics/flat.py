@@ -1,5 +1,8 @@
 """Measures that compare labels as given, without their ancestors.
 
+They need no hierarchy, and every label counts whether or not it is a class. A hierarchy that is
+given still merges the spellings of a class, and is needed for `depth` and `coarse_truth`.
+
 Precision, recall and F come first, then exact match and the share with any right label.
 """
 

@@ -1,4 +1,8 @@
-"""The hierarchical and LCA measures as HEMKit, BioASQ's scorer, computes them."""
+"""The hierarchical and LCA measures as HEMKit, BioASQ's scorer, computes them.
+
+The aim is to match published figures, so HEMKit's choices are kept even where `lca` makes better
+ones. Above all, it breaks ties by label number, and so every label needs one.
+"""
 
 from __future__ import annotations
 

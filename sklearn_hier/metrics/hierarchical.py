@@ -1,4 +1,8 @@
-"""Hierarchical precision, recall and F: label sets extended by all their ancestors."""
+"""Hierarchical precision, recall and F: label sets extended by all their ancestors.
+
+On a DAG that is every ancestor, by every way up. The root is left out unless `include_root` is set,
+because all samples share it, and it would give credit to any answer.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Exact LCA precision, recall and F. docs/measures.md defines them."""
+"""Exact LCA precision, recall and F. docs/measures.md defines them.
+
+Each side is extended only up to where it meets the other, so a deep class earns no credit for its
+many ancestors. Unlike in `hemkit`, the result does not depend on how the labels are numbered.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Measures of ranked lists against sets of relevant items."""
+"""Measures of rankings: lists against sets of relevant items, and then labels ranked by score.
+
+Ranks count from 1, and `k` cuts each list before anything is counted. Every score is a mean over
+queries or samples. One that does not count has NaN, which the mean leaves out.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The area under the ROC curve of labels as given."""
+"""The area under the ROC curve of labels as given.
+
+A tie counts a half. A cell that a sparse row leaves out scores 0, or ranks last if any score is
+negative. Such cells are only counted and never made, so a sparse matrix stays sparse.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""How many true labels are among each sample's best few, from scores or from ranked lists."""
+"""How many true labels are among each sample's best few, from scores or from ranked lists.
+
+Labels count as given, without their ancestors. A tie across the cut counts as the mean over all its
+orders, so the order of the columns never matters. `empty_truth` says whether a sample without a
+true label is skipped or scores 0.
+"""
 
 from __future__ import annotations
 

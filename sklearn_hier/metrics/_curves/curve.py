@@ -1,7 +1,12 @@
-"""A curve of precision, recall and semantic distance, as a threshold sweeps the scores.
+"""A curve of precision, recall and semantic distance, and the sweep of the scores that gives it.
 
-`Curve` follows from summed statistics. The later parts make those statistics in one sweep, and find
-the best point without the whole curve where they can.
+Thresholds rise. A score's *level* is the number of them that it reaches, which has nothing to do
+with the levels of a hierarchy. The statistics say what each level adds to a sample, so one
+cumulative sum from the top gives the whole curve. Stored accumulators hold these sums, in the order
+of the parts below.
+
+`Curve` follows from the sums. The later parts make them in one sweep, and find the best point
+without the whole curve where they can.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""The closed truth beside the propagated scores, for measures that sweep a threshold."""
+"""The closed truth beside the propagated scores, for measures that sweep a threshold.
+
+With its ancestors, a matrix of scores can be many times as large, so it is made a block of samples
+at a time. A score must be above the *floor* to be predicted at all. Dense scores give a
+`DenseBlock` and sparse ones a `ScoreBlock`, and both must lead to the same numbers.
+"""
 
 from __future__ import annotations
 
@@ -146,13 +151,13 @@ class ScoreBlocks:
             closed = self._closed(self.true[block])
             if self.known is not None:
                 known = self._closed(self.known[block])
-                closed = _without(closed, known)
-                table[_cells(known, spread.reached)[1]] = -np.inf
-            is_reached, cells = _cells(closed, spread.reached)
+                closed = _without_entries(closed, known)
+                table[_cells_in_table(known, spread.reached)[1]] = -np.inf
+            is_reached, cells = _cells_in_table(closed, spread.reached)
             scores = np.full(closed.nnz, -np.inf, table.dtype)
             scores[is_reached] = table[cells]
             scores[scores <= self.floor] = -np.inf
-            true = _entries(closed, block.start)._replace(scores=scores)
+            true = _as_entries(closed, block.start)._replace(scores=scores)
             rows = np.arange(block.start, block.stop)
             yield DenseBlock(rows, spread.reached, table, true, self.floor)
 
@@ -174,16 +179,19 @@ class ScoreBlocks:
                 closed = self._closed(labels[inner])
                 if self.known is not None:
                     known = self._closed(self.known[outer][inner])
-                    scored, closed = _without(scored, known), _without(closed, known)
+                    scored, closed = (
+                        _without_entries(scored, known),
+                        _without_entries(closed, known),
+                    )
                 places = places_among(entry_keys(scored), entry_keys(closed))
                 hits = places[places >= 0]
                 values = np.full(len(places), -np.inf)
                 values[places >= 0] = scored.data[hits]
-                true = _entries(closed, first)._replace(scores=values)
-                yield ScoreBlock(_entries(scored, first), hits, true)
+                true = _as_entries(closed, first)._replace(scores=values)
+                yield ScoreBlock(_as_entries(scored, first), hits, true)
 
 
-def _without(
+def _without_entries(
     matrix: scipy.sparse.csr_array, dropped: scipy.sparse.csr_array
 ) -> scipy.sparse.csr_array:
     places = places_among(entry_keys(matrix), entry_keys(dropped))
@@ -192,14 +200,14 @@ def _without(
     return keep_values(matrix, kept)
 
 
-def _cells(labels: scipy.sparse.csr_array, nodes: np.ndarray) -> tuple[np.ndarray, Any]:
+def _cells_in_table(labels: scipy.sparse.csr_array, nodes: np.ndarray) -> tuple[np.ndarray, Any]:
     """Marks the labels that have a cell in a table of some nodes by samples; and those cells."""
     places = places_among(nodes, labels.indices)
     has_cell = places >= 0
     return has_cell, (places[has_cell], row_numbers(labels.indptr)[has_cell])
 
 
-def _entries(matrix: scipy.sparse.csr_array, first_row: int) -> Entries:
+def _as_entries(matrix: scipy.sparse.csr_array, first_row: int) -> Entries:
     return Entries(row_numbers(matrix.indptr) + first_row, matrix.indices, matrix.data)
 
 

@@ -1,4 +1,8 @@
-"""Areas under curves turn on the scores of true pairs, so pairs are counted between those."""
+"""Areas under curves turn on the scores of true pairs, so pairs are counted between those.
+
+There are far fewer true pairs than scores. Counting the others into a *slot* for each true score
+gives statistics that are small, and that can be weighted and resampled without another sort.
+"""
 
 from __future__ import annotations
 
