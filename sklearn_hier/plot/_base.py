@@ -12,7 +12,7 @@ Conventions:
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -45,6 +45,9 @@ class Display:
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
     """
+
+    # How the name of a measure is written. A page has words for them.
+    _in_words: Callable[[str], str] = staticmethod(str)
 
     def size(self) -> tuple[float, float]:
         """A figure size that suits the values.

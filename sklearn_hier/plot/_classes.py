@@ -202,7 +202,7 @@ class DepthScoresDisplay(PredictionDisplay):
         places = range(1, len(levels) + 1)
         for name, (colour, style) in _LINES.items():
             values = [scores[name] for scores in levels.values()]
-            ax.plot(places, values, style, color=colour, label=name)
+            ax.plot(places, values, style, color=colour, label=self._in_words(name))
         ax.set(xlabel="level", ylabel="score", ylim=(0, 1.03))
         names = [shortened(str(level), 16) for level in levels]
         if len(levels) <= 14:

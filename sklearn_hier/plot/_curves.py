@@ -330,10 +330,12 @@ class ReferralDisplay(Display):
             count = len(coverage)
             shown = np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(int)
             caption = "as predicted" if name is None else shortened(str(name), 30)
+            # It often lies on the curve of the deepest level, which a solid line would hide.
+            style = ":" if name is None and len(results) > 1 else "-"
             (line,) = ax.plot(
                 coverage[shown],
                 accuracy[shown],
-                ".-" if count < 30 else "-",
+                f".{style}" if count < 30 else style,
                 color=BLUE if len(results) == 1 else None,
                 label=f"{caption}: {result.coverage:.0%} can be accepted",
                 clip_on=False,
@@ -347,5 +349,5 @@ class ReferralDisplay(Display):
         ax.set(xlabel="share of the samples accepted", ylabel="accuracy of those", xlim=(0, 1))
         ax.grid(alpha=0.3)
         ax.spines[["top", "right"]].set_visible(False)
-        for text in ax.legend(frameon=False, loc="lower left").get_texts():
+        for text in ax.legend(frameon=False, loc="best").get_texts():
             text.set_parse_math(False)

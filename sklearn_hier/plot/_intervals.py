@@ -94,7 +94,7 @@ class ComparisonDisplay(Display):
         headings = []
         for measure in self.comparison.measures:
             headings.append(len(labels))
-            labels.append(measure)
+            labels.append(self._in_words(measure))
             for system, results in self.comparison.results.items():
                 cell, place = results[measure], len(labels)
                 colour = BLUE if "p_holm" in cell else GREY
@@ -196,7 +196,7 @@ class BreakdownDisplay(PredictionDisplay):
         names = [shortened(breakdown.caption(group), 44) for group in groups]
         ax.set_yticks(range(len(groups)), names, fontsize=9, parse_math=False)
         ax.set(ylim=(len(groups) - 0.4, -0.6))
-        caption = f"{measure}; the dashed line is the overall {overall:.3f}"
+        caption = f"{self._in_words(measure)}; the dashed line is the overall {overall:.3f}"
         if len(groups) < len(breakdown):
             caption += f"; the lowest {len(groups)} of {len(breakdown):,} groups"
         ax.set_xlabel(caption, parse_math=False)

@@ -350,7 +350,7 @@ class OfOneSystem:
         if view == "page":
             from sklearn_hier.plot import ReferralDisplay
 
-            report.figures["How much can be accepted unchecked"] = ReferralDisplay(cuts)
+            report.figures["Accepted unchecked"] = ReferralDisplay(cuts)
         if self.accuracy is not None:
             _add_accepted_shares(report, cuts, self.accuracy)
 
@@ -492,14 +492,14 @@ def _add_class_intervals(report: Contents, draws: Draws) -> None:
 
 def _add_groups(report: Contents, documents: Documents, draws: Draws | None, view: View) -> None:
     """Break down the report's overall scores. Its tables for reading have only the main ones."""
+    from sklearn_hier.report._glossary import Glossary
+
     section, groups, overall = documents.section, documents.groups, report.scores
     assert groups is not None
     breakdown = Breakdown.of(groups, section.evaluator, section.prepared, overall, draws, {})
     report.data["groups"] = breakdown.to_dict()
     if draws is not None:
         report.data["group_findings"] = breakdown.findings
-    from sklearn_hier.report._glossary import Glossary
-
     findings = breakdown._findings(Glossary.of(report).in_a_sentence(breakdown.measure))
     report.findings = [*report.findings, *findings]
     shown = main_measures(overall) if documents.are_defaults else list(overall)

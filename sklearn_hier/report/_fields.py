@@ -152,37 +152,55 @@ def _add_each_query(report: Contents, section: Section) -> None:
 
 def _add_weakest_queries(report: Contents, section: Section, view: View) -> None:
     """Say how many queries miss relevant items, and which do worst. A page lists and draws them."""
-    k, ids = _deepest_cut(section), list(section.ids)
+    k, columns = _deepest_cut(section), {}
     each = _of_each_query(section, k)
     # A query without relevant items has no recall, and cannot be weak.
     judged = np.flatnonzero(~np.isnan(each["recall"]))
     if not len(judged):
         return
-    recall, quality = each["recall"][judged], np.nan_to_num(each["average_precision"][judged])
-    weakest = judged[np.lexsort((recall, quality))[: min(_WEAKEST_SHOWN, (quality < 1).sum())]]
-    within = f" in their first {k:,}" if k else ""
-    finding = (
-        f"{section.title}: of {len(judged):,} {'query' if len(judged) == 1 else 'queries'}, the "
-        f"lists have nothing relevant{within} for {(recall == 0).sum():,}, a part of what is "
-        f"relevant for {((recall > 0) & (recall < 1)).sum():,}, and all of it for "
-        f"{(recall >= 1).sum():,}."
+    if not section.evaluator.are_snippets:  # Those are counted in characters.
+        lists = section.prepared.systems[0]["ranked"]
+        columns = {"relevant": lists.n_relevant, "returned": lists.n_ranked.clip(0, k)}
+    columns |= {name: each[name] for name in ("recall", "average_precision")}
+    quality = np.nan_to_num(each["average_precision"][judged])
+    # Among equals, those come first that had most to find.
+    order = np.lexsort((-columns.get("relevant", each["recall"])[judged], quality))
+    weakest = judged[order[quality[order] < 1][:_WEAKEST_SHOWN]].tolist()
+    ids = [str(section.ids[query]) for query in weakest]
+    report.findings.append(
+        f"{section.title}: {_what_is_found(each['recall'][judged], k)}{_lowest(quality, ids)}"
     )
-    if len(weakest):
-        lowest = quality.min()
-        named = [clipped(str(ids[x]), 40) for x in weakest[: min(3, (quality == lowest).sum())]]
-        n_more = (quality == lowest).sum() - len(named)
-        finding += f" The lowest average precision, {lowest:.3f}, is that of {', '.join(named)}"
-        finding += f" and {n_more:,} more." if n_more else "."
-    report.findings.append(finding)
     if view != "page":
         return
     from sklearn_hier.plot._base import TableBars
 
-    of_cut = f"{section.title}, first {k:,}" if k else section.title
-    bands = _bands(f"Queries by average precision ({of_cut})", quality)
+    cut = f", cut after {k:,}" if k else ""
+    bands = _bands(f"{section.title}: Queries by average precision{cut}", quality)
     report.figures[bands.title] = TableBars(bands, {"queries": ""}, "queries")
-    rows = [[str(ids[x]), *(values[x].item() for values in each.values())] for x in weakest]
-    report.page_tables += [bands, Table(f"Weakest queries ({of_cut})", ["query", *each], rows)]
+    rows = list(zip(ids, *(values[weakest].tolist() for values in columns.values())))
+    table = Table(f"{section.title}: Weakest queries{cut}", ["query", *columns], rows)
+    report.page_tables += [bands, table]
+
+
+def _what_is_found(recall: np.ndarray, k: Cut) -> str:
+    n_empty, n_partial = (recall == 0).sum(), ((recall > 0) & (recall < 1)).sum()
+    within = f" in the first {k:,}" if k else ""
+    if not n_empty + n_partial:
+        return f"Every query finds all that is relevant{within}."
+    return (
+        f"Nothing relevant is found{within} for {n_empty:,} of {len(recall):,} "
+        f"{'query' if len(recall) == 1 else 'queries'}, and only a part of it for {n_partial:,}."
+    )
+
+
+def _lowest(quality: np.ndarray, weakest_ids: Sequence[str]) -> str:
+    """A sentence on the queries that share the lowest average precision, unless that is 1."""
+    if not weakest_ids:
+        return ""
+    count = (quality == quality.min()).sum()
+    named = [clipped(name, 40) for name in weakest_ids[: min(3, count)]]
+    more = f" and {count - len(named):,} more" if count > len(named) else ""
+    return f" Average precision is lowest, {quality.min():.3f}, for {', '.join(named)}{more}."
 
 
 def _bands(title: str, values: np.ndarray) -> Table:

@@ -10,6 +10,7 @@
 from __future__ import annotations
 
 import base64
+import copy
 import hashlib
 import io
 import json
@@ -27,6 +28,7 @@ from sklearn_hier._output import Table, cell_text, clipped, printable
 from sklearn_hier._utils.extras import require
 from sklearn_hier.inspection import HierarchicalReport
 from sklearn_hier.inspection._catalogue import Catalogue, Outcome
+from sklearn_hier.plot._base import TableBars
 from sklearn_hier.report._contents import Contents
 from sklearn_hier.report._glossary import Glossary, Term, summary_of, topic_of
 
@@ -38,6 +40,7 @@ _TREE_COLUMNS = ("precision", "recall", "f1", "support", "class_errors")
 def html_page(report: Contents) -> str:
     script = "\n".join(_source(f"scripts/{name}.js") for name in _SCRIPTS)
     glossary = Glossary.of(report)
+    parts = _parts(report, glossary)
     catalogue, left_out = _script_data(report, report.catalogue) if report.catalogue else ("", [])
 
     jinja = require("jinja2", "plot")
@@ -58,7 +61,8 @@ def html_page(report: Contents) -> str:
             for (section, measure, system), x in report.headline.items()
         ],
         meanings=glossary.explained(measure for _, measure, _ in report.headline),
-        parts=_parts(report, glossary),
+        parts=parts,
+        links=_links(parts),
         plain_tree=report.tree and _page_table(_plain_tree(report.tree), glossary),
         tree_terms=glossary.explained(_TREE_COLUMNS),
         catalogue=catalogue,
@@ -77,10 +81,6 @@ class Part(NamedTuple):
     table: PageTable | None
     figure: tuple[str, str] | None  # what it shows, and its SVG
 
-    @property
-    def short_title(self) -> str:
-        return re.split(r",| \(first|; |: (?=hierarchical errors)", self.title)[0]
-
 
 def _parts(report: Contents, glossary: Glossary) -> list[Part]:
     """A figure goes with the table whose title starts with its caption, if there is one."""
@@ -89,7 +89,10 @@ def _parts(report: Contents, glossary: Glossary) -> list[Part]:
         tables.append(_most_frequent(report.classes))
     # Whoever asks for groups has come for them.
     tables.sort(key=lambda table: not table.title.startswith("Scores by group"))
-    figures = {x: (" ".join(summary_of(type(y))), _svg(y)) for x, y in report.figures.items()}
+    figures = {
+        caption: (_description(display), _svg(display, glossary))
+        for caption, display in report.figures.items()
+    }
     parts = []
     for table in tables:
         caption = next((x for x in figures if table.title.startswith(x)), "")
@@ -98,6 +101,16 @@ def _parts(report: Contents, glossary: Glossary) -> list[Part]:
     alone = [Part(printable(caption), None, figure) for caption, figure in figures.items()]
     # A page without the explorer leads with its figures.
     return [*parts, *alone] if report.catalogue else [*alone, *parts]
+
+
+def _links(parts: Sequence[Part]) -> dict[str, int]:
+    """From the start of each title, to the number of the first part that has it."""
+    links: dict[str, int] = {}
+    for number, part in enumerate(parts, 1):
+        start = re.split(r", | \(first |: hierarchical errors", part.title)[0]
+        # A comparison has tables for each group, of which there may be very many.
+        links.setdefault("Scores by group" if start.startswith("Group ") else start, number)
+    return links
 
 
 def _most_frequent(classes: Table) -> Table:
@@ -114,11 +127,17 @@ def _plain_tree(tree: HierarchicalReport) -> Table:
     return tree.fold(max_depth=tree.depth_within(_TABLE_ROWS)).tables()[0]
 
 
-def _svg(display: Any) -> str:
+def _description(display: Any) -> str:
+    """Plain bars are explained by their table."""
+    return "" if isinstance(display, TableBars) else " ".join(summary_of(type(display)))
+
+
+def _svg(display: Any, glossary: Glossary) -> str:
     """A Display as base64 SVG. Its text stays text, so the browser's fonts cover any script."""
     matplotlib, figures = require("matplotlib", "plot"), require("matplotlib.figure", "plot")
     settings = {"svg.fonttype": "none", "svg.hashsalt": "sklearn-hier", "text.usetex": False}
-    output = io.BytesIO()
+    display, output = copy.copy(display), io.BytesIO()
+    display._in_words = lambda measure: glossary.term(measure).words
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = figures.Figure(display.size(), layout="constrained")

@@ -68,6 +68,33 @@ def test_each_class_against_a_plain_loop(problem):
                 assert pair.documents == pairs[nodes[pair.true], nodes[pair.predicted], pair.kind]
 
 
+@given(problems(samples=8, most=2))
+def test_the_counts_of_findings_against_a_plain_loop(problem):
+    edges, true, pred = problem
+    graph, root = naive.rooted(edges)
+    analysis = sh.error_analysis(true, pred, hierarchy=sh.Hierarchy(edges))
+    closed = [[naive.closed(edges, x) | {root} for x in sides] for sides in zip(true, pred)]
+    for cause, finding in zip(analysis.blame, analysis.findings):
+        if not finding.startswith("The choice"):  # The hierarchy is flat.
+            return
+        parent = root if cause["parent"] is None else cause["parent"]
+        children = set(graph[parent])
+        slips = [((t - p) & children, (p - t) & children) for t, p in closed if parent in t & p]
+        pairs = Counter(f"{a} taken for {b}" for t, p in slips for a in t for b in p)
+        missed, picked = (Counter(str(x) for slip in slips for x in slip[side]) for side in (0, 1))
+        patterns = (
+            r"confusion is (.*?), in (\d+)",
+            r"misses (\d+) most, in (\d+)",
+            r"picks (\d+) most, in (\d+)",
+        )
+        for counts, pattern in zip((pairs, missed, picked), patterns):
+            most = max(counts.values(), default=0)
+            if said := re.search(pattern, finding):
+                assert counts[said[1]] == int(said[2]) == most
+            else:
+                assert most == (0 if counts is pairs else max(pairs.values(), default=0))
+
+
 def test_a_cut_catalogue_keeps_the_most_frequent_classes_and_leads_to_them(taxa):
     labels = ["rose", "rose", "oak", "cat"]
     catalogue = catalogue_of(labels, labels, taxa, most=2)
@@ -160,3 +187,20 @@ def test_a_long_latex_table_can_break_across_pages(n_rows, is_long):
     assert latex.startswith(r"% Needs \usepackage{booktabs" + (",longtable}" if is_long else "}"))
     assert (r"\begin{longtable}{lr}" in latex, r"\begin{table}" in latex) == (is_long, not is_long)
     assert (latex.count(r"class & f1 \\"), latex.count("& 0.5000")) == (1 + is_long, n_rows)
+
+
+def test_levels_and_choices_with_nothing_predicted_have_no_precision(taxa):
+    true, pred = ["cat", "dog"], ["animal", "animal"]
+    report = sh.make_report(true, pred, hierarchy=taxa, format="html")
+    words = words_of(report.render())
+    assert " 2 2 undefined 0.000 0.000 " in words and " animal 2 undefined 0.000 0.000 " in words
+    assert report.to_dict()["levels"]["2"]["precision"] == 0
+    comparison = sh.make_report(true, systems={"old": pred, "new": true}, hierarchy=taxa)
+    assert " 2 old undefined 0.000 0.000 2 new 1.000 " in words_of(comparison.render("html"))
+
+
+def test_a_verdict_names_the_measures_that_say_otherwise():
+    true, systems = ["a"] * 40, {"old": [["a", "b", "c"]] * 40, "new": [["a"]] * 25 + [[]] * 15}
+    report = sh.make_report(true, systems=systems, measures=["flat_recall", "flat_precision"])
+    assert "1. new is better than old in flat precision. " in str(report)
+    assert " But new is worse in flat recall.\n" in str(report)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import Keys
 
-from sklearn_hier import files
+from sklearn_hier import Hierarchy, files, make_measure, make_report
 from tests.helpers import naive
 from tests.helpers.browser import Browser, start
 from tests.helpers.strategies import random_problem
@@ -20,6 +20,35 @@ TAXA = [("animal", "cat"), ("animal", "dog"), ("animal", "wolf"), ("plant", OAK)
 ANSWERS = [*[("cat", "dog")] * 3, ("cat", "cat"), ("dog", "dog"), (OAK, OAK), (OAK, "cat")]
 BLOCKS = ["T36-T50", "F00-F09", "I10-I15", "C00-C14", "C50-C50", "A00-A09"]
 RANDOM_DAG = random_problem(random.Random(3), size=12, samples=40, fewest=1, most=2)
+
+
+def reports_from_data():
+    # The cats of the north are all called "animal", so nothing is ever predicted to be a cat.
+    true, pred = ["cat"] * 20 + ["dog"] * 200, ["animal"] * 20 + ["dog"] * 199 + ["wolf"]
+    cost = make_measure(lambda a, b: a != b, name="cost_EUR", greater_is_better=False)
+    full = make_report(
+        true,
+        pred,
+        hierarchy={child: parent for parent, child in TAXA},
+        texts=[f"<b>note {row}" for row in range(220)],
+        groups=["north"] * 20 + ["south"] * 100 + ["west"] * 100,
+        y_confidence=[0.25] * 20 + [0.75] * 200,
+        accuracy=0.9,
+        measures=[cost, make_measure(lambda a, b: a == b, name="map"), "lca_f1"],
+    )
+    stages = {"candidates": [["a", "b", "x"], ["c", "y"]], "threshold": [["a", "x"], ["y"]]}
+    relevant = {"hit": {"a"}, "late": {"a"}, "half": {"a", "b"}, "<i>none": {"a", "b", "c"}}
+    run = {"hit": ["a"], "late": ["x", "y", "z", "a"], "half": ["a", "x"], "<i>none": ["x"]}
+    # The F1 of a rises from 0 to 0.4 with one more error.
+    systems = {"old": list("bbbbb"), "new": list("abaab")}
+    edges = [("wild", "feline"), ("pet", "feline"), ("feline", "cat"), ("cat", "tabby")]
+    return {
+        "full": full,
+        "stages": make_report([{"a", "b"}, {"c", "d"}], stages=stages),
+        "retrieval": make_report(relevant, run, retrieval=True),
+        "movers": make_report(list("aabbb"), systems=systems),
+        "diamond": make_report(["tabby", "cat"], ["tabby", "tabby"], hierarchy=Hierarchy(edges)),
+    }
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +79,8 @@ def pages(tmp_path_factory):
         page("dag", [*ANSWERS, ("cat", "animal"), ("animal", "dog")], hierarchy=pets)
         page("icd", list(zip(BLOCKS, [*BLOCKS[:-1], "T36-T50"])), hierarchy="icd10")
         page("flat", [(x, x) for x in BLOCKS] + [(f"c{i}", "A00-A09") for i in range(60)])
+        for name, report in reports_from_data().items():
+            report.save(f"{name}.html")
         edges, true, pred = RANDOM_DAG
         named = [[{f"n{node}" for node in labels} for labels in pair] for pair in zip(true, pred)]
         page("random", named, hierarchy=write("dag", [(f"n{a}", f"n{b}") for a, b in edges]))
@@ -149,7 +180,7 @@ def test_the_figures_of_each_class_agree_with_a_plain_count(visit):
     for label, *figures in rows:
         missed, spurious, right = (counts[label, x] for x in ("missed", "spurious", "right"))
         shares = (right, spurious), (right, missed), (2 * right, missed + spurious)
-        scores = [f"{good / (good + bad or 1):.3f}" for good, bad in shares]
+        scores = [f"{x / (x + bad):.3f}" if x + bad else "undefined" for x, bad in shares]
         assert figures == [*scores, str(right + missed), str(missed + spurious)]
         page.value("location.hash = arguments[0]", f"class={label}")
         page.wait_for_class(label)
@@ -206,6 +237,33 @@ def test_a_second_parent_has_the_child_and_its_confusions(visit):
     assert page.texts("#panel p")[0] == "Under animal and pet"
     page.click("#tree [aria-label$=pet]")
     assert page.texts("#tree a") == ["animal", "pet", "cat", "dog", "plant"]
+
+
+def test_the_trail_keeps_to_the_parent_by_which_it_came(visit):
+    page = visit("diamond")
+    for top in ("pet", "wild"):
+        page.click("#trail a", "All")
+        page.wait_for_class(None)
+        for selector, name in (("#icicle", top), ("#icicle", "feline"), ("#children", "cat")):
+            page.click(f"{selector} a", name)
+            page.wait_for_class(name)
+        whole = f"All classes › {top} › feline › cat"
+        assert page.text("#trail") == whole
+        assert visit("diamond", page.value("location.hash")).text("#trail") == whole
+        page.click("#trail a", "feline")
+        page.wait_for_class("feline")
+        assert page.text("#trail") == f"All classes › {top} › feline"
+
+
+def test_the_matches_are_there_again_after_back(visit):
+    page = visit("taxa")
+    matches = page.search("a")
+    page.click("#matches a", "plant")
+    page.wait_for_class("plant")
+    assert len(matches) > 2 and page.texts("#matches li") == []
+    page.driver.back()
+    page.wait_for_class(None)
+    assert page.texts("#matches li") == matches
 
 
 def test_search(visit):
@@ -341,6 +399,101 @@ def test_comparison_page(visit):
     ]
     assert page.text(page.part("Classes whose errors rose")).endswith("There are none.")
     assert page.value("document.documentElement.scrollWidth") <= PHONE[0]
+
+
+def test_a_class_whose_errors_rose_is_shown_though_its_f1_rose_too(visit):
+    page = visit("movers")
+    assert "a 2 2 3 0.000 0.400" in page.texts(f"{page.part('Classes whose errors rose')} tr")
+    verdict, of_classes = page.texts(".findings li")
+    assert verdict.startswith("Neither new nor old is shown to be better in flat F1.")
+    assert of_classes.startswith("With new, errors rose most for a, from 2 to 3.")
+
+
+def test_the_charges_of_stages_add_up(visit):
+    page = visit("stages")
+    assert page.texts(".findings li")[0].startswith(
+        "threshold causes 80% of the errors. It is charged with 2 true labels that it loses and 2 "
+        "wrong candidates that it fails to drop."
+    )
+    part = page.part("Final errors")
+    assert page.texts(f"{part} tbody tr") == ["candidates 1 0 0 1", "threshold 2 0 2 4"]
+    assert page.find(f"{part} img").get_property("naturalWidth") > 0
+
+
+def test_retrieval_names_its_weakest_queries(visit):
+    page = visit("retrieval")
+    assert page.texts(".scores div")[0].startswith("documents: MAP 0.438")
+    assert page.text(".findings li") == (
+        "documents: Nothing relevant is found for 1 of 4 queries, and only a part of it for 1. "
+        "Average precision is lowest, 0.000, for <i>none."
+    )
+    assert page.texts(f"{page.part('documents: Weakest')} tbody tr") == [
+        "<i>none 3 1 0.000 0.000",
+        "late 1 4 1.000 0.250",
+        "half 2 2 0.500 0.500",
+    ]
+    bands = page.part("documents: Queries by")
+    assert page.texts(f"{bands} td:last-child") == ["1", "0", "1", "1", "0", "1"]
+    assert page.find(f"{bands} img").get_property("naturalWidth") > 0
+
+
+@pytest.mark.parametrize("name", ["full", "comparison", "stages", "retrieval"])
+def test_on_a_phone_a_figure_is_whole_and_can_be_enlarged(visit, name):
+    page = visit(name, size=PHONE)
+    edges = "[...document.images].map(x => x.getBoundingClientRect().right)"
+    assert max(page.value(edges)) <= PHONE[0]
+    page.click(".enlarge")
+    assert page.value(edges)[0] > PHONE[0] >= page.value("document.documentElement.scrollWidth")
+
+
+def test_findings_lead_to_classes_and_to_groups(visit):
+    page = visit("full")
+    assert re.match(r"The group north scores 0\.\d+ in LCA F1, ", page.texts(".findings li")[-1])
+    page.click(".findings a", "cat")
+    page.wait_for_class("cat")
+    page.click("#contents a", "Scores by group")
+    page.wait_until(lambda: page.is_in_view(f"{page.part('Scores by group')} table"))
+    assert page.texts("#panel h3") == ["cat"]
+
+
+def test_a_link_to_a_long_table_unfolds_it(visit):
+    page = visit("flat")
+    rows = f"{page.part('Each label')} tbody tr"
+    assert page.texts(rows) == []
+    page.click("#contents a", "Each label")
+    assert len(page.texts(rows)) == 66
+
+
+def test_an_undefined_score_says_so(visit):
+    page = visit("full", "#class=cat")
+    assert page.texts("#panel strong") == ["undefined", "0.000", "0.000"]
+    page.click("#tree button.fold")
+    page.click("#tree th button", "Precision")
+    assert page.texts("#tree tbody tr")[1:] == [
+        "wolf 0.000 undefined 0.000 0 1",
+        "dog 1.000 0.995 0.997 200 1",
+        "cat undefined 0.000 0.000 20 20",
+    ]
+    assert "cat undefined 0.000 0.000 0 0 20 200" in page.texts(f"{page.part('Each label')} tr")
+
+
+def test_a_page_from_data_has_its_texts_levels_and_referral(visit):
+    page = visit("full", "#class=cat")
+    assert page.text("#opening").startswith("First document: 0 is cat; predicted: animal.")
+    page.click("#missed summary")
+    assert page.texts("#missed .quoted")[0] == "Text: <b>note 0"
+    assert page.texts(f"{page.part('Scores by level')} tr")[2].endswith(" 199 1 20 0")
+    assert "2 0.500 90.9% 0.995" in page.texts(f"{page.part('Accepted')} tr")
+    for part in map(page.part, ("Scores by level", "Accepted")):
+        assert page.texts(f"{part} th") == page.texts(f"{part} dt") and page.find(f"{part} img")
+
+
+def test_a_measure_of_ones_own_is_not_taken_for_ours(visit):
+    page = visit("full")
+    cost, own_map, _ = page.texts("td.measure")
+    assert cost.startswith("Minus cost_EUR A measure that the author of this report defined")
+    assert own_map.startswith("map A measure that the author")
+    assert {"Minus cost_EUR", "map"} < set(page.texts(f"{page.part('Scores by group')} th"))
 
 
 def test_a_deep_chain(visit, write):

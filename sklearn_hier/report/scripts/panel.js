@@ -6,7 +6,7 @@ const LABELS_UNFOLDED = 6;
 
 function scoreCards(node) {
   const card = (name, score, meaning) => {
-    const figure = element("strong", {}, scoreText(score));
+    const figure = element("strong", score === null ? { class: "undefined" } : {}, scoreText(score));
     return element("div", {}, name, figure, element("small", {}, meaning));
   };
   const right = countText(node.right.count);
