@@ -14,8 +14,8 @@ from __future__ import annotations
 import numbers
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ from sklearn_hier.evaluation.tally import Span, Streamed, Tally
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
 BATCH_ENTRIES = 1_000_000
+_LARGEST_KEPT = 10_000_000  # entries of a table that is kept beside others
 _ENOUGH_EXTREMES = 20  # after which further swaps would hardly change a p-value
 
 #: One measure's tally for each run of a system. The system's score is their mean.
@@ -75,13 +76,14 @@ class Units(NamedTuple):
 
     order: np.ndarray  # their numbers
     kinds: np.ndarray  # the same for those whose rows are the same, and rising from 0
-    tables: Tables  # of all the units
+    count: int  # of all the units
+    tables: dict[int, Callable[[], Any]]  # each gives a table of all the units
 
     def summed(self, places: np.ndarray, bins: np.ndarray) -> Tables:
         """Tables with a row for each bin, of the units at these places in the order."""
-        shape = bins.max() + 1, next(iter(self.tables.values())).shape[0]
+        shape = bins.max() + 1, self.count
         members = scipy.sparse.csr_array((np.ones(len(bins)), (bins, self.order[places])), shape)
-        return {key: members @ table for key, table in self.tables.items()}
+        return {key: members @ table() for key, table in self.tables.items()}
 
 
 class Resampling:
@@ -102,17 +104,24 @@ class Resampling:
 
     def ordered(self, quantity: Quantity) -> Units:
         tables, keys = {}, np.zeros(self.n_units)
+        is_alone = sum(map(len, quantity)) == 1
         for side, runs in enumerate(quantity):
             for statistics in (run.statistics for run in runs):
-                table = tables[id(statistics)] = statistics.by_unit(self.units, self._weights)
-                own = _row_keys(table, statistics.classes)
+                own, tables[id(statistics)] = self._keys_and_table(statistics, is_alone)
                 # A factor for each run keeps a hit in one apart from a hit in another. It comes
                 # from the run's own rows, since its place among the runs must not matter.
                 keys += own * (2 + np.sin(own.sum() + side))
         order = np.flatnonzero(keys)
         order = order[np.argsort(keys[order])]
         is_new = np.diff(keys[order], prepend=keys[order[:1]]) > 1e-13 * np.abs(keys[order])
-        return Units(order, np.cumsum(is_new), tables)
+        return Units(order, np.cumsum(is_new), self.n_units, tables)
+
+    def _keys_and_table(self, statistics: Any, is_alone: bool) -> tuple[np.ndarray, Any]:
+        """Of several large tables, each is made again when it is needed, so one is held at most."""
+        make = partial(statistics.by_unit, self.units, self._weights)
+        table = make()
+        is_kept = is_alone or table.size < _LARGEST_KEPT
+        return _row_keys(table, statistics.classes), (lambda: table) if is_kept else make
 
     def resampled(self, quantities: Sequence[Quantity]) -> list[Resampled]:
         """Each quantity's values: by the jackknife for a mean over classes, else by the bootstrap.
