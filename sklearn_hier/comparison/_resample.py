@@ -76,12 +76,12 @@ class Units(NamedTuple):
 
     order: np.ndarray  # their numbers
     kinds: np.ndarray  # the same for those whose rows are the same, and rising from 0
-    count: int  # of all the units
+    n_all: int  # with those that have no bearing
     tables: dict[int, Callable[[], Any]]  # each gives a table of all the units
 
     def summed(self, places: np.ndarray, bins: np.ndarray) -> Tables:
         """Tables with a row for each bin, of the units at these places in the order."""
-        shape = bins.max() + 1, self.count
+        shape = bins.max() + 1, self.n_all
         members = scipy.sparse.csr_array((np.ones(len(bins)), (bins, self.order[places])), shape)
         return {key: members @ table() for key, table in self.tables.items()}
 
