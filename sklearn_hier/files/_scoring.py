@@ -54,6 +54,8 @@ def report_on(options: Options) -> Report:
     _check_can_be_measured(options, documents, params)
 
     keywords = {name: getattr(options, name) for name in _OF_BOTH}
+    if options.filter_pairs:
+        keywords["filter_pairs"] = filter_pairs(options, documents)
     if options.job == "compare":
         keywords["systems"] = _systems(options, documents)
     else:
@@ -63,7 +65,6 @@ def report_on(options: Options) -> Report:
         hierarchy=documents.hierarchy,
         ids=documents.ids,
         titles=documents.titles,
-        filter_pairs=filter_pairs(options, documents),
         n_resamples=options.resamples,
         random_state=options.seed,
         origin=_origin(options, documents, tuning),

@@ -115,10 +115,8 @@ def train_counts(options: Options, documents: JoinedFiles) -> dict[str, float]:
     return dict(counts)
 
 
-def chosen_labels(options: Options, documents: JoinedFiles) -> list[str] | None:
-    if options.labels is None:
-        return None
-    source, classes = side_source(options, options.labels), _Classes(options, documents)
+def chosen_labels(options: Options, documents: JoinedFiles) -> list[str]:
+    source, classes = side_source(options, str(options.labels)), _Classes(options, documents)
     return classes.distinct(source, read_pairs(source, CLASSES, classes))
 
 
@@ -183,11 +181,9 @@ def _groups_in_file(source: Source, documents: JoinedFiles) -> list[str | None]:
     return list(map(groups.get, ids))
 
 
-def filter_pairs(options: Options, documents: JoinedFiles) -> list[tuple[int, str]] | None:
+def filter_pairs(options: Options, documents: JoinedFiles) -> list[tuple[int, str]]:
     """(Position, label) pairs. A row has an id, or else a number from 0, and a label."""
-    if options.filter_pairs is None:
-        return None
-    source, truth = side_source(options, options.filter_pairs), documents.truth
+    source, truth = side_source(options, str(options.filter_pairs)), documents.truth
     classes = _Classes(options, documents)
     keys: Collection[str] = list(map(str, range(len(truth))))
     if truth.ids is not None:
