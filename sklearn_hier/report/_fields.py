@@ -185,12 +185,13 @@ def _add_weakest_queries(report: Contents, section: Section, view: View) -> None
 def _what_is_found(recall: np.ndarray, k: Cut) -> str:
     n_empty, n_partial = (recall == 0).sum(), ((recall > 0) & (recall < 1)).sum()
     within = f" in the first {k:,}" if k else ""
-    if not n_empty + n_partial:
-        return f"Every query finds all that is relevant{within}."
-    return (
-        f"Nothing relevant is found{within} for {n_empty:,} of {len(recall):,} "
-        f"{'query' if len(recall) == 1 else 'queries'}, and only a part of it for {n_partial:,}."
-    )
+    of_all = f"of {len(recall):,} {'query' if len(recall) == 1 else 'queries'}"
+    if n_empty:
+        others = f", and only a part of it for {n_partial:,}" if n_partial else ""
+        return f"Nothing relevant is found{within} for {n_empty:,} {of_all}{others}."
+    if n_partial:
+        return f"Only a part of what is relevant is found{within} for {n_partial:,} {of_all}."
+    return f"Every query finds all that is relevant{within}."
 
 
 def _lowest(quality: np.ndarray, weakest_ids: Sequence[str]) -> str:

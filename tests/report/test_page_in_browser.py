@@ -488,6 +488,16 @@ def test_a_page_from_data_has_its_texts_levels_and_referral(visit):
         assert page.texts(f"{part} th") == page.texts(f"{part} dt") and page.find(f"{part} img")
 
 
+def test_the_command_names_the_file_of_groups_and_shows_texts(visit, write, command):
+    table = write("t.csv", "id,true,predicted,note\nd1,cat,dog,It purrs\nd2,dog,dog,It barks\n")
+    sites = write("sites.csv", "id,site\nd1,north\nd2,south\n")
+    command.run(table, "--by", sites, "--text-column", "note", "-o", "page.html")
+    page = visit("page.html", "#class=cat")
+    assert "Groups: sites.csv" in page.texts("header p")[0]
+    page.click("#missed summary")
+    assert page.texts("#missed .quoted") == ["Text: It purrs"]
+
+
 def test_a_measure_of_ones_own_is_not_taken_for_ours(visit):
     page = visit("full")
     cost, own_map, _ = page.texts("td.measure")
