@@ -350,7 +350,9 @@ class OfOneSystem:
         if view == "page":
             from sklearn_hier.plot import ReferralDisplay
 
-            report.figures["Accepted unchecked"] = ReferralDisplay(cuts)
+            # With a table, the caption is the start of its title, so that the two come together.
+            caption = "How much can be accepted" if self.accuracy is None else "Accepted"
+            report.figures[f"{caption} unchecked"] = ReferralDisplay(cuts)
         if self.accuracy is not None:
             _add_accepted_shares(report, cuts, self.accuracy)
 
