@@ -9,7 +9,6 @@ import gzip
 import html
 import os
 import re
-import secrets
 import shutil
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -197,7 +196,7 @@ def write_text(path: FilePath, text: str) -> None:
         Path(path).write_bytes(data)
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         draft.write_bytes(data)
         if target.exists():

@@ -16,12 +16,17 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, TypeVar
+
+TYPE_CHECKING = False  # To import this from `typing` would slow the import of the package.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    _Class = TypeVar("_Class", bound=type)
 
 _PREFIX = "sklearn_hier."
 
@@ -195,8 +200,6 @@ def keep_former_names(module: str) -> None:
 
 
 # Old defaults
-
-_Class = TypeVar("_Class", bound=type)
 
 
 def with_old_defaults(cls: _Class) -> _Class:

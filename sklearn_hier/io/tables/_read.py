@@ -380,7 +380,10 @@ def ask_about_separators(files: Sequence[Roles]) -> None:
     if not any(map(_marks_in, labels, files)):
         return
     cells = {cell for own in labels for cell in own}
-    cells.update(x for file, own in zip(files, labels) if not own for x in _other_labels(file))
+    for file, own in zip(files, labels):
+        # A file whose cells stay whole still shows which texts are labels.
+        if not own and file.source.container != "filter" and not file.source.ranked:
+            cells.update(file.records.names)
     recurring = {cell for file, own in zip(files, labels) if own for cell in _recurring(file)}
     found: list[tuple[Roles, str, str]] = []
     for file, own in zip(files, labels):
@@ -400,10 +403,6 @@ def ask_about_separators(files: Sequence[Roles]) -> None:
         at_spaces = [Option("delimiter", " ", file.source.path) for file in unsplit]
         answers.append(Offer(at_spaces, "the first word of each line is an id"))
     raise _separator_question(asked[0], found[0][2], answers)
-
-
-def _other_labels(file: Roles) -> list[str]:
-    return [] if file.source.container == "filter" or file.source.ranked else file.records.names
 
 
 def _recurring(file: Roles) -> list[str]:
