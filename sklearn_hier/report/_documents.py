@@ -9,7 +9,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,7 @@ from sklearn_hier._targets import (
     without_unassigned,
 )
 from sklearn_hier._targets._prepared import labels_as_given, labels_in_hierarchy
+from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier.comparison import Breakdown, Draws, class_intervals
 from sklearn_hier.comparison._groups import LabelGroups, SampleGroups
 from sklearn_hier.decision import cut_scores
@@ -76,6 +77,10 @@ class Documents:
     def policy(self) -> str:
         """What is done with labels outside the hierarchy."""
         return self.section.evaluator.shared.get("handle_unknown", "error")
+
+    def id_list(self) -> Sequence[Any]:
+        ids = self.section.ids
+        return ids.to_list() if hasattr(ids, "to_list") else ids
 
     def titles_of(self, labels: Any) -> dict[Label, str]:
         given = {label: self.titles[label] for label in labels if label in (self.titles or ())}  # type: ignore[index]
@@ -197,6 +202,7 @@ class OfOneSystem:
     top: int
     summary: int  # 1 leaves out the line for each document, and 2 all but the overall scores
     needs_classes: bool
+    _breakdowns: dict[Draws | None, Breakdown] = field(default_factory=dict)
 
     def __call__(self, view: View) -> Contents:
         documents, section = self.documents, self.documents.section
@@ -236,8 +242,18 @@ class OfOneSystem:
         if self.summary > 1 and not (has_errors or self.needs_classes):
             _log_facts(report)
         if documents.groups is not None:
-            _add_groups(report, documents, self.draws if view != "plain" else draws, view)
+            breakdown = self._breakdown(overall.scores, self.draws if view != "plain" else draws)
+            _add_groups(report, breakdown, documents.are_defaults, view)
         return report
+
+    def _breakdown(self, overall: Mapping[str, float], draws: Draws | None) -> Breakdown:
+        section, groups = self.documents.section, self.documents.groups
+        assert groups is not None
+        if draws not in self._breakdowns:
+            self._breakdowns[draws] = Breakdown.of(
+                groups, section.evaluator, section.prepared, overall, draws, {}
+            )
+        return self._breakdowns[draws]
 
     def _describe(self, report: Contents) -> None:
         documents = self.documents
@@ -375,14 +391,19 @@ class OfOneSystem:
     def _analysis(self) -> ErrorAnalysis:
         from sklearn_hier.inspection._analysis import analyse_errors
 
-        documents, ids = self.documents, self.documents.section.ids
-        ids = ids.to_list() if hasattr(ids, "to_list") else ids
+        documents, ids = self.documents, self.documents.id_list()
         encoded = as_nodes(self._placed[1], documents.policy)
         return analyse_errors(encoded, ids, documents.passed, documents.negative)
 
-    def _add_errors(self, report: Contents, view: View) -> None:
+    @cached_property
+    def _tree(self) -> tuple[Any, Any]:
+        """The labels as nodes, and the tree of their scores."""
         from sklearn_hier.inspection._report import report_of
 
+        encoded = as_nodes(self._placed[0], self.documents.policy)
+        return encoded, report_of(encoded, max_depth=self.max_depth, worst=self.worst)
+
+    def _add_errors(self, report: Contents, view: View) -> None:
         documents, analysis = self.documents, self._analysis
         for document in self.explain:
             explanation = analysis.explain(document)
@@ -391,8 +412,7 @@ class OfOneSystem:
                 report.tables.append(replace(table, title=f"{table.title} of {listed([document])}"))
         if not self.errors and view == "plain":
             return
-        encoded = as_nodes(self._placed[0], documents.policy)
-        tree = report_of(encoded, max_depth=self.max_depth, worst=self.worst)
+        encoded, tree = self._tree
         if "levels" in report.data:
             tree = replace(tree, levels=report.data["levels"])
         report.data |= {"errors": analysis.to_dict(), "tree": tree.to_dict()}
@@ -492,19 +512,17 @@ def _add_class_intervals(report: Contents, draws: Draws) -> None:
     report.tables.append(Table("95% intervals per class", ["class", *columns], rows))
 
 
-def _add_groups(report: Contents, documents: Documents, draws: Draws | None, view: View) -> None:
+def _add_groups(report: Contents, breakdown: Breakdown, are_defaults: bool, view: View) -> None:
     """Break down the report's overall scores. Its tables for reading have only the main ones."""
     from sklearn_hier.report._glossary import Glossary
 
-    section, groups, overall = documents.section, documents.groups, report.scores
-    assert groups is not None
-    breakdown = Breakdown.of(groups, section.evaluator, section.prepared, overall, draws, {})
+    overall = report.scores
     report.data["groups"] = breakdown.to_dict()
-    if draws is not None:
+    if breakdown.intervals:
         report.data["group_findings"] = breakdown.findings
     findings = breakdown._findings(Glossary.of(report).in_a_sentence(breakdown.measure))
     report.findings = [*report.findings, *findings]
-    shown = main_measures(overall) if documents.are_defaults else list(overall)
+    shown = main_measures(overall) if are_defaults else list(overall)
     if view == "summary":  # With their intervals, more would not fit across a screen.
         shown = [breakdown.measure]
     after_overall = slice(1, 1)
@@ -526,21 +544,31 @@ def _log_facts(report: Contents) -> None:
 
 def _document_lines(documents: Documents, system: Paired) -> Iterator[list[str]]:
     """Each document's id, its true labels, and its predictions with a star on the right ones."""
-    true_rows, predicted_rows, negative = system.truth.rows, system.output, documents.negative
-    spellings = [true_rows.names, predicted_rows.names]
-    spellings += [] if documents.passed is None else [[negative]]
+    true, predicted, negative = system.truth.rows, system.output, documents.negative
+    spellings = [true.names, predicted.names, [] if documents.passed is None else [negative]]
     vocabulary = Vocabulary(documents.hierarchy, [("", names) for names in spellings])
-    labels = [label for names in spellings for label in names]
-    class_of = dict(zip(labels, np.concatenate(vocabulary.codes).tolist()))
-    text_of = {label: as_text(label) for label in labels if label is not None}
-    rows = zip(documents.section.ids, row_labels(true_rows), row_labels(predicted_rows))
-    for row, (document, true, predicted) in enumerate(rows):
-        true_classes = [class_of[label] for label in true]
-        predicted = [label for label in predicted if label is not None]
-        if documents.passed is None or documents.passed[row]:
-            cells = [text_of[x] + "*" * (class_of[x] in true_classes) for x in predicted]
-        else:
-            star = "*" if class_of[negative] in true_classes else ""
-            changes = [x if x == negative else f"{text_of[x]}->{negative}" for x in predicted]
-            cells = [f"{change}{star}" for change in changes or [negative]]
-        yield [str(document), "|".join(text_of[x] for x in true if x is not None), *cells]
+    of_true, of_predicted, of_negative = vocabulary.codes
+    # Two spellings of one class match, so each entry is known by its document and its class.
+    width = len(vocabulary.names) + 1
+    true_keys = row_numbers(true.indptr).astype(np.int64) * width + of_true[true.codes]
+    keys = row_numbers(predicted.indptr).astype(np.int64) * width + of_predicted[predicted.codes]
+    cells: Any = _texts_by_row(predicted, np.isin(keys, true_keys))
+    if documents.passed is not None:
+        cells = list(cells)
+        stopped = np.flatnonzero(~documents.passed)
+        are_right = np.isin(stopped * width + of_negative[0], true_keys)
+        unmarked, word = list(_texts_by_row(predicted)), as_text(negative)
+        for row, is_right in zip(stopped.tolist(), are_right.tolist()):
+            changes = [x if x == word else f"{x}->{word}" for x in unmarked[row]]
+            cells[row] = [change + "*" * is_right for change in changes or [word]]
+    truths = map("|".join, _texts_by_row(true))
+    for document, truth, own in zip(map(str, documents.id_list()), truths, cells):
+        yield [document, truth, *own]
+
+
+def _texts_by_row(rows: LabelRows, starred: Any = False) -> Iterator[list[str]]:
+    """`starred` marks the entries that get a star."""
+    plain = [None if name is None else as_text(name) for name in rows.names]
+    texts = plain + [text and f"{text}*" for text in plain]
+    by_row = row_labels(LabelRows(texts, rows.indptr, rows.codes + starred * len(plain)))
+    return (list(filter(None, row)) for row in by_row) if None in plain else by_row
