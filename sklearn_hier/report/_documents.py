@@ -217,6 +217,8 @@ class OfOneSystem:
         with_averages = None if section.evaluator.suite else section.evaluator
         _add_scores(report, "Scores", "scores", overall, with_averages)
         report.scores = overall.scores
+        if view == "page" and 0 in overall.scores.values():
+            report.tables[-1] = replace(report.tables[-1], undefined=_undefined_among(overall))
 
         has_errors = self.errors or bool(self.explain) or view != "plain"
         is_only_scores = self.summary > 1 or section.evaluator.suite
@@ -474,6 +476,21 @@ def _add_scores(
         report.data["intervals" if key == "scores" else f"{key}_intervals"] = results.bounds
         title += f", with {report.intervals}"
     report.tables.append(Table.of_records(title, records))
+
+
+def _undefined_among(results: Measured) -> set[tuple[int, str]]:
+    """`Table.undefined`, for the scores that are 0 only because their denominator is empty."""
+    measures, params, offered, _ = results.section.evaluator.arguments
+    strict = Evaluator(measures, params, {**offered, "zero_division": np.nan})
+    tallies, weights = (
+        strict.tallies(results.section.prepared.systems[0]),
+        results.section.prepared.weights,
+    )
+    return {
+        (row, "value")
+        for row, (name, score) in enumerate(results.scores.items())
+        if score == 0 and np.isnan(tallies[name].value(weights))
+    }
 
 
 def _add_scores_without(

@@ -204,3 +204,12 @@ def test_a_verdict_names_the_measures_that_say_otherwise():
     report = sh.make_report(true, systems=systems, measures=["flat_recall", "flat_precision"])
     assert "1. new is better than old in flat precision. " in str(report)
     assert " But new is worse in flat recall.\n" in str(report)
+
+
+def test_the_precision_of_no_prediction_is_undefined_and_that_of_wrong_ones_is_zero():
+    def words(predicted):
+        report = sh.make_report(["a", "b"], predicted, measures=["flat_precision", "flat_f1"])
+        return words_of(report.render("html"))
+
+    assert "are true. micro undefined" in words([None, None])
+    assert "are true. micro 0.000" in words(["b", "a"])
