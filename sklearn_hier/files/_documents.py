@@ -31,7 +31,6 @@ from sklearn_hier.io._side_tables import read_titles
 from sklearn_hier.io._source import Offer, Option, option
 from sklearn_hier.io.tables._read import read_together
 from sklearn_hier.io.tables._table import FileTable
-from sklearn_hier.io.weka._as_records import truth_for
 from sklearn_hier.report._contents import Origin
 
 _RESOLVERS = {"spellings": "spellings", "match_titles": "titles", "ignore_case": "letter case"}
@@ -157,6 +156,8 @@ def _truth_and_systems(
     is_matched = bool(truth or options.hierarchy or options.path_separator) or len(systems) > 1
     for system in systems:
         if "weka" in system.extras:
+            from sklearn_hier.io.weka._as_records import truth_for
+
             truth = truth_for(system, truth, is_alone, is_matched, rename or str)
     assert truth is not None
     check_has_labels(truth, options.match)

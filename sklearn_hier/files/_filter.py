@@ -29,7 +29,6 @@ from sklearn_hier.io.tables._table import (
     occurs,
     places_in,
 )
-from sklearn_hier.io.weka._as_records import print_ids
 
 _NO = {"0", "0.0", "no", "false", "negative"}
 _YES = {"1", "1.0", "yes", "true", "positive"}
@@ -137,6 +136,8 @@ def _verdicts(
     """For each document: 1 if it passes, 0 if not, and -1 if the filter never saw it."""
     passes = _passing(options, file, truth)
     if "weka" in file.extras and file.ids is None:
+        from sklearn_hier.io.weka._as_records import print_ids
+
         raise file.error(0, f"the rows have no ids to join them to the others. {print_ids()}")
     places = places_in(joined.ids, file.keys)
     is_predicted = np.any([system >= 0 for system in systems], axis=0)

@@ -447,8 +447,9 @@ def _filtered(
 
 
 def _of_samples_that_count(name: str, values: Any, y_true: Any, prepared: Prepared) -> Any:
-    if not isinstance(values, range):
-        check_aligned({"y_true": unwrap(y_true).index, name: unwrap(values).index})
+    # Without an index there is nothing to align, and to unwrap a polars column would load narwhals.
+    if (index := unwrap(y_true).index) is not None and not isinstance(values, range):
+        check_aligned({"y_true": index, name: unwrap(values).index})
     is_whole = len(prepared.positions) == prepared.n_given
     if isinstance(values, str) or not hasattr(values, "__len__") or len(values) != prepared.n_given:
         raise ValueError(
