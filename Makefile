@@ -10,7 +10,7 @@ OLDEST := scikit-learn==1.6.0 numpy==1.26.4 scipy==1.13.1 networkx==3.2.1 numba=
 # The tests run in several processes, where idle threads of OpenMP and BLAS would only spin.
 PYTEST_THREADS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test docs test-oldest test-newest bench clean
+.PHONY: demo test test-system docs test-oldest test-newest bench clean
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/icd10_demo.py build/demo
@@ -20,7 +20,11 @@ test: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(PYTEST_THREADS) $(BIN)/pytest -q -n auto --maxprocesses 4
+	$(PYTEST_THREADS) $(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system"
+
+# The slow tests of the whole system, such as those that install the package or drive a browser.
+test-system: $(VENV)/.dev
+	$(PYTEST_THREADS) $(BIN)/pytest -q -n auto --maxprocesses 4 -m system
 
 docs: $(VENV)/.dev
 	$(BIN)/sphinx-build -q -W --keep-going -c docs . build/site

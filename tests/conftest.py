@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 from sklearn_hier import Hierarchy
 from sklearn_hier.evaluator import main
 
+pytest.register_assert_rewrite("tests.helpers")
+
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -12,8 +12,8 @@ import polars as pl
 import pytest
 
 import sklearn_hier as sh
-from tests.evaluation.test_rules import COUNT, SUBJECTS, as_dense, as_indicators, for_each
 from tests.helpers import FILES
+from tests.helpers.subjects import COUNT, SUBJECTS, as_dense, as_indicators, for_each
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* is undefined")
 TRUE, PRED = ["cat", "dog", "oak", "rose"], ["cat", "cat", "oak", "dog"]

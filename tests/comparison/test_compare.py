@@ -275,3 +275,31 @@ def test_classes_that_no_sample_has_change_no_interval(measure):
     )
     for name in systems:
         assert large[name][measure] == pytest.approx(small[name][measure])
+
+
+def test_compared_systems_share_one_tree():
+    true, systems = (
+        [["A", "a", ""]] * 2,
+        {"one": [["A", "b", ""]] * 2, "two": [["A", "c", "d"]] * 2},
+    )
+    frame = sh.compare(true, systems, hierarchy="paths", metrics="neg_mistake_severity").to_frame()
+    assert frame["score"].tolist() == [-2, -2]
+
+
+def test_an_interval_holds_its_score():
+    rng = np.random.default_rng(0)
+    true = rng.zipf(1.3, 3000) % 2000
+    pred = np.where(rng.random(3000) < 0.7, true, rng.integers(0, 2000, 3000))
+    row = (
+        sh.compare(
+            true,
+            {"m": pred},
+            metrics="flat_f1",
+            average="macro",
+            zero_division=0,
+            labels=range(2000),
+        )
+        .to_frame()
+        .iloc[0]
+    )
+    assert row["low"] < row["score"] < row["high"]

@@ -1,18 +1,12 @@
-"""Ordinary calls at the seams between containers, keywords and wrappers."""
-
-import io
-import pickle
-import re
+"""Where a container meets a keyword, a call gives this score, or this refusal and then a score."""
 
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from pytest import approx
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 import sklearn_hier as sh
 from sklearn_hier._labels import row_labels
@@ -337,52 +331,10 @@ def test_a_threshold_meets_float32_as_in_numpy():
     } == {2 / 3}
 
 
-@pytest.mark.parametrize("wrapper", [sh.HierarchicalDecoder, sh.HierarchicalThresholdClassifierCV])
-def test_a_wrapper_answers_in_the_spelling_it_was_given(wrapper):
-    y = np.array(["E119", "E110", "J100", "C501"])[IDS]
-    model = wrapper(LogisticRegression(), hierarchy=sh.Hierarchy.icd10()).fit(X, y)
-    assert accuracy_score(y, model.predict(X)) == 1
-
-
-class NeedsANote(LogisticRegression):
-    def fit(self, X, y, note=None):
-        assert note == "here"
-        return super().fit(X, y)
-
-
-@pytest.mark.parametrize(
-    "wrapper",
-    [
-        sh.HierarchicalDecoder,
-        sh.HierarchicalThresholdClassifierCV,
-        sh.HierarchicalConformalClassifier,
-    ],
-)
-def test_a_wrapper_routes_fit_parameters(wrapper):
-    with sklearn.config_context(enable_metadata_routing=True):
-        model = wrapper(NeedsANote().set_fit_request(note=True), hierarchy=TAXA).fit(
-            X, np.array(NAMES)[IDS], note="here"
-        )
-    assert list(model.predict(X[:4])) == NAMES
-
-
 def test_a_list_of_arrays_from_predict_proba():
     Y = np.eye(4, dtype=int)[IDS]
     scores = RandomForestClassifier(5, random_state=0).fit(X, Y).predict_proba(X)
     assert one("map", Y, y_score=scores, classes=NAMES) == 1
-
-
-def test_results_go_into_trackers_and_checkpoints():
-    class Plain(pickle.Unpickler):
-        def find_class(self, module, name):
-            raise AssertionError(f"{module}.{name}")
-
-    names = ["precision@1", "hierarchical_fbeta(beta=2, depth=1)"]
-    plain = sh.evaluate(
-        ["cat"], ["cat"], y_score=[{"cat": 1.0}], hierarchy=TAXA, measures=names
-    ).plain()
-    assert len(plain) == 2 and all(re.fullmatch(r"[\w.]+", key) for key in plain)
-    assert Plain(io.BytesIO(pickle.dumps(plain))).load() == plain
 
 
 def test_plain_keys_stay_apart():

@@ -370,6 +370,7 @@ def test_latex_escapes(awkward, command):
     assert "\n{[}a{]} & " in output
 
 
+@pytest.mark.system
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(awkward, write, command):
     body = command.run(*awkward, "--format", "latex").out
@@ -403,3 +404,19 @@ def test_map_is_no_default_for_scores_of_ancestors(subcommand, files, write, com
 
     assert "map" in measures("1\tcat\t0.8\n1\toak\t0.1\n")
     assert {"map", "fmax"} & measures("1\tcat\t0.8\n1\tanimal\t0.9\n").keys() == {"fmax"}
+
+
+@pytest.mark.parametrize("module", ["argparse", "numpy", "polars"])
+def test_ctrl_c_while_the_command_loads(module):
+    code = f"""
+import runpy, sys
+class Press:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Press())
+sys.argv[1:] = ["-g", {__file__!r}, "-p", {__file__!r}]
+runpy.run_module("sklearn_hier.evaluator", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")

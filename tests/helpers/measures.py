@@ -1,7 +1,12 @@
-"""The declared measures with their public functions, for tests that cross them all."""
+"""The declared measures with their public functions, and their figures for each sample."""
+
+import numpy as np
 
 import sklearn_hier as sh
+from sklearn_hier import hemkit_scores
+from sklearn_hier._targets import Reader, encode_pair
 from sklearn_hier.evaluation import declared
+from sklearn_hier.metrics.lca import lca_node_sets
 
 MEASURES = dict(declared())
 _PUBLIC = [getattr(sh, name) for name in sh.__all__]
@@ -36,3 +41,18 @@ def signed_score(name, y_true, output, **params):
     """The function's value under those parameters that it takes, signed as its scorer is."""
     value = FUNCTIONS[name](y_true, output, **taken_by(name, params))
     return -value if name.startswith("neg_") else value
+
+
+def rows(counts):
+    return list(zip(*(column.tolist() for column in counts)))
+
+
+def by_program(true, pred, hierarchy):
+    data, _ = encode_pair(true, pred, Reader(hierarchy), "error")
+    sets = [lca_node_sets(data, row, row) for row in range(len(true))]
+    return [(len(t & p), len(t), len(p)) for t, p in sets]
+
+
+def per_sample(*sides, **options):
+    values = hemkit_scores(*sides, per_sample=True, **options)
+    return np.column_stack([values[name] for name in ("hP", "hR", "LCA-P", "LCA-R")])

@@ -1,4 +1,4 @@
-"""Random hierarchies and samples."""
+"""Random hierarchies and samples, and containers to hold them."""
 
 import random
 
@@ -45,3 +45,27 @@ def every_cell(scores):
     """A sparse matrix that holds the zeros too, and so lists what the dense one does."""
     rows, columns = np.indices(scores.shape).reshape(2, -1)
     return sparse.csr_array((scores.ravel(), (rows, columns)), scores.shape)
+
+
+class Tensor:
+    """Behaves as PyTorch's do: entries are tensors too, and hash by identity."""
+
+    def __init__(self, values, attached=True):
+        self.values, self.attached = np.asarray(values), attached
+        self.ndim, self.dtype = self.values.ndim, self.values.dtype
+
+    def detach(self):
+        return Tensor(self.values, attached=False)
+
+    def cpu(self):
+        return self
+
+    def item(self):
+        return self.values.item()
+
+    def __array__(self, dtype=None, copy=None):
+        assert not self.attached
+        return self.values
+
+    def __iter__(self):
+        return map(Tensor, self.values)

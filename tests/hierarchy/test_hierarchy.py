@@ -1,5 +1,7 @@
 import pickle
 import random
+import re
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from hypothesis import given
 from sklearn.base import clone
 
+import sklearn_hier as sh
 from sklearn_hier import Hierarchy, HierarchyError, UnknownLabelError, hierarchical_f1_score
 from tests.helpers import naive
 from tests.helpers.strategies import problems
@@ -198,3 +201,23 @@ def test_suggestions_are_likely_right(typed, meant):
     assert Hierarchy([], nodes=labels).hint(typed) == (
         f" (did you mean {meant!r}?)" if meant else ""
     )
+
+
+EDGES = [("animal", "cat"), ("animal", "dog"), ("plant", "oak"), ("plant", "rose")]
+TAXA = sh.Hierarchy(EDGES)
+
+
+@pytest.mark.parametrize(
+    ("build", "code", "edition"),
+    [
+        (sh.Hierarchy.icd10, "E11", "ICD-10 WHO 2019"),
+        (partial(sh.Hierarchy.icd10, "cm"), "E11", r"ICD-10-CM \w+ 20\d\d"),
+        (lambda: sh.Hierarchy.icd9(["250.0"]).union(TAXA), "250", "ICD-9-CM version 32"),
+    ],
+)
+def test_icd_names_its_edition(build, code, edition):
+    hierarchy = build()
+    signature = sh.evaluate([code], [code], hierarchy=hierarchy, measures="flat_f1").signature
+    assert re.search(rf"\| edition:{edition} \|", signature)
+    with pytest.raises(sh.UnknownLabelError, match=f"edition in use is {edition}"):
+        sh.hierarchical_f1_score([code], ["T40.4X1A"], hierarchy=hierarchy)

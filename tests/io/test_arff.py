@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from sklearn_hier import FileFormatError, Hierarchy
+from sklearn_hier import FileFormatError, Hierarchy, io
 from sklearn_hier.io import load_arff, write_arff
 from sklearn_hier.io._source import read_text
 from sklearn_hier.io.weka._arff import read_header, read_rows, tokens, unquote
@@ -238,3 +238,22 @@ def test_names_that_only_clus_allows(write):
     )
     assert data.feature_names == ["gc%", "x", "x"]
     np.testing.assert_array_equal(data.data, [[1, 2, np.nan]])
+
+
+def test_clus_attribute_names(tmp_path):
+    path = tmp_path / "genes.arff"
+    path.write_text(
+        "@RELATION r\n@ATTRIBUTE heat numeric\n@ATTRIBUTE heat numeric\n"
+        "@ATTRIBUTE plus_2%_salt numeric\n"
+        "@ATTRIBUTE class hierarchical 01,01/01,02\n@DATA\n1,2,3,01/01@02\n"
+    )
+    assert io.load_arff(path).data.tolist() == [[1, 2, 3]]
+
+
+def test_meka_with_a_small_c(tmp_path):
+    path = tmp_path / "tags.arff"
+    path.write_text(
+        "@relation 'tags: -c 2'\n@attribute a {0,1}\n@attribute b {0,1}\n"
+        "@attribute x numeric\n@data\n1,1,0.5\n"
+    )
+    assert set(io.load_arff(path).target[0]) == {"a", "b"}

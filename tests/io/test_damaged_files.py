@@ -8,10 +8,8 @@ from functools import partial
 import pytest
 
 from sklearn_hier import FileFormatError, io
-from tests.helpers import FILES
-from tests.io import test_hierarchy_files as hierarchies
-from tests.io import test_weka as weka
-from tests.io.test_containers import LABELS, RUNS, TRUTHS, problem, written
+from tests.helpers import FILES, file_texts
+from tests.helpers.layouts import LABELS, RUNS, TRUTHS, problem, written
 
 ARFF = (
     "@relation 'r: -C 1'\n@attribute a {0,1}\n@attribute id string\n@attribute d date yyyy-MM\n"
@@ -36,10 +34,10 @@ SEEDS = [
     (io.read_scores, "d1\ta:0.9 b:0.4\nd2\tb:0.5\nd3\t?\n"),
     (io.read_scores, "d1,a,0.9,b,0.4\nd2,b,0.5\n"),
     (io.read_scores, "id,a,b,c\nd1,0.1,0.2,0.7\nd2,,,\n"),
-    *((io.read_hierarchy, text) for text in hierarchies.TABLES),
-    (io.read_hierarchy, "parent child\n" + hierarchies.EDGES),
+    *((io.read_hierarchy, text) for text in file_texts.TABLES),
+    (io.read_hierarchy, "parent child\n" + file_texts.EDGES),
     (partial(io.read_hierarchy, path_separator="/"), "A/b\nA/c/d\n"),
-    (io.read_hierarchy, hierarchies.OBO),
+    (io.read_hierarchy, file_texts.OBO),
     (io.read_hierarchy, '<labels><label name="a"><label name="b"/></label></labels>'),
     (io.load_arff, ARFF),
     (
@@ -54,11 +52,11 @@ SEEDS = [
         '{"questions": [{"id": "a", "documents": [1], "triples": [{"s": "x"}]}, {"id": 2}]}',
     ),
     (io.read_weka_predictions, ARFF),
-    (io.read_weka_predictions, weka.OLD),
-    (io.read_weka_predictions, weka.CSV),
+    (io.read_weka_predictions, file_texts.OLD),
+    (io.read_weka_predictions, file_texts.CSV),
     (
         io.read_weka_predictions,
-        weka.NO_IDS + "===\n a b <-- classified as\n 1 0 | a = a\n 0 1 | b = b\n",
+        file_texts.NO_IDS + "===\n a b <-- classified as\n 1 0 | a = a\n 0 1 | b = b\n",
     ),
     (io.read_weka_predictions, "==Predictions==\nd1.json a 0.9 0.1\nTotal\n"),
 ]

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 
-from tests.io.test_containers import saved
+from tests.helpers.layouts import saved
 
 CAPPED = """
 import resource, sys
@@ -73,6 +73,7 @@ FILES = {
 }
 
 
+@pytest.mark.system
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
 @pytest.mark.parametrize("name", FILES)
 def test_one_message_under_a_cap_on_memory(write, name):

@@ -6,31 +6,9 @@ import rdflib
 
 from sklearn_hier import FileFormatError, Hierarchy, HierarchyError, UnknownLabelError
 from sklearn_hier.io import read_hierarchy
+from tests.helpers.file_texts import EDGES, OBO, TABLES
 
-EDGES = "animal cat\nanimal dog\nplant oak\nplant rose\n"
 UPSIDE_DOWN = "cat animal\ndog animal\noak plant\nrose plant\n"
-OBO = """format-version: 1.2
-[Term]
-id: X:0
-[Term]
-id: X:1
-alt_id: X:11
-is_a: X:0 ! the top
-
-[Term]
-id: X:2
-is_a: X:0 {source="somewhere"}
-relationship: part_of  X:1
-relationship: regulates X:3
-
-[Term]
-id: X:3
-is_obsolete: true
-replaced_by: X:2
-
-[Typedef]
-id: part_of
-"""
 
 
 @pytest.mark.parametrize(
@@ -99,11 +77,6 @@ def test_missing_extra(write, monkeypatch):
         read_hierarchy(write("h", "@prefix a: <urn:a> ."))
 
 
-TABLES = [
-    "animal\tcat\tdog\nplant\toak\trose\tfern\n",
-    "id,parent_id\nanimal,NULL\nplant,\ncat,animal\ndog,animal\noak,plant\nrose,plant\nfern,plant\n",
-    "animal;B01\ncat;B01.1\ndog;B01.2\nplant;B02\noak;B02.1\nrose;B02.2\nfern;B02.3\nfern;B02.4\n",
-]
 SKOS = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 @prefix : <urn:x:> .
 :cat skos:broader :animal ; skos:notation "1.1" .

@@ -5,14 +5,8 @@ import pytest
 
 from sklearn_hier import FileFormatError
 from sklearn_hier.io import read_labels, read_weka_predictions
+from tests.helpers.file_texts import CSV, NO_IDS, OLD
 
-OLD = """
- inst#     actual  predicted error prediction (docId)
-     1 10:Respira 11:Respira   +   0.827 (d1)
-     2 4:'Crohn\\' 4:Crohn's        1 ('O\\'Brien (2)')
-     1        1:?   7:HER2 +       1 (003)
-     2 11:Respira          ?       ? (d4)
-"""
 NAMES = [
     "a",
     "b",
@@ -27,14 +21,6 @@ NAMES = [
     "Respiratory/B",
 ]
 ARFF = "@relation r\n@attribute docId string\n@attribute class {%s}\n@data\n"
-CSV = """inst#,actual,predicted,error,distribution,,docId
-1,2:'lung, upper',2:lung, upper,,0.1,*0.9,'note 1, page 2'
-2,2:'lung, upper',1:HER2 +,+,*1,0,d2
-"""
-NO_IDS = """    inst#     actual  predicted error prediction
-        1        2:b        2:b       1
-        2        1:a        2:b   +   1
-"""
 
 
 def test_cut_names_stay_apart(write):

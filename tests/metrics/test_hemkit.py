@@ -9,12 +9,8 @@ from hypothesis import strategies as st
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, hemkit_scores
 from tests.helpers import naive
+from tests.helpers.measures import per_sample
 from tests.helpers.strategies import problems, random_problem
-
-
-def per_sample(*sides, **options):
-    values = hemkit_scores(*sides, per_sample=True, **options)
-    return np.column_stack([values[name] for name in ("hP", "hR", "LCA-P", "LCA-R")])
 
 
 @given(problems(size=22, samples=12, fewest=1, most=6), st.sampled_from([1, 2, 4, None]))

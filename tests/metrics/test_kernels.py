@@ -12,9 +12,8 @@ import pytest
 import sklearn_hier as sh
 from sklearn_hier.metrics._kernels import hemkit_walks, lca_search, runner
 from tests.helpers import ROOT, naive
+from tests.helpers.measures import per_sample, rows
 from tests.helpers.strategies import random_problem
-from tests.metrics.test_hemkit import per_sample
-from tests.metrics.test_label_measures import rows
 
 KERNELS = lca_search.count_rows, hemkit_walks.count_rows
 on_posix = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
@@ -113,6 +112,7 @@ def call(tmp_path):
     return lambda first="": run(first + CALL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
 
 
+@pytest.mark.system
 def test_a_damaged_cache_is_mended(call, tmp_path):
     assert call() == ["42", "False"]
     for suffix, damage in [
@@ -125,6 +125,7 @@ def test_a_damaged_cache_is_mended(call, tmp_path):
         assert [call(), call()] == [["42", "False"], ["42", "True"]]
 
 
+@pytest.mark.system
 def test_the_command_says_when_it_compiles(call):
     as_the_command = """
 import sys
@@ -145,10 +146,12 @@ main(["-g", "g", "-p", "p", "-o", "out"])
     assert call(as_the_command) == ["42", "True"]
 
 
+@pytest.mark.system
 def test_the_library_compiles_in_silence(call):
     assert call("import sys; sys.stderr = sys.stdout") == ["42", "False"]
 
 
+@pytest.mark.system
 @on_posix
 def test_a_full_cache(call):
     # Python would cut its own bytecode files short, and then fail to read them.
@@ -158,6 +161,7 @@ def test_a_full_cache(call):
     assert call() == ["42", "False"]
 
 
+@pytest.mark.system
 def test_a_cache_that_cannot_be_written(call, tmp_path):
     call()
     for path in tmp_path.glob("cache/*/*.nb?"):  # no user can write or remove these as files
@@ -172,6 +176,7 @@ def test_a_cache_that_cannot_be_written(call, tmp_path):
     assert answer == "42"
 
 
+@pytest.mark.system
 @on_posix
 @pytest.mark.parametrize("event", ["numba:compile", "numba:llvm_lock"])
 def test_ctrl_c_during_compilation(event, write, tmp_path):

@@ -12,22 +12,11 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy
-from sklearn_hier._targets import Reader, encode_pair
-from sklearn_hier.metrics.lca import lca_node_sets
 from tests.helpers import naive
+from tests.helpers.measures import by_program, rows
 from tests.helpers.strategies import problems, random_problem
 
 AVERAGES = ["micro", "samples", "macro", "weighted", None]
-
-
-def rows(counts):
-    return list(zip(*(column.tolist() for column in counts)))
-
-
-def by_program(true, pred, hierarchy):
-    data, _ = encode_pair(true, pred, Reader(hierarchy), "error")
-    sets = [lca_node_sets(data, row, row) for row in range(len(true))]
-    return [(len(t & p), len(t), len(p)) for t, p in sets]
 
 
 @pytest.mark.parametrize("include_root", [False, True])

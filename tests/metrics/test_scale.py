@@ -19,8 +19,8 @@ from sklearn_hier.io import load_arff, read_labels
 from sklearn_hier.metrics._kernels import lca_program
 from sklearn_hier.metrics._kernels.runner import run_rows
 from tests.helpers import ROOT, naive
+from tests.helpers.measures import by_program, rows
 from tests.helpers.strategies import ladder, problems
-from tests.metrics.test_label_measures import by_program, rows
 
 
 def test_ladder_with_2_to_the_40_paths():
@@ -46,7 +46,7 @@ def test_chain_5000_deep():
 LARGE_DAG = """
 import random, resource
 import sklearn_hier as sh
-from tests.metrics.test_label_measures import by_program, rows
+from tests.helpers.measures import by_program, rows
 resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
 rng = random.Random(0)
 edges = [(rng.randrange(n // 3, n // 2 + 1), n) for n in range(1, 300_000) for _ in range(2)]
@@ -63,6 +63,7 @@ except sh.LimitError as error:
 """
 
 
+@pytest.mark.system
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with a Linux resource limit")
 def test_dag_of_300_000_nodes_under_a_memory_cap():
     output = subprocess.check_output(

@@ -416,6 +416,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.system
 def test_dask_gives_the_local_scores():
     local = dask_search.search().cv_results_
     cluster = LocalCluster(

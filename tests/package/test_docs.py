@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,14 +13,10 @@ import pytest
 
 import sklearn_hier
 from sklearn_hier._utils import limits
-from tests.helpers import ROOT
+from tests.helpers import ROOT, blocks
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-
-
-def blocks(page):
-    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
 def skip_without_deep_learning(text):
@@ -28,28 +25,33 @@ def skip_without_deep_learning(text):
         pytest.importorskip(library)
 
 
-def check_console(text):
+def output_of(line, command):
+    """A plain call of the command runs in this process, and anything else in a shell."""
+    if line.startswith("sklearn-hier ") and not re.search(r"[|&;<>*$]", line):
+        result = command.run(*shlex.split(line)[1:])
+        assert result.code == 0, result.err
+        return result.out
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.check_output(line, shell=True, text=True, env=os.environ | {"PATH": path})
+
+
+def check_console(text, command):
     for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
-        command, _, expected = step.partition("\n")
-        run = subprocess.run(
-            command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
-        )
-        assert run.returncode == 0, run.stderr
-        assert doctest.OutputChecker().check_output(expected or "...", run.stdout, FLAGS), (
-            run.stdout
-        )
+        line, _, expected = step.partition("\n")
+        output = output_of(line, command)
+        assert doctest.OutputChecker().check_output(expected or "...", output, FLAGS), output
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
-def test_examples_in_pages(page, tmp_path, monkeypatch):
+def test_examples_in_pages(page, tmp_path, monkeypatch, command, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in blocks(page):
         skip_without_deep_learning(text)
         if language == "console":
-            check_console(text)
+            capsys.readouterr()  # What earlier blocks printed is not this command's output.
+            check_console(text, command)
         elif text.startswith(">>>"):
             test = doctest.DocTestParser().get_doctest(text, names, page.name, None, None)
             assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed
@@ -64,6 +66,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda p: p.name)
 def test_example_scripts(script, tmp_path):
     output = subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True)

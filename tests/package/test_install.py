@@ -10,7 +10,7 @@ import pytest
 
 from tests.helpers import ROOT
 
-pytestmark = pytest.mark.install
+pytestmark = [pytest.mark.system, pytest.mark.install]
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ import pytest
 from sklearn.metrics import f1_score
 
 from examples import product_categories
-from tests.package.test_docs import ROOT, blocks
-from tests.targets.test_frames import Tensor
+from tests.helpers import ROOT, blocks
+from tests.helpers.strategies import Tensor
 
 # The classes are cat, dog, oak and rose. The first guess is right, the second is a sibling of the
 # truth, and the third is in the other branch, with the truth last.

@@ -13,6 +13,8 @@ from tests.helpers import naive
 from tests.helpers.browser import Browser, start
 from tests.helpers.strategies import random_problem
 
+pytestmark = pytest.mark.system
+
 TITLE = "</script><b>Felis</b> & co"
 CAT, DOG, OAK = f"cat {TITLE}", "dog Canis lupus", "<u>oak&a=%41#"
 PHONE = 375, 667

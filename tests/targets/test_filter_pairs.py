@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sklearn_hier as sh
-from tests.evaluation.test_rules import OF_RANKINGS, as_dense, as_records, as_sparse, for_each
+from tests.helpers.subjects import OF_RANKINGS, as_dense, as_records, as_sparse, for_each
 
 
 @for_each(

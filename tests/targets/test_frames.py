@@ -9,36 +9,13 @@ from sklearn.linear_model import LogisticRegression
 
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, HierarchyError
+from tests.helpers.strategies import Tensor
 
 NAMES = ["cat", "dog", "oak", "rose"]
 ONE_HOT = pd.DataFrame(np.eye(4, dtype=int), columns=NAMES)
 LEVELS = np.array([["animal", "cat"], ["animal", "dog"], ["plant", "oak"], ["plant", "rose"]])
 BIG = 10**17
 LIBRARIES = [lambda frame: frame, pl.from_pandas, pa.Table.from_pandas]
-
-
-class Tensor:
-    """Behaves as PyTorch's do: entries are tensors too, and hash by identity."""
-
-    def __init__(self, values, attached=True):
-        self.values, self.attached = np.asarray(values), attached
-        self.ndim, self.dtype = self.values.ndim, self.values.dtype
-
-    def detach(self):
-        return Tensor(self.values, attached=False)
-
-    def cpu(self):
-        return self
-
-    def item(self):
-        return self.values.item()
-
-    def __array__(self, dtype=None, copy=None):
-        assert not self.attached
-        return self.values
-
-    def __iter__(self):
-        return map(Tensor, self.values)
 
 
 @pytest.mark.parametrize(

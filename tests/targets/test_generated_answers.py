@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import sklearn_hier as sh
 from sklearn_hier import Hierarchy, HierarchyError, UnknownLabelError
 from sklearn_hier.io import read_hierarchy
-from tests.evaluation.test_rules import SUBJECTS, check, for_each, writer
 from tests.helpers.strategies import problems, random_problem
+from tests.helpers.subjects import SUBJECTS, check, for_each, writer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* is undefined")
 PENALIZE = {"handle_unknown": "penalize"}
