@@ -17,6 +17,11 @@ def workbook(frame, **options):
     return file.getvalue()
 
 
+def start_of(content):
+    """A test's id, which parallel workers must agree on. A workbook's later bytes hold the time."""
+    return repr(content[: 4 if isinstance(content, bytes) else 24])
+
+
 @pytest.mark.parametrize("read", [read_weights, read_numbering])
 @pytest.mark.parametrize(
     "content",
@@ -36,7 +41,7 @@ def workbook(frame, **options):
         COUNTS.to_frame().to_parquet(),
         workbook(COUNTS),
     ],
-    ids=lambda content: repr(content[:24]),
+    ids=start_of,
 )
 def test_numbers_as_they_are_saved(read, content, write):
     assert read(write("n", content)) == {"cat": 1200, "dog": 40}
@@ -98,7 +103,7 @@ SITES = pd.DataFrame({"id": range(1, 9), "site": list("abababab")})
         workbook(SITES),
         json.dumps({"a": [1, 3, 5, 7], "b": [2, 4, 6, 8]}),
     ],
-    ids=lambda content: repr(content[:24]),
+    ids=start_of,
 )
 def test_groups_as_they_are_saved(content, flags, write, command):
     assert recalls(command.json(*flags, "--by", write("sites", content))) == {"a": 1, "b": 0.5}

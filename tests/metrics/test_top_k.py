@@ -149,7 +149,7 @@ def psp_of_batch(true, best):
     return pickle.loads(pickle.dumps(sh.Accumulator(**PSP).update([true], [[best]])))
 
 
-@pytest.mark.parametrize("order", itertools.permutations(["a", "unseen", "new"]))
+@pytest.mark.parametrize("order", list(itertools.permutations(["a", "unseen", "new"])))
 def test_psp_accepts_batches_of_only_unseen_labels(order):
     total = sh.Accumulator(**PSP)
     for place, label in enumerate(order, 1):
