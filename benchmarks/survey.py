@@ -6,6 +6,7 @@ targets: the table is for finding what is slow.
 """
 
 import inspect
+import operator
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -28,7 +29,10 @@ from sklearn_hier.evaluator import main
 
 SIZES = 50, 10_000
 REQUIRED = {"k": 5, "beta": 2, "n_train": 99}
-REFUSALS = "one (true )?label|are not probabilities|columns have no names|none can be a violation"
+REFUSALS = (
+    "one (true )?label|one answer|are not probabilities|columns have no names"
+    "|none can be a violation"
+)
 COMMANDS = [
     "evaluate -g true -p pred -H hierarchy",
     "evaluate -g true -p pred -H hierarchy --format html",
@@ -93,6 +97,10 @@ def _on_a_tree(function: Any, y_true: Any, y_pred: Any, classes: Any) -> None:
     function(y_true, y_pred, hierarchy=TREE, classes=classes)
 
 
+def _referred(function: Any, y_true: Any, y_pred: Any, groups: Any, classes: Any) -> None:
+    function(y_true, y_pred, y_confidence=np.linspace(0, 1, len(groups)), classes=classes)
+
+
 def _command(line: str) -> None:
     assert main([*line.split(), "-o", "out"]) == 0
 
@@ -107,6 +115,7 @@ def jobs() -> dict[str, Callable[..., Any]]:
         for x in ("get_scorer", "get_scorers", "get_multimetric_scorer")
     }
     found |= {x: partial(_fitted, kind) for x, kind in public.items() if hasattr(kind, "predict")}
+    same = sh.make_measure(operator.eq, name="same", sets=True, no_answer=0)
     found |= {
         "evaluate": lambda y_true, y_pred, hierarchy, classes: sh.evaluate(
             y_true, y_pred, hierarchy=hierarchy, classes=classes
@@ -120,6 +129,15 @@ def jobs() -> dict[str, Callable[..., Any]]:
         "make_report": lambda y_true, y_pred, hierarchy, classes: str(
             sh.make_report(y_true, y_pred, hierarchy=hierarchy, classes=classes)
         ),
+        "sample_scores": lambda y_true, y_pred, hierarchy, classes: sh.sample_scores(
+            y_true, y_pred, hierarchy=hierarchy, classes=classes, measures=["hierarchical_f1"]
+        ),
+        "make_measure": lambda y_true, y_pred, classes: sh.evaluate(
+            y_true, y_pred, classes=classes, measures=[same]
+        ),
+        "tune_referral": partial(_referred, sh.tune_referral),
+        "join_levels": lambda groups: sh.join_levels([[str(x), "a"] for x in groups]),
+        "split_levels": lambda groups: sh.split_levels([f"{x} > a" for x in groups]),
         "Hierarchy": lambda: sh.Hierarchy(EDGES),
         "Accumulator": _accumulated,
         "HierarchicalStratifiedKFold": _split,
@@ -133,6 +151,7 @@ def jobs() -> dict[str, Callable[..., Any]]:
     found |= {name: partial(getattr(io, name), file) for name, file in FILES.items()}
     found |= {f"files.{job}": partial(getattr(files, job), *paths) for job, paths in JOBS.items()}
     displays = {name: getattr(plot, name).from_predictions for name in plot.__all__}
+    displays["ReferralDisplay"] = partial(_referred, displays["ReferralDisplay"])
     return found | displays | {f"sklearn-hier {x}": partial(_command, x) for x in COMMANDS}
 
 
