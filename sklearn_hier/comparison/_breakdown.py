@@ -6,7 +6,7 @@ them, and with intervals it also tests them. The tests are in the second part of
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,8 @@ from sklearn_hier.evaluation import (
     overall_scores,
 )
 from sklearn_hier.evaluation.tally import Tally
+
+_ONE_KIND_OF_GROUPS = "Give either groups, for samples, or label_groups, for labels."
 
 
 @documented
@@ -122,33 +124,50 @@ def evaluate_by(
     >>> by_site["s"], by_site.support
     ({'flat_f1': 0.5}, {'n': 2, 's': 2})
     """
-    is_by_frequency = isinstance(label_groups, str) and label_groups == "frequency"
-    if (groups is None) == (label_groups is None):
-        raise ValueError("Give either groups, for samples, or label_groups, for labels.")
-    if label_groups is not None and params.get("labels") is not None:
-        raise ValueError("label_groups says which labels each group has, so leave labels out.")
-    if bins is not None and not is_by_frequency:
-        raise ValueError('bins only affects label_groups="frequency".')
+    if groups is None and label_groups is None:
+        raise ValueError(_ONE_KIND_OF_GROUPS)
+    grouping_of = checked_grouping(groups, label_groups, bins, params)
     draws = Draws.checked(n_resamples, confidence, random_state) if ci else None
-    train_counts = params.get("train_counts")
-    if is_by_frequency and "n_train" not in params:  # Then no measure has a use for the counts.
-        params.pop("train_counts", None)
 
     params |= {"hierarchy": hierarchy, "classes": classes, "id2label": id2label}
     outputs = given_outputs(y_pred, y_score, known, filter_pairs)
     to_suit = params if label_groups is None else params | {"labels": label_groups}
     evaluator = Evaluator(chosen(measures, suite, outputs, to_suit), params)
     prepared = evaluator.prepare(y_true, outputs, sample_weight)
-    grouping: SampleGroups | LabelGroups
-    if groups is not None:
-        check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
-        grouping = SampleGroups.of(groups, prepared)
-    else:
-        bins = USUAL_BINS if bins is None else bins
-        grouping = LabelGroups.of(label_groups, evaluator, prepared, train_counts, bins)
+    grouping = grouping_of(y_true, evaluator, prepared)
     facts = data_settings(sample_weight is not None, known is not None, filter_pairs is not None)
     overall = overall_scores(evaluator, prepared, measures is None, facts)
     return Breakdown.of(grouping, evaluator, prepared, overall, draws, facts)
+
+
+def checked_grouping(
+    groups: Any, label_groups: Any, bins: Any, params: dict[str, Any]
+) -> Callable[[Any, Evaluator, Prepared], SampleGroups | LabelGroups]:
+    """Check the keywords on groups. The result makes the groups, once the data has been read.
+
+    Training counts that are only for the groups are taken out of `params`.
+    """
+    is_by_frequency = isinstance(label_groups, str) and label_groups == "frequency"
+    if groups is not None and label_groups is not None:
+        raise ValueError(_ONE_KIND_OF_GROUPS)
+    if label_groups is not None and params.get("labels") is not None:
+        raise ValueError("label_groups says which labels each group has, so leave labels out.")
+    if bins is not None and not is_by_frequency:
+        raise ValueError('bins only affects label_groups="frequency".')
+    train_counts = params.get("train_counts")
+    if is_by_frequency and "n_train" not in params:  # Then no measure has a use for the counts.
+        params.pop("train_counts", None)
+
+    def grouping_of(
+        y_true: Any, evaluator: Evaluator, prepared: Prepared
+    ) -> SampleGroups | LabelGroups:
+        if groups is not None:
+            check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
+            return SampleGroups.of(groups, prepared)
+        edges = USUAL_BINS if bins is None else bins
+        return LabelGroups.of(label_groups, evaluator, prepared, train_counts, edges)
+
+    return grouping_of
 
 
 @with_old_defaults

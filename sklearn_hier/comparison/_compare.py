@@ -116,12 +116,7 @@ def compare(
     >>> cell["score"], cell["low"], cell["difference"], cell["p_value"]
     (1.0, 0.806..., 0.5, 0.0078125)
     """
-    if not isinstance(systems, Mapping):
-        systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
-    if not systems:
-        raise ValueError("Give at least one system, as {name: predictions}.")
-    draws = Draws.checked(n_resamples, confidence, random_state)
-    runs = [(name, run) for name, system in systems.items() for run in runs_of(name, system)]
+    runs, draws = named_runs(systems), Draws.checked(n_resamples, confidence, random_state)
     evaluator = _evaluator_for(runs[0][1], hierarchy, measures, suite, retrieval, params)
     if retrieval and filter_pairs is not None:
         raise ValueError("filter_pairs removes the scores of labels, so it is not for retrieval.")
@@ -135,7 +130,16 @@ def compare(
     return compare_tallies(measured, draws.over(prepared, units), confidence, evaluator.losses)
 
 
-def runs_of(name: str, system: Any) -> Sequence[Any]:
+def named_runs(systems: Mapping[str, Any] | Sequence[Any]) -> list[tuple[str, Any]]:
+    """Each run, with the name of its system."""
+    if not isinstance(systems, Mapping):
+        systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
+    if not systems:
+        raise ValueError("Give at least one system, as {name: predictions}.")
+    return [(name, run) for name, system in systems.items() for run in _runs_of(name, system)]
+
+
+def _runs_of(name: str, system: Any) -> Sequence[Any]:
     if not isinstance(system, Mapping) or system.keys() != {"runs"}:
         return [system]
     runs = system["runs"]

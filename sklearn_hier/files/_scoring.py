@@ -100,7 +100,7 @@ def _groups(options: Options, documents: JoinedFiles) -> dict[str, Any]:
         return {"groups": document_groups(options, documents)}
     if options.by_label_path is not None:
         return {"label_groups": label_groups(options, options.by_label_path, documents)}
-    if options.by_label == "frequency":
+    if options.by_label == "frequency" and not options.n_train:  # or the measures have them
         return {"label_groups": "frequency", "train_counts": train_counts(options, documents)}
     return {"label_groups": options.by_label}
 

@@ -120,7 +120,8 @@ def measured(
 ) -> Iterator[Measured]:
     """Score one section at a time, so that only one need be in memory."""
     for section in sections:
-        yield scored(report, section, section.tallies(), draws, section.tallies(only_scores=True))
+        resampled = {} if draws is None else section.tallies(only_scores=True)
+        yield scored(report, section, section.tallies(), draws, resampled)
 
 
 def scored(

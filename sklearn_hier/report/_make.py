@@ -18,11 +18,13 @@ from sklearn_hier._parameters import QUIET
 from sklearn_hier._targets._queries import read_rankings
 from sklearn_hier._utils.arrays import as_list, check_aligned, unwrap
 from sklearn_hier.comparison import Draws
-from sklearn_hier.comparison._compare import SUITE_OUTPUT, compared_by_default, runs_of
-from sklearn_hier.comparison._groups import USUAL_BINS, LabelGroups, SampleGroups
+from sklearn_hier.comparison._breakdown import checked_grouping
+from sklearn_hier.comparison._compare import SUITE_OUTPUT, compared_by_default, named_runs
+from sklearn_hier.comparison._groups import LabelGroups
 from sklearn_hier.evaluation import (
     Evaluator,
     Prepared,
+    as_measures,
     chosen,
     data_settings,
     default_measures,
@@ -42,7 +44,7 @@ from sklearn_hier.report._fields import (
 from sklearn_hier.report._report import Report
 
 if TYPE_CHECKING:
-    from sklearn_hier.report._documents import Documents
+    pass
 
 Builder = Callable[[View], Contents]
 # The tables of classes and errors have a use for these too, so no measure need take them.
@@ -228,10 +230,7 @@ def make_report(
     from sklearn_hier.report._documents import Documents, OfOneSystem
 
     # First the measures, since they say how the data is to be read; then the data, once.
-    _check_groups(groups, label_groups, bins, params)
-    train_counts = params.get("train_counts")
-    if isinstance(label_groups, str) and "n_train" not in params:  # They are only for the groups.
-        params.pop("train_counts", None)
+    grouping_of = checked_grouping(groups, label_groups, bins, params)
     figures = _bioasq_figures(hierarchy) if hemkit else []
     if binary_filter is not None and hierarchy is not None:
         from sklearn_hier.decision._cut import with_negative
@@ -281,7 +280,12 @@ def make_report(
         if y_pred is None or binary_filter is not None:
             raise ValueError("y_confidence says how sure each label of y_pred is, with no filter.")
         documents.confidences = _read_confidences(y_confidence, prepared.n_given, y_true, y_pred)
-    documents.groups = _groups(documents, y_true, groups, label_groups, train_counts, bins)
+    if groups is not None or label_groups is not None:
+        grouping = grouping_of(y_true, evaluator, prepared)
+        is_by_branch = isinstance(label_groups, str) and label_groups == "branch"
+        if isinstance(grouping, LabelGroups) and is_by_branch:
+            grouping = grouping._replace(titles=documents.titles_of(grouping.members))
+        documents.groups = grouping
     if names:
         from sklearn_hier.report._systems import OfSystems
 
@@ -378,14 +382,10 @@ def _refuse_unused(kind: str, **keywords: Any) -> None:
 
 
 def _runs(systems: Any) -> list[tuple[str, Any]]:
-    """Each run, with the name of its system."""
+    """As for `compare`; but a frame has a system in each column, and every name is text."""
     if hasattr(systems, "columns"):
         systems = {name: systems[name] for name in systems.columns}
-    elif not isinstance(systems, Mapping):
-        systems = {f"system {number}": given for number, given in enumerate(systems, 1)}
-    if not systems:
-        raise ValueError("Give at least one system, as {name: predictions}.")
-    return [(str(name), run) for name, system in systems.items() for run in runs_of(name, system)]
+    return [(str(name), run) for name, run in named_runs(systems)]
 
 
 def _evaluator_and_outputs(
@@ -399,10 +399,12 @@ def _evaluator_and_outputs(
     is_comparison: bool,
 ) -> tuple[Evaluator, dict[str, list[Any]]]:
     """The measures; and under "y_pred" and "y_score" each run's output, if every run has one."""
+    # Predictions that are not said to be labels or scores are what the measures take.
+    bare = "y_pred"
     if suite is not None:
         bare = SUITE_OUTPUT.get(suite, "y_score")
-    else:  # Predictions that are not said to be labels or scores are what the measures take.
-        takes = [] if measures is None else evaluator_for(measures, hierarchy, params).outputs
+    elif measures is not None and not all(isinstance(run, Mapping) for _, run in runs):
+        takes = evaluator_for(measures, hierarchy, params).outputs
         bare = "y_score" if takes == ["y_score"] else "y_pred"
     given = [run if isinstance(run, Mapping) else {bare: run} for _, run in runs]
     outputs = {
@@ -418,7 +420,7 @@ def _evaluator_and_outputs(
         measures = (compared_by_default if is_comparison else default_measures)(outputs, to_suit)
     measures = chosen(measures, suite, outputs, {})
     if figures:
-        measures = [*([measures] if isinstance(measures, str) else measures), *figures]
+        measures = [*as_measures(measures), *figures]
     return evaluator_for(measures, hierarchy, params), outputs
 
 
@@ -462,29 +464,6 @@ def _of_samples_that_count(name: str, values: Any, y_true: Any, prepared: Prepar
     return values if is_whole else [values[position] for position in prepared.positions.tolist()]
 
 
-def _check_groups(groups: Any, label_groups: Any, bins: Any, params: Mapping[str, Any]) -> None:
-    if groups is not None and label_groups is not None:
-        raise ValueError("Give either groups, for samples, or label_groups, for labels.")
-    if label_groups is not None and params.get("labels") is not None:
-        raise ValueError("label_groups says which labels each group has, so leave labels out.")
-    if bins is not None and not (isinstance(label_groups, str) and label_groups == "frequency"):
-        raise ValueError('bins only affects label_groups="frequency".')
-
-
-def _groups(
-    documents: Documents, y_true: Any, groups: Any, label_groups: Any, train_counts: Any, bins: Any
-) -> SampleGroups | LabelGroups | None:
-    evaluator, prepared = documents.section.evaluator, documents.section.prepared
-    if groups is not None:
-        check_aligned({"y_true": unwrap(y_true).index, "groups": unwrap(groups).index})
-        return SampleGroups.of(groups, prepared)
-    if label_groups is None:
-        return None
-    found = LabelGroups.of(label_groups, evaluator, prepared, train_counts, bins or USUAL_BINS)
-    is_by_branch = isinstance(label_groups, str) and label_groups == "branch"
-    return found._replace(titles=documents.titles_of(found.members)) if is_by_branch else found
-
-
 def _section_of_queries(
     y_true: Any,
     runs: Sequence[Any],
@@ -503,7 +482,7 @@ def _section_of_queries(
     prepared = Prepared.of_rankings([read_rankings(y_true, run) for run in runs], sample_weight)
     if ids is None:
         ids = list(y_true) if isinstance(y_true, Mapping) else range(prepared.n_given)
-    evaluator = AtCuts([measures] if isinstance(measures, str) else list(measures), cuts, params)
+    evaluator = AtCuts(as_measures(measures), cuts, params)
     own_ids = _of_samples_that_count("ids", ids, None, prepared)
     settings = {"k": ",".join(str(cut or "all") for cut in cuts), **params}
     settings["weighted"] = sample_weight is not None
