@@ -14,9 +14,7 @@ Conventions:
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -135,6 +133,11 @@ class Gain(NamedTuple):
             return self.of_steps(true - shared, answer - shared)
         uncounted = 0 if self.include_root else 1
         return self._fscore(shared - uncounted, true - uncounted, answer - uncounted)
+
+    def of_one_node(self, true: Any, answer: Any) -> np.ndarray:
+        """What each shared node adds to hierarchical F, from the sizes of the two sets."""
+        uncounted = 0 if self.include_root else 1
+        return self._fscore(1, true - uncounted, answer - uncounted)
 
     def of_steps(self, true: Any, answer: Any) -> np.ndarray:
         """From the steps up from each side to their nearest common ancestor."""
@@ -350,10 +353,8 @@ def _table_of_gains(graph: Graph, gain: Gain, true: np.ndarray, answers: np.ndar
 _ROUNDING = 1e-12
 _FEW_DEPTHS = 24  # of the classes; with more, a table by node and depth costs more than it saves
 
-#: From some samples and a size to the value of each of some nodes, with the root first.
-Values: TypeAlias = Callable[[np.ndarray, int], np.ndarray]
-#: From a size to what the root, and what any other node, earns against each of some classes.
-Earnings: TypeAlias = Callable[[int], tuple[np.ndarray, np.ndarray]]
+#: From some samples, and a column with a size for each, to the values of some nodes, root first.
+Values: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def best_sets(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_array:
@@ -361,15 +362,6 @@ def best_sets(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_array:
     if len(np.unique(distribution.graph.depth[distribution.nodes])) <= _FEW_DEPTHS:
         return _on_shallow_tree(distribution, gain)
     return _on_deep_tree(distribution, gain)
-
-
-def _earnings(gain: Gain, true_sizes: np.ndarray) -> Earnings:
-    @cache
-    def at(size: int) -> tuple[np.ndarray, np.ndarray]:
-        root = gain.of_sets(1, true_sizes, size)
-        return root, np.where(true_sizes > 1, gain.of_sets(2, true_sizes, size) - root, 0)
-
-    return at
 
 
 def _on_deep_tree(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_array:
@@ -380,22 +372,18 @@ def _on_deep_tree(distribution: Distribution, gain: Gain) -> scipy.sparse.csr_ar
     turns = np.argsort(scipy.sparse.csgraph.depth_first_order(graph.children, 0)[0])
     order = np.argsort(turns[distribution.nodes])
     starts = np.searchsorted(turns[distribution.nodes[order]], turns[nodes])
-    true_sizes, depth_of = np.unique(
-        graph.depth[distribution.nodes[order]] + 1, return_inverse=True
-    )
-    earnings = _earnings(gain, true_sizes)
+    stops, true_sizes = starts + n_under[nodes], graph.depth[distribution.nodes[order]] + 1.0
 
     def sets_of(part: np.ndarray) -> scipy.sparse.csr_array:
-        def values(rows: np.ndarray, size: int) -> np.ndarray:
-            (root, step), probabilities = earnings(size), part[rows]
+        def values(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
             sums = np.zeros((len(rows), len(order) + 1))
-            np.cumsum(probabilities * step[depth_of], axis=1, out=sums[:, 1:])
-            found = sums.take(starts + n_under[nodes], axis=1) - sums.take(starts, axis=1)
-            found[:, 0] = probabilities @ root[depth_of]
+            np.cumsum(part[rows] * gain.of_one_node(true_sizes, sizes), axis=1, out=sums[:, 1:])
+            found = sums.take(stops, axis=1) - sums.take(starts, axis=1)
+            found[:, 0] *= gain.include_root
             return found
 
-        sizes, _ = _best_sizes(values, len(part), len(nodes))
-        rows, places = np.nonzero(_greatest(values, sizes, len(nodes)))
+        sizes, _ = _best_sizes(values, len(part), _scales(gain, true_sizes, len(nodes)))
+        rows, places = np.nonzero(_greatest(values, sizes))
         return pattern(row_offsets(rows), nodes[places], graph.size)
 
     parts = distribution.blocks(len(nodes))
@@ -407,20 +395,14 @@ def _on_shallow_tree(distribution: Distribution, gain: Gain) -> scipy.sparse.csr
     graph, masses = distribution.graph, Masses.of(distribution.above)
     nodes = masses.nodes[first_of_runs(masses.nodes)]
     true_sizes, groups = np.unique(masses.sizes, return_inverse=True)
-    places, earnings = np.searchsorted(nodes, masses.nodes), _earnings(gain, true_sizes)
-    parts = []
+    places, parts = np.searchsorted(nodes, masses.nodes), []
     for part in distribution.blocks(len(nodes) * len(true_sizes) / 4):
         table = np.zeros((len(part), len(nodes), len(true_sizes)))
         table[:, places, groups] = (masses.matrix @ part.T).T
         # A best set is nearly always among a few heavy nodes. Look there first, and widen the
         # search whenever that cannot be proved.
         reach = 128
-        while True:
-            # No set of more nodes does better than one that holds every truth.
-            ceilings = gain.of_sets(true_sizes, true_sizes, np.maximum(true_sizes, reach + 1))
-            found = _among_heaviest(table, min(reach, len(nodes)), earnings, ceilings)
-            if found is not None:
-                break
+        while (found := _among_heaviest(table, min(reach, len(nodes)), gain, true_sizes)) is None:
             reach *= 4
         rows, columns = found
         parts.append(pattern(row_offsets(rows), nodes[columns], graph.size))
@@ -428,7 +410,7 @@ def _on_shallow_tree(distribution: Distribution, gain: Gain) -> scipy.sparse.csr
 
 
 def _among_heaviest(
-    table: np.ndarray, reach: int, earnings: Earnings, ceilings: np.ndarray
+    table: np.ndarray, reach: int, gain: Gain, true_sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The best sets, as samples and nodes; None if they may need more than the heaviest nodes."""
     totals = table.sum(axis=2)
@@ -438,73 +420,91 @@ def _among_heaviest(
     lightest = np.zeros(len(table)) if is_all else np.take_along_axis(totals, near, 1).min(axis=1)
     width = reach if is_all else 2 * reach
 
-    def values(rows: np.ndarray, size: int) -> np.ndarray:
+    def values(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """After the heavy nodes come stand-ins for the others, worth the most that those can be."""
-        root, step = earnings(size)
-        found = np.empty((len(rows), width))
-        found[:, :reach], found[:, reach:] = heavy[rows] @ step, lightest[rows, None] * step.max()
-        found[:, 0] = heavy[rows, 0] @ root
+        earned, found = gain.of_one_node(true_sizes, sizes), np.empty((len(rows), width))
+        found[:, :reach] = (heavy[rows] @ earned[:, :, None])[:, :, 0]
+        found[:, reach:] = (lightest[rows] * earned.max(axis=1))[:, None]
+        found[:, 0] *= gain.include_root
         return found
 
-    sizes, best = _best_sizes(values, len(table), reach)
-    chosen, stand_ins = np.split(_greatest(values, sizes, width), [reach], axis=1)
+    sizes, best = _best_sizes(values, len(table), _scales(gain, true_sizes, reach))
+    chosen, stand_ins = np.split(_greatest(values, sizes), [reach], axis=1)
+    # No set of more nodes does better than one that holds every truth.
+    ceilings = gain.of_sets(true_sizes, true_sizes, np.maximum(true_sizes, reach + 1))
     if not is_all and (stand_ins.any() or (table[:, 0] @ ceilings > best + _ROUNDING).any()):
         return None
     return np.nonzero(chosen)[0], near[chosen]
 
 
-def _best_sizes(values: Values, count: int, largest: int) -> tuple[np.ndarray, np.ndarray]:
+def _scales(gain: Gain, true_sizes: np.ndarray, largest: int) -> np.ndarray:
+    """For each size of answer from 2 on, what a node earns against a class below all true ones.
+
+    In these units a value is still a convex function of the size, but is far less curved.
+    """
+    return gain.of_one_node(true_sizes.max() + 1, np.arange(2, largest + 1))
+
+
+def _best_sizes(values: Values, count: int, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The least size at which each of `count` samples does best, and its expected F there.
 
-    From size 2 on, every value is a convex function of the size, and so is the sum of the greatest
-    few. Between two sizes that were tried, those sums thus lie under a straight line. A range is
-    halved only for the samples whose line leaves room to do better.
+    From size 2 on, every value is convex in the size, and so is the sum of the n greatest. Between
+    two sizes that were tried, that sum thus lies under a straight line, which gives a *ceiling* on
+    the expected F at size n. Each sample tries the size with its highest ceiling, until no ceiling
+    leaves room to do better.
     """
-    best, sizes = np.full(count, -1.0), np.zeros(count, dtype=np.int64)
+    rows, sizes = np.arange(count), np.arange(2, len(scales) + 2, dtype=np.int32)
+    best_sizes = np.ones(count, dtype=np.int64)  # the root alone
+    best = values(rows, best_sizes[:, None])[:, 0].copy()
+    if not len(sizes):
+        return best_sizes, best
 
-    def beats(rows: np.ndarray, expected: np.ndarray, size: np.ndarray) -> np.ndarray:
-        margin = np.where(size < sizes[rows, None], -_ROUNDING, _ROUNDING)
-        return (expected > best[rows, None] + margin).any(axis=1)
+    def beats(expected: np.ndarray, size: np.ndarray) -> np.ndarray:
+        return expected > best[rows] + np.where(size < best_sizes[rows], -_ROUNDING, _ROUNDING)
 
-    def tried(rows: np.ndarray, size: int) -> np.ndarray:
-        """In column n, the sum of the n greatest values at this size."""
-        found = values(rows, size)
-        falling = np.sort(found[:, 1:])[:, ::-1]
-        sums = np.hstack([np.zeros((len(rows), 1)), found[:, :1], falling]).cumsum(axis=1)
-        better = beats(rows, sums[:, [size]], np.array(size))
-        best[rows[better]], sizes[rows[better]] = sums[better, size], size
-        return sums
+    def tried(size: np.ndarray) -> np.ndarray:
+        """For each n of `sizes`, the sum of a sample's n greatest values at its own `size`."""
+        found = values(rows, size[:, None])
+        sums = np.sort(found[:, 1:])[:, ::-1][:, : len(sizes)].cumsum(axis=1)
+        sums += found[:, :1]
+        expected = sums[np.arange(len(rows)), size - 2]
+        is_better = beats(expected, size)
+        best[rows[is_better]], best_sizes[rows[is_better]] = expected[is_better], size[is_better]
+        return sums / scales[size - 2, None]
 
-    rows, low = np.arange(count), min(2, largest)
-    tried(rows, 1)
-    inner = slice(low + 1, largest)
-    ranges = deque(
-        [(rows, low, largest, tried(rows, low)[:, inner], tried(rows, largest)[:, inner])]
-    )
-    while ranges:
-        rows, low, high, at_low, at_high = ranges.popleft()
-        between = np.arange(low + 1, high)
-        line = at_low + (at_high - at_low) * ((between - low) / max(high - low, 1))
-        may_gain = beats(rows, line, between)
+    # By sample and size: the nearest sizes on either side that were tried, and the sums there.
+    low, high = (np.full((count, len(sizes)), end) for end in sizes[[0, -1]])
+    at_low, at_high = tried(low[:, 0]), tried(high[:, 0])
+    while True:
+        line = at_low + (at_high - at_low) * (sizes - low) / np.maximum(high - low, 1)
+        ceilings = line * scales[: len(sizes)]
+        ceilings[(sizes == low) | (sizes == high)] = -1
+        highest = ceilings.max(axis=1)
+        size = sizes[(ceilings >= highest[:, None] - _ROUNDING).argmax(axis=1)]
+        may_gain = beats(highest, size)
         if not may_gain.any():
-            continue
-        rows, middle = rows[may_gain], max(int(np.sqrt(low * high)), low + 1)
-        sums, place = tried(rows, middle), middle - low - 1
-        below, above = sums[:, low + 1 : middle].copy(), sums[:, middle + 1 : high].copy()
-        ranges.append((rows, low, middle, at_low[may_gain, :place], below))
-        ranges.append((rows, middle, high, above, at_high[may_gain, place + 1 :]))
-    return sizes, best
+            return best_sizes, best
+        # Samples that are done drop out, and so do the sizes that are too large for all the others.
+        n_open = np.flatnonzero((ceilings > best[rows, None] - _ROUNDING).any(axis=0))[-1] + 1
+        rows, size, sizes = rows[may_gain], size[may_gain], sizes[:n_open]
+        low, high, at_low, at_high = (x[may_gain, :n_open] for x in (low, high, at_low, at_high))
+        sums, size = tried(size), size[:, None]
+        is_new_low, is_new_high = (low < size) & (size <= sizes), (sizes < size) & (size < high)
+        for ends, at_ends, is_new in ((low, at_low, is_new_low), (high, at_high, is_new_high)):
+            np.copyto(ends, size, where=is_new)
+            np.copyto(at_ends, sums, where=is_new)
 
 
-def _greatest(values: Values, sizes: np.ndarray, width: int) -> np.ndarray:
+def _greatest(values: Values, sizes: np.ndarray) -> np.ndarray:
     """Marks each sample's root, and its nodes of greatest value up to its size."""
-    chosen = np.zeros((len(sizes), width), dtype=bool)
-    chosen[:, 0] = True
-    for size in np.unique(sizes).tolist():
-        rows = np.flatnonzero(sizes == size)
-        order = np.argsort(-values(rows, size)[:, 1:], kind="stable")  # parents first on ties
-        chosen[rows[:, None], order[:, : size - 1] + 1] = True
-    return chosen
+    rows = np.arange(len(sizes))
+    found = values(rows, sizes[:, None])
+    found[:, 0] = np.inf
+    least = np.sort(found)[rows, -sizes, None]
+    is_greater, is_tied = found > least, found == least
+    # Of the nodes that tie for the last place the first are taken, as parents come before children.
+    n_tied = sizes - is_greater.sum(axis=1)
+    return is_greater | (is_tied & (is_tied.cumsum(axis=1) <= n_tied[:, None]))
 
 
 # --------------------------------------------------------------------------------------------------
