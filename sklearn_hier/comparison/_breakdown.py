@@ -16,7 +16,7 @@ from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import as_text, captioned
 from sklearn_hier._output import Table, Tabular
 from sklearn_hier._stored import findings_without_tests, with_old_defaults
-from sklearn_hier._utils.arrays import as_dense, check_aligned, unwrap
+from sklearn_hier._utils.arrays import as_dense, check_aligned, pattern, unwrap
 from sklearn_hier.comparison._compare import SIGNIFICANT
 from sklearn_hier.comparison._groups import (
     USUAL_BINS,
@@ -345,18 +345,18 @@ def of_sample_groups(
     if not count:
         return {}
     numbers, bins, sizes = np.unique(groups[units.order], return_inverse=True, return_counts=True)
-    ((key, table),) = units.summed(np.arange(count), bins).items()
+    ((key, table),) = resampling.summed(units, bins).items()
     step = max(1, BATCH_ENTRIES // table.shape[1])
     blocks = (table[start : start + step] for start in range(0, len(numbers), step))
     scores = np.concatenate([value_of(quantity, {key: block}) for block in blocks])
 
     # The first samples of one shuffle are a random set of every size, so the sums are cumulative.
     distinct, size_places = np.unique(sizes, return_inverse=True)
-    stretches = np.searchsorted(distinct, np.arange(distinct[-1]), side="right")
+    each, bounds = resampling.summed(units, np.arange(count))[key], np.append(0, distinct)
     rng, by_chance = np.random.default_rng(resampling.seed), []
     for _ in range(max(resampling.n_resamples, _FEWEST_SHUFFLES)):
         drawn = rng.choice(count, distinct[-1], replace=False)
-        sums = as_dense(units.summed(drawn, stretches)[key])
+        sums = as_dense(pattern(bounds, drawn, count) @ each)
         by_chance.append(value_of(quantity, {key: sums.cumsum(axis=0)}))
     by_size = [column[~np.isnan(column)] for column in np.transpose(by_chance)]
 

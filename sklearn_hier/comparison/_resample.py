@@ -14,8 +14,8 @@ from __future__ import annotations
 import numbers
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -29,7 +29,6 @@ from sklearn_hier.evaluation.tally import Span, Streamed, Tally
 from sklearn_hier.metrics._reduce import Counts, scores_of
 
 BATCH_ENTRIES = 1_000_000
-_LARGEST_KEPT = 10_000_000  # entries of a table that is kept beside others
 _ENOUGH_EXTREMES = 20  # after which further swaps would hardly change a p-value
 
 #: One measure's tally for each run of a system. The system's score is their mean.
@@ -76,14 +75,7 @@ class Units(NamedTuple):
 
     order: np.ndarray  # their numbers
     kinds: np.ndarray  # the same for those whose rows are the same, and rising from 0
-    n_all: int  # with those that have no bearing
-    tables: dict[int, Callable[[], Any]]  # each gives a table of all the units
-
-    def summed(self, places: np.ndarray, bins: np.ndarray) -> Tables:
-        """Tables with a row for each bin, of the units at these places in the order."""
-        shape = bins.max() + 1, self.n_all
-        members = scipy.sparse.csr_array((np.ones(len(bins)), (bins, self.order[places])), shape)
-        return {key: members @ table() for key, table in self.tables.items()}
+    statistics: Mapping[int, Any]  # of the quantity's runs, by their ids
 
 
 class Resampling:
@@ -103,25 +95,30 @@ class Resampling:
         self._weights = np.ones(count) if weights is None else weights
 
     def ordered(self, quantity: Quantity) -> Units:
-        tables, keys = {}, np.zeros(self.n_units)
-        is_alone = sum(map(len, quantity)) == 1
+        statistics, keys = {}, np.zeros(self.n_units)
         for side, runs in enumerate(quantity):
-            for statistics in (run.statistics for run in runs):
-                own, tables[id(statistics)] = self._keys_and_table(statistics, is_alone)
+            for run in runs:
+                statistics[id(run.statistics)] = run.statistics
+                own = self._keys(run.statistics)
                 # A factor for each run keeps a hit in one apart from a hit in another. It comes
                 # from the run's own rows, since its place among the runs must not matter.
                 keys += own * (2 + np.sin(own.sum() + side))
         order = np.flatnonzero(keys)
         order = order[np.argsort(keys[order])]
         is_new = np.diff(keys[order], prepend=keys[order[:1]]) > 1e-13 * np.abs(keys[order])
-        return Units(order, np.cumsum(is_new), self.n_units, tables)
+        return Units(order, np.cumsum(is_new), statistics)
 
-    def _keys_and_table(self, statistics: Any, is_alone: bool) -> tuple[np.ndarray, Any]:
-        """Of several large tables, each is made again when it is needed, so one is held at most."""
-        make = partial(statistics.by_unit, self.units, self._weights)
-        table = make()
-        is_kept = is_alone or table.size < _LARGEST_KEPT
-        return _row_keys(table, statistics.classes), (lambda: table) if is_kept else make
+    def _keys(self, statistics: Any) -> np.ndarray:
+        """Each unit's key, without making the table, which by class can take gigabytes."""
+        factors = _key_factors(len(statistics.total(self.weights)), statistics.classes)
+        return np.bincount(self.units, self._weights * statistics.dot(factors, len(self.units)))
+
+    def summed(self, units: Units, bins: np.ndarray) -> Tables:
+        """Tables with a row for each bin. `bins` numbers that of each unit, in their order."""
+        bin_of_unit = np.zeros(self.n_units, dtype=int)  # The other units add only zeros.
+        bin_of_unit[units.order] = bins
+        arguments = bin_of_unit[self.units], self._weights
+        return {key: each.by_unit(*arguments) for key, each in units.statistics.items()}
 
     def resampled(self, quantities: Sequence[Quantity]) -> list[Resampled]:
         """Each quantity's values: by the jackknife for a mean over classes, else by the bootstrap.
@@ -154,7 +151,7 @@ class Resampling:
     def _bootstrap(self, units: Units) -> Iterator[Tables]:
         """The sums of each resample, a batch at a time."""
         count, sizes = len(units.order), np.bincount(units.kinds)
-        tables, rng = units.summed(np.arange(count), units.kinds), np.random.default_rng(self.seed)
+        tables, rng = self.summed(units, units.kinds), np.random.default_rng(self.seed)
         for batch in _batches(self.n_resamples, tables.values()):
             if 8 * len(sizes) < count:  # Drawing how often each kind comes is then quicker.
                 times = rng.multinomial(count, sizes / count, len(batch))
@@ -167,9 +164,9 @@ class Resampling:
 
     def _jackknife(self, units: Units, alike: Sequence[Quantity]) -> Iterator[Tables]:
         """The sums without each unit; or, of many units, without each random share of them."""
-        places = np.random.default_rng(self.seed).permutation(len(units.order))
-        count = min(len(places), max(self.n_resamples, 2))
-        tables = _without_absent(units.summed(places, np.arange(len(places)) % count), alike)
+        turns = np.argsort(np.random.default_rng(self.seed).permutation(len(units.order)))
+        count = min(len(turns), max(self.n_resamples, 2))
+        tables = _without_absent(self.summed(units, turns % count), alike)
         totals = {key: table.sum(axis=0) for key, table in tables.items()}
         for batch in _batches(count, tables.values()):
             rows = slice(batch.start, batch.stop)
@@ -274,14 +271,18 @@ def _without_absent(tables: Tables, alike: Sequence[Quantity]) -> Tables:
 
 
 def _row_keys(table: Any, classes: Sequence[Any] | None) -> np.ndarray:
-    """A number for each row, which tells unlike rows apart, and is 0 for a row of zeros."""
+    return table @ _key_factors(table.shape[1], classes)
+
+
+def _key_factors(width: int, classes: Sequence[Any] | None) -> np.ndarray:
+    """A row times these is its *key*, which tells unlike rows apart and is 0 for a row of zeros."""
     rng = np.random.default_rng(0)
     if not classes:
-        return table @ (1 + rng.random(table.shape[1]))
+        return 1 + rng.random(width)
     # Classes are numbered as they come in the data, so only their names are the same in any order.
     by_name = np.array([zlib.crc32(ascii(str(name)).encode()) for name in classes])
-    by_part = rng.random((table.shape[1] // len(classes), 1))
-    return table @ (2 + np.sin(by_part * by_name)).ravel()
+    by_part = rng.random((width // len(classes), 1))
+    return (2 + np.sin(by_part * by_name)).ravel()
 
 
 def _batches(total: int, tables: Iterable[Any], longest: int = BATCH_ENTRIES) -> Iterator[range]:

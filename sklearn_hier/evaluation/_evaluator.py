@@ -610,6 +610,9 @@ class Repeated:
         each = self.statistics.by_unit(np.arange(count), np.ones(count))
         return members @ each if isinstance(each, np.ndarray) else members.tocsr() @ each
 
+    def dot(self, factors: np.ndarray, count: int) -> np.ndarray:
+        return self.statistics.dot(factors, len(self.pairs.times))[self.pairs.which]
+
 
 def _has_many_single_labels(rows: LabelRows) -> bool:
     n_samples = len(rows.indptr) - 1

@@ -35,6 +35,10 @@ class Dense(NamedTuple):
         """The weighted sums over the samples of each unit, numbered from 0."""
         return np.array([np.bincount(units, weights * column) for column in self.table.T]).T
 
+    def dot(self, factors: np.ndarray, count: int) -> np.ndarray:
+        """For each of the `count` samples, the sum of its statistics, each times its factor."""
+        return self.table @ factors
+
 
 class Piece(NamedTuple):
     """Entries of one of a `Streamed` statistic's parts. Those at one place add up."""
@@ -103,6 +107,13 @@ class Streamed:
             stack.append(stack.pop() + stack.pop())
         return stack[0] if stack else scipy.sparse.csr_array(shape)
 
+    def dot(self, factors: np.ndarray, count: int) -> np.ndarray:
+        """For each of the `count` samples, the sum of its statistics, each times its factor."""
+        by_part, sums = factors.reshape(self.shape), np.zeros(count)
+        for part, rows, columns, values in self.pieces():
+            np.add.at(sums, rows, values * by_part[part].take(columns))
+        return sums
+
     def minus(self, other: Streamed) -> Streamed:
         """The two take turns, so that what they share cancels before it fills the memory."""
 
@@ -162,6 +173,9 @@ class Deferred:
 
     def by_unit(self, units: np.ndarray, weights: np.ndarray) -> Any:
         return self.made().statistics.by_unit(units, weights)
+
+    def dot(self, factors: np.ndarray, count: int) -> np.ndarray:
+        return self.made().statistics.dot(factors, count)
 
     def tally(self) -> Tally:
         """It does not pickle."""
