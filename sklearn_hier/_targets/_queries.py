@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import compress, count
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from itertools import count
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -27,12 +27,7 @@ from sklearn_hier._utils.arrays import (
     unwrap,
 )
 
-
-class Query(NamedTuple):
-    relevant: Collection[Any]
-    ranked: Collection[Any]  # distinct
-    ranks: list[int]  # of the relevant items that are ranked, from 1
-    found: list[Any] | None  # those items, if it would take a sort to find them again
+_PADDING = frozenset((None, "", PADDING_ID))
 
 
 class Judged(set[Any]):
@@ -80,43 +75,43 @@ class Rankings:
 
 def read_rankings(relevant: Any, ranked: Any) -> Rankings:
     """Read the judgements and one system's answers."""
-    sizes, ranks, listings = [], [], []
+    # All are flat, since a list for each query would keep the garbage collector busy.
+    sizes: list[int] = []
+    found: list[Any] = []
+    ranks: list[int] = []
     example: tuple[Collection[Any], Collection[Any]] = ((), ())
     names, judgements, answers = _lined_up(relevant, ranked)
-    for wanted, items, hits, listing in _read_queries(names, judgements, answers):
-        ranks += hits
-        sizes.append((len(hits), len(wanted), len(items)))
-        listings.append(listing)
+    for name, judged, answer in zip(names, judgements, answers):
+        try:
+            wanted = _relevant_items(judged)
+            items, hits, own_ranks = _locate(wanted, answer)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"Query {name!r}: {error}") from None
+        sizes += len(hits), len(wanted), len(items)
+        found += hits
+        ranks += own_ranks
         if wanted and items:
             example = wanted, items
     # Not one hit in all the queries may mean ids such as 7 on one side and "7" on the other.
     if not ranks:
         _check_comparable(*example)
-    n_hits, n_relevant, n_ranked = np.array(sizes).T
+    n_hits, n_relevant, n_ranked = np.reshape(sizes, (-1, 3)).T
     queries, places = row_numbers(offsets(n_hits)), np.array(ranks, dtype=int)
     order = stable_order(queries * (n_ranked.max() + 1) + places)
 
     def grades() -> Grades:
-        gains, everything = _read_grades(judgements, answers, listings)
-        return Grades(queries, places[order], gains[order], offsets(n_relevant), everything)
+        given = list(map(_grades_of, judgements))
+        gains = np.array([given[i].get(item, 1) for i, item in zip(queries.tolist(), found)], float)
+        each_query = zip(given, map(_relevant_items, judgements))
+        all_gains = np.array([own.get(x, 1) for own, wanted in each_query for x in wanted], float)
+        return Grades(queries, places[order], gains[order], offsets(n_relevant), all_gains)
 
     return Rankings(n_relevant, n_ranked, queries, places[order], grades)
 
 
-def _read_grades(
-    judgements: list[Any], answers: list[Any], listings: list[Any]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The grades of the hits, and those of all relevant items. See `Query.found` for `listings`."""
-    hits: list[float] = []
-    everything: list[float] = []
-    for judged, answer, found in zip(judgements, answers, listings):
-        wanted = _relevant_items(judged)
-        given = judged if isinstance(judged, Mapping) else getattr(judged, "grades", {})
-        if found is None:
-            found = filter(wanted.__contains__, _in_order(wanted, answer))
-        hits += [given.get(item, 1) for item in found]
-        everything += [given.get(item, 1) for item in wanted]
-    return np.array(hits, dtype=float), np.array(everything, dtype=float)
+def _grades_of(judged: Any) -> Mapping[Any, float]:
+    """Those that a query's judgements give. Any other relevant item has the grade 1."""
+    return judged if isinstance(judged, Mapping) else getattr(judged, "grades", {})
 
 
 def as_lists(relevant: Any, ranked: Any) -> tuple[list[set[Any]], list[list[Any]]]:
@@ -159,15 +154,6 @@ def _lined_up(relevant: Any, ranked: Any) -> tuple[list[Any], list[Any], list[An
     return names, wanted, answers
 
 
-def _read_queries(names: list[Any], wanted: list[Any], answers: list[Any]) -> Iterator[Query]:
-    """Find each query's relevant items in its ranking."""
-    for name, judged, answer in zip(names, wanted, answers):
-        try:
-            yield _locate(_relevant_items(judged), answer)
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"Query {name!r}: {error}") from None
-
-
 def _as_list(queries: Any, what: str) -> list[Any]:
     if (
         hasattr(queries, "toarray")
@@ -180,28 +166,29 @@ def _as_list(queries: Any, what: str) -> list[Any]:
     return as_list(queries)
 
 
-def _distinct(items: Any) -> dict[Any, None]:
-    if isinstance(items, str) or not isinstance(items, Iterable) or not getattr(items, "ndim", 1):
-        items = [items]
-    distinct = dict.fromkeys(as_list(items) if hasattr(items, "__array__") else items)
+def _ranks_of(items: Any) -> dict[Any, int]:
+    """The distinct items, without padding, each with its place among them from 1."""
+    if type(items) is not list:
+        is_one = isinstance(items, str) or not isinstance(items, Iterable)
+        items = [items] if is_one or not getattr(items, "ndim", 1) else items
+        items = as_list(items) if hasattr(items, "__array__") else list(items)
+    ranks = dict(zip(items, count(1)))
     # Padding ends a list, and scores fill it: either way the last item shows it.
-    last = next(reversed(distinct), "x")
-    if type(last) not in (str, int, tuple):
-        distinct = dict.fromkeys(map(plain, distinct))
-    distinct.pop(None, None)
-    distinct.pop("", None)
-    distinct.pop(PADDING_ID, None)
-    return distinct
+    are_plain = type(next(reversed(ranks), "x")) in (str, int, tuple)
+    if are_plain and len(ranks) == len(items) and ranks.keys().isdisjoint(_PADDING):
+        return ranks
+    distinct = ranks if are_plain else dict.fromkeys(map(plain, ranks))
+    return dict(zip((item for item in distinct if item not in _PADDING), count(1)))
 
 
 def _relevant_items(judged: Any) -> Collection[Any]:
+    is_plain = isinstance(judged, set) and type(next(iter(judged), "")) in (str, int)
+    if is_plain and judged.isdisjoint(_PADDING):
+        return judged
     if isinstance(judged, Mapping):
         # trec_eval's default level of relevance.
         return {item for item, grade in judged.items() if grade >= 1}
-    is_plain = isinstance(judged, set) and type(next(iter(judged), "")) in (str, int)
-    if is_plain and judged.isdisjoint((None, "", PADDING_ID)):
-        return judged
-    items = _distinct(judged)
+    items = _ranks_of(judged)
     are_bits = bool(items) and items.keys() <= {0, 1}
     is_row_of_bits = are_bits and isinstance(judged, list | np.ndarray) and len(judged) > 2
     if is_row_of_bits and PADDING_ID not in judged:
@@ -209,7 +196,8 @@ def _relevant_items(judged: Any) -> Collection[Any]:
     return items
 
 
-def _locate(wanted: Collection[Any], answer: Any) -> Query:
+def _locate(wanted: Collection[Any], answer: Any) -> tuple[Collection[Any], list[Any], list[int]]:
+    """An answer's distinct items; and the relevant ones among them, in any order, with ranks."""
     if isinstance(answer, Mapping):
         if math.isnan(sum(answer.values())):  # as it also is with both infinities
             for item, score in answer.items():
@@ -221,15 +209,14 @@ def _locate(wanted: Collection[Any], answer: Any) -> Query:
         ranks = [len(values) - bisect_left(values, score) for score in scores]
         # The scores rise, so the one just ahead of a rank is at index 1 - rank.
         if all(rank == 1 or values[1 - rank] > score for rank, score in zip(ranks, scores)):
-            return Query(wanted, answer, ranks, hits)
-    items = _in_order(wanted, answer)
-    ranks = list(compress(count(1), map(wanted.__contains__, items)))
-    found = list(filter(wanted.__contains__, items)) if isinstance(answer, Mapping) else None
-    return Query(wanted, items, ranks, found)
+            return answer, hits, ranks
+    by_item = _in_order(wanted, answer)
+    hits = list(filter(by_item.__contains__, wanted))
+    return by_item, hits, list(map(by_item.__getitem__, hits))
 
 
-def _in_order(wanted: Collection[Any], answer: Any) -> dict[Any, None]:
-    """The distinct items, best first."""
+def _in_order(wanted: Collection[Any], answer: Any) -> dict[Any, int]:
+    """The distinct items, best first, with their ranks."""
     if isinstance(answer, Mapping):
         # Ties go by falling item, as in trec_eval.
         answer = map(itemgetter(1), sorted(zip(answer.values(), answer), reverse=True))
@@ -239,7 +226,7 @@ def _in_order(wanted: Collection[Any], answer: Any) -> dict[Any, None]:
         answer = [item for item, _ in sorted(answer, key=lambda pair: pair[1], reverse=True)]
     elif isinstance(answer, set | frozenset) and len(answer) > 1:
         raise ValueError("the ranked items are a set, which has no order. Pass a list, best first.")
-    return _distinct(answer)
+    return _ranks_of(answer)
 
 
 def _holds_pairs(answer: Any, wanted: Collection[Any]) -> bool:

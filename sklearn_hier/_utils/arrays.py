@@ -70,6 +70,11 @@ def first_of_runs(values: np.ndarray) -> np.ndarray:
     return mask
 
 
+def never_falls(values: np.ndarray) -> bool:
+    """Whether no value is less than the one before."""
+    return bool((values[1:] >= values[:-1]).all())
+
+
 def distinct_integers(values: np.ndarray, bound: Any) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values, rising, and each value's place among them. All are below `bound`."""
     # A table of all possible values needs no sort, but pays only while it is not far too large.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -265,11 +266,11 @@ def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[
         [open_source(Source(path, ranked=True, layout="trec", encoding=encoding))]
     )
     order = distinct_by_rank(run)
-    items, bounds = (
-        run.items.gather(order).to_list(),
-        row_offsets(run.owners[order]).tolist(),
-    )
-    return {query: items[start:stop] for query, start, stop in zip(run.keys, bounds, bounds[1:])}
+    # An array, unlike a list of as many strings, is not searched by the garbage collector.
+    items = run.items.rechunk().gather(order).to_numpy()
+    bounds = row_offsets(run.owners[order]).tolist()
+    ranked = (items[start:stop].tolist() for start, stop in itertools.pairwise(bounds))
+    return dict(zip(run.keys.to_list(), ranked))
 
 
 @documented
@@ -302,11 +303,11 @@ def read_trec_qrels(
     source = Source(path, True, True, encoding, layout="trec", relevance_level=relevance_level)
     (records,) = read_together([open_source(source)])
     assert records.grades is not None
-    pairs = list(zip(records.items.to_list(), records.grades.tolist()))
-    bounds, result = row_offsets(records.owners, len(records)).tolist(), {}
-    for query, start, stop in zip(records.keys.to_list(), bounds, bounds[1:]):
-        judged = result[query] = Judged(
-            x for x, grade in pairs[start:stop] if grade >= relevance_level
-        )
-        judged.grades = dict(pairs[start:stop])
-    return dict(result)
+    items, grades = records.items.to_list(), records.grades.tolist()
+    is_relevant = (records.grades >= relevance_level).tolist()
+    bounds = row_offsets(records.owners, len(records)).tolist()
+    result: dict[str, set[str]] = {}
+    for query, own in zip(records.keys.to_list(), map(slice, bounds, bounds[1:])):
+        judged = result[query] = Judged(itertools.compress(items[own], is_relevant[own]))
+        judged.grades = dict(zip(items[own], grades[own]))
+    return result

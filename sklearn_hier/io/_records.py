@@ -21,7 +21,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import LabelRows, factorize, listed, row_labels
-from sklearn_hier._utils.arrays import first_of_runs, row_offsets, some_place
+from sklearn_hier._utils.arrays import first_of_runs, never_falls, row_offsets, some_place
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._source import Offer, Option, Source
 from sklearn_hier.io.tables._table import (
@@ -216,7 +216,7 @@ def grouped(
     if numbers is not None and layout == "ranks":
         order = np.lexsort([numbers, owners])
         owners, items, numbers = owners[order], items.gather(order), None
-    elif (np.diff(owners) < 0).any():
+    elif not never_falls(owners):
         order = np.argsort(owners, kind="stable")
         owners, items = owners[order], items.gather(order)
         numbers = None if numbers is None else numbers[order]
@@ -229,7 +229,7 @@ def grouped(
     if matrix is not None:
         matrix = matrix if len(first) == table.height else matrix[first]
         records.matrix = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
-    records.interleaved = bool((np.diff(documents) < 0).any())
+    records.interleaved = not never_falls(documents)
     if source.lines and not table.typed:
         filled = np.any([column.is_not_null().to_numpy() for column in table.columns], axis=0)
         records.n_blank = int(filled[::-1].argmax())

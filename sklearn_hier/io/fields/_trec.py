@@ -26,10 +26,10 @@ from sklearn_hier.io.tables._table import (
 
 _NUMBER = re.compile(r"[-+]?([0-9.]+([eE][-+]?[0-9]+)?|nan|inf)", re.I)
 _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
-_BLOCK = 2**23  # characters of a long run that are split into cells at a time
+_BLOCK = 2**22  # characters of a long run that are split into cells at a time
 _END_OF_ROW = re.compile(r"\S(?=[ \t]*\n\s*\S)")  # but not of the last one
 _ROWS_OF_EVIDENCE = 20_000  # that keep all their cells, by which another file's columns are told
-_MOST_LISTS = 100_000  # in a block. With more, the rows are not by query, and lists save nothing.
+_MOST_LISTS = 50_000  # in a block. With more, the rows are not by query, and lists save nothing.
 Rows = list[list[str]]
 
 

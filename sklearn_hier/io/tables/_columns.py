@@ -21,7 +21,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import MISSING_MARKS, listed, suggestion
-from sklearn_hier._utils.arrays import places_in_rows, row_offsets
+from sklearn_hier._utils.arrays import never_falls, places_in_rows, row_offsets
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._records import Account, Records
 from sklearn_hier.io._source import READING_OPTIONS, Offer, Option, option
@@ -276,7 +276,7 @@ class Column:
     @cached_property
     def is_grouped(self) -> bool:
         """Whether rows with the same cell stand together."""
-        return bool((np.diff(self.distinct.codes) >= 0).all())
+        return never_falls(self.distinct.codes)
 
     def n_shared(self, other: Column) -> int:
         """How many distinct cells the two have in common."""
