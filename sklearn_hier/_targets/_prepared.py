@@ -42,6 +42,7 @@ from sklearn_hier._utils.arrays import (
     entry_keys,
     gather,
     keep_entries,
+    never_falls,
     one_hot,
     pattern,
     places_among,
@@ -273,6 +274,8 @@ class ScoredColumns(NamedTuple):
 
     def true_columns(self) -> np.ndarray:
         """The column of each of the truth's entries, or -1."""
+        if len(self.codes) == self.true.shape[1] and never_falls(self.codes):  # Each is its code.
+            return self.true.indices.astype(np.intp)
         columns = np.full(self.true.shape[1], -1, dtype=np.int32)
         columns[self.codes] = np.arange(len(self.codes), dtype=np.int32)
         return columns[self.true.indices].astype(np.intp)

@@ -270,9 +270,8 @@ def _read_sparse(y_score: Any) -> scipy.sparse.csr_array:
     if not scores.has_canonical_format:
         scores = with_sorted_indices(scores)
         scores.sum_duplicates()
-    is_nan = np.isnan(scores.data)
-    if is_nan.any():
-        entry = is_nan.argmax()
+    if np.isnan(scores.data.min(initial=0)):
+        entry = np.isnan(scores.data).argmax()
         raise _nan_error(np.searchsorted(scores.indptr, entry, "right") - 1, scores.indices[entry])
     return scores
 

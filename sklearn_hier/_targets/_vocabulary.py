@@ -311,7 +311,7 @@ def to_matrix(
     if not width:
         return pattern(np.zeros(len(rows.indptr), dtype=int), columns[:0], 0)
     matrix = pattern(rows.indptr.copy(), columns, width)
-    return keep_entries(matrix, columns >= 0) if (columns < 0).any() else matrix
+    return keep_entries(matrix, columns >= 0) if codes.min(initial=0) < 0 else matrix
 
 
 def tidied(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:

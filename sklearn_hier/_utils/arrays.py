@@ -252,7 +252,7 @@ def padded(rows: Any, width: int, fill: Any) -> np.ndarray:
 
 
 _MOST_PADDING = 4  # times the number of values
-_SEARCHED_TOGETHER = 8_000  # so few that their rows stay in the processor's cache between steps
+_SEARCHED_TOGETHER = 16_000  # so few that their rows stay in the processor's cache between steps
 
 
 def sorted_rows(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
