@@ -196,7 +196,8 @@ class Column:
         """Its cells as numbers or NaN. Text whose first values are no numbers is left at that."""
         if not is_list(self.cells):
             first = self.cells.drop_nulls().head(20)
-            if not np.isnan(numbers_in(first)).all() or as_text(first).is_in(NO_VALUE).all():
+            are_marks = all(cell in NO_VALUE for cell in as_text(first).to_list() if cell)
+            if are_marks or not np.isnan(numbers_in(first)).all():
                 return numbers_in(self.cells)
         return np.broadcast_to(np.nan, len(self.cells))
 

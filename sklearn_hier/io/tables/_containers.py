@@ -340,7 +340,8 @@ def _header_question(rows: Sequence[Row]) -> Exception:
 def _below_header(row: Row) -> FileTable:
     table, header = row.table, row.table.source.header
     if header is None:
-        header = "row-names" if is_header(row) and _has_row_names(row) else is_header(row)
+        header = is_header(row)
+        header = "row-names" if header and _has_row_names(row) else header
     if header:
         headings = [cell or "" for cell in row.cells]
         table = replace(row.below, header=["", *headings] if header == "row-names" else headings)

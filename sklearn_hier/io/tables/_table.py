@@ -43,6 +43,7 @@ from sklearn_hier.io._source import Source
 _BYTES_A_CELL = 64  # about what reading a cell takes at the peak
 _ADDRESS = r"^<(\w+:[^<>\s]+)>$"
 _WORDS_AS_NUMBERS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_OTHER_NOTATION = f"(?i),|^({'|'.join(_WORDS_AS_NUMBERS)})$"  # a decimal comma, or such a word
 
 #: The reading options that each kind of container can take.
 OF_LABELS = frozenset({"label_separator", "missing_marks"})
@@ -156,7 +157,8 @@ def as_text(column: pl.Series) -> pl.Series:
 def numbers_in(cells: pl.Series) -> np.ndarray:
     """The cells as floats, with NaN for those that are no numbers."""
     numbers = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
+    has_text = cells.dtype == pl.String and numbers.null_count() > cells.null_count()
+    if has_text and cells.str.contains(_OTHER_NOTATION).any():
         plain = cells.str.replace(",", ".").str.to_lowercase().replace(_WORDS_AS_NUMBERS)
         numbers = plain.cast(pl.Float64, strict=False)
     return numbers.to_numpy()
