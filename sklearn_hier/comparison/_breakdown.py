@@ -254,19 +254,20 @@ class Breakdown(Tabular, dict[Any, Scores]):
     @property
     def findings(self) -> list[str]:
         """A sentence for each group that scores lower than chance explains, worst first."""
-        return self._findings(self.measure)
-
-    def _findings(self, measure_in_words: str) -> list[str]:
         if self._shortfalls is None:
             return findings_without_tests(self)
-        measure, shortfalls = self.measure, self._shortfalls
-        return [
-            f"The group {self.caption(group)} scores {self[group][measure]:.3f} in "
+        return list(self._findings(self.measure).values())
+
+    def _findings(self, measure_in_words: str) -> dict[Any, str]:
+        """The sentences, by their groups."""
+        measure, shortfalls = self.measure, self._shortfalls or {}
+        return {
+            group: f"The group {self.caption(group)} scores {self[group][measure]:.3f} in "
             f"{measure_in_words}, where one like the others would score "
             f"{shortfalls[group][0]:.3f}. That is more than chance explains "
             f"(corrected p = {shortfalls[group][1]:.2g})."
             for group in sorted(shortfalls, key=lambda x: (self[x][measure], group_name(x)))
-        ]
+        }
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Each group's ``scores``, ``support`` and any ``intervals``, by its name as text."""

@@ -130,7 +130,8 @@ def _coded(groups: Any, n_samples: int) -> Coded:
 
 class LabelGroups(NamedTuple):
     members: Mapping[Any, Sequence[Label]]
-    titles: Mapping[Any, str] = MappingProxyType({})  # of the groups that are classes
+    are_branches: bool = False  # each is then named after its top class
+    titles: Mapping[Any, str] = MappingProxyType({})  # of those classes
 
     @property
     def names(self) -> list[Any]:
@@ -208,7 +209,7 @@ def _branches(prepared: Prepared) -> LabelGroups:
         nodes = hierarchy.graph.at_or_below(hierarchy.node(top))
         if not nodes.isdisjoint(nodes_in_use):
             branches[top] = ColumnNames(hierarchy.named(sorted(nodes)))
-    return LabelGroups(branches, hierarchy.titles(branches))
+    return LabelGroups(branches, are_branches=True, titles=hierarchy.titles(branches))
 
 
 def _labels_in_use(prepared: Prepared) -> list[Label]:

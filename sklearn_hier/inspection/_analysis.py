@@ -140,8 +140,10 @@ def _filter_tables(account: dict[str, Any]) -> list[Table]:
     cells: dict[str, Any] = {key: _or_unknown(value) for key, value in account.items()}
     after, before = cells.pop("scores_with"), cells.pop("scores_without")
     effects = [[name, after[name], _or_unknown(before[name])] for name in after]
+    tp, fp, fn = cells["tp"], cells["fp"], cells["fn"]
+    own = Table.of_records("Binary filter", [{"stage": "filter", **cells}])
     return [
-        Table.of_records("Binary filter", [{"stage": "filter", **cells}]),
+        own.with_denominators(precision=[tp + fp], recall=[tp + fn]),
         Table("Effect of the filter", ["measure", "with", "without"], effects),
     ]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,7 @@ class StageAnalysis(Tabular):
         ``added``; the scores still ``reachable`` by choosing among what it hands on; the final
         ``errors`` charged to it, and their ``share``; how many of those it ``lost``,
         ``added`` and ``kept``, under ``charged``; and ``examples`` of the four changes.
+        ``undefined`` names the scores that are 0 only because there is nothing to divide by.
     misses, false_alarms : int
         The true labels that the final answer lacks, and the wrong ones that it has.
     """
@@ -112,9 +113,14 @@ class StageAnalysis(Tabular):
             reachable.append(name | stage["reachable"])
             examples.append(name | listed_ids)
         title = "True labels lost and regained, wrong ones removed and added, and final errors"
+        undefined = {
+            (row, key)
+            for row, stage in enumerate(self.stages)
+            for key in stage.get("undefined", ())
+        }
         return [
             Table.of_records(title, changes),
-            Table.of_records("Scores after each stage", scores),
+            replace(Table.of_records("Scores after each stage", scores), undefined=undefined),
             Table.of_records("Best scores still reachable", reachable),
             Table.of_records("Examples", examples),
         ]
@@ -402,11 +408,9 @@ class Follower:
             changes = self._changes(answers[-1], answer)
             if is_filter and not has_labels:
                 changes["removed"] = self._spared(number, reached & ~stage)
-            scores = self._scores(self.stage_measures, rows) if has_labels else {}
-            if is_filter:
-                scores |= self._filter_scores(stage)
             kind = "filter" if is_filter else "labels"
-            record: dict[str, Any] = {"name": name, "kind": kind, "scores": scores}
+            record: dict[str, Any] = {"name": name, "kind": kind}
+            record |= self._own_scores(rows if has_labels else None, stage if is_filter else None)
             for change, counts in changes.items():
                 record[change] = None if counts is None else int(counts.sum())
             record["reachable"] = self._reachable(handed_on)
@@ -453,10 +457,19 @@ class Follower:
             return []
         return [self.pipeline.ids[row] for row in np.flatnonzero(counts)[:n_examples]]
 
-    def _filter_scores(self, verdicts: np.ndarray) -> dict[str, float]:
-        is_positive = row_lengths(without_negative(self.true, self.negative)) > 0
-        scores = filter_scores(is_positive, verdicts)
-        return {f"filter_{part}": score for part, score in scores.items()}
+    def _own_scores(self, rows: LabelRows | None, verdicts: np.ndarray | None) -> dict[str, Any]:
+        """A stage's "scores", of any labels so far and of its own verdicts; and its "undefined"."""
+        scores: dict[str, float] = {}
+        denominators: dict[str, int] = {}
+        if rows is not None:
+            scores |= self._scores(self.stage_measures, rows)
+            denominators |= {"flat_precision": len(rows.codes), "flat_recall": self.true.nnz}
+        if verdicts is not None:
+            is_positive = row_lengths(without_negative(self.true, self.negative)) > 0
+            for part, score in filter_scores(is_positive, verdicts).items():
+                scores[f"filter_{part}"] = score
+            denominators |= {"filter_precision": verdicts.sum(), "filter_recall": is_positive.sum()}
+        return {"scores": scores, "undefined": [key for key, n in denominators.items() if not n]}
 
     def _reachable(self, handed_on: scipy.sparse.csr_array) -> dict[str, float]:
         """The scores of a later stage that would keep just the true ones of these labels."""

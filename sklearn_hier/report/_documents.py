@@ -106,13 +106,19 @@ class Documents:
 
     def by_level(self, system: Paired, zero_division: float = 0) -> LevelScores:
         """The table of `scores_by_level`, in which "Unassigned" is no answer."""
+        key = "by level", zero_division
+        if key not in system.derived:  # Each view shows it, and a page also draws it.
+            system.derived[key] = level_scores_of(self._answered_pairs(system), zero_division)
+        return system.derived[key]
+
+    def _answered_pairs(self, system: Paired) -> Any:
         is_implied = self.origin.has_implied_hierarchy
         declared = None if is_implied else self.section.evaluator.shared.get("hierarchy")
         batch = system.truth.batch._replace(outputs={"y_pred": [system.output]})
         (answers,) = without_unassigned(batch, declared).outputs["y_pred"]
         if answers is not system.output:
             system = read_system(batch.true, answers, Reader(self.hierarchy), batch.weights)
-        return level_scores_of(_encoded_pairs(system, self.policy), zero_division)
+        return _encoded_pairs(system, self.policy)
 
     def undefined_by_level(self, system: Paired, levels: Sequence[Any]) -> set[tuple[int, str]]:
         """`Table.undefined`, for a table that has a row for each of these levels."""
@@ -245,7 +251,7 @@ class OfOneSystem:
             _log_facts(report)
         if documents.groups is not None:
             breakdown = self._breakdown(overall.scores, self.draws if view != "plain" else draws)
-            _add_groups(report, breakdown, documents.are_defaults, view)
+            _add_groups(report, breakdown, documents, view)
         return report
 
     def _breakdown(self, overall: Mapping[str, float], draws: Draws | None) -> Breakdown:
@@ -529,17 +535,22 @@ def _add_class_intervals(report: Contents, draws: Draws) -> None:
     report.tables.append(Table("95% intervals per class", ["class", *columns], rows))
 
 
-def _add_groups(report: Contents, breakdown: Breakdown, are_defaults: bool, view: View) -> None:
+def _add_groups(report: Contents, breakdown: Breakdown, documents: Documents, view: View) -> None:
     """Break down the report's overall scores. Its tables for reading have only the main ones."""
     from sklearn_hier.report._glossary import Glossary
 
     overall = report.scores
     report.data["groups"] = breakdown.to_dict()
-    if breakdown.intervals:
-        report.data["group_findings"] = breakdown.findings
     findings = breakdown._findings(Glossary.of(report).in_a_sentence(breakdown.measure))
-    report.findings = [*report.findings, *findings]
-    shown = main_measures(overall) if are_defaults else list(overall)
+    if breakdown.intervals:
+        report.data["group_findings"] = list(findings.values())
+    report.findings = [*report.findings, *findings.values()]
+    if isinstance(documents.groups, LabelGroups) and documents.groups.are_branches:
+        for top, finding in findings.items():  # The page links each to its class.
+            caption = breakdown.caption(top)
+            before, _, after = finding.rpartition(f"{caption} scores ")
+            report.wordings[finding] = [before, (caption, as_text(top)), f" scores {after}"]
+    shown = main_measures(overall) if documents.are_defaults else list(overall)
     if view == "summary":  # With their intervals, more would not fit across a screen.
         shown = [breakdown.measure]
     after_overall = slice(1, 1)

@@ -282,8 +282,7 @@ def make_report(
         documents.confidences = _read_confidences(y_confidence, prepared.n_given, y_true, y_pred)
     if groups is not None or label_groups is not None:
         grouping = grouping_of(y_true, evaluator, prepared)
-        is_by_branch = isinstance(label_groups, str) and label_groups == "branch"
-        if isinstance(grouping, LabelGroups) and is_by_branch:
+        if isinstance(grouping, LabelGroups) and grouping.are_branches:
             grouping = grouping._replace(titles=documents.titles_of(grouping.members))
         documents.groups = grouping
     if names:

@@ -199,6 +199,13 @@ def test_levels_and_choices_with_nothing_predicted_have_no_precision(taxa):
     assert " 2 old undefined 0.000 0.000 2 new 1.000 " in words_of(comparison.render("html"))
 
 
+def test_a_filter_that_passes_nothing_has_no_precision(taxa):
+    report = sh.make_report(["cat", "dog"], ["cat", "cat"], hierarchy=taxa, binary_filter=[0, 0])
+    assert " undefined 0.000 0.000 " in words_of(report.render("html")).split("Binary filter")[-1]
+    assert report.to_dict()["errors"]["filter"]["precision"] == 0
+    assert report.to_dict()["stages"][0]["undefined"] == ["filter_precision"]
+
+
 def test_a_verdict_names_the_measures_that_say_otherwise():
     true, systems = ["a"] * 40, {"old": [["a", "b", "c"]] * 40, "new": [["a"]] * 25 + [[]] * 15}
     report = sh.make_report(true, systems=systems, measures=["flat_recall", "flat_precision"])

@@ -43,10 +43,13 @@ def reports_from_data():
     run = {"hit": ["a"], "late": ["x", "y", "z", "a"], "half": ["a", "x"], "<i>none": ["x"]}
     # The F1 of a rises from 0 to 0.4 with one more error.
     systems = {"old": list("bbbbb"), "new": list("abaab")}
+    by_oaks = ["cat"] * 70 + [OAK] * 30
     edges = [("wild", "feline"), ("pet", "feline"), ("feline", "cat"), ("cat", "tabby")]
     return {
         "full": full,
+        "branches": make_report(by_oaks, ["cat"] * 100, hierarchy=TAXA, label_groups="branch"),
         "stages": make_report([{"a", "b"}, {"c", "d"}], stages=stages),
+        "closed": make_report(["a", "b"], stages={"gate": [False] * 2, "model": ["a", "b"]}),
         "retrieval": make_report(relevant, run, retrieval=True),
         "movers": make_report(list("aabbb"), systems=systems),
         "diamond": make_report(["tabby", "cat"], ["tabby", "tabby"], hierarchy=Hierarchy(edges)),
@@ -420,6 +423,24 @@ def test_the_charges_of_stages_add_up(visit):
     part = page.part("Final errors")
     assert page.texts(f"{part} tbody tr") == ["candidates 1 0 0 1", "threshold 2 0 2 4"]
     assert page.find(f"{part} img").get_property("naturalWidth") > 0
+
+
+def test_a_stage_that_hands_on_nothing_has_no_precision(visit):
+    page = visit("closed")
+    assert page.texts(f"{page.part('Scores after')} tbody tr") == [
+        "gate undefined 0.000 0.000",
+        "model undefined 0.000 0.000",
+    ]
+
+
+def test_a_branch_in_a_finding_is_a_link(visit):
+    page = visit("branches")
+    assert page.texts(".findings li")[-1].startswith("The group plant scores 0.000 in hierarchical")
+    page.click(".findings li:last-child a", "plant")
+    page.wait_for_class("plant")
+    page = visit("full")  # These groups are of documents.
+    assert page.texts(".findings li")[-1].startswith("The group north")
+    assert page.texts(".findings li:last-child a") == []
 
 
 def test_retrieval_names_its_weakest_queries(visit):
