@@ -265,12 +265,14 @@ def read_trec_run(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[
     (run,) = read_together(
         [open_source(Source(path, ranked=True, layout="trec", encoding=encoding))]
     )
+    # The lists are all made before they are filled, or the garbage collector would search them.
+    ranked: dict[str, list[str]] = {query: [] for query in run.keys.to_list()}
     order = distinct_by_rank(run)
-    # An array, unlike a list of as many strings, is not searched by the garbage collector.
-    items = run.items.rechunk().gather(order).to_numpy()
+    items = run.items.rechunk().gather(order).to_list()
     bounds = row_offsets(run.owners[order]).tolist()
-    ranked = (items[start:stop].tolist() for start, stop in itertools.pairwise(bounds))
-    return dict(zip(run.keys.to_list(), ranked))
+    for own, start, stop in zip(ranked.values(), bounds, bounds[1:]):
+        own += items[start:stop]
+    return ranked
 
 
 @documented

@@ -223,6 +223,12 @@ def test_a_run_in_blocks(write, command, small_blocks, monkeypatch, block, in_or
     assert report["per_query"]["documents"].keys() == expected.keys()
 
 
+def test_a_long_run_may_mark_its_addresses(write, command, small_blocks):
+    ranked = "".join(f"q Q0 <http://x.org/{n}> {n} {9 - n} t\n" for n in range(1, 6))
+    files = "-g", write("g", "q 0 http://x.org/4 1\n"), "-p", write("p", ranked)
+    assert command.json("retrieval", *files)["scores"]["documents"]["map"] == 0.25
+
+
 @pytest.mark.parametrize(
     ("last", "message"), [("q Q0 c 3 0.1", "Is it cut off"), ("q Q0 c 3 nan t", "'c' is NaN")]
 )

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from sklearn_hier._utils.arrays import first_of_runs
+from sklearn_hier._utils.arrays import first_of_runs, row_numbers
 from sklearn_hier.exceptions import FileFormatError
 from sklearn_hier.io._source import Source, option
 from sklearn_hier.io.tables._table import (
@@ -18,7 +18,6 @@ from sklearn_hier.io.tables._table import (
     LabelCells,
     check_size,
     first_marked,
-    gathered,
     is_list,
     split_text,
     without_comments,
@@ -29,7 +28,7 @@ _RUN, _QRELS = "query Q0 document rank score tag", "query 0 document relevance"
 _BLOCK = 2**22  # characters of a long run that are split into cells at a time
 _END_OF_ROW = re.compile(r"\S(?=[ \t]*\n\s*\S)")  # but not of the last one
 _ROWS_OF_EVIDENCE = 20_000  # that keep all their cells, by which another file's columns are told
-_MOST_LISTS = 50_000  # in a block. With more, the rows are not by query, and lists save nothing.
+_MOST_KEPT = 50_000  # rows of a block. With more, they are not by query, and blocks save nothing.
 Rows = list[list[str]]
 
 
@@ -89,20 +88,25 @@ def _is_qrels(rows: Rows) -> bool:
 def _long_run(source: Source, text: str, delimiter: str) -> FileTable | None:
     """All the cells of a long run would take several times its size, so it is read in blocks.
 
-    Rows that follow one of the same query add only a document to its list, and a score to `extras`.
-    A run with any fault gives None, since the fault is told from the whole table.
+    The table keeps only the rows that start a query. Every row's document and score go to its
+    `extras`. A run with any fault gives None, since the fault is told from the whole table.
     """
-    # A quote can span lines, and empty columns and skipped rows belong to the whole file.
-    can_be_cut = delimiter == " " and '"' not in text and not source.skip_rows
+    # A quote can span lines. Empty columns, skipped rows and the marks around an address are
+    # matters of the whole file.
+    can_be_cut = delimiter == " " and '"' not in text and "<" not in text and not source.skip_rows
     if source.is_truth or len(text) <= _BLOCK or not can_be_cut:
         return None
     parts: list[FileTable] = []
-    scores, n_rows = [], 0
+    documents, scores, marks, n_rows = [], [], [], 0
     try:
         for block in _blocks(source, text):
             scores.append(_checked_numbers(block))
-            parts.append(_by_query(block, max(_ROWS_OF_EVIDENCE - n_rows, 1)))
-            if parts[-1].height > _MOST_LISTS:
+            documents.append(block.columns[2])
+            is_kept = first_of_runs(block.columns[0].rle_id().to_numpy())
+            is_kept[: max(_ROWS_OF_EVIDENCE - n_rows, 0)] = True
+            marks.append(is_kept)
+            parts.append(block.taken(is_kept))
+            if parts[-1].height > _MOST_KEPT:
                 return None
             n_rows += block.height
             check_size(source, n_rows, n_rows * len(block.columns))
@@ -110,11 +114,12 @@ def _long_run(source: Source, text: str, delimiter: str) -> FileTable | None:
         return None
     if len({tuple(x.dtype for x in part.columns) for part in parts}) > 1:  # as if cut off
         return None
+    rows = row_numbers(np.append(np.flatnonzero(np.concatenate(marks)), n_rows))
     return replace(
         parts[0],
         columns=[pl.concat(pieces) for pieces in zip(*(part.columns for part in parts))],
         lines=np.concatenate([part.lines for part in parts]),
-        extras={"scores": scores},
+        extras={"entries": (LabelCells(rows, pl.concat(documents)), np.concatenate(scores))},
     )
 
 
@@ -130,27 +135,12 @@ def _blocks(source: Source, text: str) -> Iterator[FileTable]:
         start, lines_above = stop, int(block.lines[-1]) - 1
 
 
-def _by_query(block: FileTable, n_kept: int) -> FileTable:
-    """The first `n_kept` rows and those that start a query, with the documents up to the next."""
-    is_kept = first_of_runs(block.columns[0].rle_id().to_numpy())
-    is_kept[:n_kept] = True
-    kept = block.taken(is_kept)
-    lengths = np.diff(np.flatnonzero(is_kept), append=block.height)
-    kept.columns[2] = gathered(block.columns[2], lengths)
-    return kept
-
-
 def trec_entries(table: FileTable) -> tuple[LabelCells, np.ndarray]:
     """Each document, with its grade or its score. The other fields are passed over."""
-    rows = np.arange(table.height)
-    if "scores" in table.extras:
-        lists = table.columns[2]
-        # Chunk by chunk, the lists are spread out without a copy.
-        documents = pl.concat([chunk.explode() for chunk in lists.get_chunks()])
-        entries = LabelCells(np.repeat(rows, lists.list.len().to_numpy()), documents)
-        return entries, np.concatenate(table.extras["scores"])
+    if "entries" in table.extras:
+        return table.extras["entries"]
     numbers = _checked_numbers(table)
-    return LabelCells(rows, table.columns[2]), numbers
+    return LabelCells(np.arange(table.height), table.columns[2]), numbers
 
 
 def _checked_numbers(table: FileTable) -> np.ndarray:
