@@ -208,17 +208,25 @@ class Breakdown(Tabular, dict[Any, Scores]):
         overall: Mapping[str, float],
         draws: Draws | None,
         facts: dict[str, bool],
+        only_main: bool = False,
     ) -> Breakdown:
-        """Break down the `overall` scores. `draws` asks for intervals, and `facts` are signed."""
-        results = list(scores_by_group(groups, evaluator, prepared, list(overall), draws, facts))
+        """Break down the `overall` scores, and sign them with the `facts`.
+
+        `draws` asks for intervals: of every measure, or `only_main` of the main one.
+        """
+        measures = list(overall)
+        # A suite starts with its field's main figure.
+        main = measures[0] if evaluator.suite else main_measures(measures)[-1]
+        resampled = [main] if only_main else measures
+        results = list(
+            scores_by_group(groups, evaluator, prepared, measures, draws, resampled, facts)
+        )
         breakdown = cls({result.name: result.scores for result in results})
-        breakdown.overall = overall
+        breakdown.overall, breakdown.measure = overall, main
         breakdown.titles = dict(groups.titles) if isinstance(groups, LabelGroups) else {}
         breakdown.support = {result.name: result.support for result in results}
         breakdown.intervals = {x.name: x.intervals for x in results if draws is not None}
         breakdown.confidence = draws.confidence if draws else 0.95
-        # A suite starts with its field's main figure.
-        breakdown.measure = next(iter(overall)) if evaluator.suite else main_measures(overall)[-1]
         tested = {}
         if draws is not None:
             tested = breakdown._tested(groups, results, evaluator, prepared, draws)

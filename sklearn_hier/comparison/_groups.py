@@ -291,9 +291,13 @@ def scores_by_group(
     prepared: Prepared,
     measures: Sequence[str],
     draws: Draws | None,
+    resampled: Sequence[str],
     facts: dict[str, bool],
 ) -> Iterator[GroupResult]:
-    """The measures must have been computed on the whole, which shows any fault in the input."""
+    """The measures must have been computed on the whole, which shows any fault in the input.
+
+    With `draws`, those of them that are `resampled` get intervals.
+    """
     is_of_samples = isinstance(groups, SampleGroups)
     if isinstance(groups, SampleGroups) and draws is None:
         yield from _of_samples_without_intervals(groups, evaluator, prepared, measures, facts)
@@ -307,7 +311,7 @@ def scores_by_group(
         signed = signature(part.evaluator.settings() | facts)
         n_empty_truth = int((truth_sizes(samples) == 0).sum())
         scores = Scores.signed(values, signed, n_empty_truth, samples.outside().counts)
-        with_interval = [name for name in measures if evaluator.requests[name].is_score]
+        with_interval = [name for name in resampled if evaluator.requests[name].is_score]
         chance = (
             _with_intervals(with_interval, tallies, part.prepared, draws) if draws else ({}, {})
         )

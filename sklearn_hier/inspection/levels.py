@@ -250,8 +250,10 @@ def _on_both_sides(data: LabelSets, members: scipy.sparse.csr_array) -> np.ndarr
     if not len(used):
         return totals
     closed = graph.closed(one_hot(used, graph.size), include_root=True)
-    reached = scipy.sparse.vstack([block @ members for (block,) in closed])
-    level_sets, set_of_used = np.unique(reached.toarray(), axis=0, return_inverse=True)
+    reached = scipy.sparse.vstack([block @ members for (block,) in closed]).toarray()
+    bits = np.packbits(reached, axis=1)  # np.unique is slow on rows of many columns.
+    _, firsts, set_of_used = np.unique(bits, axis=0, return_index=True, return_inverse=True)
+    level_sets = reached[firsts]
     to_sets = scipy.sparse.csr_array(
         (np.ones(len(used)), (used, set_of_used.ravel())), (graph.size, len(level_sets))
     )

@@ -208,7 +208,7 @@ class OfOneSystem:
     top: int
     summary: int  # 1 leaves out the line for each document, and 2 all but the overall scores
     needs_classes: bool
-    _breakdowns: dict[Draws | None, Breakdown] = field(default_factory=dict)
+    _breakdowns: dict[tuple[Draws | None, bool], Breakdown] = field(default_factory=dict)
 
     def __call__(self, view: View) -> Contents:
         documents, section = self.documents, self.documents.section
@@ -250,18 +250,19 @@ class OfOneSystem:
         if self.summary > 1 and not (has_errors or self.needs_classes):
             _log_facts(report)
         if documents.groups is not None:
-            breakdown = self._breakdown(overall.scores, self.draws if view != "plain" else draws)
-            _add_groups(report, breakdown, documents, view)
+            _add_groups(report, self._breakdown(overall.scores, view), documents, view)
         return report
 
-    def _breakdown(self, overall: Mapping[str, float], draws: Draws | None) -> Breakdown:
+    def _breakdown(self, overall: Mapping[str, float], view: View) -> Breakdown:
         section, groups = self.documents.section, self.documents.groups
         assert groups is not None
-        if draws not in self._breakdowns:
-            self._breakdowns[draws] = Breakdown.of(
-                groups, section.evaluator, section.prepared, overall, draws, {}
+        draws = self.draws if self.ci or view != "plain" else None
+        only_main = view == "summary" and not self.ci  # It shows no other.
+        if (draws, only_main) not in self._breakdowns:
+            self._breakdowns[draws, only_main] = Breakdown.of(
+                groups, section.evaluator, section.prepared, overall, draws, {}, only_main
             )
-        return self._breakdowns[draws]
+        return self._breakdowns[draws, only_main]
 
     def _describe(self, report: Contents) -> None:
         documents = self.documents

@@ -70,6 +70,14 @@ def test_a_job_on_files_is_make_report_on_their_data(job, write, rows):
     assert mine == theirs
 
 
+def test_the_summary_by_groups_is_the_same_with_intervals_for_all_measures(taxa):
+    true, pred = ["cat", "dog", "oak", "rose"] * 25, ["cat", "cat", "oak", "dog"] * 25
+    brief, full = (
+        str(sh.make_report(true, pred, hierarchy=taxa, groups=true, ci=ci)) for ci in (False, True)
+    )
+    assert brief == full and "lca_f1_low" in brief and "The group rose scores" in brief
+
+
 def test_scores_are_those_of_evaluate_with_its_keywords():
     keywords = {"hierarchy": PARENTS, "sample_weight": np.arange(40) % 3, "depth": 1}
     measures = ["flat_f1", "hierarchical_f1"]
