@@ -81,7 +81,13 @@ class Browser:
         return f"main > :nth-child({place + 1})"
 
     def click(self, selector, start=""):
+        """A link changes the address at once, but the page is drawn anew only a moment later."""
+        self.driver.execute_script(
+            "const note = () => { window.drawnFor = location.hash; };"
+            "note(); addEventListener('hashchange', note, { once: true });"
+        )
         self.find(selector, start).click()
+        self.wait_until(lambda: self.value("window.drawnFor === location.hash"))
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
