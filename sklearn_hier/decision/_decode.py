@@ -136,8 +136,7 @@ class Gain(NamedTuple):
 
     def of_one_node(self, true: Any, answer: Any) -> np.ndarray:
         """What each shared node adds to hierarchical F, from the sizes of the two sets."""
-        uncounted = 0 if self.include_root else 1
-        return self._fscore(1, true - uncounted, answer - uncounted)
+        return self.of_sets(1 if self.include_root else 2, true, answer)
 
     def of_steps(self, true: Any, answer: Any) -> np.ndarray:
         """From the steps up from each side to their nearest common ancestor."""

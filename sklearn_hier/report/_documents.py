@@ -18,6 +18,7 @@ import numpy as np
 from sklearn_hier._labels import Label, LabelRows, as_text, listed, row_labels
 from sklearn_hier._output import Table, clipped
 from sklearn_hier._targets import (
+    LabelSets,
     Paired,
     Reader,
     Vocabulary,
@@ -111,7 +112,7 @@ class Documents:
             system.derived[key] = level_scores_of(self._answered_pairs(system), zero_division)
         return system.derived[key]
 
-    def _answered_pairs(self, system: Paired) -> Any:
+    def _answered_pairs(self, system: Paired) -> LabelSets:
         is_implied = self.origin.has_implied_hierarchy
         declared = None if is_implied else self.section.evaluator.shared.get("hierarchy")
         batch = system.truth.batch._replace(outputs={"y_pred": [system.output]})

@@ -88,8 +88,8 @@ def _is_qrels(rows: Rows) -> bool:
 def _long_run(source: Source, text: str, delimiter: str) -> FileTable | None:
     """All the cells of a long run would take several times its size, so it is read in blocks.
 
-    The table keeps only the rows that start a query. Every row's document and score go to its
-    `extras`. A run with any fault gives None, since the fault is told from the whole table.
+    The table keeps its first rows and those that start a query. Every row's document and score go
+    to its `extras`. A run with any fault gives None, since the fault is told from the whole table.
     """
     # A quote can span lines. Empty columns, skipped rows and the marks around an address are
     # matters of the whole file.

@@ -262,8 +262,6 @@ def gathered(flat: pl.Series, lengths: np.ndarray) -> pl.Series:
     """A list for each length, of that many consecutive values."""
     frame = pl.DataFrame({"row": np.repeat(np.arange(len(lengths)), lengths), "cell": flat})
     lists = frame.set_sorted("row").group_by("row", maintain_order=True).agg("cell")["cell"]
-    if len(lists) == len(lengths):
-        return lists
     places = np.where(lengths > 0, np.cumsum(lengths > 0) - 1, len(lists))
     return pl.concat([lists, pl.Series("cell", [[]], dtype=lists.dtype)]).gather(places)
 
@@ -506,12 +504,13 @@ def split_text(source: Source, text: str, delimiter: str | None = None) -> FileT
 
 
 def _split(source: Source, text: str, delimiter: str, skipped: int) -> FileTable:
-    columns = _regular_columns(source, text, delimiter)
+    count = _count_lines(text)
+    check_size(source, count, count + len(text) // 32)
+    columns = _regular_columns(source, text, delimiter, count)
+    lines = np.arange(1, count + 1)
     if columns is None:
         cells, lengths, lines = _cells(source, text, delimiter, skipped)
         columns = _ragged_columns(cells, lengths)
-    else:
-        lines = np.arange(1, len(columns[0]) + 1)
     table = FileTable(
         source, columns, lines + skipped, delimiter=delimiter, has_ids=not source.lines
     )
@@ -534,13 +533,15 @@ def without_blanks(table: FileTable) -> FileTable:
     return table.taken(kept)
 
 
-def _regular_columns(source: Source, text: str, delimiter: str) -> list[pl.Series] | None:
+def _count_lines(text: str) -> int:
+    is_line_end = np.frombuffer(text.encode(), np.uint8) == ord("\n")  # far quicker than str.count
+    return int(np.count_nonzero(is_line_end)) + (not text.endswith("\n"))
+
+
+def _regular_columns(
+    source: Source, text: str, delimiter: str, count: int
+) -> list[pl.Series] | None:
     """The usual file, which has no quotes and no row longer than its first, is read in parallel."""
-    data = text.encode()
-    is_line_end = np.frombuffer(data, dtype=np.uint8) == ord("\n")  # far quicker than str.count
-    count = int(np.count_nonzero(is_line_end)) + (not text.endswith("\n"))
-    del is_line_end
-    check_size(source, count, count + len(text) // 32)
     spaced, has_tabs = delimiter == " ", delimiter == " " and "\t" in text
     if '"' in text or len(delimiter.encode()) > 1 or (has_tabs and " " in text):
         return None
@@ -551,7 +552,7 @@ def _regular_columns(source: Source, text: str, delimiter: str) -> list[pl.Serie
     check_size(source, count, count * width)
     options = {"has_header": False, "quote_char": None, "infer_schema": False}
     try:
-        frame = pl.read_csv(data, separator=delimiter, **options)  # type: ignore[arg-type]
+        frame = pl.read_csv(text.encode(), separator=delimiter, **options)  # type: ignore[arg-type]
     except pl.exceptions.PolarsError:
         return None
     columns = frame.get_columns()
