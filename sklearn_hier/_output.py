@@ -24,6 +24,12 @@ from typing import Any
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TITLE_WIDTH = 44  # in text
 UNKNOWN = "unknown"
+#: A finding in pieces, so that a page can link its classes: text, or a class's caption and label.
+Wording = list[str | tuple[str, str]]
+
+
+def plain_text(wording: Wording) -> str:
+    return "".join(piece if isinstance(piece, str) else piece[0] for piece in wording)
 
 
 def clipped(text: str, most: int) -> str:

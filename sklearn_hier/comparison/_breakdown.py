@@ -14,7 +14,7 @@ import scipy
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import as_text, captioned
-from sklearn_hier._output import Table, Tabular
+from sklearn_hier._output import Table, Tabular, Wording, plain_text
 from sklearn_hier._stored import findings_without_tests, with_old_defaults
 from sklearn_hier._utils.arrays import as_dense, check_aligned, pattern, unwrap
 from sklearn_hier.comparison._compare import SIGNIFICANT
@@ -264,18 +264,21 @@ class Breakdown(Tabular, dict[Any, Scores]):
         """A sentence for each group that scores lower than chance explains, worst first."""
         if self._shortfalls is None:
             return findings_without_tests(self)
-        return list(self._findings(self.measure).values())
+        return list(map(plain_text, self._wordings(self.measure)))
 
-    def _findings(self, measure_in_words: str) -> dict[Any, str]:
-        """The sentences, by their groups."""
+    def _wordings(self, measure_in_words: str) -> list[Wording]:
+        """The findings, in which each group stands as a class would."""
         measure, shortfalls = self.measure, self._shortfalls or {}
-        return {
-            group: f"The group {self.caption(group)} scores {self[group][measure]:.3f} in "
-            f"{measure_in_words}, where one like the others would score "
-            f"{shortfalls[group][0]:.3f}. That is more than chance explains "
-            f"(corrected p = {shortfalls[group][1]:.2g})."
+        return [
+            [
+                "The group ",
+                (self.caption(group), group_name(group)),
+                f" scores {self[group][measure]:.3f} in {measure_in_words}, where one like the "
+                f"others would score {shortfalls[group][0]:.3f}. That is more than chance explains "
+                f"(corrected p = {shortfalls[group][1]:.2g}).",
+            ]
             for group in sorted(shortfalls, key=lambda x: (self[x][measure], group_name(x)))
-        }
+        ]
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Each group's ``scores``, ``support`` and any ``intervals``, by its name as text."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from sklearn_hier._docstrings import documented
 from sklearn_hier._labels import Label, as_text, check_choice, likely_meant
-from sklearn_hier._output import UNKNOWN, Table, Tabular
+from sklearn_hier._output import UNKNOWN, Table, Tabular, Wording, plain_text
 from sklearn_hier._targets import LabelSets, Reader, as_nodes, check_hierarchy, read_system
 from sklearn_hier.decision._cut import read_verdicts, with_negative
 from sklearn_hier.hierarchy import Hierarchy
@@ -22,10 +22,8 @@ from sklearn_hier.inspection._errors import (
     Decisions,
     ErrorTotals,
     Kinds,
-    Wording,
     cell_blocks,
     findings,
-    plain_text,
     split_keys,
 )
 from sklearn_hier.inspection._explain import Explanation, explain_row, sample_ids

@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from sklearn_hier._labels import as_text, captioned
+from sklearn_hier._output import Wording
 from sklearn_hier._targets import LabelSets
 from sklearn_hier._utils.arrays import (
     first_of_runs,
@@ -344,16 +345,10 @@ class Decisions:
 
 
 FILTER = "(binary filter)"
-#: A finding in pieces, so that a page can link its classes: text, or a class's caption and label.
-Wording = list[str | tuple[str, str]]
 
 
 def counted(number: float, noun: str) -> str:
     return f"{round(number, 1):,.10g} {noun}{'' if number == 1 else 's'}"
-
-
-def plain_text(wording: Wording) -> str:
-    return "".join(piece if isinstance(piece, str) else piece[0] for piece in wording)
 
 
 def findings(

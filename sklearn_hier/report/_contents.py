@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sklearn_hier._output import Table
+from sklearn_hier._output import Table, Wording
 from sklearn_hier.comparison import Draws, intervals
 from sklearn_hier.evaluation import Prepared, signature
 from sklearn_hier.evaluation.tally import Tally
@@ -19,7 +19,6 @@ from sklearn_hier.evaluation.tally import Tally
 if TYPE_CHECKING:
     from sklearn_hier.inspection import HierarchicalReport
     from sklearn_hier.inspection._catalogue import Catalogue
-    from sklearn_hier.inspection._errors import Wording
     from sklearn_hier.plot._base import Display
 
 #: A page and a summary each show things that take time to find, so they are built only on request.

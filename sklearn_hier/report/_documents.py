@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sklearn_hier._labels import Label, LabelRows, as_text, listed, row_labels
-from sklearn_hier._output import Table, clipped
+from sklearn_hier._output import Table, clipped, plain_text
 from sklearn_hier._targets import (
     LabelSets,
     Paired,
@@ -543,15 +543,13 @@ def _add_groups(report: Contents, breakdown: Breakdown, documents: Documents, vi
 
     overall = report.scores
     report.data["groups"] = breakdown.to_dict()
-    findings = breakdown._findings(Glossary.of(report).in_a_sentence(breakdown.measure))
+    wordings = breakdown._wordings(Glossary.of(report).in_a_sentence(breakdown.measure))
+    findings = list(map(plain_text, wordings))
     if breakdown.intervals:
-        report.data["group_findings"] = list(findings.values())
-    report.findings = [*report.findings, *findings.values()]
+        report.data["group_findings"] = findings
+    report.findings = [*report.findings, *findings]
     if isinstance(documents.groups, LabelGroups) and documents.groups.are_branches:
-        for top, finding in findings.items():  # The page links each to its class.
-            caption = breakdown.caption(top)
-            before, _, after = finding.rpartition(f"{caption} scores ")
-            report.wordings[finding] = [before, (caption, as_text(top)), f" scores {after}"]
+        report.wordings.update(zip(findings, wordings))  # The page links each to its top class.
     shown = main_measures(overall) if documents.are_defaults else list(overall)
     if view == "summary":  # With their intervals, more would not fit across a screen.
         shown = [breakdown.measure]
