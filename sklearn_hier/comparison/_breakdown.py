@@ -250,7 +250,12 @@ class Breakdown(Tabular, dict[Any, Scores]):
             return {}
         if isinstance(groups, LabelGroups):
             defined = [x for x in results if not np.isnan(x.scores[measure])]
-            estimates = {result.name: result.estimates[measure] for result in defined}
+            # A score that rests on no sample, as the precision of no prediction does, says nothing.
+            estimates = {
+                result.name: result.estimates[measure]
+                for result in defined
+                if result.estimates[measure].samples.size
+            }
             return of_label_groups(estimates, self.support, self.overall[measure])
         by_number = of_sample_groups(tally, groups.units, draws.over(prepared))
         return {groups.names[number]: each for number, each in by_number.items()}

@@ -237,6 +237,15 @@ def test_samples_that_rightly_have_no_label_are_not_held_against_their_group():
     assert sh.evaluate_by(true, true, groups=sites, average="samples", ci=True).findings == []
 
 
+def test_a_group_of_labels_that_is_never_predicted_draws_no_finding_on_its_precision():
+    true, pred = [1, 2] * 50, [1, None] * 50
+    options = {"label_groups": {"seen": [1], "unseen": [2]}, "ci": True}
+    by = sh.evaluate_by(true, pred, measures=["flat_precision"], **options)
+    assert by.findings == [] and by.intervals["unseen"]["flat_precision"] == (0, 1)
+    (finding,) = sh.evaluate_by(true, pred, measures=["flat_recall"], **options).findings
+    assert finding.startswith("The group unseen scores 0.000")
+
+
 def test_a_group_of_labels_is_scored_on_the_samples_and_classes_that_occur():
     true, pred = [{1}, {1, 2}, {3}, {3}, set()], [{1}, {1}, {2}, {3}, set()]
     measures = ["flat_f1_samples", "flat_f1_macro", "exact_match", "any_correct"]
