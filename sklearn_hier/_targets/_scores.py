@@ -277,12 +277,18 @@ def _read_sparse(y_score: Any) -> scipy.sparse.csr_array:
 
 
 def _read_dense(y_score: Any) -> np.ndarray:
-    scores = np.asarray(y_score)
+    wanted = (
+        "y_score must be a matrix of numbers, with a row for each sample and a column for each "
+        "class"
+    )
+    try:
+        scores = np.asarray(y_score)
+    except ValueError:
+        raise ValueError(f"{wanted}, but its rows differ in length.") from None
     is_text = scores.dtype.kind == "O" and str in set(map(type, scores.flat))
     if scores.ndim != 2 or scores.dtype.kind not in "fiubO" or is_text or not scores.shape[1]:
         raise ValueError(
-            "y_score must be a matrix of numbers, with a row for each sample and a column for "
-            f"each class; got shape {scores.shape} of {'text' if is_text else scores.dtype}."
+            f"{wanted}; got shape {scores.shape} of {'text' if is_text else scores.dtype}."
         )
     if scores.dtype.kind == "O":
         scores = np.frompyfunc(lambda cell: cell if _is_number(cell) else np.nan, 1, 1)(scores)

@@ -53,7 +53,7 @@ def _scores_by_class(
                 f"{data.table.names[column]!r} has several ancestors at depth {depth}, so its "
                 "probability cannot be given to one. Pass the probabilities of that level."
             )
-    classes = np.unique(lift.indices)
+    classes = np.union1d(lift.indices, [0])  # so that there is a column, though nothing is scored
     return data.table.matrix, lift[:, classes].astype(float), classes
 
 

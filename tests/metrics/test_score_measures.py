@@ -212,6 +212,7 @@ def test_good_scores(taxa, name):
         ([[0, 1], [1, np.nan]], ["cat", "dog"], "NaN in row 1, column 1"),
         (sparse.csr_array([[0, 1], [np.nan, 0]]), ["cat", "dog"], "NaN in row 1, column 0"),
         ([0.2, 0.8], ["cat", "dog"], "must be a matrix"),
+        ([[0.2, 0.8], [1]], ["cat", "dog"], "rows differ in length"),
         (np.eye(2), None, "y_score .* no names"),
         (np.eye(2), ["cat"], "2 columns, but there are 1"),
         (np.eye(2), [0, 1], "types|integers"),
