@@ -189,7 +189,8 @@ class BreakdownDisplay(PredictionDisplay):
             if measure in breakdown.intervals.get(group, ()):
                 ax.plot(breakdown.intervals[group][measure], [place] * 2, color=BLUE, linewidth=2)
             ax.plot(score, place, "o", color=BLUE)
-            text = f"{score:.3f}, support {breakdown.support[group]:,}"
+            figure = "undefined" if np.isnan(score) else f"{score:.3f}"
+            text = f"{figure}, support {breakdown.support[group]:,}"
             ax.text(1.01, place, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9)
         overall = breakdown.overall[measure]
         ax.axvline(overall, color=GREY, linestyle="--")

@@ -6,6 +6,7 @@ one section. Queries have one for each kind of item, and CAFA's proteins one for
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sklearn_hier._output import Table, Wording
 from sklearn_hier.comparison import Draws, intervals
-from sklearn_hier.evaluation import Prepared, signature
+from sklearn_hier.evaluation import Evaluator, Prepared, signature
 from sklearn_hier.evaluation.tally import Tally
 
 if TYPE_CHECKING:
@@ -138,3 +139,16 @@ def scored(
     if draws is not None and resampled:
         bounds = intervals(list(resampled.values()), draws.over(prepared), draws.confidence)
     return Measured(section, tallies, scores, dict(zip(resampled, bounds)))
+
+
+def undefined_among(
+    scores: Mapping[str, float], evaluator: Evaluator, prepared: Prepared, place: int = 0
+) -> set[str]:
+    """The measures in which a system scores 0 only because there is nothing to divide by."""
+    zeros = [name for name, score in scores.items() if score == 0]
+    if not zeros:
+        return set()
+    measures, params, offered, _ = evaluator.arguments
+    strict = Evaluator(measures, params, offered | {"zero_division": math.nan}).requests
+    system, weights = prepared.systems[place], prepared.weights
+    return {name for name in zeros if math.isnan(strict[name].run(system).value(weights))}

@@ -6,6 +6,7 @@ encoding and a few arguments of its own.
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +32,7 @@ from sklearn_hier._utils.arrays import row_numbers
 from sklearn_hier.comparison import Breakdown, Draws, class_intervals
 from sklearn_hier.comparison._groups import LabelGroups, SampleGroups
 from sklearn_hier.decision import cut_scores
-from sklearn_hier.evaluation import Evaluator, Prepared, main_measures, truth_sizes
+from sklearn_hier.evaluation import Evaluator, Prepared, Scores, main_measures, truth_sizes
 from sklearn_hier.evaluation.tally import Tally
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.inspection.levels import (
@@ -42,7 +43,15 @@ from sklearn_hier.inspection.levels import (
     with_recall_at_k,
 )
 from sklearn_hier.metrics._reduce import PARTS
-from sklearn_hier.report._contents import Contents, Measured, Origin, Section, View, scored
+from sklearn_hier.report._contents import (
+    Contents,
+    Measured,
+    Origin,
+    Section,
+    View,
+    scored,
+    undefined_among,
+)
 
 if TYPE_CHECKING:
     from sklearn_hier.inspection import ErrorAnalysis
@@ -221,11 +230,8 @@ class OfOneSystem:
             of_bioasq |= tallies.pop(name)  # type: ignore[arg-type]
         draws = self.draws if self.ci else None
         overall = scored(report, section, tallies, draws)
-        with_averages = None if section.evaluator.suite else section.evaluator
-        _add_scores(report, "Scores", "scores", overall, with_averages)
+        _add_scores(report, "Scores", "scores", overall, section.evaluator)
         report.scores = overall.scores
-        if view == "page" and 0 in overall.scores.values():
-            report.tables[-1] = replace(report.tables[-1], undefined=_undefined_among(overall))
 
         has_errors = self.errors or bool(self.explain) or view != "plain"
         is_only_scores = self.summary > 1 or section.evaluator.suite
@@ -299,12 +305,16 @@ class OfOneSystem:
             own = [x for x in names if x.startswith("flat_") and values[x] != values["flat_f1"]]
             names = [name for name in names if name in (*main_measures(tallies), *own)]
         chosen = {name: tallies[name] for name in names}
-        main = scored(report, self.documents.section, chosen, self.draws)
+        section = self.documents.section
+        main = scored(report, section, chosen, self.draws)
         report.headline = {("", x, ""): (main.scores[x], *main.bounds[x]) for x in names}
         if view == "summary":
             rows = [[name, *figures] for (_, name, _), figures in report.headline.items()]
             title = f"Scores, with {report.intervals}"
             report.tables = [Table(title, ["measure", "value", "low", "high"], rows)]
+        else:
+            for name in undefined_among(main.scores, section.evaluator, section.prepared):
+                report.headline["", name, ""] = (np.nan,)
 
     def _add_classes(self, report: Contents, draws: Draws | None) -> None:
         documents, system = self.documents, self._system
@@ -471,11 +481,12 @@ class OfOneSystem:
 def _add_scores(
     report: Contents, title: str, key: str, results: Measured, evaluator: Evaluator | None = None
 ) -> None:
-    """A table of overall scores. If their `evaluator` is given, it names each one's average."""
-    records = []
+    """A table of overall scores. Their `evaluator` tells the averages, and which are undefined."""
+    records, prepared = [], results.section.prepared
+    undefined = undefined_among(results.scores, evaluator, prepared) if evaluator else ()
     for name, value in results.scores.items():
         record: dict[str, Any] = {"measure": name}
-        if evaluator is not None:
+        if evaluator is not None and not evaluator.suite:
             record["average"] = evaluator.requests[name].params.get("average", "samples")
         bounds = dict(zip(("low", "high"), results.bounds.get(name, ())))
         records.append(record | {"value": value} | bounds)
@@ -483,22 +494,8 @@ def _add_scores(
     if results.bounds:
         report.data["intervals" if key == "scores" else f"{key}_intervals"] = results.bounds
         title += f", with {report.intervals}"
-    report.tables.append(Table.of_records(title, records))
-
-
-def _undefined_among(results: Measured) -> set[tuple[int, str]]:
-    """`Table.undefined`, for the scores that are 0 only because their denominator is empty."""
-    measures, params, offered, _ = results.section.evaluator.arguments
-    strict = Evaluator(measures, params, {**offered, "zero_division": np.nan})
-    tallies, weights = (
-        strict.tallies(results.section.prepared.systems[0]),
-        results.section.prepared.weights,
-    )
-    return {
-        (row, "value")
-        for row, (name, score) in enumerate(results.scores.items())
-        if score == 0 and np.isnan(tallies[name].value(weights))
-    }
+    cells = {(row, "value") for row, name in enumerate(results.scores) if name in undefined}
+    report.tables.append(replace(Table.of_records(title, records), undefined=cells))
 
 
 def _add_scores_without(
@@ -556,11 +553,28 @@ def _add_groups(report: Contents, breakdown: Breakdown, documents: Documents, vi
     after_overall = slice(1, 1)
     report.csv_tables = list(report.tables)
     report.csv_tables[after_overall] = breakdown.tables()
-    report.tables[after_overall] = [breakdown.table(shown)]
+    table = breakdown.table(shown)
     if view == "page":
         from sklearn_hier.plot import BreakdownDisplay
 
-        report.figures = {"Scores by group": BreakdownDisplay(breakdown), **report.figures}
+        undefined = _undefined_by_group(breakdown, documents)
+        cells = {(row, name) for row, x in enumerate(breakdown) for name in undefined.get(x, ())}
+        table, drawn = replace(table, undefined=cells), copy.copy(breakdown)
+        for group, names in undefined.items():
+            drawn[group] = Scores(breakdown[group] | dict.fromkeys(names, np.nan))
+        report.figures = {"Scores by group": BreakdownDisplay(drawn), **report.figures}
+    report.tables[after_overall] = [table]
+
+
+def _undefined_by_group(breakdown: Breakdown, documents: Documents) -> dict[Any, set[str]]:
+    section, groups = documents.section, documents.groups
+    assert groups is not None
+    if not any(0 in scores.values() for scores in breakdown.values()):
+        return {}  # This spares encoding each group again.
+    return {
+        part.name: undefined_among(breakdown[part.name], part.evaluator, part.prepared)
+        for part in groups.parts(section.evaluator, section.prepared)
+    }
 
 
 def _log_facts(report: Contents) -> None:

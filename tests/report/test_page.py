@@ -1,5 +1,6 @@
 """The HTML page as a file. test_page_in_browser.py uses it."""
 
+import base64
 import html
 import json
 import re
@@ -214,9 +215,24 @@ def test_a_verdict_names_the_measures_that_say_otherwise():
 
 
 def test_the_precision_of_no_prediction_is_undefined_and_that_of_wrong_ones_is_zero():
-    def words(predicted):
-        report = sh.make_report(["a", "b"], predicted, measures=["flat_precision", "flat_f1"])
+    def words(predicted, measures=("flat_precision", "flat_f1")):
+        report = sh.make_report(["a", "b"], predicted, measures=measures)
         return words_of(report.render("html"))
 
     assert "are true. micro undefined" in words([None, None])
     assert "are true. micro 0.000" in words(["b", "a"])
+    assert "Flat precision undefined" in words([None, None], ["flat_precision"])
+    assert "Flat precision 0.000 95%" in words(["b", "a"], ["flat_precision"])
+
+
+@pytest.mark.parametrize(
+    "groups", [{"groups": ["animal", "plant", "plant"]}, {"label_groups": "branch"}]
+)
+def test_a_group_with_no_prediction_has_no_precision(taxa, groups):
+    true, pred, measures = ["cat", "oak", "rose"], ["dog", None, None], "flat_precision"
+    report = sh.make_report(true, pred, hierarchy=taxa, measures=measures, format="html", **groups)
+    page = report.render()
+    assert re.search(r" animal 1 0\.000 \S+ \S+ plant 2 undefined ", words_of(page))
+    figure = base64.b64decode(re.search('svg.xml;base64,([^"]+)', page)[1]).decode()
+    assert "0.000, support 1" in figure and "undefined, support 2" in figure
+    assert report.to_dict()["groups"]["plant"]["scores"] == {"flat_precision": 0}
