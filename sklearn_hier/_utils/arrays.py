@@ -130,6 +130,8 @@ def rounded_up(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
 def row_blocks(costs: Any, blocks: float = 1) -> Iterator[slice]:
     """Cut rows into runs whose costs add up to about so many `blocks` of working memory."""
     bounds, room = offsets(costs), int(blocks * limits.BLOCK_ENTRIES)
+    if not len(costs):  # Callers stack the results of the runs, which takes at least one.
+        yield slice(0, 0)
     start = 0
     while start < len(costs):
         stop = int(np.searchsorted(bounds, bounds[start] + room, "right")) - 1

@@ -108,6 +108,12 @@ def test_nothing_is_certified_by_too_few_answers(pred):
     assert cut.predict(["cat"], [1]).tolist() == [None]
 
 
+def test_a_sample_without_any_score_is_referred(taxa):
+    cut = sh.tune_referral(["cat"] * 400, y_score=[{"dog": 0.9}] * 400, hierarchy=taxa, depth=1)
+    assert cut.predict([{"dog": 0.9}]).tolist() == ["animal"]
+    assert cut.predict([{}]).tolist() == [None]
+
+
 def test_display_draws_the_curve():
     pyplot = pytest.importorskip("matplotlib.pyplot")
     X, y = np.repeat([[-1.0], [2.0]], 100, axis=0), np.repeat(["cat", "dog"], 100)

@@ -191,3 +191,8 @@ def test_the_command_tunes_on_a_development_set(write, command):
     assert "is being scored" in command.refusal(*files, "--tune-on", write("copy", "d1\ta\n"), "dp")
     assert "needs scores" in command.refusal(*files, "--tune-on", "dg", write("dl", "v1\ta\n"))
     assert "picks the threshold" in command.refusal(*files, "--tune-on", *dev, "--threshold", 0)
+
+
+def test_no_samples_get_no_answers(taxa):
+    tuned = sh.tune_threshold([{"cat"}, {"dog"}], np.eye(2), hierarchy=taxa, classes=["cat", "dog"])
+    assert tuned.predict(np.zeros((0, 2))) == []

@@ -407,8 +407,9 @@ def test_stored_cells_are_found_in_rows_of_any_length_and_order(seed, monkeypatc
     assert is_stored.tolist() == np.isfinite(found).tolist()
 
 
-def test_samples_without_any_score_give_their_truth_no_probability():
+def test_samples_without_any_score_give_their_truth_no_probability(taxa):
     assert sh.brier_loss(["cat", "dog"], [{}, {}]) == 1
+    assert sh.brier_loss(["cat", "dog"], [{}, {}], hierarchy=taxa, depth=1) == 1
     scores, sites = [{"cat": 0.5}, {}], ["north", "south"]
     by = sh.evaluate_by(["cat", "dog"], y_score=scores, groups=sites, measures="neg_brier", ci=True)
     assert dict(by) == {"north": {"neg_brier": -0.25}, "south": {"neg_brier": -1}}
