@@ -101,8 +101,7 @@ class SampleGroups(NamedTuple):
 
 def rewarding_blanks(evaluator: Evaluator) -> Evaluator:
     """The same measures, with 1 for an empty denominator unless the user has said otherwise."""
-    measures, params, offered, ranked = evaluator.arguments
-    return Evaluator(measures, params, offered | {"zero_division": 1}, ranked)
+    return evaluator.with_zero_division(1)
 
 
 def _in_order(names: Sequence[Any]) -> list[Any]:

@@ -179,6 +179,11 @@ class Evaluator:
         measures, params, offered, ranked = self.arguments
         return Evaluator(measures, params | {"labels": labels}, offered, ranked)
 
+    def with_zero_division(self, value: float) -> Evaluator:
+        """The same measures, with this for an empty denominator unless the user has chosen."""
+        measures, params, offered, ranked = self.arguments
+        return Evaluator(measures, params, offered | {"zero_division": value}, ranked)
+
     def _request(self, name: str, entry: Entry, signed: bool) -> Request:
         measure, fixed, is_score = entry
         params = {}

@@ -142,13 +142,12 @@ def scored(
 
 
 def undefined_among(
-    scores: Mapping[str, float], evaluator: Evaluator, prepared: Prepared, place: int = 0
+    scores: Mapping[str, float], evaluator: Evaluator, prepared: Prepared
 ) -> set[str]:
     """The measures in which a system scores 0 only because there is nothing to divide by."""
     zeros = [name for name, score in scores.items() if score == 0]
     if not zeros:
         return set()
-    measures, params, offered, _ = evaluator.arguments
-    strict = Evaluator(measures, params, offered | {"zero_division": math.nan}).requests
-    system, weights = prepared.systems[place], prepared.weights
+    strict = evaluator.with_zero_division(math.nan).requests
+    system, weights = prepared.systems[0], prepared.weights
     return {name for name in zeros if math.isnan(strict[name].run(system).value(weights))}

@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -230,21 +230,22 @@ class OfOneSystem:
             of_bioasq |= tallies.pop(name)  # type: ignore[arg-type]
         draws = self.draws if self.ci else None
         overall = scored(report, section, tallies, draws)
-        _add_scores(report, "Scores", "scores", overall, section.evaluator)
+        undefined = _shown_as_undefined(overall, section.evaluator, view)
+        _add_scores(report, "Scores", "scores", overall, section.evaluator, undefined)
         report.scores = overall.scores
 
         has_errors = self.errors or bool(self.explain) or view != "plain"
         is_only_scores = self.summary > 1 or section.evaluator.suite
         has_classes = self.match and (has_errors or self.needs_classes or not is_only_scores)
         if has_classes:
-            self._add_classes(report, draws)
+            self._add_classes(report, draws, view)
         if of_bioasq:
             figures = scored(report, section, of_bioasq, draws)
             _add_scores(report, "BioASQ Task A figures", "bioasq", figures)
         if has_classes and self.ci and section.prepared.weights is None:
             _add_class_intervals(report, self.draws)
         if view != "plain":
-            self._add_main_scores(report, view, tallies)
+            self._add_main_scores(report, view, tallies, undefined)
         has_tree = has_classes and (self.errors or view != "plain")
         if documents.hierarchy is not None and (has_tree or not is_only_scores):
             self._add_levels(report, view, is_beside_tree=bool(has_tree) and view == "plain")
@@ -296,7 +297,9 @@ class OfOneSystem:
         system = documents.section.prepared.systems[0]["y_pred"]
         return documents.as_counted(system.with_output(documents.unfiltered))
 
-    def _add_main_scores(self, report: Contents, view: View, tallies: dict[str, Tally]) -> None:
+    def _add_main_scores(
+        self, report: Contents, view: View, tallies: dict[str, Tally], undefined: set[str]
+    ) -> None:
         """The few scores that a page starts with, or that a summary has, with their intervals."""
         names = main_measures(tallies)[:4] if view == "page" else list(tallies)
         if view == "summary" and self.documents.are_defaults:
@@ -305,18 +308,17 @@ class OfOneSystem:
             own = [x for x in names if x.startswith("flat_") and values[x] != values["flat_f1"]]
             names = [name for name in names if name in (*main_measures(tallies), *own)]
         chosen = {name: tallies[name] for name in names}
-        section = self.documents.section
-        main = scored(report, section, chosen, self.draws)
-        report.headline = {("", x, ""): (main.scores[x], *main.bounds[x]) for x in names}
+        main = scored(report, self.documents.section, chosen, self.draws)
+        report.headline = {
+            ("", x, ""): (np.nan,) if x in undefined else (main.scores[x], *main.bounds[x])
+            for x in names
+        }
         if view == "summary":
             rows = [[name, *figures] for (_, name, _), figures in report.headline.items()]
             title = f"Scores, with {report.intervals}"
             report.tables = [Table(title, ["measure", "value", "low", "high"], rows)]
-        else:
-            for name in undefined_among(main.scores, section.evaluator, section.prepared):
-                report.headline["", name, ""] = (np.nan,)
 
-    def _add_classes(self, report: Contents, draws: Draws | None) -> None:
+    def _add_classes(self, report: Contents, draws: Draws | None, view: View) -> None:
         documents, system = self.documents, self._system
         section, weights = documents.section, documents.section.prepared.weights
         given = labels_as_given(system, depth=None, handle_unknown=documents.policy)
@@ -337,7 +339,7 @@ class OfOneSystem:
         if not self.summary:
             report.documents = partial(_document_lines, documents, self._unfiltered)
         if documents.negative in per_class and len(per_class) > 1:
-            _add_scores_without(report, documents, list(per_class), draws)
+            _add_scores_without(report, documents, list(per_class), draws, view)
 
     def _add_levels(self, report: Contents, view: View, is_beside_tree: bool) -> None:
         """Beside the printed tree of scores, the table is shown as a part of that."""
@@ -478,12 +480,23 @@ class OfOneSystem:
         report.figures["Confusions" if is_flat else f"Confusions at depth {depth}"] = confusions
 
 
+def _shown_as_undefined(results: Measured, evaluator: Evaluator, view: View) -> set[str]:
+    """Only a page calls a score undefined, so no other view spends time on finding out."""
+    if view != "page":
+        return set()
+    return undefined_among(results.scores, evaluator, results.section.prepared)
+
+
 def _add_scores(
-    report: Contents, title: str, key: str, results: Measured, evaluator: Evaluator | None = None
+    report: Contents,
+    title: str,
+    key: str,
+    results: Measured,
+    evaluator: Evaluator | None = None,
+    undefined: Collection[str] = (),
 ) -> None:
-    """A table of overall scores. Their `evaluator` tells the averages, and which are undefined."""
-    records, prepared = [], results.section.prepared
-    undefined = undefined_among(results.scores, evaluator, prepared) if evaluator else ()
+    """A table of overall scores. If their `evaluator` is given, it names each one's average."""
+    records = []
     for name, value in results.scores.items():
         record: dict[str, Any] = {"measure": name}
         if evaluator is not None and not evaluator.suite:
@@ -499,7 +512,11 @@ def _add_scores(
 
 
 def _add_scores_without(
-    report: Contents, documents: Documents, classes: Sequence[Label], draws: Draws | None
+    report: Contents,
+    documents: Documents,
+    classes: Sequence[Label],
+    draws: Draws | None,
+    view: View,
 ) -> None:
     """The negative label is often most of the data, and then hides how the real classes do."""
     section, negative = documents.section, documents.negative
@@ -508,7 +525,8 @@ def _add_scores_without(
     labels = [label for label in classes if label != negative]
     flat = Evaluator([f"flat_{part}" for part in PARTS], kept | {"labels": labels}, offered)
     results = scored(report, section, flat.tallies(section.prepared.systems[0]), draws)
-    _add_scores(report, f"Scores without '{negative}'", "scores_without_negative", results, flat)
+    title, undefined = f"Scores without '{negative}'", _shown_as_undefined(results, flat, view)
+    _add_scores(report, title, "scores_without_negative", results, flat, undefined)
 
 
 def _add_accepted_shares(report: Contents, cuts: Mapping[Any, Any], accuracy: float) -> None:

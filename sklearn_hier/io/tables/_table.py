@@ -504,13 +504,16 @@ def split_text(source: Source, text: str, delimiter: str | None = None) -> FileT
 
 
 def _split(source: Source, text: str, delimiter: str, skipped: int) -> FileTable:
-    count = _count_lines(text)
+    data = text.encode()
+    count = _count_lines(data)
     check_size(source, count, count + len(text) // 32)
-    columns = _regular_columns(source, text, delimiter, count)
-    lines = np.arange(1, count + 1)
+    columns = _regular_columns(source, text, data, delimiter, count)
+    del data  # It is a second copy of the file.
     if columns is None:
         cells, lengths, lines = _cells(source, text, delimiter, skipped)
         columns = _ragged_columns(cells, lengths)
+    else:
+        lines = np.arange(1, count + 1)
     table = FileTable(
         source, columns, lines + skipped, delimiter=delimiter, has_ids=not source.lines
     )
@@ -533,13 +536,13 @@ def without_blanks(table: FileTable) -> FileTable:
     return table.taken(kept)
 
 
-def _count_lines(text: str) -> int:
-    is_line_end = np.frombuffer(text.encode(), np.uint8) == ord("\n")  # far quicker than str.count
-    return int(np.count_nonzero(is_line_end)) + (not text.endswith("\n"))
+def _count_lines(data: bytes) -> int:
+    is_line_end = np.frombuffer(data, np.uint8) == ord("\n")  # far quicker than str.count
+    return int(np.count_nonzero(is_line_end)) + (not data.endswith(b"\n"))
 
 
 def _regular_columns(
-    source: Source, text: str, delimiter: str, count: int
+    source: Source, text: str, data: bytes, delimiter: str, count: int
 ) -> list[pl.Series] | None:
     """The usual file, which has no quotes and no row longer than its first, is read in parallel."""
     spaced, has_tabs = delimiter == " ", delimiter == " " and "\t" in text
@@ -552,7 +555,7 @@ def _regular_columns(
     check_size(source, count, count * width)
     options = {"has_header": False, "quote_char": None, "infer_schema": False}
     try:
-        frame = pl.read_csv(text.encode(), separator=delimiter, **options)  # type: ignore[arg-type]
+        frame = pl.read_csv(data, separator=delimiter, **options)  # type: ignore[arg-type]
     except pl.exceptions.PolarsError:
         return None
     columns = frame.get_columns()
