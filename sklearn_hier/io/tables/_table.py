@@ -262,6 +262,9 @@ def gathered(flat: pl.Series, lengths: np.ndarray) -> pl.Series:
     """A list for each length, of that many consecutive values."""
     frame = pl.DataFrame({"row": np.repeat(np.arange(len(lengths)), lengths), "cell": flat})
     lists = frame.set_sorted("row").group_by("row", maintain_order=True).agg("cell")["cell"]
+    # Putting in the empty lists takes several times as long as the rest, and often there are none.
+    if len(lists) == len(lengths):
+        return lists
     places = np.where(lengths > 0, np.cumsum(lengths > 0) - 1, len(lists))
     return pl.concat([lists, pl.Series("cell", [[]], dtype=lists.dtype)]).gather(places)
 
