@@ -190,3 +190,25 @@ def test_classes_are_not_taken_for_ids(separator, write):
     as_labels = run([*arguments, "--lines", "--delimiter", separator])[0]["scores"]
     as_ids = run([*arguments, "--id-column", "1", "--layout", "rows"])[0]["scores"]
     assert (as_labels["flat_f1"], as_ids["flat_f1"]) == pytest.approx((4 / 7, 1 / 4))
+
+
+def with_repeats(n_documents, score=""):
+    """Twenty documents with two labels, of which the last few have the second one three times."""
+    rows = [(n, label) for n in range(20) for label in ("cat", "oak")]
+    rows += [(n, "oak") for n in range(20 - n_documents, 20)] * 2
+    return "".join(f"d{n}\t{label}{score}\n" for n, label in sorted(rows))
+
+
+def test_a_label_may_repeat_in_a_tenth_of_the_documents(write):
+    labels = read_labels(write("few", with_repeats(2)))
+    assert labels == {f"d{n}": ("cat", "oak") for n in range(20)}
+    with pytest.raises(FileFormatError, match="a label twice, as 'd17' has 'oak'"):
+        read_labels(write("many", with_repeats(3)))
+
+
+def test_repeats_among_scores_are_a_share_of_the_entries(write):
+    """Five pairs repeat among 50 entries, and six among 52."""
+    scores = read_scores(write("few", with_repeats(5, "\t0.5"))).scores
+    assert scores.toarray().tolist() == [[0.5, 0.5]] * 20
+    with pytest.raises(FileFormatError, match="a label twice, as 'd14' has 'oak'"):
+        read_scores(write("many", with_repeats(6, "\t0.5")))

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from sklearn_hier._labels import listed, row_labels
-from sklearn_hier._utils.arrays import some_place
+from sklearn_hier._utils.arrays import first_of_runs, some_place
 from sklearn_hier.hierarchy import Hierarchy
 from sklearn_hier.io._join import labels_at, no_shared_id
 from sklearn_hier.io._source import Offer, Option, option
@@ -370,14 +370,20 @@ def _same_label_twice(file: Roles, known: Known) -> None:
     if source.ranked or source.lines or source.layout or is_said or records.matrix is not None:
         return
     count = int(np.searchsorted(records.owners, _DOCUMENTS_COMPARED))
-    pairs = pl.DataFrame({"document": records.owners[:count], "label": records.items[:count]})
-    twice = pairs.filter(pairs.is_duplicated())
-    share = twice["document"].n_unique() / min(len(records), _DOCUMENTS_COMPARED)
-    if records.values is not None:  # Long lists of scores have a few repeats in most documents.
-        share = twice.n_unique() / max(count, 1)
+    # A run that scores every class has millions of entries in so few documents. So each pair of a
+    # document and a label becomes one number, which sorts in far less time and memory than text.
+    names, codes = records.coded
+    pairs = records.owners[:count].astype(np.int64) * len(names) + codes[:count]
+    ordered = np.sort(pairs)
+    twice = np.unique(ordered[~first_of_runs(ordered)])
+    if records.values is None:
+        share = len(np.unique(twice // len(names))) / min(len(records), _DOCUMENTS_COMPARED)
+    else:  # Long lists of scores have a few repeats in most documents.
+        share = len(twice) / max(count, 1)
     if share <= 0.1 or _rows_are_only_copied(file):
         return
-    document, label = twice.row(0)
+    entry = int(np.isin(pairs, twice).argmax())
+    document, label = int(records.owners[entry]), records.items[entry]
     doubt = f"many documents have a label twice, as {records.keys[document]!r} has {label!r}."
     if has_several_rows:
         raise file.question(doubt, f"{_name_the_ids(file)} {_or_insist(file)}", known)
