@@ -212,3 +212,11 @@ def test_repeats_among_scores_are_a_share_of_the_entries(write):
     assert scores.toarray().tolist() == [[0.5, 0.5]] * 20
     with pytest.raises(FileFormatError, match="a label twice, as 'd14' has 'oak'"):
         read_scores(write("many", with_repeats(6, "\t0.5")))
+
+
+@pytest.mark.parametrize("header", ["id,label,score", "protein,term,confidence"])
+def test_scores_that_have_lost_their_labels(header, write):
+    """As a table without columns, they would score 0."""
+    path = write("lost.csv", f"{header}\nd1,,0.9\nd1,,0.2\nd2,,0.7\n")
+    with pytest.raises(FileFormatError, match="no predicted label at all"):
+        read_scores(path)

@@ -90,7 +90,8 @@ def to_records(file: Roles, truth: Roles | None, known: Known) -> None:
     if file.table.fixed is not None or file.source.container == "filter":
         return
     _same_label_twice(file, known)
-    if truth is not None:
+    # A file that is read alone could be a truth, unless it is read for its scores.
+    if truth is not None or file.source.wants_scores:
         _there_are_no_predictions(file, known)
 
 
